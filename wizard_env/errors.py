@@ -1,0 +1,35 @@
+"""The errors that bad input raises, and the checks that every package shares."""
+
+import difflib
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+
+class WizardError(ValueError):
+    """Bad input. The message names the cause and is fit to show without a traceback."""
+
+
+class IllegalActionError(WizardError):
+    """An action that the rules do not allow. No table was changed."""
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> WizardError:
+    """The error for a name that is not among `known`, suggesting the nearest one."""
+    nearest = difflib.get_close_matches(str(name).lower(), list(known), n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
+    return WizardError(f"unknown {kind} {name!r}; {hint if known else 'there are none'}")
+
+
+def check_choice(kind: str, name: object, known: Collection[str]) -> None:
+    if not isinstance(name, str) or name not in known:
+        raise unknown(kind, name, known)
+
+
+def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """`value` as a Python int, if it is a whole number from `low` to `high`."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        span = f"of {low} or more" if high is None else f"from {low} to {high:,}"
+        raise WizardError(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)

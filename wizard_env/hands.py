@@ -1,0 +1,75 @@
+"""Hands as bit sets, one int64 each.
+
+Bit c says "holds card c", so the low bits are an action mask as they stand. Further Wizards
+and Jesters take every second bit above their first, filled from below: equal hands have equal
+bits, whichever copies were dealt.
+"""
+
+import numpy as np
+
+from wizard_env._types import Bools, Ints
+from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
+from wizard_env.rules import MAX_COPIES
+
+_STRIDE = 2
+_NUMBERS = (1 << WIZARD) - 1
+
+
+def _bits(card: int, copies: int) -> int:
+    return sum(1 << (card + _STRIDE * copy) for copy in range(copies))
+
+
+# [card] the bits of all its copies
+_ALL_COPIES = np.array([_bits(c, MAX_COPIES if c >= WIZARD else 1) for c in range(CARDS)])
+# [follow] the bits of the suit to follow; none where there is no such suit
+_SUIT = np.array([*(_ALL_COPIES[s == SUIT_OF[:CARDS]].sum() for s in range(len(SUITS))), 0, 0])
+
+# The bits above the number cards -> [Wizards, Jesters] among them, and their filled-up form.
+_SPECIALS = np.bitwise_count(
+    (np.arange(1 << _STRIDE * MAX_COPIES)[:, None] << WIZARD) & _ALL_COPIES[WIZARD:]
+).astype(np.int8)
+_FILLED = np.array([_bits(WIZARD, w) | _bits(JESTER, j) for w, j in _SPECIALS.tolist()])
+
+
+def deck_bits(deck: Ints) -> tuple[Ints, Ints]:
+    """For each physical card of a `[card]` deck of counts: its card, and a bit of its own."""
+    copies = [(card, copy) for card, count in enumerate(deck.tolist()) for copy in range(count)]
+    cards, copy = np.array(copies).T
+    return cards, 1 << (cards + _STRIDE * copy)
+
+
+def tidy(bits: Ints) -> Ints:
+    """Hands from sums of `deck_bits`."""
+    return (bits & _NUMBERS) | _FILLED[bits >> WIZARD]
+
+
+def pack(counts: Ints) -> Ints:
+    """[..., card] counts -> [...] hands."""
+    numbers = (counts[..., :WIZARD].astype(np.int64) << np.arange(WIZARD)).sum(-1)
+    wizards = np.array([_bits(WIZARD, copies) for copies in range(MAX_COPIES + 1)])
+    return numbers | wizards[counts[..., WIZARD]] | (wizards[counts[..., JESTER]] << 1)
+
+
+def holds(hands: Ints) -> Bools:
+    """[...] hands -> [..., card] whether each holds the card."""
+    bits = np.unpackbits(hands.astype("<i8", copy=False).ravel().view(np.uint8), bitorder="little")
+    return bits.view(np.bool_).reshape(*hands.shape, 64)[..., :CARDS]
+
+
+def unpack(hands: Ints) -> Ints:
+    """[...] hands -> [..., card] int8 counts."""
+    counts = holds(hands).view(np.int8).copy()
+    counts[..., WIZARD:] = _SPECIALS.take(hands >> WIZARD, axis=0)
+    return counts
+
+
+def without(hands: Ints, cards: Ints) -> Ints:
+    """Each hand less one copy of its card."""
+    slots = _ALL_COPIES[cards]
+    return (hands & ~slots) | ((hands & slots) >> _STRIDE & slots)
+
+
+def playable(hands: Ints, follow: Ints) -> Ints:
+    """What each hand may play: holding the suit to follow, only that, Wizards and Jesters."""
+    suit = hands & _SUIT[follow]
+    return np.where(suit, suit | (hands & ~_NUMBERS), hands)

@@ -1,0 +1,143 @@
+"""The rule options, and what follows from them alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+
+from wizard_env._types import Ints
+from wizard_env.cards import ACTION_NAMES, MAX_PLAYERS, RANKS, SUITS
+from wizard_env.errors import WizardError, check_choice, check_int
+
+TurnedWizard = Literal["dealer_names", "no_trump"]
+DealerBid = Literal["free", "no_even_sum", "championship", "canadian"]
+Bids = Literal["open", "hidden", "delayed"]
+ScheduleName = Literal["standard", "tournament", "maximus"]
+
+MAX_COPIES = 4
+MAX_DECK = len(SUITS) * RANKS + 2 * MAX_COPIES
+MAX_ROUNDS = 100
+MAXIMUS_TRUMPS = ("B", "R", "G", "Y", None)
+_TOURNAMENT = {
+    3: (2, 4, 6, 8, 10, 12, 14, 16, 18, 20),
+    4: (1, 3, 5, 7, 9, 11, 12, 13, 14, 15),
+    5: (2, 4, 5, 6, 7, 8, 9, 10, 11, 12),
+    6: (1, 2, 3, 4, 5, 6, 7, 8, 9, 10),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The rules of a game. The defaults are the printed ones, for four players."""
+
+    players: int = 4
+    """Seats at the table, 3 to 6."""
+    turned_wizard: TurnedWizard = "dealer_names"
+    """What a turned Wizard means for trump."""
+    dealer_bid: DealerBid = "free"
+    """When the dealer may not make the bids add up to the hand size."""
+    bids: Bids = "open"
+    """When others' bids are seen: at once, after the last bid, or after the last trick."""
+    clairvoyance: bool = False
+    """In a one-card round, players bid seeing every card but their own."""
+    schedule: ScheduleName | tuple[int, ...] = "standard"
+    """The rounds' hand sizes: a name, or the sizes themselves."""
+    ranks: int = RANKS
+    """Number cards in each suit, 1 to 13."""
+    wizards: int = MAX_COPIES
+    """Wizards in the deck, 0 to 4."""
+    jesters: int = MAX_COPIES
+    """Jesters in the deck, 0 to 4."""
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("players", 3, MAX_PLAYERS),
+            ("ranks", 1, RANKS),
+            ("wizards", 0, MAX_COPIES),
+            ("jesters", 0, MAX_COPIES),
+        ):
+            object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
+        check_choice("turned_wizard", self.turned_wizard, get_args(TurnedWizard))
+        check_choice("dealer_bid", self.dealer_bid, get_args(DealerBid))
+        check_choice("bids", self.bids, get_args(Bids))
+        if not isinstance(self.clairvoyance, bool):
+            raise WizardError(f"clairvoyance must be true or false, not {self.clairvoyance!r}")
+        if self.deck_size < self.players:
+            raise WizardError(f"{self.deck_size} cards are too few for {self.players} players")
+        self._check_schedule()
+        if self.bids != "open" and self.dealer_bid != "free":
+            raise WizardError(
+                f"dealer_bid={self.dealer_bid!r} conflicts with bids={self.bids!r}: "
+                "the limit would give the others' bids away"
+            )
+        if self.clairvoyance and 1 not in self.hand_sizes:
+            raise WizardError("clairvoyance needs a one-card round, and this schedule has none")
+
+    def _check_schedule(self) -> None:
+        if isinstance(self.schedule, str) or not isinstance(self.schedule, Iterable):
+            check_choice("schedule", self.schedule, get_args(ScheduleName))
+            if self.schedule != "standard" and self.deck_size != MAX_DECK:
+                raise WizardError(
+                    f"the {self.schedule} schedule needs all {MAX_DECK} cards, "
+                    f"and this deck has {self.deck_size}"
+                )
+        else:
+            sizes = tuple(check_int("a hand size", n, 1, self.largest_hand) for n in self.schedule)
+            check_int("the number of rounds in a schedule", len(sizes), 1, MAX_ROUNDS)
+            object.__setattr__(self, "schedule", sizes)
+
+    @classmethod
+    def from_dict(cls, options: Mapping[str, Any]) -> Self:
+        """Rules from options by name, as in a file. A misspelt name is refused."""
+        if not isinstance(options, Mapping):
+            raise WizardError(f"rules must be options by name, not {options!r}")
+        for name in options:
+            check_choice("rule option", name, [field.name for field in fields(cls)])
+        return cls(**options)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every option by name, in types that JSON and TOML have."""
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+    def __str__(self) -> str:
+        changed = [
+            f"{field.name}={getattr(self, field.name)}"
+            for field in fields(self)
+            if field.name != "players" and getattr(self, field.name) != field.default
+        ]
+        return f"{self.players} players, {', '.join(changed) or 'standard rules'}"
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """Action number -> name."""
+        return ACTION_NAMES
+
+    @property
+    def deck(self) -> Ints:
+        """[card] how many copies of each card the deck has."""
+        suit = [rank < self.ranks for rank in range(RANKS)]
+        return np.array([*suit * len(SUITS), self.wizards, self.jesters], np.int8)
+
+    @cached_property
+    def deck_size(self) -> int:
+        return int(self.deck.sum())
+
+    @property
+    def largest_hand(self) -> int:
+        """The most cards that the deck can give each player."""
+        return self.deck_size // self.players
+
+    @cached_property
+    def hand_sizes(self) -> tuple[int, ...]:
+        """The hand size of each round."""
+        match self.schedule:
+            case "standard":
+                return tuple(range(1, self.largest_hand + 1))
+            case "tournament":
+                return _TOURNAMENT[self.players]
+            case "maximus":
+                return (self.largest_hand,) * len(MAXIMUS_TRUMPS)
+            case sizes:
+                return sizes

@@ -1,0 +1,52 @@
+"""Everything about a batch of tables, hidden cards included."""
+
+import numpy as np
+
+from wizard_env._types import Ints
+from wizard_env.cards import CARDS, SUITS
+from wizard_env.rules import MAX_DECK, Rules
+
+
+class State:
+    """Arrays with one row a table. `View` documents the fields that it shares."""
+
+    def __init__(self, count: int, rules: Rules) -> None:
+        players, rounds = rules.players, len(rules.hand_sizes)
+
+        # Fields that index other arrays are int64, which numpy need not convert.
+        def zeros(*shape: int, dtype: type = np.int8) -> Ints:
+            return np.zeros((count, *shape), dtype)
+
+        # The game
+        self.game = zeros(dtype=np.int64)  # [table]
+        self.first_round = zeros(dtype=np.int64)  # [table]
+        self.last_round = zeros(dtype=np.int64)  # [table]
+        self.scores = zeros(players, dtype=np.int64)  # [table, seat]
+        self.sheet_bids = zeros(rounds, players)  # [table, round, seat]
+        self.sheet_tricks = zeros(rounds, players)  # [table, round, seat]
+        # Room for one given deal of any size, or for the whole schedule.
+        longest = max(sum(rules.hand_sizes), rules.largest_hand) * players + rounds * (players + 1)
+        self.log = zeros(longest)  # [table, move] every action of the game
+        self.moves = zeros(dtype=np.int64)  # [table] entries in the log
+
+        # The round
+        self.round = zeros(dtype=np.int64)  # [table]
+        self.hand_size = zeros(dtype=np.int64)  # [table]
+        self.dealer = zeros(dtype=np.int64)  # [table]
+        self.turned = zeros(dtype=np.int64)  # [table]
+        self.trump = zeros(dtype=np.int64)  # [table]
+        self.phase = zeros(dtype=np.int64)  # [table]
+        self.seat = zeros(dtype=np.int64)  # [table] who is to act
+        self.hands = zeros(players, dtype=np.int64)  # [table, seat] bit sets
+        self.bids = zeros(players)  # [table, seat]
+        self.tricks = zeros(players)  # [table, seat]
+        self.voids = zeros(players, len(SUITS), dtype=np.bool_)  # [table, seat, suit]
+        self.played = zeros(CARDS)  # [table, card]
+        self.history = zeros(MAX_DECK)  # [table, play]
+        self.history_seats = zeros(MAX_DECK)  # [table, play]
+        self.plays = zeros(dtype=np.int64)  # [table] entries in the history
+
+        # The trick
+        self.follow = zeros(dtype=np.int64)  # [table]
+        self.best = zeros(dtype=np.int64)  # [table]
+        self.winner = zeros(dtype=np.int64)  # [table]

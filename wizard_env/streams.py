@@ -1,0 +1,52 @@
+"""Random numbers as a pure function of their keys, so that no draw can shift another."""
+
+import hashlib
+
+import numpy as np
+
+from wizard_env._types import Array, Floats, Ints
+
+# SplitMix64's increment and finaliser (Steele, Lea and Flood 2014; Stafford's variant 13).
+_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+def stream_key(*names: int | str) -> int:
+    """A 64-bit key. The hash is one-way, so knowing one stream tells nothing of another."""
+    digest = hashlib.blake2b("/".join(map(str, names)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little")
+
+
+def draw(key: int | Array, *counters: Ints) -> Array:
+    """64 random bits for each combination of the broadcast `counters`."""
+    bits = np.asarray(key, np.uint64)
+    for counter in counters:
+        bits = bits + (counter.astype(np.uint64) + 1) * _GAMMA
+        bits ^= bits >> 30
+        bits *= _MULTIPLIERS[0]
+        bits ^= bits >> 27
+        bits *= _MULTIPLIERS[1]
+        bits ^= bits >> 31
+    return bits
+
+
+def uniform(bits: Array) -> Floats:
+    """Random bits -> floats in [0, 1)."""
+    return (bits >> 11) * 2.0**-53
+
+
+def spread(noise: Floats, count: int) -> Array:
+    """[...] floats from `uniform` -> [..., count] further random bits that depend on them alone."""
+    return draw((noise * 2.0**53).astype(np.uint64)[..., None], np.arange(count))
+
+
+def permutations(bits: Array, length: int) -> Ints:
+    """[...] random bits -> [..., length] uniform permutations, of at most 128 items."""
+    places = np.arange(length, dtype=np.uint64)
+    # Sorting keys that end in their place is faster than argsort, and leaves no ties.
+    keys = draw(bits[..., None], places)
+    keys &= ~np.uint64(127)
+    keys |= places
+    keys.sort(axis=-1)
+    keys &= 127
+    return keys.view(np.int64)

@@ -1,0 +1,248 @@
+"""Many games at once, behind checked steps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wizard_env import hands, observation, streams
+from wizard_env._types import Bools, Floats, Ints
+from wizard_env.cards import ACTION_NAMES, ACTIONS, OVER, legal_names
+from wizard_env.deals import Deal, DealSource, Shuffler, Stack, opening_scores
+from wizard_env.errors import IllegalActionError, WizardError, check_int
+from wizard_env.game import Game
+from wizard_env.rules import Rules
+from wizard_env.view import View, look
+
+MAX_TABLES = 1 << 20
+MAX_GAME = (1 << 62) - 1
+
+
+class Privileged(NamedTuple):
+    """What no seat may know. For critics and analysis, never for an agent."""
+
+    hands: Ints  # [table, seat, card] copies held
+    bids: Ints  # [table, seat] secret ones too
+
+
+class Tables:
+    """A batch of games, each at its own phase and round.
+
+    A deal depends only on `seed`, `stream`, the table's game number and the round. `games`
+    numbers the tables (0, 1, ... by default); tables with one number get the same cards. With
+    `hand_sizes`, each table plays only the round of its game that has that hand size.
+
+    `where`, in any method, picks tables by a `[table]` mask or by their indices.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        rules: Rules | None = None,
+        seed: int = 0,
+        *,
+        games: ArrayLike | None = None,
+        hand_sizes: ArrayLike | None = None,
+        stream: str = "play",
+    ) -> None:
+        rules = _checked_rules(rules)
+        seed = check_int("the seed", seed, 0)
+        self._set_up(count, rules, Shuffler(rules, streams.stream_key("deals", stream, seed)))
+        self._noise_key = streams.stream_key("noise", stream, seed)
+        self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
+        self._next_game = 0
+        self.restart(self._all, games=games, hand_sizes=hand_sizes)
+
+    def _set_up(self, count: int, rules: Rules, deals: DealSource) -> None:
+        count = check_int("the number of tables", count, 1, MAX_TABLES)
+        self._game = Game(count, rules, deals)
+        self._all = np.arange(count)
+        self._opening = np.zeros((count, rules.players), np.int64)  # [table, seat] given totals
+
+    @classmethod
+    def from_deals(
+        cls, deals: Sequence[Mapping[str, Any]], rules: Rules | None = None, seed: int = 0
+    ) -> Self:
+        """One table for each deal, playing that one round. `seed` only sets `noise()`.
+
+        A deal has `dealer`, `hands` and `turned`, and may have `round` and opening `scores`.
+        """
+        rules = _checked_rules(rules)
+        check_int("the number of deals", len(deals), 1, MAX_TABLES)
+        games = [[Deal.parse(deal, rules)] for deal in deals]
+        return cls._from_games(games, rules, [opening_scores(d, rules) for d in deals], seed)
+
+    @classmethod
+    def _from_games(
+        cls, games: Sequence[Sequence[Deal]], rules: Rules, scores: ArrayLike, seed: int = 0
+    ) -> Self:
+        first, last = np.array([(game[0].round, game[-1].round) for game in games]).T
+        return cls._from_stack(Stack.of(games, rules), rules, first, last, scores, seed)
+
+    @classmethod
+    def _from_stack(
+        cls, stack: Stack, rules: Rules, first: Ints, last: Ints, scores: ArrayLike, seed: int = 0
+    ) -> Self:
+        tables = cls.__new__(cls)
+        tables._set_up(len(first), rules, stack)
+        tables._noise_key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
+        tables._game.start(tables._all, tables._all, first, last)
+        tables._game.state.scores[:] = tables._opening[:] = scores
+        tables._legal = tables._game.legal()
+        return tables
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @property
+    def rules(self) -> Rules:
+        return self._game.rules
+
+    @property
+    def games(self) -> Ints:
+        """[table] game numbers."""
+        return self._game.state.game.copy()
+
+    @property
+    def phase(self) -> Ints:
+        """[table] a `Phase`."""
+        return self._game.state.phase.copy()
+
+    @property
+    def seat(self) -> Ints:
+        """[table] the seat to act. It has no meaning at a finished table."""
+        return self._game.state.seat.copy()
+
+    @property
+    def done(self) -> Bools:
+        """[table] whether the game is over."""
+        return self._game.state.phase == OVER
+
+    @property
+    def scores(self) -> Ints:
+        """[table, seat] totals."""
+        return self._game.state.scores.copy()
+
+    def mask(self) -> Bools:
+        """[table, action] what the seat to act may do; nothing at a finished table."""
+        return self._legal.copy()
+
+    def view(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> View:
+        """What `seat` (one, or one for each chosen table) knows; by default the seat to act."""
+        rows = self._rows(where)
+        seats = None if seat is None else _ints("seat", seat, len(rows), self.rules.players - 1)
+        return look(self._game.state, self.rules, self._legal, rows, seats)
+
+    def observe(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> Ints:
+        """[table, feature] `view(where, seat)` as int8 observations."""
+        return observation.encode(self.view(where, seat))
+
+    def noise(self) -> Floats:
+        """[table] the random number in [0, 1) that belongs to each table's next decision."""
+        s = self._game.state
+        return streams.uniform(streams.draw(self._noise_key, s.game, s.round, s.seat, s.moves))
+
+    def privileged(self) -> Privileged:
+        """Every hand and bid."""
+        return Privileged(hands.unpack(self._game.state.hands), self._game.state.bids.copy())
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
+        """Plays one action at each table and returns the `[table, seat]` points that it paid.
+
+        `actions` has an entry for each chosen table; finished tables ignore theirs. If any
+        action is illegal, this raises `IllegalActionError` and no table changes.
+        """
+        rows, given = self._rows(where), np.asarray(actions)
+        if given.shape != rows.shape or (given.dtype.kind not in "iu" and given.size):
+            raise IllegalActionError(
+                f"expected {len(rows)} whole action numbers, one a table, "
+                f"not an array of {given.dtype} with shape {given.shape}"
+            )
+        if where is not None and len(rows) > 1 and np.bincount(rows).max() > 1:
+            raise WizardError("where names a table twice")
+        (live,) = (self._game.state.phase[rows] != OVER).nonzero()
+        rows, chosen = rows[live], given[live].astype(np.int64, copy=False)
+        in_range = chosen.view(np.uint64) < ACTIONS
+        allowed = in_range & self._legal.take(rows * ACTIONS + chosen * in_range)
+        if np.count_nonzero(allowed) < len(rows):
+            first = allowed.argmin()
+            raise self._illegal(rows[first], int(given[live[first]]))
+        paid = self._game.act(rows, chosen)
+        self._legal = self._game.legal()
+        return paid
+
+    def _illegal(self, row: int, action: int) -> IllegalActionError:
+        name = f"{ACTION_NAMES[action]!r}" if 0 <= action < ACTIONS else "out of range"
+        table = f" at table {row}" if len(self) > 1 else ""
+        return IllegalActionError(
+            f"seat {self.seat[row]}{table} may not take action {action} ({name}); "
+            f"legal: {', '.join(legal_names(self._legal[row]))}"
+        )
+
+    def restart(
+        self,
+        where: ArrayLike | None = None,
+        *,
+        games: ArrayLike | None = None,
+        hand_sizes: ArrayLike | None = None,
+    ) -> None:
+        """Starts new games, by default at the finished tables and with the next unused numbers.
+
+        A table that plays single rounds keeps its hand size unless `hand_sizes` changes it.
+        """
+        if isinstance(self._game.deals, Stack):
+            raise WizardError("tables made from given deals have no further games to start")
+        rows = self._rows(self.done if where is None else where)
+        if games is None:
+            games = self._next_game + np.arange(len(rows))
+        numbers = _ints("games", games, len(rows), MAX_GAME)
+        sizes = self._single[rows] if hand_sizes is None else self._sizes(hand_sizes, len(rows))
+        if not len(rows):
+            return
+        self._single[rows] = sizes
+        self._next_game = max(self._next_game, int(numbers.max()) + 1)
+
+        # Where several rounds share a hand size, as in Maximus, games take them in turn.
+        fits = np.cumsum(sizes[:, None] == self.rules.hand_sizes, axis=1)
+        first = (fits > (numbers % np.maximum(fits[:, -1], 1))[:, None]).argmax(1) + 1
+        self._game.start(rows, numbers, first, np.where(sizes, first, fits.shape[1]))
+        self._legal = self._game.legal()
+
+    def _sizes(self, hand_sizes: ArrayLike, count: int) -> Ints:
+        sizes = _ints("hand_sizes", hand_sizes, count, self.rules.largest_hand)
+        if missing := set(sizes.tolist()) - set(self.rules.hand_sizes):
+            raise WizardError(
+                f"no round has hand size {min(missing)}; the schedule is {self.rules.hand_sizes}"
+            )
+        return sizes
+
+    def _rows(self, where: ArrayLike | None) -> Ints:
+        if where is None:
+            return self._all
+        chosen = np.asarray(where)
+        if chosen.dtype != np.bool_:
+            return _ints("where", chosen, chosen.size, len(self) - 1)
+        if chosen.shape != self._all.shape:
+            raise WizardError(f"where has shape {chosen.shape}, for {len(self)} tables")
+        return chosen.nonzero()[0]
+
+
+def _checked_rules(rules: Rules | None) -> Rules:
+    if not isinstance(rules, Rules | None):
+        raise WizardError(f"rules must be a Rules, such as Rules(players=4), not {rules!r}")
+    return rules or Rules()
+
+
+def _ints(name: str, values: ArrayLike, count: int, high: int) -> Ints:
+    """[count] a fresh int64 array from one number or `count` of them, each from 0 to `high`."""
+    array = np.asarray(values)
+    if array.shape not in ((), (count,)) or (array.dtype.kind not in "iu" and array.size):
+        raise WizardError(
+            f"{name} must be one whole number or {count} of them, "
+            f"not an array of {array.dtype} with shape {array.shape}"
+        )
+    if array.size and (array.min() < 0 or array.max() > high):
+        wrong = array[(array < 0) | (array > high)][0]
+        raise WizardError(f"{name} must be from 0 to {high:,}, not {wrong}")
+    return np.full(count, array, np.int64)
