@@ -3,8 +3,7 @@
 from wizard_env.aec import env
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED, Phase
 from wizard_env.errors import IllegalActionError, WizardError
-from wizard_env.observation import SLICES as OBSERVATION_LAYOUT
-from wizard_env.observation import decode
+from wizard_env.layout import SLICES as OBSERVATION_LAYOUT
 from wizard_env.rules import Rules
 from wizard_env.tables import Tables
 from wizard_env.view import View
@@ -22,6 +21,5 @@ __all__ = [
     "Tables",
     "View",
     "WizardError",
-    "decode",
     "env",
 ]

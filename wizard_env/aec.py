@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from wizard_env import observation
+from wizard_env import layout
 from wizard_env._types import Array
 from wizard_env.cards import CARDS, MAX_HAND, MAX_PLAYERS, NO_BID
 from wizard_env.episodes import RENDER_MODES, Episodes, next_games
@@ -41,15 +41,15 @@ class WizardEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(observation.LOW, observation.HIGH, dtype=np.int8),
+                observation=spaces.Box(layout.LOW, layout.HIGH, dtype=np.int8),
                 action_mask=spaces.Box(0, 1, (actions,), np.int8),
             )
             for agent in self.possible_agents
         }
         held, bids = np.ones(MAX_PLAYERS * CARDS, np.int8), np.ones(MAX_PLAYERS, np.int8)
         self.state_space = spaces.Box(
-            np.concatenate([observation.LOW, 0 * held, NO_BID * bids]),
-            np.concatenate([observation.HIGH, MAX_COPIES * held, MAX_HAND * bids]),
+            np.concatenate([layout.LOW, 0 * held, NO_BID * bids]),
+            np.concatenate([layout.HIGH, MAX_COPIES * held, MAX_HAND * bids]),
             dtype=np.int8,
         )
 
@@ -84,11 +84,10 @@ class WizardEnv(AECEnv):
         tables = self.tables
         check_choice("agent", agent, self.possible_agents)
         seat = self.possible_agents.index(agent)
-        view = tables.view(seat=None if seat == self._seat else seat)
-        return {
-            "observation": observation.encode(view)[0],
-            "action_mask": view.legal[0].view(np.int8),
-        }
+        mask = tables.mask()[0].view(np.int8)
+        if seat == self._seat:
+            return {"observation": tables.observe()[0], "action_mask": mask}
+        return {"observation": tables.observe(seat=seat)[0], "action_mask": np.zeros_like(mask)}
 
     def step(self, action: int | np.integer[Any] | None) -> None:
         tables = self.tables

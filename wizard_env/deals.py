@@ -45,17 +45,17 @@ class Shuffler:
         order = streams.permutations(streams.draw(game_keys, rounds), size)
         hand_size = self._hand_sizes[rounds - 1]
 
-        # Each seat takes the next `hand_size` cards: a difference of two running sums.
-        running = np.zeros((len(games), size + 1), np.int64)
-        np.cumsum(self._bits[order], axis=1, out=running[:, 1:])
-        tables = np.arange(len(games))
-        cuts = running[tables[:, None], hand_size[:, None] * np.arange(players + 1)]
-        top = hand_size * players
+        # Seat s takes its cards from the top of the s-th equal pile of the shuffled deck. The
+        # turned card is the deck's last, which is undealt whenever any card is.
+        pile = size // players
+        piles = order[:, : players * pile].reshape(-1, players, pile)[..., : hand_size.max()]
+        taken = np.arange(piles.shape[-1]) < hand_size[:, None]
+        held = np.einsum("tsc,tc->ts", self._bits.take(piles), taken.astype(np.int64))
         return Dealt(
             dealer=(first_dealer + rounds - 1) % players,
             hand_size=hand_size,
-            hands=hands.tidy(cuts[:, 1:] - cuts[:, :-1]),
-            turned=np.where(top < size, self._cards[order[tables, top % size]], NO_CARD),
+            hands=hands.tidy(held),
+            turned=np.where(hand_size * players < size, self._cards[order[:, -1]], NO_CARD),
         )
 
 

@@ -1,6 +1,7 @@
 """The course of a game: deal, name trump, bid, play tricks, score.
 
-Every method takes `rows`, the tables that it applies to, and trusts its actions.
+Every method takes `rows`, the tables that it applies to, and trusts its actions. Code that runs
+at each move indexes flattened arrays, which numpy does about four times as fast as `a[i, j]`.
 """
 
 import numpy as np
@@ -28,22 +29,29 @@ from wizard_env.cards import (
     Phase,
 )
 from wizard_env.deals import DealSource
-from wizard_env.rules import MAXIMUS_TRUMPS, Rules
-from wizard_env.state import State
-from wizard_env.tricks import FOLLOW_AFTER, OVERTAKES, SHOWS_VOID
+from wizard_env.rules import MAX_DECK, MAXIMUS_TRUMPS, Rules
+from wizard_env.state import BIDS, PLACE, TRICKS, VOIDS, State
+from wizard_env.tricks import FOLLOW_AFTER, SHOWS_VOID, overtakes
 
 _MAXIMUS_TRUMPS = np.array([SUITS.index(suit) if suit else NO_SUIT for suit in MAXIMUS_TRUMPS])
 
-# [phase, hand size, action] the legal actions other than cards
-_CHOICES = np.zeros((len(Phase), MAX_HAND + 1, ACTIONS), np.bool_)
-_CHOICES[TRUMP, :, FIRST_TRUMP:] = True
-_CHOICES[BID, :, FIRST_BID:FIRST_TRUMP] = np.tri(MAX_HAND + 1)
+
+def _tabulate_choices() -> Ints:
+    """[hand size and phase, 2] a bit for each legal action that is not a card."""
+    legal = np.zeros((MAX_HAND + 1, len(Phase), 128), np.bool_)
+    legal[:, TRUMP, FIRST_TRUMP:ACTIONS] = True
+    legal[:, BID, FIRST_BID:FIRST_TRUMP] = np.tri(MAX_HAND + 1)
+    return np.packbits(legal, bitorder="little").view("<i8").reshape(-1, 2)
+
+
+_CHOICES, _PHASES = _tabulate_choices(), len(Phase)
 
 
 class Game:
     def __init__(self, count: int, rules: Rules, deals: DealSource) -> None:
         self.rules, self.deals, self.state = rules, deals, State(count, rules)
         self._left = np.roll(np.arange(rules.players), -1)  # [seat] the next seat
+        self._ends_trick = np.arange(MAX_DECK + 1) % rules.players == 0  # [cards played]
         self._first_seat = np.arange(count) * rules.players  # [table] in flat [table, seat] arrays
 
     def start(self, rows: Ints, games: Ints, first_round: Ints, last_round: Ints) -> None:
@@ -51,16 +59,18 @@ class Game:
         s.game[rows] = games
         s.round[rows] = s.first_round[rows] = first_round
         s.last_round[rows] = last_round
-        s.scores[rows] = s.moves[rows] = s.sheet_tricks[rows] = 0
+        s.set_scores(rows, np.zeros((len(rows), self.rules.players), np.int64))
+        s.moves[rows] = s.sheet_tricks[rows] = 0
         s.sheet_bids[rows] = NO_BID
         self._deal(rows)
 
     def legal(self) -> Bools:
         """[table, action] for the seat to act."""
         s = self.state
-        legal = _CHOICES.reshape(-1, ACTIONS).take(s.phase * (MAX_HAND + 1) + s.hand_size, axis=0)
+        bits = _CHOICES.take(s.hand_size * _PHASES + s.phase, axis=0)
         cards = hands.playable(s.hands.take(self._first_seat + s.seat), s.follow)
-        legal[:, :CARDS] = hands.holds(cards * (s.phase == PLAY))
+        bits[:, 0] |= cards * (s.phase == PLAY)
+        legal = np.unpackbits(bits.view(np.uint8), 1, ACTIONS, "little").view(np.bool_)
         if self.rules.dealer_bid != "free":
             rows, bids = self._barred_bids()
             legal[rows, FIRST_BID + bids] = False
@@ -83,10 +93,13 @@ class Game:
         """Applies one action at each of `rows`. Returns the `[table, seat]` points paid."""
         s = self.state
         moves = s.moves[rows]
-        s.log[rows, moves] = actions
+        s.log.ravel()[moves * len(s.moves) + rows] = actions
         s.moves[rows] = moves + 1
 
         paid = np.zeros(s.scores.shape, np.int64)
+        if np.count_nonzero(actions < CARDS) == len(rows):  # by far the commonest step
+            self._play(rows, actions, paid)
+            return paid
         phase = s.phase[rows]
         trumping, bidding, playing = ((phase == p).nonzero()[0] for p in (TRUMP, BID, PLAY))
         if trumping.size:
@@ -104,8 +117,9 @@ class Game:
         s.hands[rows], s.turned[rows] = held, turned
         s.bids[rows] = NO_BID
         s.history[rows] = NO_CARD
-        s.history_seats[rows] = NO_SEAT
-        s.tricks[rows] = s.voids[rows] = s.played[rows] = s.plays[rows] = 0
+        s.leaders[rows] = NO_SEAT
+        s.leaders[rows, 0] = self._left[dealer]
+        s.tricks[rows] = s.places[rows, :, VOIDS:] = s.played[rows] = s.plays[rows] = 0
         self._clear_trick(rows)
 
         trump = SUIT_OF[turned]
@@ -127,41 +141,45 @@ class Game:
     def _bid(self, rows: Ints, bids: Ints) -> None:
         s = self.state
         seat = s.seat[rows]
-        s.bids[rows, seat] = bids
+        s.places.ravel()[(self._first_seat[rows] + seat) * PLACE + BIDS] = bids
         s.seat[rows] = self._left[seat]
         s.phase[rows[seat == s.dealer[rows]]] = PLAY
 
     def _play(self, rows: Ints, cards: Ints, paid: Ints) -> None:
         s = self.state
-        seat, follow, plays = s.seat[rows], s.follow[rows], s.plays[rows]
-        s.hands[rows, seat] = hands.without(s.hands[rows, seat], cards)
-        s.played[rows, cards] += 1
-        s.history[rows, plays] = cards
-        s.history_seats[rows, plays] = seat
+        seat, follow, best, plays = s.seat[rows], s.follow[rows], s.best[rows], s.plays[rows]
+        place, held = self._first_seat[rows] + seat, s.hands.ravel()
+        held[place] = hands.without(held[place], cards)
+        s.played.ravel()[rows * CARDS + cards] += 1
+        s.history.ravel()[rows * MAX_DECK + plays] = cards
         plays += 1
         s.plays[rows] = plays
 
-        (void,) = SHOWS_VOID[follow, cards].nonzero()
-        s.voids[rows[void], seat[void], follow[void]] = True
-        s.follow[rows] = FOLLOW_AFTER[follow, cards]
-        (ahead,) = OVERTAKES[s.trump[rows], s.best[rows], cards].nonzero()
-        s.best[rows[ahead]] = cards[ahead]
-        s.winner[rows[ahead]] = seat[ahead]
+        following = follow * CARDS + cards
+        (void,) = SHOWS_VOID.take(following).nonzero()
+        if void.size:
+            s.places.ravel()[place[void] * PLACE + VOIDS + follow[void]] = True
+        s.follow[rows] = FOLLOW_AFTER.take(following)
+        (ahead,) = overtakes(s.trump[rows], best, cards).nonzero()
+        taken = rows[ahead]
+        s.best[taken], s.winner[taken] = cards[ahead], seat[ahead]
 
         s.seat[rows] = self._left[seat]
-        complete = rows[plays % self.rules.players == 0]
+        (complete,) = self._ends_trick[plays].nonzero()
         if complete.size:
-            self._end_trick(complete, paid)
+            self._end_trick(rows[complete], paid)
 
     def _end_trick(self, rows: Ints, paid: Ints) -> None:
         s = self.state
-        winner = s.winner[rows]
-        s.tricks[rows, winner] += 1
+        winner, finished = s.winner[rows], s.plays[rows] // self.rules.players
+        s.places.ravel()[(self._first_seat[rows] + winner) * PLACE + TRICKS] += 1
         s.seat[rows] = winner
         self._clear_trick(rows)
-        played_out = rows[s.hands[rows, winner] == 0]
-        if played_out.size:
-            self._end_round(played_out, paid)
+
+        more = finished < s.hand_size[rows]
+        s.leaders.ravel()[(rows * MAX_HAND + finished)[more]] = winner[more]
+        if np.count_nonzero(more) < len(rows):
+            self._end_round(rows[~more], paid)
 
     def _clear_trick(self, rows: Ints) -> None:
         s = self.state
@@ -175,7 +193,7 @@ class Game:
         s.sheet_bids[rows, number - 1] = bids
         s.sheet_tricks[rows, number - 1] = tricks
         paid[rows] = points = scoring.points(bids, tricks)
-        s.scores[rows] += points
+        s.set_scores(rows, s.scores[rows] + points)
 
         last = number == s.last_round[rows]
         s.phase[rows[last]] = OVER

@@ -7,12 +7,13 @@ bits, whichever copies were dealt.
 
 import numpy as np
 
-from wizard_env._types import Bools, Ints
+from wizard_env._types import Ints
 from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
 from wizard_env.rules import MAX_COPIES
 
 _STRIDE = 2
 _NUMBERS = (1 << WIZARD) - 1
+_FIRST_SPECIALS = 1 << WIZARD | 1 << JESTER
 
 
 def _bits(card: int, copies: int) -> int:
@@ -24,11 +25,11 @@ _ALL_COPIES = np.array([_bits(c, MAX_COPIES if c >= WIZARD else 1) for c in rang
 # [follow] the bits of the suit to follow; none where there is no such suit
 _SUIT = np.array([*(_ALL_COPIES[s == SUIT_OF[:CARDS]].sum() for s in range(len(SUITS))), 0, 0])
 
-# The bits above the number cards -> [Wizards, Jesters] among them, and their filled-up form.
-_SPECIALS = np.bitwise_count(
-    (np.arange(1 << _STRIDE * MAX_COPIES)[:, None] << WIZARD) & _ALL_COPIES[WIZARD:]
+# The bits above the number cards -> how many Wizards and Jesters, and their filled-up form.
+_WIZARDS, _JESTERS = np.bitwise_count(
+    (np.arange(1 << _STRIDE * MAX_COPIES) << WIZARD) & _ALL_COPIES[WIZARD:, None]
 ).astype(np.int8)
-_FILLED = np.array([_bits(WIZARD, w) | _bits(JESTER, j) for w, j in _SPECIALS.tolist()])
+_FILLED = np.array([_bits(WIZARD, w) | _bits(JESTER, j) for w, j in np.c_[_WIZARDS, _JESTERS].tolist()])
 
 
 def deck_bits(deck: Ints) -> tuple[Ints, Ints]:
@@ -50,17 +51,13 @@ def pack(counts: Ints) -> Ints:
     return numbers | wizards[counts[..., WIZARD]] | (wizards[counts[..., JESTER]] << 1)
 
 
-def holds(hands: Ints) -> Bools:
-    """[...] hands -> [..., card] whether each holds the card."""
-    bits = np.unpackbits(hands.astype("<i8", copy=False).ravel().view(np.uint8), bitorder="little")
-    return bits.view(np.bool_).reshape(*hands.shape, 64)[..., :CARDS]
-
-
 def unpack(hands: Ints) -> Ints:
     """[...] hands -> [..., card] int8 counts."""
-    counts = holds(hands).view(np.int8).copy()
-    counts[..., WIZARD:] = _SPECIALS.take(hands >> WIZARD, axis=0)
-    return counts
+    bits = np.unpackbits(hands.astype("<i8", copy=False).ravel().view(np.uint8), bitorder="little")
+    counts = bits.view(np.int8).reshape(*hands.shape, 64)
+    specials = hands >> WIZARD
+    counts[..., WIZARD], counts[..., JESTER] = _WIZARDS[specials], _JESTERS[specials]
+    return counts[..., :CARDS]
 
 
 def without(hands: Ints, cards: Ints) -> Ints:
@@ -70,6 +67,6 @@ def without(hands: Ints, cards: Ints) -> Ints:
 
 
 def playable(hands: Ints, follow: Ints) -> Ints:
-    """What each hand may play: holding the suit to follow, only that, Wizards and Jesters."""
-    suit = hands & _SUIT[follow]
-    return np.where(suit, suit | (hands & ~_NUMBERS), hands)
+    """A bit for each card that may be played: holding the suit to follow, only that, Wizards and Jesters."""
+    suit = _SUIT[follow]
+    return hands & np.where(hands & suit, suit | _FIRST_SPECIALS, _NUMBERS | _FIRST_SPECIALS)

@@ -3,8 +3,12 @@
 import numpy as np
 
 from wizard_env._types import Ints
-from wizard_env.cards import CARDS, SUITS
+from wizard_env.cards import CARDS, MAX_HAND, SUITS
 from wizard_env.rules import MAX_DECK, Rules
+
+# The columns of `State.places`: what stands on the table in front of each seat.
+BIDS, TRICKS, THOUSANDS, TENS, VOIDS = range(5)
+PLACE = VOIDS + len(SUITS)
 
 
 class State:
@@ -26,7 +30,7 @@ class State:
         self.sheet_tricks = zeros(rounds, players)  # [table, round, seat]
         # Room for one given deal of any size, or for the whole schedule.
         longest = max(sum(rules.hand_sizes), rules.largest_hand) * players + rounds * (players + 1)
-        self.log = zeros(longest)  # [table, move] every action of the game
+        self.log = np.zeros((longest, count), np.int8)  # [move, table] every action of the game
         self.moves = zeros(dtype=np.int64)  # [table] entries in the log
 
         # The round
@@ -38,15 +42,30 @@ class State:
         self.phase = zeros(dtype=np.int64)  # [table]
         self.seat = zeros(dtype=np.int64)  # [table] who is to act
         self.hands = zeros(players, dtype=np.int64)  # [table, seat] bit sets
-        self.bids = zeros(players)  # [table, seat]
-        self.tricks = zeros(players)  # [table, seat]
-        self.voids = zeros(players, len(SUITS), dtype=np.bool_)  # [table, seat, suit]
+        self.places = zeros(players, PLACE)  # [table, seat, column] eight bytes move as one word
         self.played = zeros(CARDS)  # [table, card]
         self.history = zeros(MAX_DECK)  # [table, play]
-        self.history_seats = zeros(MAX_DECK)  # [table, play]
+        self.leaders = zeros(MAX_HAND)  # [table, trick]
         self.plays = zeros(dtype=np.int64)  # [table] entries in the history
 
         # The trick
         self.follow = zeros(dtype=np.int64)  # [table]
         self.best = zeros(dtype=np.int64)  # [table]
         self.winner = zeros(dtype=np.int64)  # [table]
+
+    @property
+    def bids(self) -> Ints:
+        """[table, seat]"""
+        return self.places[..., BIDS]
+
+    @property
+    def tricks(self) -> Ints:
+        """[table, seat]"""
+        return self.places[..., TRICKS]
+
+    def set_scores(self, rows: Ints, scores: Ints) -> None:
+        """Sets `[row, seat]` totals, and the two bytes that show each in an observation."""
+        self.scores[rows] = scores
+        rest = np.fmod(scores, 1000)
+        self.places[rows, :, THOUSANDS] = (scores - rest) // 1000
+        self.places[rows, :, TENS] = rest // 10

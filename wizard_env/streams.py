@@ -22,11 +22,12 @@ def draw(key: int | Array, *counters: Ints) -> Array:
     bits = np.asarray(key, np.uint64)
     for counter in counters:
         bits = bits + (counter.astype(np.uint64) + 1) * _GAMMA
-        bits ^= bits >> 30
+        spare = np.empty_like(bits)
+        bits ^= np.right_shift(bits, 30, out=spare)
         bits *= _MULTIPLIERS[0]
-        bits ^= bits >> 27
+        bits ^= np.right_shift(bits, 27, out=spare)
         bits *= _MULTIPLIERS[1]
-        bits ^= bits >> 31
+        bits ^= np.right_shift(bits, 31, out=spare)
     return bits
 
 
@@ -41,12 +42,13 @@ def spread(noise: Floats, count: int) -> Array:
 
 
 def permutations(bits: Array, length: int) -> Ints:
-    """[...] random bits -> [..., length] uniform permutations, of at most 128 items."""
-    places = np.arange(length, dtype=np.uint64)
-    # Sorting keys that end in their place is faster than argsort, and leaves no ties.
-    keys = draw(bits[..., None], places)
-    keys &= ~np.uint64(127)
-    keys |= places
+    """[...] random bits -> [..., length] random permutations, of at most 128 items."""
+    # Sorting 32-bit keys that end in their place is several times faster than argsort. Ties in
+    # the other 25 bits keep their order, which favours one order of a pair by 1 in 67 million.
+    halves = draw(bits[..., None], np.arange((length + 1) // 2)).astype("<u8", copy=False)
+    keys = halves.view("<u4")[..., :length]
+    keys &= ~np.uint32(127)
+    keys |= np.arange(length, dtype=np.uint32)
     keys.sort(axis=-1)
     keys &= 127
-    return keys.view(np.int64)
+    return keys

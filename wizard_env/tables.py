@@ -13,7 +13,7 @@ from wizard_env.deals import Deal, DealSource, Shuffler, Stack, opening_scores
 from wizard_env.errors import IllegalActionError, WizardError, check_int
 from wizard_env.game import Game
 from wizard_env.rules import Rules
-from wizard_env.view import View, look
+from wizard_env.view import View
 
 MAX_TABLES = 1 << 20
 MAX_GAME = (1 << 62) - 1
@@ -88,7 +88,8 @@ class Tables:
         tables._set_up(len(first), rules, stack)
         tables._noise_key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
         tables._game.start(tables._all, tables._all, first, last)
-        tables._game.state.scores[:] = tables._opening[:] = scores
+        tables._opening[:] = scores
+        tables._game.state.set_scores(tables._all, tables._opening)
         tables._legal = tables._game.legal()
         return tables
 
@@ -130,13 +131,23 @@ class Tables:
 
     def view(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> View:
         """What `seat` (one, or one for each chosen table) knows; by default the seat to act."""
-        rows = self._rows(where)
-        seats = None if seat is None else _ints("seat", seat, len(rows), self.rules.players - 1)
-        return look(self._game.state, self.rules, self._legal, rows, seats)
+        s, rows = self._game.state, self._rows(where)
+        seats = self._seats(rows, seat)
+        legal = self._legal.take(rows, axis=0)
+        legal[seats != s.seat[rows]] = False
+        seen = observation.observe(s, self.rules, rows, seats)
+        sheet = s.sheet_bids.take(rows, axis=0), s.sheet_tricks.take(rows, axis=0)
+        return View(self.rules, seen, legal, seats, *sheet)
 
     def observe(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> Ints:
-        """[table, feature] `view(where, seat)` as int8 observations."""
-        return observation.encode(self.view(where, seat))
+        """[table, feature] int8 observations, for the same tables and seats as `view`."""
+        rows = self._rows(where)
+        return observation.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
+
+    def _seats(self, rows: Ints, seat: ArrayLike | None) -> Ints:
+        if seat is None:
+            return self._game.state.seat[rows]
+        return _ints("seat", seat, len(rows), self.rules.players - 1)
 
     def noise(self) -> Floats:
         """[table] the random number in [0, 1) that belongs to each table's next decision."""
@@ -159,15 +170,17 @@ class Tables:
                 f"expected {len(rows)} whole action numbers, one a table, "
                 f"not an array of {given.dtype} with shape {given.shape}"
             )
-        if where is not None and len(rows) > 1 and np.bincount(rows).max() > 1:
-            raise WizardError("where names a table twice")
-        (live,) = (self._game.state.phase[rows] != OVER).nonzero()
-        rows, chosen = rows[live], given[live].astype(np.int64, copy=False)
-        in_range = chosen.view(np.uint64) < ACTIONS
-        allowed = in_range & self._legal.take(rows * ACTIONS + chosen * in_range)
+        if where is not None:
+            _check_distinct(rows)
+        live = self._game.state.phase[rows] != OVER
+        if np.count_nonzero(live) < len(rows):
+            rows, given = rows[live], given[live]
+        chosen = given.astype(np.int64, copy=False)
+        in_range = chosen.view(np.uint64) < ACTIONS  # as unsigned, negatives are huge
+        allowed = in_range & self._legal.take(rows * ACTIONS + chosen, mode="clip")
         if np.count_nonzero(allowed) < len(rows):
             first = allowed.argmin()
-            raise self._illegal(rows[first], int(given[live[first]]))
+            raise self._illegal(rows[first], int(given[first]))
         paid = self._game.act(rows, chosen)
         self._legal = self._game.legal()
         return paid
@@ -194,6 +207,7 @@ class Tables:
         if isinstance(self._game.deals, Stack):
             raise WizardError("tables made from given deals have no further games to start")
         rows = self._rows(self.done if where is None else where)
+        _check_distinct(rows)
         if games is None:
             games = self._next_game + np.arange(len(rows))
         numbers = _ints("games", games, len(rows), MAX_GAME)
@@ -232,6 +246,11 @@ def _checked_rules(rules: Rules | None) -> Rules:
     if not isinstance(rules, Rules | None):
         raise WizardError(f"rules must be a Rules, such as Rules(players=4), not {rules!r}")
     return rules or Rules()
+
+
+def _check_distinct(rows: Ints) -> None:
+    if len(rows) > 1 and np.bincount(rows).max() > 1:
+        raise WizardError("where names a table twice")
 
 
 def _ints(name: str, values: ArrayLike, count: int, high: int) -> Ints:

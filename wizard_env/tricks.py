@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wizard_env._types import Bools, Ints
 from wizard_env.cards import CARDS, JESTER, NO_CARD, NO_SUIT, SUIT_OF, UNDECIDED, WIZARD
 
 
@@ -31,10 +32,15 @@ def _shows_void(follow: int, card: int) -> bool:
 _SUIT_STATES = range(UNDECIDED + 1)
 _CARDS = range(CARDS)
 
-# [trump, best, card]; NO_CARD indexes the last row of `best`.
-OVERTAKES = np.array(
-    [[[_overtakes(t, b, c) for c in _CARDS] for b in (*_CARDS, NO_CARD)] for t in _SUIT_STATES]
+# [best, trump, card]; NO_CARD is negative, and so indexes the last block.
+_OVERTAKES = np.array(
+    [[[_overtakes(t, b, c) for c in _CARDS] for t in _SUIT_STATES] for b in (*_CARDS, NO_CARD)]
 )
 # [follow, card]
 FOLLOW_AFTER = np.array([[_follow_after(f, c) for c in _CARDS] for f in _SUIT_STATES])
 SHOWS_VOID = np.array([[_shows_void(f, c) for c in _CARDS] for f in _SUIT_STATES])
+
+
+def overtakes(trump: Ints, best: Ints, cards: Ints) -> Bools:
+    """Whether each card takes the trick from `best`, for int64 arrays that broadcast."""
+    return _OVERTAKES.take((best * len(_SUIT_STATES) + trump) * CARDS + cards)

@@ -1,50 +1,50 @@
-"""What a seat may know. This is the only module that decides what is hidden."""
+"""What agents are given: observations and the score sheet, read by name."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from wizard_env import hands
 from wizard_env._types import Bools, Ints
-from wizard_env.cards import NO_BID, NO_CARD, OVER, PLAY
+from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, SUITS
+from wizard_env.errors import WizardError
+from wizard_env.layout import ONE_HOT, SIZE, SLICES
+from wizard_env.observation import count_from
 from wizard_env.rules import Rules
-from wizard_env.state import State
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
+@dataclass(eq=False)
 class View:
-    """All that one seat at each of some tables may know, as copies. Seats are absolute."""
+    """All that one seat at each of some tables may know.
+
+    It holds copies, and no way back to the tables. Its seats are the table's own numbers.
+    """
 
     rules: Rules
-    seat: Ints  # [table] whose view this is
-    to_act: Ints  # [table]
-    phase: Ints  # [table] a Phase
+    observations: Ints  # [table, feature]
     legal: Bools  # [table, action] all False unless `seat` is to act
-
-    round: Ints  # [table] from 1
-    hand_size: Ints  # [table] cards dealt to each seat
-    dealer: Ints  # [table]
-    turned: Ints  # [table] a card, or NO_CARD
-    trump: Ints  # [table] a suit, NO_SUIT or UNDECIDED
-    hand: Ints  # [table, card] copies held; none while clairvoyance hides the card
-    shown: Ints  # [table, seat] the others' cards that the rules show, else NO_CARD
-    bids: Ints  # [table, seat] NO_BID where not made or not shown
-    tricks: Ints  # [table, seat] taken in this round
-
-    follow: Ints  # [table] the suit to follow, NO_SUIT after a Wizard, or UNDECIDED
-    best: Ints  # [table] the card that is winning this trick, or NO_CARD
-    winner: Ints  # [table] who played it, or NO_SEAT
-
-    plays: Ints  # [table] cards played in this round
-    history: Ints  # [table, play] those cards in order, then NO_CARD
-    history_seats: Ints  # [table, play] who played them, then NO_SEAT
-    played: Ints  # [table, card] copies among them
-    voids: Bools  # [table, seat, suit] failed to follow this suit in this round
-
-    scores: Ints  # [table, seat] totals
+    seat: Ints  # [table] whose view this is
     sheet_bids: Ints  # [table, round, seat] of finished rounds, else NO_BID
     sheet_tricks: Ints  # [table, round, seat] of finished rounds, else 0
+
+    @classmethod
+    def from_observations(
+        cls, observations: ArrayLike, masks: ArrayLike, rules: Rules, seat: ArrayLike = 0
+    ) -> Self:
+        """The view of an observer in `seat`. Observations hold no score sheet, so it is blank."""
+        seen, legal = np.array(observations, np.int8), np.array(masks, np.bool_)
+        count, actions = len(np.atleast_1d(seen)), len(rules.action_names)
+        if (seen.shape, legal.shape) != ((count, SIZE), (count, actions)):
+            raise WizardError(
+                f"expected observations of shape [table, {SIZE}] and masks of shape "
+                f"[table, {actions}], not {seen.shape} and {legal.shape}"
+            )
+        if (seen[:, SLICES["players"]] != rules.players).any():
+            raise WizardError(f"these are not observations of a game of {rules.players} players")
+        sheet = np.zeros((count, len(rules.hand_sizes), rules.players), np.int8)
+        return cls(rules, seen, legal, np.full(count, seat, np.int64), sheet + NO_BID, sheet)
 
     def __len__(self) -> int:
         return len(self.seat)
@@ -52,46 +52,141 @@ class View:
     def select(self, rows: Ints | Bools) -> Self:
         """The view of some of these tables, given by index or by mask."""
         rows = np.arange(len(self))[rows]
-        arrays = {name: getattr(self, name).take(rows, axis=0) for name in _ARRAYS}
-        return type(self)(rules=self.rules, **arrays)
+        arrays = self.observations, self.legal, self.seat, self.sheet_bids, self.sheet_tricks
+        return type(self)(self.rules, *(array.take(rows, axis=0) for array in arrays))
 
+    @cached_property
+    def phase(self) -> Ints:
+        """[table] a `Phase`."""
+        return self._one_hot("phase")
 
-_ARRAYS = tuple(field.name for field in fields(View) if field.name != "rules")
-# Listed by name, so that a new field of State is hidden until someone says otherwise.
-_PUBLIC = (
-    *("phase", "round", "hand_size", "dealer", "turned", "trump", "tricks"),
-    *("follow", "best", "winner", "plays", "history", "history_seats", "played", "voids"),
-    *("scores", "sheet_bids", "sheet_tricks"),
-)
+    @cached_property
+    def to_act(self) -> Ints:
+        """[table] the seat to act."""
+        return self._seats("to_act")[:, 0]
 
+    @cached_property
+    def round(self) -> Ints:
+        """[table] from 1."""
+        return self._field("round")[:, 0].astype(np.int64)
 
-def look(state: State, rules: Rules, legal: Bools, rows: Ints, seats: Ints | None) -> View:
-    """What `seats` know at the tables `rows`; by default, the seats to act."""
-    to_act, allowed = state.seat[rows], legal.take(rows, axis=0)
-    if seats is None:
-        seats = to_act.copy()
-    else:
-        allowed[seats != to_act] = False
-    view = View(
-        rules=rules,
-        seat=seats,
-        to_act=to_act,
-        legal=allowed,
-        hand=hands.unpack(state.hands[rows, seats]),
-        shown=np.full((len(rows), rules.players), NO_CARD, np.int8),
-        bids=state.bids.take(rows, axis=0),
-        **{name: getattr(state, name).take(rows, 0) for name in _PUBLIC},
-    )
-    if rules.bids != "open":
-        secret = view.phase < (PLAY if rules.bids == "hidden" else OVER)
-        view.bids[secret[:, None] & _others(view)] = NO_BID
-    if rules.clairvoyance:
-        (single,) = (view.hand_size == 1).nonzero()
-        held = hands.holds(state.hands[rows[single]])
-        view.shown[single] = np.where(held.any(-1) & _others(view)[single], held.argmax(-1), NO_CARD)
-        view.hand[single[view.phase[single] < PLAY]] = 0
-    return view
+    @cached_property
+    def hand_size(self) -> Ints:
+        """[table] cards dealt to each seat."""
+        return self._field("hand_size")[:, 0].astype(np.int64)
 
+    @cached_property
+    def dealer(self) -> Ints:
+        """[table]"""
+        return self._seats("dealer")[:, 0]
 
-def _others(view: View) -> Bools:
-    return np.arange(view.rules.players) != view.seat[:, None]
+    @cached_property
+    def turned(self) -> Ints:
+        """[table] a card, or NO_CARD."""
+        return self._one_hot("turned")
+
+    @cached_property
+    def trump(self) -> Ints:
+        """[table] a suit, NO_SUIT, or UNDECIDED until the dealer names it."""
+        return self._one_hot("trump")
+
+    @cached_property
+    def hand(self) -> Ints:
+        """[table, card] copies held; none while clairvoyance hides the card."""
+        return self._field("hand").copy()
+
+    @cached_property
+    def shown(self) -> Ints:
+        """[table, seat] the others' cards that the rules show, else NO_CARD."""
+        return self._by_seat("shown")
+
+    @cached_property
+    def bids(self) -> Ints:
+        """[table, seat] NO_BID where not made or not shown."""
+        return self._by_seat("bids")
+
+    @cached_property
+    def tricks(self) -> Ints:
+        """[table, seat] taken in this round."""
+        return self._by_seat("tricks")
+
+    @cached_property
+    def scores(self) -> Ints:
+        """[table, seat] totals."""
+        return 1000 * self._by_seat("score_thousands") + 10 * self._by_seat("score_tens")
+
+    @cached_property
+    def voids(self) -> Bools:
+        """[table, seat, suit] has failed to follow the suit in this round."""
+        return np.stack([self._by_seat(f"void_{suit}") > 0 for suit in SUITS], axis=-1)
+
+    @cached_property
+    def follow(self) -> Ints:
+        """[table] the suit to follow, NO_SUIT after a Wizard, or UNDECIDED."""
+        return self._one_hot("follow")
+
+    @cached_property
+    def best(self) -> Ints:
+        """[table] the card that is winning this trick, or NO_CARD."""
+        return self._one_hot("best")
+
+    @cached_property
+    def winner(self) -> Ints:
+        """[table] who played `best`, or NO_SEAT."""
+        return self._seats("winner")[:, 0]
+
+    @cached_property
+    def played(self) -> Ints:
+        """[table, card] copies played in this round, this trick included."""
+        return self._field("played").copy()
+
+    @cached_property
+    def plays(self) -> Ints:
+        """[table] how many cards have been played in this round."""
+        return self._field("played").sum(-1, dtype=np.int8).astype(np.int64)
+
+    @cached_property
+    def history(self) -> Ints:
+        """[table, play] this round's cards in playing order, then NO_CARD."""
+        return self._field("history").astype(np.int64)
+
+    @cached_property
+    def history_seats(self) -> Ints:
+        """[table, play] who played them, then NO_SEAT."""
+        trick, turn = np.divmod(np.arange(self.history.shape[1]), self.rules.players)
+        seats = (self._seats("leaders")[:, trick] + turn) % self.rules.players
+        return np.where(self.history == NO_CARD, NO_SEAT, seats)
+
+    @cached_property
+    def unseen(self) -> Ints:
+        """[table, card] copies that this seat has not seen: in other hands, or undealt."""
+        unseen = self.rules.deck - self.hand - self.played
+        for cards in (self.turned, *(self.shown.T if self.rules.clairvoyance else ())):
+            (rows,) = (cards != NO_CARD).nonzero()
+            unseen[rows, cards[rows]] -= 1
+        return unseen
+
+    def _field(self, name: str) -> Ints:
+        return self.observations[:, SLICES[name]]
+
+    def _one_hot(self, name: str) -> Ints:
+        return self._field(name).argmax(-1) + ONE_HOT[name]
+
+    def _seats(self, name: str) -> Ints:
+        players = self.rules.players
+        return count_from(self._field(name), -self.seat % players, players).astype(np.int64)
+
+    def _by_seat(self, name: str) -> Ints:
+        columns = SLICES[name]
+        return self.observations.take(self._seat_places * columns.step + self._rows + columns.start).astype(np.int64)
+
+    @cached_property
+    def _seat_places(self) -> Ints:
+        """[table, seat] how far each seat sits to the observer's left."""
+        players = self.rules.players
+        return (np.add.outer(range(0, -players, -1), range(players)) % players).take(self.seat, 0)
+
+    @cached_property
+    def _rows(self) -> Ints:
+        """[table, 1] where each observation starts in the flattened array."""
+        return np.arange(len(self))[:, None] * SIZE

@@ -1,0 +1,163 @@
+"""The engine's speed and memory beside other card environments, as ratios within one run.
+
+    pip install -e ".[bench]" && python benchmarks/engine.py
+
+Play is random, with four players on one core. Dealing, masks and checked steps are timed;
+choosing a random action in Python is not. The peers play other games than Wizard.
+"""
+
+import random
+import statistics
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pyspiel
+import rlcard
+from pettingzoo.classic.rlcard_envs import texas_holdem
+
+import wizard_env
+
+REPEATS = 5
+OH_HELL = {"players": 4, "num_tricks_fixed": 12}
+
+
+class Clock:
+    """Counts decisions, and the seconds spent inside `with` blocks."""
+
+    def __init__(self) -> None:
+        self.seconds, self.decisions = 0.0, 0
+
+    def __enter__(self) -> None:
+        self.seconds -= perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds += perf_counter()
+
+
+def our_tables(clock: Clock, count: int, observe: bool) -> None:
+    rng = np.random.default_rng(0)
+    draws = rng.integers(1, 256, (count + 1000, 79), np.uint8)
+    with clock:
+        tables = wizard_env.Tables(count, seed=1)
+    while playing := int((~tables.done).sum()):
+        with clock:
+            mask = tables.mask()
+            if observe:
+                tables.observe()
+        actions = (mask * draws[rng.integers(1000) :][:count]).argmax(1)
+        with clock:
+            tables.step(actions)
+        clock.decisions += playing
+
+
+def aec(clock: Clock, make: Callable[[], Any]) -> None:
+    env = make()
+    env.reset(seed=0)
+    while clock.seconds < 1:
+        with clock:
+            env.reset()
+        for _ in env.agent_iter():
+            with clock:
+                seen, _, over, _, _ = env.last()
+            action = None if over else random.choice(seen["action_mask"].nonzero()[0])
+            with clock:
+                env.step(action)
+            clock.decisions += not over
+
+
+def open_spiel_native(clock: Clock) -> None:
+    game = pyspiel.load_game("oh_hell", OH_HELL)
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
+    while clock.seconds < 1:
+        with clock:
+            state = game.new_initial_state()
+            pyspiel.evaluate_bots(state, bots, clock.decisions)
+        clock.decisions += sum(move.player >= 0 for move in state.full_history())
+
+
+def open_spiel_python(clock: Clock) -> None:
+    game = pyspiel.load_game("oh_hell", OH_HELL)
+    while clock.seconds < 1:
+        with clock:
+            state = game.new_initial_state()
+        while not state.is_terminal():
+            chance = state.is_chance_node()
+            with clock:
+                legal = state.legal_actions()
+                if not chance:
+                    state.information_state_tensor()
+            action = random.choice(legal)
+            with clock:
+                state.apply_action(action)
+            clock.decisions += not chance
+
+
+def rlcard_bridge(clock: Clock) -> None:
+    env = rlcard.make("bridge", config={"seed": 0})
+    while clock.seconds < 1:
+        with clock:
+            state, _ = env.reset()
+        while not env.is_over():
+            action = random.choice(list(state["legal_actions"]))
+            with clock:
+                state, _ = env.step(action)
+            clock.decisions += 1
+
+
+RUNS: dict[str, Callable[[Clock], None]] = {
+    "4,096 tables": partial(our_tables, count=4096, observe=False),
+    "OpenSpiel oh_hell in C++": open_spiel_native,
+    "4,096 tables, observed": partial(our_tables, count=4096, observe=True),
+    "OpenSpiel oh_hell from Python": open_spiel_python,
+    "one AEC environment": partial(aec, make=wizard_env.env),
+    "PettingZoo texas_holdem": partial(aec, make=texas_holdem.env),
+    "RLCard bridge": rlcard_bridge,
+    "65,536 tables": partial(our_tables, count=65536, observe=False),
+    "65,536 tables, observed": partial(our_tables, count=65536, observe=True),
+}
+RATIOS = [
+    ("4,096 tables", "OpenSpiel oh_hell in C++"),
+    ("4,096 tables, observed", "OpenSpiel oh_hell from Python"),
+    ("one AEC environment", "PettingZoo texas_holdem"),
+    ("one AEC environment", "RLCard bridge"),
+    ("65,536 tables", "4,096 tables"),
+    ("65,536 tables, observed", "4,096 tables, observed"),
+]
+
+
+def rate(run: Callable[[Clock], None]) -> float:
+    clock = Clock()
+    run(clock)
+    return clock.decisions / clock.seconds
+
+
+def bytes_a_table(count: int = 65536) -> float:
+    tracemalloc.start()
+    tables = wizard_env.Tables(count)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return held / len(tables)
+
+
+def main() -> None:
+    # Repeats are interleaved, so that a slow spell of the machine hits both sides of a ratio.
+    repeats = [{name: rate(run) for name, run in RUNS.items()} for _ in range(REPEATS)]
+    print(f"Decisions a second, median of {REPEATS}:")
+    for name in RUNS:
+        print(f"  {name:32}{statistics.median(rates[name] for rates in repeats):>12,.0f}")
+    print("Ratios, median (lowest to highest):")
+    for ours, peer in RATIOS:
+        ratios = sorted(rates[ours] / rates[peer] for rates in repeats)
+        print(
+            f"  {f'{ours} / {peer}':58}{statistics.median(ratios):>7.2f}"
+            f"  ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+        )
+    print(f"State: {bytes_a_table():,.0f} bytes a table")
+
+
+if __name__ == "__main__":
+    main()
