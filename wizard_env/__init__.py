@@ -4,6 +4,9 @@ from wizard_env.aec import env
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED, Phase
 from wizard_env.errors import IllegalActionError, WizardError
 from wizard_env.layout import SLICES as OBSERVATION_LAYOUT
+from wizard_env.offline import to_arrays
+from wizard_env.record_files import load_records, save_records
+from wizard_env.records import Record, record
 from wizard_env.rules import Rules
 from wizard_env.tables import Tables
 from wizard_env.view import View
@@ -17,9 +20,14 @@ __all__ = [
     "UNDECIDED",
     "IllegalActionError",
     "Phase",
+    "Record",
     "Rules",
     "Tables",
     "View",
     "WizardError",
     "env",
+    "load_records",
+    "record",
+    "save_records",
+    "to_arrays",
 ]

@@ -115,10 +115,7 @@ def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
     scores = deal.get("scores", [0] * rules.players)
     if not isinstance(scores, list | tuple) or len(scores) != rules.players:
         raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
-    totals = [check_int("a score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
-    if any(total % 10 for total in totals):
-        raise WizardError(f"scores are multiples of 10, not {totals}")
-    return totals
+    return [check_int("a score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
 
 
 def name_deals(dealt: Dealt, rounds: Ints) -> list[Deal]:

@@ -1,8 +1,10 @@
 """The errors that bad input raises, and the checks that every package shares."""
 
 import difflib
+import importlib
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
+from types import ModuleType
 from typing import Any
 
 
@@ -33,3 +35,20 @@ def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
         span = f"of {low} or more" if high is None else f"from {low} to {high:,}"
         raise WizardError(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)
+
+
+def check_number(name: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float, if it is a number from `low` to `high`."""
+    if not isinstance(value, Real) or isinstance(value, bool) or not low <= float(value) <= high:
+        raise WizardError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Imports an optional library, or says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise WizardError(
+            f'this needs {module}; in a clone of the project, run: pip install ".[{extra}]"'
+        ) from None

@@ -61,7 +61,7 @@ class Game:
         s.last_round[rows] = last_round
         s.set_scores(rows, np.zeros((len(rows), self.rules.players), np.int64))
         s.moves[rows] = s.sheet_tricks[rows] = 0
-        s.sheet_bids[rows] = NO_BID
+        s.sheet_bids[rows], s.sheet_dealers[rows], s.sheet_trumps[rows] = NO_BID, NO_SEAT, UNDECIDED
         self._deal(rows)
 
     def legal(self) -> Bools:
@@ -192,6 +192,8 @@ class Game:
         number, bids, tricks = s.round[rows], s.bids[rows], s.tricks[rows]
         s.sheet_bids[rows, number - 1] = bids
         s.sheet_tricks[rows, number - 1] = tricks
+        s.sheet_dealers[rows, number - 1] = s.dealer[rows]
+        s.sheet_trumps[rows, number - 1] = s.trump[rows]
         paid[rows] = points = scoring.points(bids, tricks)
         s.set_scores(rows, s.scores[rows] + points)
 

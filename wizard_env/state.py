@@ -28,6 +28,8 @@ class State:
         self.scores = zeros(players, dtype=np.int64)  # [table, seat]
         self.sheet_bids = zeros(rounds, players)  # [table, round, seat]
         self.sheet_tricks = zeros(rounds, players)  # [table, round, seat]
+        self.sheet_dealers = zeros(rounds)  # [table, round]
+        self.sheet_trumps = zeros(rounds)  # [table, round]
         # Room for one given deal of any size, or for the whole schedule.
         longest = max(sum(rules.hand_sizes), rules.largest_hand) * players + rounds * (players + 1)
         self.log = np.zeros((longest, count), np.int8)  # [move, table] every action of the game

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from wizard_env import hands, observation, streams
 from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import ACTION_NAMES, ACTIONS, OVER, legal_names
-from wizard_env.deals import Deal, DealSource, Shuffler, Stack, opening_scores
+from wizard_env.deals import MAX_SCORE, Deal, DealSource, Shuffler, Stack, opening_scores
 from wizard_env.errors import IllegalActionError, WizardError, check_int
 from wizard_env.game import Game
 from wizard_env.rules import Rules
@@ -26,12 +26,22 @@ class Privileged(NamedTuple):
     bids: Ints  # [table, seat] secret ones too
 
 
+class Sheet(NamedTuple):
+    """The score sheet. A round that is not over has NO_BID, 0, NO_SEAT and UNDECIDED."""
+
+    bids: Ints  # [table, round, seat]
+    tricks: Ints  # [table, round, seat]
+    dealers: Ints  # [table, round]
+    trumps: Ints  # [table, round]
+
+
 class Tables:
     """A batch of games, each at its own phase and round.
 
     A deal depends only on `seed`, `stream`, the table's game number and the round. `games`
     numbers the tables (0, 1, ... by default); tables with one number get the same cards. With
     `hand_sizes`, each table plays only the round of its game that has that hand size.
+    `scores` are `[table, seat]` totals to start from.
 
     `where`, in any method, picks tables by a `[table]` mask or by their indices.
     """
@@ -44,15 +54,27 @@ class Tables:
         *,
         games: ArrayLike | None = None,
         hand_sizes: ArrayLike | None = None,
+        scores: ArrayLike | None = None,
         stream: str = "play",
     ) -> None:
-        rules = _checked_rules(rules)
+        rules = checked_rules(rules)
         seed = check_int("the seed", seed, 0)
         self._set_up(count, rules, Shuffler(rules, streams.stream_key("deals", stream, seed)))
         self._noise_key = streams.stream_key("noise", stream, seed)
         self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
         self._next_game = 0
         self.restart(self._all, games=games, hand_sizes=hand_sizes)
+        if scores is not None:
+            self._open_with(scores)
+
+    def _open_with(self, scores: ArrayLike) -> None:
+        totals = np.asarray(scores)
+        if totals.shape != self._opening.shape or totals.dtype.kind not in "iu":
+            raise WizardError(f"scores are a whole total for each table and seat, not {scores!r}")
+        if (wrong := totals[(totals % 10 != 0) | (np.abs(totals) > MAX_SCORE)]).size:
+            raise WizardError(f"a score is a multiple of 10 up to {MAX_SCORE:,}, not {wrong[0]}")
+        self._opening[:] = totals
+        self._game.state.set_scores(self._all, self._opening)
 
     def _set_up(self, count: int, rules: Rules, deals: DealSource) -> None:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
@@ -68,7 +90,7 @@ class Tables:
 
         A deal has `dealer`, `hands` and `turned`, and may have `round` and opening `scores`.
         """
-        rules = _checked_rules(rules)
+        rules = checked_rules(rules)
         check_int("the number of deals", len(deals), 1, MAX_TABLES)
         games = [[Deal.parse(deal, rules)] for deal in deals]
         return cls._from_games(games, rules, [opening_scores(d, rules) for d in deals], seed)
@@ -88,8 +110,7 @@ class Tables:
         tables._set_up(len(first), rules, stack)
         tables._noise_key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
         tables._game.start(tables._all, tables._all, first, last)
-        tables._opening[:] = scores
-        tables._game.state.set_scores(tables._all, tables._opening)
+        tables._open_with(scores)
         tables._legal = tables._game.legal()
         return tables
 
@@ -154,6 +175,11 @@ class Tables:
         s = self._game.state
         return streams.uniform(streams.draw(self._noise_key, s.game, s.round, s.seat, s.moves))
 
+    def sheet(self) -> Sheet:
+        s = self._game.state
+        columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps
+        return Sheet(*(column.astype(np.int64) for column in columns))
+
     def privileged(self) -> Privileged:
         """Every hand and bid."""
         return Privileged(hands.unpack(self._game.state.hands), self._game.state.bids.copy())
@@ -214,7 +240,7 @@ class Tables:
         sizes = self._single[rows] if hand_sizes is None else self._sizes(hand_sizes, len(rows))
         if not len(rows):
             return
-        self._single[rows] = sizes
+        self._single[rows], self._opening[rows] = sizes, 0
         self._next_game = max(self._next_game, int(numbers.max()) + 1)
 
         # Where several rounds share a hand size, as in Maximus, games take them in turn.
@@ -242,7 +268,7 @@ class Tables:
         return chosen.nonzero()[0]
 
 
-def _checked_rules(rules: Rules | None) -> Rules:
+def checked_rules(rules: Rules | None) -> Rules:
     if not isinstance(rules, Rules | None):
         raise WizardError(f"rules must be a Rules, such as Rules(players=4), not {rules!r}")
     return rules or Rules()

@@ -1,0 +1,94 @@
+"""What an agent is, and how two make one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from wizard_env import Phase, Rules, View, WizardError
+from wizard_env._types import Floats, Ints
+from wizard_env.records import Record
+
+
+class BotError(WizardError):
+    """A user's agent raised, hung, or chose something that is not legal."""
+
+    row: int = 0
+    """Which table of the batch it failed at."""
+    record: Record | None = None
+    """The game up to that moment, where a match or tournament was playing it."""
+
+
+class Agent(ABC):
+    """Chooses actions for a batch of tables."""
+
+    name: str = "agent"
+    """The full name that results record."""
+
+    @abstractmethod
+    def act(self, view: View, noise: Floats) -> Ints:
+        """[table] actions. `noise` is one number in [0, 1) a table, and all the chance it gets."""
+
+    def check(self, rules: Rules) -> None:  # noqa: B027
+        """Raises `WizardError` if it cannot play under `rules`."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of each file that it was loaded from, by name."""
+        return {}
+
+
+class Chooser(Agent):
+    """An agent that is only asked where there is a choice."""
+
+    @abstractmethod
+    def choose(self, view: View, noise: Floats) -> Ints:
+        """[table] actions, for tables with two or more legal ones."""
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        actions = view.legal.argmax(1)
+        (rows,) = (view.legal.sum(1, dtype=np.int8) > 1).nonzero()
+        if rows.size:
+            actions[rows] = self.choose(view.select(rows), noise[rows])
+        return actions
+
+
+@contextmanager
+def blaming(rows: Ints) -> Iterator[None]:
+    """Keeps a `BotError` pointing at its table, around an agent that was given only `rows`."""
+    try:
+        yield
+    except BotError as error:
+        error.row = int(rows[error.row])
+        raise
+
+
+class Pair(Agent):
+    """One agent bids and names trump; another plays the cards."""
+
+    def __init__(self, bidder: Agent, player: Agent) -> None:
+        self.bidder, self.player = roles(bidder)[0], roles(player)[1]
+        self.name = f"{self.bidder.name}+{self.player.name}"
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        actions = np.zeros(len(view), np.int64)
+        playing = view.phase == Phase.PLAY
+        for agent, turns in ((self.bidder, ~playing), (self.player, playing)):
+            if (rows := turns.nonzero()[0]).size:
+                with blaming(rows):
+                    actions[rows] = agent.act(view.select(rows), noise[rows])
+        return actions
+
+    def check(self, rules: Rules) -> None:
+        self.bidder.check(rules)
+        self.player.check(rules)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return self.bidder.hashes | self.player.hashes
+
+
+def roles(agent: Agent) -> tuple[Agent, Agent]:
+    """Who bids for `agent`, and who plays its cards."""
+    return (agent.bidder, agent.player) if isinstance(agent, Pair) else (agent, agent)

@@ -1,0 +1,159 @@
+"""Running a match or a tournament to its end."""
+
+import shutil
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from math import ceil
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from wizard_agents import folders
+from wizard_agents.agent import Agent, BotError, Pair
+from wizard_agents.arena import workers as ways
+from wizard_agents.arena.chunks import Job
+from wizard_agents.arena.results import Results
+from wizard_agents.arena.schedule import Schedule
+from wizard_agents.arena.store import Store
+from wizard_agents.specs import Spec, load
+from wizard_env import Rules, WizardError, save_records
+from wizard_env.errors import check_choice, check_int, check_number
+from wizard_env.tables import checked_rules
+
+MAX_GAMES = 100_000_000
+MAX_ENTRANTS = 500
+MAX_CHUNK = 65_536
+FAILURE = "failure.jsonl"
+
+
+class Options(TypedDict, total=False):
+    rules: Rules
+    games: int
+    """In all; rounded up to whole rotations of a deal. 2,000 by default."""
+    seed: int
+    out: str | Path | None
+    """The results folder. One with the same settings is resumed."""
+    workers: int
+    ray: str | None
+    """The address of a Ray cluster, "auto", or "local"."""
+    time_limit: float | None
+    """Seconds for each call of a user's bot."""
+    chunk: int | None
+    """Games that are played and saved together."""
+    records: bool
+    """Whether to keep every game as a record."""
+    progress: Callable[[int, int], None]
+    """Told the games finished and the games in all, after each chunk."""
+
+
+def match(agent: Spec, opponent: Spec, **options: Unpack[Options]) -> Results:
+    """`agent` alone against a table of `opponent`, in every seat of each deal."""
+    return _contest([load(agent), load(opponent)], {}, True, options)
+
+
+def tournament(
+    entrants: Sequence[Spec], play: Spec | Sequence[Spec] = (), **options: Unpack[Options]
+) -> Results:
+    """Balanced mixed tables, and each entrant against a table of each other.
+
+    With `play`, entrants only bid and that agent plays the cards; with several, each pairing of
+    a bidder and a card player enters.
+    """
+    if isinstance(entrants, str):
+        raise WizardError(f"entrants are a list of agents, not the text {entrants!r}")
+    players = list(play) if isinstance(play, list | tuple) else [play]
+    check_int("the number of entrants", len(entrants) * max(len(players), 1), 2, MAX_ENTRANTS)
+    agents: list[Agent] = [load(spec) for spec in entrants]
+    if players:
+        card_players = [load(spec) for spec in players]
+        agents = [Pair(bidder, player) for bidder in agents for player in card_players]
+    notes = {}
+    if all(isinstance(spec, str | Path) for spec in (*entrants, *players)):
+        notes["specs"] = {"entrants": list(map(str, entrants)), "play": list(map(str, players))}
+    # Sorted, so that the order of the entrants changes nothing.
+    return _contest(sorted(agents, key=lambda agent: agent.name), notes, False, options)
+
+
+def make_job(agents: Sequence[Agent], is_match: bool, options: Options, stream: str = "play") -> Job:
+    for name in options:
+        check_choice("option", name, list(Options.__annotations__))
+    rules = checked_rules(options.get("rules"))
+    for agent in agents:
+        agent.check(rules)
+    games = check_int("games", options.get("games", 2000), 1, MAX_GAMES)
+    seed = check_int("the seed", options.get("seed", 0), 0)
+    # Large batches are fastest, but even a short contest should keep a few workers busy.
+    pieces = max(ceil(games / 4096), min(4, ceil(games / 512)))
+    chunk = options.get("chunk")
+    chunk = ceil(games / pieces) if chunk is None else check_int("chunk", chunk, 1, MAX_CHUNK)
+    if (limit := options.get("time_limit")) is not None:
+        limit = check_number("the time limit", limit, 1e-3, 1e6)
+
+    seen = Counter[str]()
+    names = []
+    for agent in agents:
+        seen[agent.name] += 1
+        names.append(agent.name + (f" #{seen[agent.name]}" if seen[agent.name] > 1 else ""))
+    schedule = Schedule(len(agents), rules.players, games, seed, is_match)
+    sittings, records = ceil(chunk / rules.players), options.get("records", False)
+    return Job(tuple(agents), tuple(names), rules, schedule, sittings, stream, limit, records)
+
+
+def settings(job: Job) -> dict[str, Any]:
+    """All that decides a contest's rows."""
+    return {
+        "kind": "match" if job.schedule.is_match else "tournament",
+        "entrants": list(job.names),
+        "hashes": {name: sha for agent in job.agents for name, sha in agent.hashes.items()},
+        "rules": job.rules.to_dict(),
+        "games": len(job.schedule) * job.rules.players,
+        "games_asked": job.schedule.games,
+        "seed": job.schedule.seed,
+        "chunk": job.chunk * job.rules.players,
+        "records": job.records,
+    }
+
+
+def _contest(agents: list[Agent], notes: dict[str, Any], is_match: bool, options: Options) -> Results:
+    job, out = make_job(agents, is_match, options), options.get("out")
+    check_int("workers", options.get("workers", 1), 1, 1024)
+    if job.records and out is None:
+        raise WizardError("records need a folder to be kept in; give one as out")
+    store = Store(Path(tempfile.mkdtemp(prefix="wizard-") if out is None else out))
+    if out is None:
+        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
+    with folders.locked(store.folder):
+        store.begin(settings(job), notes)
+        try:
+            _play(job, store, options)
+        except BotError as error:
+            if error.record and out is not None:
+                save_records([error.record], store.folder / FAILURE)
+                error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
+            raise
+    results = Results(store.folder)
+    results._store = store  # keeps a temporary folder for as long as its results live
+    return results
+
+
+def _play(job: Job, store: Store, options: Options) -> None:
+    missing = [number for number in range(len(job)) if not store.has(number)]
+    total = len(job.schedule) * job.rules.players
+    done = total - sum(map(job.games_in, missing))
+    report = options.get("progress", lambda done, total: None)
+    report(done, total)
+    if not missing:
+        return
+    if address := options.get("ray"):
+        chunks = ways.on_ray(job, missing, address)
+    elif (workers := options.get("workers", 1)) > 1:
+        chunks = ways.in_processes(job, missing, workers)
+    else:
+        chunks = ways.in_this_process(job, missing)
+    with closing(chunks):
+        for chunk in chunks:
+            store.add(chunk)
+            done += job.games_in(chunk.number)
+            report(done, total)

@@ -1,0 +1,74 @@
+"""95% intervals and tests whose unit is the deal, with all the games played on it."""
+
+from math import ceil, nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from wizard_env._types import Floats
+
+ALPHA = 0.05
+POWER = 0.8
+
+
+class Estimate(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
+    """The overall mean, and its standard error between deals (the ratio estimator's)."""
+    deals, total = len(sums), float(counts.sum())
+    mean = float(sums.sum()) / total
+    if deals < 2:
+        return mean, nan
+    # Cross-multiplied, so that whole numbers which agree leave exactly 0.
+    residuals = (sums * total - float(sums.sum()) * counts) / total
+    return mean, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
+
+
+def mean_interval(sums: Floats, counts: Floats) -> Estimate:
+    """Student's interval from `[deal]` sums and counts. One deal gives NaN bounds."""
+    mean, error = _mean_and_error(sums, counts)
+    reach = float(stdtrit(len(sums) - 1, 1 - ALPHA / 2)) * error
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def share_interval(sums: Floats, counts: Floats) -> Estimate:
+    """Wilson's interval at the effective sample size, which holds up near 0 and 1."""
+    share, error = _mean_and_error(sums, counts)
+    deals = len(sums)
+    if deals < 2:
+        return Estimate(share, 0.0, 1.0)
+    if error == 0 and 0 < share < 1:
+        return Estimate(share, share, share)
+    size = share * (1 - share) / error**2 if error else deals
+    pull = float(stdtrit(deals - 1, 1 - ALPHA / 2)) ** 2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Estimate(share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share))
+
+
+def p_value(differences: Floats) -> float:
+    """Of Student's test that `[deal]` differences have mean 0."""
+    mean, error = _mean_and_error(differences, np.ones(len(differences)))
+    if not error > 0:
+        return float(np.isnan(error) or mean == 0)
+    return 2 * float(stdtr(len(differences) - 1, -abs(mean) / error))
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values adjusted so that any false finding among them has chance ALPHA at most."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[order.argsort()]
+
+
+def deals_needed(differences: Floats, tests: int) -> float:
+    """Deals that would find a true difference of the size seen, with chance POWER."""
+    if len(differences) < 2 or differences.mean() == 0:
+        return nan
+    z = ndtri(1 - ALPHA / 2 / tests) + ndtri(POWER)
+    return max(ceil((z * differences.std(ddof=1) / differences.mean()) ** 2), len(differences) + 1)

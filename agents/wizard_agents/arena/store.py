@@ -1,0 +1,79 @@
+"""The results folder: a manifest, and one Parquet file of rows for each finished chunk."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow
+
+from wizard_agents import folders
+from wizard_agents.arena.chunks import Chunk
+from wizard_env import WizardError
+from wizard_env.files import write_whole
+
+FORMAT, VERSION = "wizard-results", 1
+MANIFEST = "results.json"
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def manifest(self) -> dict[str, Any]:
+        if not (self.folder / MANIFEST).exists():
+            raise WizardError(f"{self.folder} holds no results: it has no {MANIFEST}")
+        return folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
+
+    def begin(self, settings: dict[str, Any], notes: dict[str, Any]) -> None:
+        """Starts a folder, or checks that the one to resume has the same `settings`."""
+        if (self.folder / MANIFEST).exists():
+            if differences := list(_differences(self.manifest(), settings)):
+                raise WizardError(
+                    f"{self.folder} was started with other settings: {'; '.join(differences)}"
+                )
+        elif folders.is_unused(self.folder):
+            header = {"format": FORMAT, "version": VERSION}
+            manifest = header | settings | notes | {"versions": folders.versions()}
+            folders.write_manifest(self.folder / MANIFEST, manifest)
+        else:
+            raise WizardError(f"{self.folder} is in use for something else; choose a new folder")
+        (self.folder / "rows").mkdir(exist_ok=True)
+
+    def has(self, number: int) -> bool:
+        return self._path("rows", number, "parquet").exists()
+
+    def add(self, chunk: Chunk) -> None:
+        if chunk.records:  # first, because the rows mark the chunk as done
+            (self.folder / "records").mkdir(exist_ok=True)
+            write_whole(self._path("records", chunk.number, "jsonl"), chunk.records)
+        chunk.rows.attrs = self.manifest()
+        data = chunk.rows.to_parquet(index=False, compression="zstd")
+        write_whole(self._path("rows", chunk.number, "parquet"), data)
+
+    def parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
+        """The rows, a chunk at a time."""
+        if not (paths := sorted(self.folder.glob("rows/*.parquet"))):
+            raise WizardError(f"{self.folder} has no finished games yet")
+        for path in paths:
+            try:
+                rows = pd.read_parquet(path, columns=columns)
+            except (pyarrow.ArrowException, OSError):
+                raise WizardError(f"{path} is damaged; delete it and resume") from None
+            rows.attrs = {}  # pandas would copy them at every operation
+            yield rows
+
+    def _path(self, kind: str, number: int, suffix: str) -> Path:
+        return self.folder / kind / f"part-{number:07}.{suffix}"
+
+
+def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    for key, value in wanted.items():
+        before = stored.get(key)
+        if key == "hashes" and isinstance(before, dict):
+            changed = (name for name in value if before.get(name, value[name]) != value[name])
+            yield from (f"the file of {name} has changed" for name in changed)
+        elif isinstance(value, dict) and isinstance(before, dict):
+            yield from _differences(before, value)
+        elif before != value:
+            yield f"{key} was {before}, and is now {value}"

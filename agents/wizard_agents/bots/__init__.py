@@ -1,0 +1,1 @@
+"""The built-in agents that need no network."""

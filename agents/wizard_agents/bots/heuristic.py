@@ -1,0 +1,113 @@
+"""The `heuristic` baseline.
+
+Each card has one chance to take a trick when the bot ducks with it, and another when it attacks.
+Their sums are the fewest and the most tricks that the hand can be steered to, and a bid is made
+when it lies between them. Bids and cards are both chosen for the points that this promises.
+"""
+
+import numpy as np
+
+from wizard_agents.bots.base import BIDS, Bot, best_bid
+from wizard_agents.bots.odds import Temper, wins_later, wins_now
+from wizard_agents.counting import Count, pick, where, wins_blind
+from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, View
+from wizard_env._types import Floats, Ints
+from wizard_env.cards import CARDS, RANK_OF, SUIT_OF
+from wizard_env.scoring import points
+
+
+class HeuristicBot(Bot):
+    name = "heuristic-v1"
+    temper = Temper()
+
+    def name_trump(self, view: View, noise: Floats) -> Ints:
+        worth = view.hand * (10 + RANK_OF[:CARDS])
+        suits = np.arange(NO_SUIT)
+        own = np.stack([worth[:, SUIT_OF[:CARDS] == suit].sum(1) for suit in suits], axis=1)
+        return (own - (SUIT_OF[view.shown][..., None] == suits).sum(1)).argmax(1)
+
+    def bid(self, view: View, noise: Floats) -> Ints:
+        return best_bid(view, self.bid_values(view))
+
+    def bid_values(self, view: View) -> Floats:
+        """[table, bid] the points that it expects."""
+        count, t = Count(view), self.temper
+        rows, cards = where(view.hand > 0)
+        leads = (view.seat == (view.dealer + 1) % count.players).astype(np.int64)
+        outlook = self._by_card(count, rows, cards, count.left)
+        low, high, low_variance, high_variance = self._total(view, rows, cards, outlook)[
+            :, leads, count.tables
+        ]
+        choice = 1 - 1 / count.left
+        middle = (low + high) / 2
+        lean = (t.lean + t.lean_no_trump * (view.trump == NO_SUIT)) * middle
+        lean = choice * (lean + t.lean_fair * (count.left / count.players - middle))
+        lean -= t.read_bids * self._overbid(count, middle) * np.minimum(high, 1)
+        blur = t.blur * (count.left - 1)
+        hand = np.stack([low + lean, high + lean, low_variance + blur, high_variance + blur])
+        values = self._points(hand[..., None], BIDS, BIDS, count.left[:, None])
+
+        (blind,) = (view.shown != NO_CARD).any(1).nonzero()
+        if blind.size:
+            wins = wins_blind(view.select(blind))[:, None]
+            values[blind] = wins * points(BIDS, BIDS * 0 + 1) + (1 - wins) * points(BIDS, BIDS * 0)
+        return values
+
+    def play(self, view: View, noise: Floats) -> Ints:
+        count, t = Count(view), self.temper
+        held_rows, held = where(view.hand > 0)
+        outlook = self._by_card(count, held_rows, held, count.left - 1)
+        whole = self._total(view, held_rows, held, outlook)
+
+        (legal,) = pick(view.legal, held_rows, held).nonzero()
+        rows, cards = held_rows[legal], held[legal]
+        rest = whole[..., rows] - outlook[..., legal]  # [moment, lose or win, card]
+        later, needs = count.left[rows] - 1, count.needs[rows, 0]
+        # What it plans to take, not what its hand could, is what competes with the others.
+        overbid = self._overbid(count, np.clip(count.needs[:, 0], 0, count.left))[rows]
+        rest[:2] -= np.array([t.read_low, t.read_high])[:, None, None] * overbid * (1 - 1 / later)
+        lose, win = self._points(rest, count.bids[rows, 0], needs - np.array([[0], [1]]), later)
+
+        wins = wins_now(count, rows, cards, t)
+        values = wins * win + (1 - wins) * lose
+        ahead = (view.winner - view.seat) % count.players
+        wants = pick(count.needs, count.tables, ahead)
+        known = (view.winner != NO_SEAT) & pick(count.has_bid, count.tables, ahead)
+        spite = known * (t.spoil * (wants > 0) - t.feed * (wants == 0)) / np.sqrt(count.left)
+        values += spite[rows] * wins
+        suit = SUIT_OF[cards]
+        side = (suit != NO_SUIT) & (suit != count.trump[rows])
+        values += t.shorten * side / np.maximum(pick(count.own.length, rows, suit), 1)
+
+        table = np.full((len(view), CARDS), -np.inf, np.float32)
+        table[rows, cards] = values
+        return table.argmax(1)
+
+    def _by_card(self, count: Count, rows: Ints, cards: Ints, tricks: Ints) -> Floats:
+        """[moment, follows or leads next, card]; the moments are low, high, and their variances."""
+        low, high = wins_later(count, rows, cards, tricks, self.temper)
+        return np.stack([low, high, low * (1 - low), high * (1 - high)])
+
+    def _total(self, view: View, rows: Ints, cards: Ints, by_card: Floats) -> Floats:
+        """[..., card] -> [..., table] sums over each hand."""
+        weighted = (by_card * pick(view.hand, rows, cards)).reshape(8, len(cards))
+        sums = [np.bincount(rows, weights, len(view)) for weights in weighted]
+        return np.reshape(sums, (*by_card.shape[:-1], len(view))).astype(np.float64)
+
+    def _overbid(self, count: Count, mine: Floats) -> Floats:
+        """[table] tricks that the others want beyond their part of what `mine` leaves."""
+        fair = (count.left - mine) / (count.players - 1)
+        return np.maximum(count.needs[:, 1:], 0).sum(1) - count.has_bid[:, 1:].sum(1) * fair
+
+    def _points(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints) -> Floats:
+        """The points expected from needing `needs` of `tricks` more, with a `[moment, ...]` hand."""
+        low, high = hand[:2]
+        scale = self.temper.spread * np.sqrt(np.maximum(hand[2:], 0) + self.temper.spread_floor)
+        # Logistic tails: the chance of being forced over, and of falling short.
+        excess = (low - np.maximum(needs, 0) - 0.5) / scale[0]
+        lack = (np.minimum(needs, tricks) - 0.5 - high) / scale[1]
+        over, short = np.logaddexp(0, excess), np.logaddexp(0, lack) * (needs > 0)
+        made = np.exp(-over - short) * ((needs >= 0) & (needs <= tricks))
+        miss = (1 - made) / 2 + over * scale[0] + short * scale[1]
+        miss += np.maximum(-needs, 0) + np.maximum(needs - tricks, 0)
+        return made * points(bid, bid) + miss * points(np.array(1), np.array(0))

@@ -1,0 +1,51 @@
+"""Flawed but plausible styles, for training against and for testing how far an agent carries."""
+
+import numpy as np
+
+from wizard_agents.bots.base import nearest_bid
+from wizard_agents.bots.rule import RuleBot
+from wizard_env import View, streams
+from wizard_env._types import Floats, Ints
+from wizard_env.cards import CARDS
+from wizard_env.errors import check_number
+
+
+class NaiveBot(RuleBot):
+    """`rule` with habits. With the default settings it is `rule`."""
+
+    def __init__(
+        self,
+        scale: float = 1.0,
+        shift: float = 0.0,
+        jitter: float = 0.0,
+        follow: float = 0.0,
+        greedy: float = 0.0,
+        timid: float = 0.0,
+        careless: float = 0.0,
+        thrifty: float = 0.0,
+    ) -> None:
+        """It bids `scale` times its hand's value plus `shift`, give or take `jitter`, less
+        `follow` times what the others have overbid. The rest are chances at each card: to go for
+        a trick that it does not need, to duck one that it needs, to play any card, and to win
+        with its lowest card that can.
+        """
+        self._scale, self._jitter = check_number("scale", scale, 0, 10), check_number("jitter", jitter, 0, 20)
+        self._shift, self._follow = check_number("shift", shift, -20, 20), check_number("follow", follow, -1, 1)
+        chances = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
+        self._chances = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
+
+    def bid(self, view: View, noise: Floats) -> Ints:
+        fair = view.hand_size[:, None] / view.rules.players
+        overbid = np.where(view.bids >= 0, view.bids - fair, 0).sum(1)
+        tricks = self._scale * self.hand_value(view) + self._shift - self._follow * overbid
+        return nearest_bid(view, tricks + self._jitter * (2 * noise - 1))
+
+    def play(self, view: View, noise: Floats) -> Ints:
+        draws = streams.uniform(streams.spread(noise, len(self._chances)))
+        greedy, timid, careless, thrifty = (draws < self._chances).T
+        hungry = np.where(self.needs_tricks(view), ~timid, greedy)
+        cards = self.play_card(view, hungry, thrifty)
+        if careless.any():
+            legal = view.legal[careless, :CARDS]
+            cards[careless] = (legal.cumsum(1) > noise[careless, None] * legal.sum(1)[:, None]).argmax(1)
+        return cards

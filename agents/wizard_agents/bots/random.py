@@ -1,0 +1,18 @@
+"""The `random` baseline."""
+
+import numpy as np
+
+from wizard_agents.agent import Agent
+from wizard_env import View
+from wizard_env._types import Floats, Ints
+
+
+class RandomBot(Agent):
+    """Every legal action is equally likely."""
+
+    name = "random-v1"
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        counts = view.legal.sum(1, dtype=np.int8).astype(np.int64)
+        picks = np.cumsum(counts) - counts + (noise * counts).astype(np.int64)
+        return np.flatnonzero(view.legal)[picks] % view.legal.shape[1]

@@ -1,0 +1,96 @@
+"""Card counting, shared by the bots and the networks' features."""
+
+from functools import cached_property
+
+import numpy as np
+
+from wizard_env import NO_BID, NO_CARD, NO_SUIT, View
+from wizard_env._types import Bools, Floats, Ints
+from wizard_env.cards import CARDS, RANK_OF, RANKS, SUIT_OF, SUITS, WIZARD
+from wizard_env.tricks import overtakes
+
+NUMBERS = WIZARD  # the number cards come first
+# [card] bits for the higher and the lower ranks; none for Wizards and Jesters
+_ABOVE = np.where(RANK_OF > 0, (1 << RANKS) - (1 << RANK_OF), 0)
+_BELOW = (1 << np.maximum(RANK_OF - 1, 0)) - 1
+
+
+class Ranks:
+    """Some number cards at each table, as a set of ranks for each suit."""
+
+    def __init__(self, counts: Ints) -> None:
+        flags = np.zeros((len(counts), 64), np.int8)
+        flags[:, :NUMBERS] = counts[:, :NUMBERS]
+        packed = np.packbits(flags.view(np.bool_), bitorder="little").view("<i8")
+        # [table, suit]; the last column, for NO_SUIT, is empty
+        self.bits = (packed[:, None] >> RANKS * np.arange(len(SUITS) + 1)) & ((1 << RANKS) - 1)
+        self.length = np.bitwise_count(self.bits).astype(np.int64)  # [table, suit]
+
+    def around(self, rows: Ints, cards: Ints) -> tuple[Ints, Ints]:
+        """How many of the set are above and below each card, in its suit."""
+        bits = pick(self.bits, rows, SUIT_OF[cards])
+        higher, lower = np.bitwise_count([bits & _ABOVE[cards], bits & _BELOW[cards]])
+        return higher.astype(np.int64), lower.astype(np.int64)
+
+
+class Count:
+    """What a careful player keeps in mind. `other` runs clockwise from the seat's left."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.players = players = view.rules.players
+        self.tables = np.arange(len(view))
+        self.own, self.unseen = Ranks(view.hand), Ranks(view.unseen)
+        tricks_over, self.position = np.divmod(view.plays, players)  # [table] cards in this trick
+        self.left = view.hand_size - tricks_over  # [table] tricks to go, this one included
+        self.trump = np.minimum(view.trump, NO_SUIT)  # [table]
+        undealt = view.rules.deck_size - players * view.hand_size - (view.turned != NO_CARD)
+        in_hands = (players - 1) * self.left - self.position
+        self.pool = np.maximum(in_hands + undealt, 1)  # [table] cards in other hands or undealt
+        self.dealt_share = in_hands / self.pool  # [table] the chance that such a card is in a hand
+
+        self.seats = (view.seat[:, None] + np.arange(players)) % players  # [table, me and others]
+        self.bids = self.clockwise(view.bids)  # [table, me and others]
+        self.has_bid = self.bids != NO_BID
+        self.needs = (self.bids - self.clockwise(view.tricks)) * self.has_bid
+
+    def clockwise(self, by_seat: Ints) -> Ints:
+        """[table, seat, ...] -> [table, me and others, ...]"""
+        flat = by_seat.reshape(-1, *by_seat.shape[2:])
+        return flat.take(self.tables[:, None] * self.players + self.seats, axis=0)
+
+    @cached_property
+    def voids(self) -> Bools:
+        """[table, other, suit]; everyone lacks NO_SUIT."""
+        voids = np.ones((len(self.view), self.players - 1, len(SUITS) + 1), np.bool_)
+        voids[..., :NO_SUIT] = self.clockwise(self.view.voids)[:, 1:]
+        return voids
+
+    @cached_property
+    def behind(self) -> Bools:
+        """[table, other] has yet to play to this trick."""
+        return np.arange(1, self.players) < self.players - self.position[:, None]
+
+
+def wins_blind(view: View) -> Floats:
+    """[table] the exact chance that the one card that clairvoyance hides takes the trick."""
+    players, tables = view.rules.players, np.arange(len(view))
+    best = np.full((len(view), CARDS), NO_CARD)  # [table, the card that it may be]
+    mine = np.zeros(best.shape, np.bool_)
+    for turn in range(1, players + 1):
+        seat = (view.dealer + turn) % players
+        own = (seat == view.seat)[:, None]
+        card = np.where(own, np.arange(CARDS), view.shown[tables, seat][:, None])
+        ahead = overtakes(view.trump[:, None], best, card)
+        best, mine = np.where(ahead, card, best), np.where(ahead, own, mine)
+    return (mine * view.unseen).sum(1) / view.unseen.sum(1)
+
+
+def pick(array: Ints, rows: Ints, columns: Ints) -> Ints:
+    """`array[rows, columns]`, several times as fast."""
+    return array.take(rows * array.shape[1] + columns)
+
+
+def where(mask: Bools) -> tuple[Ints, Ints]:
+    """`mask.nonzero()` for two dimensions, several times as fast."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])

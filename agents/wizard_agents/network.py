@@ -1,0 +1,135 @@
+"""The network that scores each legal action from canonical features, and the agent it makes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+
+from wizard_agents import features
+from wizard_agents.agent import Chooser
+from wizard_env import Rules, View, WizardError
+from wizard_env._types import Floats, Ints
+from wizard_env.cards import ACTIONS
+
+
+class Batch(NamedTuple):
+    """`Features` as tensors."""
+
+    table: Tensor  # [decision, TABLE_SIZE]
+    choices: Tensor  # [choice, ACTION_SIZE]
+    rows: Tensor  # [choice] its decision, ascending
+    actions: Tensor  # [choice]
+
+    @classmethod
+    def of(cls, view: View, device: torch.device) -> Self:
+        return cls(*(torch.from_numpy(array).to(device) for array in features.encode(view)))
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        rows, start = [], 0
+        for batch in batches:
+            rows.append(batch.rows + start)
+            start += len(batch.table)
+        table, choices, _, actions = zip(*batches, strict=True)
+        return cls(torch.cat(table), torch.cat(choices), torch.cat(rows), torch.cat(actions))
+
+    def select(self, decisions: Tensor) -> Self:
+        first = torch.searchsorted(self.rows, decisions)
+        counts = torch.searchsorted(self.rows, decisions, right=True) - first
+        rows = torch.repeat_interleave(counts)
+        at = torch.arange(len(rows), device=rows.device) + (first + counts - counts.cumsum(0))[rows]
+        table, choices = self.table.index_select(0, decisions), self.choices.index_select(0, at)
+        return type(self)(table.float(), choices.float(), rows, self.actions[at])
+
+    def by_action(self, values: Tensor, illegal: float = -torch.inf) -> Tensor:
+        """[choice] -> [decision, action]"""
+        dense = values.new_full((len(self.table), ACTIONS), illegal)
+        return dense.index_put_((self.rows, self.actions), values)
+
+    def total(self, values: Tensor) -> Tensor:
+        """[choice] -> [decision] sums."""
+        return values.new_zeros(len(self.table)).index_add(0, self.rows, values)
+
+    def of_actions(self, values: Tensor, actions: Tensor) -> Tensor:
+        """[choice] -> [decision] the value of each decision's action."""
+        return self.total(values.where(self.actions == actions[self.rows], 0))
+
+    def log_softmax(self, logits: Tensor) -> Tensor:
+        """[choice] log-probabilities among each decision's legal actions."""
+        top = logits.new_full((len(self.table),), -torch.inf)
+        shifted = logits - top.scatter_reduce(0, self.rows, logits.detach(), "amax")[self.rows]
+        return shifted - self.total(shifted.exp()).log().index_select(0, self.rows)
+
+
+class Network(nn.Module):
+    """A trunk reads the table; one small head, shared by all actions, scores each legal one."""
+
+    def __init__(self, width: int = 192, depth: int = 2, head: int = 48) -> None:
+        super().__init__()
+        self.shape = {"width": width, "depth": depth, "head": head}
+        self.first = nn.Linear(features.TABLE_SIZE, width)
+        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(depth - 1))
+        self.context = nn.Linear(width, 2 * head + features.ACTION_SIZE)
+        self.choice = nn.Linear(features.ACTION_SIZE, head)
+        self.value = nn.Linear(width, 1)
+        with torch.no_grad():
+            # Inputs that training never sets must not become noise where they are set.
+            self.first.weight[:, -features.OPTIONAL_SIZE :] = 0
+            self.context.weight[head:] *= 0.1
+            self.context.bias[head:] = 0
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """[choice] scores (logits, or action values), and [decision] state values."""
+        hidden = self.first(batch.table).relu()
+        for layer in self.layers:
+            hidden = hidden + layer(hidden).relu()
+        # The trunk shifts the head's units, and weighs both them and the plain features.
+        head = self.shape["head"]
+        context = self.context(hidden).index_select(0, batch.rows)
+        shift, weights, direct = context.split([head, head, features.ACTION_SIZE], dim=1)
+        units = (self.choice(batch.choices) + shift).relu()
+        scores = (units * weights).sum(1) + (batch.choices * direct).sum(1)
+        return scores, self.value(hidden).squeeze(1)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums round differently on more threads, and results must not depend on the core count."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+class NetworkAgent(Chooser):
+    """Plays the action that a network scores highest."""
+
+    def __init__(
+        self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
+    ) -> None:
+        self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
+
+    def choose(self, view: View, noise: Floats) -> Ints:
+        with torch.inference_mode(), one_thread():
+            batch = Batch.of(view, next(self.network.parameters()).device)
+            scores = self.network(batch)[0].nan_to_num()
+            return batch.by_action(scores).cpu().numpy().argmax(1)
+
+    def check(self, rules: Rules) -> None:
+        if self.trained_on is not None and (rules.deck != self.trained_on.deck).any():
+            raise WizardError(
+                f"{self.name} was trained with {_deck(self.trained_on)}, "
+                f"and these rules have {_deck(rules)}"
+            )
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {self.name: self._sha256} if self._sha256 else {}
+
+
+def _deck(rules: Rules) -> str:
+    return f"a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"

@@ -1,0 +1,43 @@
+"""Agents at the seats of a batch of tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wizard_agents.agent import Agent, blaming
+from wizard_env import Tables
+from wizard_env._types import Ints
+
+OPEN = -1  # a seat that the caller plays
+
+
+class Seating:
+    def __init__(self, agents: Sequence[Agent], seats: Ints) -> None:
+        self.agents = agents
+        self.seats = seats  # [table, seat] an index into `agents`, or OPEN
+
+    def step(self, tables: Tables) -> bool:
+        """Makes one move wherever an agent is to act. False if there is no such table."""
+        movers = self.movers(tables)
+        (rows,) = (movers != OPEN).nonzero()
+        if rows.size:
+            tables.step(self.actions(tables, movers)[rows], where=rows)
+        return bool(rows.size)
+
+    def play(self, tables: Tables) -> None:
+        """Plays until each table is over or waits for an open seat."""
+        while self.step(tables):
+            pass
+
+    def movers(self, tables: Tables) -> Ints:
+        """[table] the agent that is to act; OPEN at an open seat or a finished table."""
+        return np.where(tables.done, OPEN, self.seats[np.arange(len(tables)), tables.seat])
+
+    def actions(self, tables: Tables, movers: Ints) -> Ints:
+        """[table] the choice of each table's mover, and 0 where that is OPEN."""
+        noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
+        for index, agent in enumerate(self.agents):
+            if (rows := (movers == index).nonzero()[0]).size:
+                with blaming(rows):
+                    actions[rows] = agent.act(tables.view(rows), noise[rows])
+        return actions

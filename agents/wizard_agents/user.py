@@ -1,0 +1,172 @@
+"""Users' agents, checked at every move: plain functions and batched ones."""
+
+import hashlib
+import importlib
+import inspect
+import reprlib
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from wizard_agents import guard
+from wizard_agents.agent import Agent, BotError, blaming
+from wizard_agents.turn import Turn
+from wizard_env import Rules, View, WizardError
+from wizard_env._types import Bools, Floats, Ints
+from wizard_env.cards import action_number, legal_names
+from wizard_env.errors import unknown
+from wizard_env.files import read_bytes
+
+MAX_SOURCE = 1 << 26
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an agent comes from. It holds a file's bytes, so that any machine can load it."""
+
+    name: str
+    module: str
+    attribute: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    code: bytes | None = None
+    folder: str = ""
+
+    @classmethod
+    def find(cls, name: str, target: str, settings: Mapping[str, Any]) -> "Source":
+        """From `file.py:attribute` or `package.module:attribute`."""
+        module, _, attribute = target.rpartition(":")
+        if not module.endswith(".py"):
+            return cls(name, module, attribute, settings, folder=str(Path.cwd()))
+        path = Path(module).expanduser().absolute()
+        code = read_bytes(path, MAX_SOURCE)
+        return cls(name, str(path), attribute, settings, code, str(path.parent))
+
+    def load(self) -> "UserAgent":
+        if self.folder not in sys.path:
+            sys.path.append(self.folder)  # last, so that a user's `random.py` shadows nothing
+        module = guard.call(f"loading {self.name}", self._import)
+        if not hasattr(module, self.attribute):
+            names = [name for name in vars(module) if not name.startswith("_")]
+            raise WizardError(f"{self.name}: {unknown('name', self.attribute, names)}")
+        return UserAgent(getattr(module, self.attribute), self.name, self.settings, self)
+
+    def _import(self) -> ModuleType:
+        if self.code is None:
+            return importlib.import_module(self.module)
+        digest = hashlib.sha256(self.module.encode() + self.code).hexdigest()
+        if (name := f"wizard_bot_{digest[:16]}") not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = self.module
+            try:
+                exec(compile(self.code, self.module, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+
+class UserAgent(Agent):
+    """A function of a `Turn`, a function of `(view, noise)`, or a class or object with `act`."""
+
+    def __init__(
+        self,
+        bot: Any,
+        name: str,
+        settings: Mapping[str, Any] | None = None,
+        source: Source | None = None,
+    ) -> None:
+        self.name, self._source = name, source
+        if inspect.isclass(bot):
+            bot = guard.call(name, partial(bot, **settings or {}))
+            settings = None
+        self._bot, function = bot, getattr(bot, "act", bot)
+        if not callable(function):
+            raise WizardError(f"{name} is {reprlib.repr(bot)}, not a function or an agent")
+        self._function: Callable[..., Any] = partial(function, **settings or {})
+        self._batched = hasattr(bot, "act") or _takes_two(self._function)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return (self._source.load, ()) if self._source else super().__reduce_ex__(protocol)
+
+    def check(self, rules: Rules) -> None:
+        if isinstance(self._bot, Agent):
+            self._bot.check(rules)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        hashes = dict(self._bot.hashes) if isinstance(self._bot, Agent) else {}
+        if self._source and self._source.code is not None:
+            hashes[self.name] = hashlib.sha256(self._source.code).hexdigest()
+        return hashes
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        if self._batched:
+            return self._act_on_batch(view, noise)
+        actions = np.zeros(len(view), np.int64)
+        for row in range(len(view)):
+            try:
+                answer = guard.call(self.name, self._function, Turn(view, row, noise[row]))
+                actions[row] = self._read(answer, view.legal[row])
+            except BotError as error:
+                error.row = row
+                raise
+        return actions
+
+    def _read(self, answer: object, legal: Bools) -> int:
+        try:
+            if legal[action := action_number(answer)]:
+                return action
+        except WizardError:
+            pass
+        raise self._illegal(reprlib.repr(answer), legal)
+
+    def _illegal(self, answer: str, legal: Bools) -> BotError:
+        return BotError(f"{self.name} answered {answer}; legal: {', '.join(legal_names(legal))}")
+
+    def _act_on_batch(self, view: View, noise: Floats) -> Ints:
+        rows = np.arange(len(view))
+        try:  # on a copy, which the bot may spoil
+            answer = guard.call(self.name, self._function, view.select(rows), noise.copy())
+        except BotError as error:
+            error.row = self._find_fault(view, noise)
+            raise
+        actions = guard.call(self.name, np.asarray, answer)
+        if actions.shape != rows.shape or actions.dtype.kind not in "iu":
+            raise BotError(
+                f"{self.name} answered {reprlib.repr(answer)}, "
+                f"not {len(view)} whole action numbers, one a table"
+            )
+        fine = (view.legal & (actions[:, None] == np.arange(view.legal.shape[1]))).any(1)
+        if not fine.all():
+            row = fine.argmin(keepdims=True)
+            with blaming(row):
+                raise self._illegal(f"action {actions[row[0]]}", view.legal[row[0]])
+        return actions.astype(np.int64)
+
+    def _find_fault(self, view: View, noise: Floats) -> int:
+        """A table that makes the bot fail, by halving the batch."""
+        rows = np.arange(len(view))
+        while len(rows) > 1:
+            half, rest = np.array_split(rows, 2)
+            try:
+                guard.call(self.name, self._function, view.select(half), noise[half])
+                rows = rest
+            except BotError:
+                rows = half
+        return int(rows[0])
+
+
+def _takes_two(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return True
+    except ValueError:  # no signature to read; calling it will tell
+        pass
+    return False

@@ -1,0 +1,80 @@
+"""Weights files: safetensors with a JSON header. Loading one runs no code."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from wizard_agents import features
+from wizard_agents.network import Network, NetworkAgent
+from wizard_env import Rules, WizardError
+from wizard_env.errors import check_int
+from wizard_env.files import check_format, read_bytes, write_whole
+
+FORMAT, VERSION = "wizard-weights", 1
+MAX_BYTES = 1 << 30
+MAX_SHAPE = {"width": 4096, "depth": 32, "head": 1024}
+
+
+def save_weights(network: nn.Module, rules: Rules, path: Path) -> None:
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "encoder": features.VERSION,
+        "network": network.shape if type(network) is Network else type(network).__qualname__,
+        "rules": rules.to_dict(),
+    }
+    tensors = {name: t.detach().cpu().contiguous() for name, t in network.state_dict().items()}
+    # One key, because safetensors writes several in a random order and the hash would vary.
+    write_whole(path, safetensors.torch.save(tensors, {"wizard": json.dumps(header)}))
+
+
+def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkAgent:
+    """The agent in a weights file. Weights of a network of your own load into `network`."""
+    data = read_bytes(Path(path), MAX_BYTES)
+    try:
+        tensors, header = _read(data)
+        network = _fill(network, header.get("network"), tensors)
+        rules = Rules.from_dict(header.get("rules", {}))
+    except WizardError as error:
+        raise WizardError(f"{path}: {error}") from None
+    return NetworkAgent(network, str(path), rules, hashlib.sha256(data).hexdigest())
+
+
+def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+    try:
+        tensors = safetensors.torch.load(data)
+        length = int.from_bytes(data[:8], "little")
+        metadata = json.loads(data[8 : 8 + length]).get("__metadata__") or {}
+        header = json.loads(metadata.get("wizard", "null"))
+    except (safetensors.SafetensorError, ValueError, KeyError) as error:
+        raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
+    check_format(header, FORMAT, VERSION)
+    features.check_version(header.get("encoder"))
+    if not all(tensor.float().isfinite().all() for tensor in tensors.values()):
+        raise WizardError("some weights are not finite")
+    return tensors, header
+
+
+def _fill(network: nn.Module | None, shape: Any, tensors: dict[str, torch.Tensor]) -> nn.Module:
+    built = network is None
+    if network is None:
+        if not isinstance(shape, dict):
+            raise WizardError(
+                f"these are weights of a custom network, {shape}; "
+                "load them with wizard_agents.load_weights(path, network)"
+            )
+        sizes = {key: check_int(key, shape.get(key), 1, most) for key, most in MAX_SHAPE.items()}
+        with torch.device("meta"):  # takes no memory until the file's own tensors are assigned
+            network = Network(**sizes)
+        tensors = {name: tensor.float() for name, tensor in tensors.items()}
+    try:
+        network.load_state_dict(tensors, assign=built)
+    except RuntimeError as error:
+        detail = str(error).splitlines()[-1].strip()
+        raise WizardError(f"the tensors do not fit the network: {detail}") from None
+    return network.eval()

@@ -1,0 +1,143 @@
+"""Where the learner practises: the rules, opponents and rewards of each update."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from wizard_agents import Agent, load
+from wizard_agents.network import NetworkAgent
+from wizard_agents.seating import OPEN, Seating
+from wizard_env import Rules, Tables, WizardError, scoring
+from wizard_env._types import Floats, Ints
+from wizard_train.config import PAST, SELF, Config
+from wizard_train.rollouts import Explore, Rollout, collect
+from wizard_train.team import Team
+
+POINTS_SCALE = 40  # brings points near 1, as the other rewards are
+SCORE_SPREAD = 65  # the softmax temperature, in points, of who wins a game that is all to play
+
+
+class Practice:
+    def __init__(self, config: Config, network: nn.Module, team: Team) -> None:
+        self._config, self._network, self._team = config, network, team
+        self._device = next(network.parameters()).device
+        self._variants = config.all_rules
+        self._count = config.episodes // team.size
+        if not self._count:
+            raise WizardError(f"{config.episodes} episodes are too few for {team.size} processes")
+
+        shares = {config.exploit: 1.0} if config.exploit else config.opponents
+        shares = {spec: share for spec, share in sorted(shares.items()) if share}
+        self._shares = np.array(list(shares.values())) / sum(shares.values())
+        self._past = NetworkAgent(copy.deepcopy(network), PAST, None)
+        self._snapshots: list[dict[str, torch.Tensor]] | None = [] if PAST in shares else None
+        specs = [spec for spec in shares if spec != SELF]
+        self._hosts = np.array([OPEN if spec == SELF else specs.index(spec) for spec in shares])
+        self._agents = [self._past if spec == PAST else self._load(spec) for spec in specs]
+        self._partner = None
+        if config.learn != "both":
+            self._partner = len(self._agents), config.learn == "bids"
+            self._agents.append(self._load(config.partner))
+        # With carry_scores, by variant: [table] the next round, [table, seat] agents and totals.
+        self._games: dict[int, tuple[Ints, Ints, Ints]] = {}
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Of the files behind the other agents."""
+        return {name: sha for agent in self._agents for name, sha in agent.hashes.items()}
+
+    def _load(self, spec: str) -> Agent:
+        agent = load(spec)
+        for rules in self._variants:
+            agent.check(rules)
+        if isinstance(agent, NetworkAgent):
+            agent.network.to(self._device)
+        return agent
+
+    def play(self, update: int, explore: Explore, rng: np.random.Generator) -> tuple[Rollout, dict[str, float]]:
+        """One update's episodes, and how the learner did in them."""
+        config, count = self._config, self._count
+        self._recall_past(update, rng)
+        variant = (update + self._team.rank) % len(self._variants)
+        rules = self._variants[variant]
+        rounds = len(rules.hand_sizes)
+        fresh = self._draw_seats(rules, rng)
+        blank = (np.arange(count) + rng.integers(rounds)) % rounds, fresh, np.zeros_like(fresh)
+        number, seats, opening = self._games.get(variant, blank)
+
+        tables = Tables(
+            count,
+            rules,
+            config.seed,
+            games=(update * self._team.size + self._team.rank) * count + np.arange(count),
+            hand_sizes=np.array(rules.hand_sizes)[number] if config.episode == "round" else None,
+            scores=opening,
+            stream="training",
+        )
+        seating, pay = Seating(self._agents, seats), self._payer(rules, number)
+        rollout = collect(tables, seating, explore, pay, self._device, self._partner)
+        if config.carry_scores:
+            over = (number + 1 == rounds)[:, None]
+            seats_next, totals = np.where(over, fresh, seats), np.where(over, 0, tables.scores)
+            self._games[variant] = (number + 1) % rounds, seats_next, totals
+
+        sheet = tables.sheet()
+        mine = (seats == OPEN)[:, None] & (sheet.bids >= 0)  # [table, round, seat]
+        points = scoring.points(sheet.bids, sheet.tricks)
+        return rollout, {
+            "points": points[mine].mean(),
+            "margin": scoring.margins(points)[mine].mean(),
+            "accuracy": (points[mine] > 0).mean(),
+        }
+
+    def _draw_seats(self, rules: Rules, rng: np.random.Generator) -> Ints:
+        """[table, seat] one opponent a table, and the learner in at least one seat."""
+        hosts = rng.choice(self._hosts, self._count, p=self._shares)
+        company = 0 if self._config.exploit else self._config.company
+        learning = rng.random((self._count, rules.players)) < company
+        learning[np.arange(self._count), rng.integers(rules.players, size=self._count)] = True
+        return np.where(learning, OPEN, hosts[:, None])
+
+    def _payer(self, rules: Rules, number: Ints) -> Callable[[Ints, Tables], Floats]:
+        config = self._config
+        scale = POINTS_SCALE if config.reward in ("points", "margin") else 1
+        to_go = 1 - np.cumsum([0, *rules.hand_sizes]) / sum(rules.hand_sizes)
+
+        def pay(paid: Ints, tables: Tables) -> Floats:
+            scores = tables.scores
+            rewards = scoring.rewards(config.reward, paid, scores, tables.done)
+            if config.win_bonus:
+                gain = win_chances(scores, to_go[number + 1]) - win_chances(scores - paid, to_go[number])
+                rewards += config.win_bonus * gain
+            return rewards / scale
+
+        return pay
+
+    def _recall_past(self, update: int, rng: np.random.Generator) -> None:
+        if self._snapshots is None:
+            return
+        if update % self._config.past_interval == 0:
+            snapshot = {k: v.cpu().clone() for k, v in self._network.state_dict().items()}
+            self._snapshots = [*self._snapshots, snapshot][-self._config.past_size :]
+        self._past.network.load_state_dict(self._snapshots[rng.integers(len(self._snapshots))])
+
+    def state_dict(self) -> dict[str, Any]:
+        """Called in every process at once."""
+        games = {k: [torch.from_numpy(a).int() for a in game] for k, game in self._games.items()}
+        return {"snapshots": self._snapshots, "games": self._team.gather(games)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._snapshots = state["snapshots"]
+        games = state["games"][self._team.rank]
+        self._games = {k: tuple(t.long().numpy() for t in game) for k, game in games.items()}
+
+
+def win_chances(scores: Ints, to_go: Floats) -> Floats:
+    """[table, seat] a rough chance of winning, with the `[table]` share `to_go` of the tricks left."""
+    lag = scores - scores.max(1, keepdims=True)
+    odds = np.exp(lag / (SCORE_SPREAD * np.sqrt(to_go.clip(1e-6))[:, None]))
+    return odds / odds.sum(1, keepdims=True)

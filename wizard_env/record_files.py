@@ -1,0 +1,191 @@
+"""Records as JSON lines: a header, then each round's deal, bids and tricks, then the scores."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wizard_env.cards import ACTION_NAMES, CARD_NAMES, action_number
+from wizard_env.deals import Deal, opening_scores
+from wizard_env.errors import WizardError, check_choice, check_int
+from wizard_env.files import check_format, read_text, write_whole
+from wizard_env.records import Move, Record, ReplayError, Round, batches, deal_again, steps
+from wizard_env.rules import Rules
+
+FORMAT, VERSION = "wizard-record", 1
+MAX_BYTES = 1 << 28
+
+
+def save_records(records: Iterable[Record], path: str | Path) -> None:
+    """Writes games to one file, replacing it."""
+    write_whole(Path(path), dump_records(records))
+
+
+def dump_records(records: Iterable[Record]) -> str:
+    return "".join(json.dumps(line) + "\n" for game in records for line in _lines(game))
+
+
+def _lines(game: Record) -> Iterator[dict[str, Any]]:
+    header = {"format": FORMAT, "version": VERSION, "rules": game.rules.to_dict()}
+    extras = {"names": game.names, "note": game.note, "scores": game.opening_scores}
+    yield header | {key: value for key, value in extras.items() if any(value)}
+    players = game.rules.players
+    for round_ in game.rounds:
+        yield {"round": round_.deal.round} | asdict(round_.deal)
+        calls = [move for move in round_.moves if move.action not in CARD_NAMES]
+        if calls:
+            yield {"moves": calls}
+        for start in range(len(calls), len(round_.moves), players):
+            yield {"moves": round_.moves[start : start + players]}
+    yield {"finished": game.finished, "scores": game.scores}
+
+
+def load_records(path: str | Path) -> list[Record]:
+    """The games of a file, or of a folder's files. Each is replayed, and refused if it is wrong."""
+    path = Path(path)
+    if path.is_dir():
+        files = sorted(path.glob("*.jsonl")) or sorted(path.glob("records/*.jsonl"))
+        if not files:
+            raise WizardError(f"{path} holds no .jsonl records")
+        return [game for file in files for game in load_records(file)]
+    text = read_text(path, MAX_BYTES)
+    try:
+        drafts = _parse(text)
+        records = [draft.record for draft in drafts if draft.record]
+        for batch in batches(records):
+            _check([drafts[i] for i in batch], [records[i] for i in batch])
+    except _LineError as error:
+        raise WizardError(f"{path}, line {error.line}: {error}") from None
+    return records
+
+
+class _LineError(WizardError):
+    def __init__(self, line: int, cause: object) -> None:
+        super().__init__(str(cause))
+        self.line = line
+
+
+@dataclass
+class _Draft:
+    """A game being read, and the lines that its parts came from."""
+
+    rules: Rules
+    names: tuple[str, ...]
+    note: str
+    opening: tuple[int, ...]
+    rounds: list[tuple[Deal, list[Move]]] = field(default_factory=list)
+    deal_lines: list[int] = field(default_factory=list)
+    move_lines: list[int] = field(default_factory=list)
+    end_line: int = 0
+    record: Record | None = None
+
+    @classmethod
+    def begin(cls, header: dict[str, Any]) -> "_Draft":
+        check_format(header, FORMAT, VERSION)
+        _check_keys(header, "format", "version", "rules", "names", "note", "scores")
+        rules = Rules.from_dict(header.get("rules", {}))
+        names, note = header.get("names", []), header.get("note", "")
+        if not isinstance(names, list) or len(names) not in (0, rules.players):
+            raise WizardError(f"names are one for each seat, not {names!r}")
+        return cls(rules, tuple(map(str, names)), str(note), tuple(opening_scores(header, rules)))
+
+    def add_deal(self, entry: dict[str, Any], line: int) -> None:
+        _check_keys(entry, "round", "dealer", "hands", "turned")
+        number = check_int("the round", entry.get("round"), 1)
+        # A lone given deal may have a hand size that the schedule lacks; it counts as round 1.
+        lone = not self.rounds and number == 1
+        deal = Deal.parse({k: v for k, v in entry.items() if k != "round" or not lone}, self.rules)
+        if deal.round != number:
+            deal = Deal.parse(entry, self.rules)
+        if self.rounds:
+            last = self.rounds[-1][0]
+            expected = last.round + 1, (last.dealer + 1) % self.rules.players
+            if (deal.round, deal.dealer) != expected:
+                raise WizardError("expected round {}, dealt by seat {}".format(*expected))
+        self.rounds.append((deal, []))
+        self.deal_lines.append(line)
+
+    def add_moves(self, entry: dict[str, Any], line: int) -> None:
+        _check_keys(entry, "moves")
+        if not self.rounds:
+            raise WizardError("moves come before any deal")
+        moves, last_seat = entry["moves"], self.rules.players - 1
+        if not isinstance(moves, list) or any(type(m) is not list or len(m) != 2 for m in moves):
+            raise WizardError('moves are [seat, action] pairs, like [[0, "R7"], [1, "W"]]')
+        for seat, action in moves:
+            move = Move(check_int("a seat", seat, 0, last_seat), ACTION_NAMES[action_number(action)])
+            self.rounds[-1][1].append(move)
+        self.move_lines += [line] * len(moves)
+
+    def end(self, entry: dict[str, Any], line: int) -> None:
+        _check_keys(entry, "finished", "scores")
+        if not self.rounds:
+            raise WizardError("the game ends before any deal")
+        if not isinstance(entry["finished"], bool):
+            raise WizardError(f"finished is true or false, not {entry['finished']!r}")
+        rounds = tuple(Round(deal, tuple(moves)) for deal, moves in self.rounds)
+        scores = tuple(opening_scores(entry, self.rules))
+        self.end_line = line
+        self.record = Record(
+            self.rules, rounds, self.opening, scores, entry["finished"], self.names, self.note
+        )
+
+
+def _check_keys(entry: dict[str, Any], *known: str) -> None:
+    for key in entry:
+        check_choice("key", key, known)
+
+
+def _parse(text: str) -> list[_Draft]:
+    drafts: list[_Draft] = []
+    last = 1
+    for number, line in enumerate(text.split("\n"), 1):
+        # Marks inside a file are left by joining files that each began with one.
+        if line := line.replace("\ufeff", "").strip():
+            last = number
+            try:
+                _parse_line(drafts, line, number)
+            except WizardError as error:
+                raise _LineError(number, error) from None
+    if not drafts:
+        raise _LineError(last, "the file is empty")
+    if not drafts[-1].record:
+        raise _LineError(last, 'the record is cut off: no "finished" line follows')
+    return drafts
+
+
+def _parse_line(drafts: list[_Draft], line: str, number: int) -> None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise WizardError(f"cut off or not JSON ({getattr(error, 'msg', 'too large')})") from None
+    if not drafts or drafts[-1].record:
+        drafts.append(_Draft.begin(entry))
+    elif not isinstance(entry, dict):
+        raise WizardError("expected a JSON object")
+    elif "format" in entry:
+        raise WizardError('the game before this one is cut off: it has no "finished" line')
+    elif "moves" in entry:
+        drafts[-1].add_moves(entry, number)
+    elif "finished" in entry:
+        drafts[-1].end(entry, number)
+    else:
+        drafts[-1].add_deal(entry, number)
+
+
+def _check(drafts: Sequence[_Draft], records: Sequence[Record]) -> None:
+    tables = deal_again(records)
+    try:
+        for _ in steps(records, tables):
+            pass
+    except ReplayError as error:
+        raise _LineError(drafts[error.game].move_lines[error.move], error) from None
+    reached = zip(tables.view().round, tables.done, tables.scores.tolist(), strict=True)
+    for draft, game, (number, done, scores) in zip(drafts, records, reached, strict=True):
+        if number != game.rounds[-1].deal.round:
+            raise _LineError(draft.deal_lines[-1], f"round {number} is not played to its end")
+        if done != game.finished:
+            raise _LineError(draft.end_line, f"the moves {'' if done else 'do not '}finish the game")
+        if tuple(scores) != game.scores:
+            raise _LineError(draft.end_line, f"the moves give the scores {scores}")
