@@ -1,0 +1,54 @@
+"""The `wizard` command. Each subcommand is a module with a `main(arguments)`, loaded on use."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+
+__all__ = ["main"]
+
+COMMANDS = {
+    "train": "train an agent from a config",
+    "match": "play one agent against a table of another",
+    "tournament": "compare any number of agents or bidders",
+    "benchmark": "play an agent through a fixed suite",
+    "report": "write an HTML page for a run, match or tournament",
+    "replay": "show a recorded game trick by trick",
+}
+USAGE = "\n".join(
+    [
+        "usage: wizard COMMAND [ARGUMENTS]",
+        "",
+        "A reinforcement-learning lab for the card game Wizard.",
+        "",
+        *(f"  {name:12}{summary}" for name, summary in COMMANDS.items()),
+        "",
+        "`wizard COMMAND --help` tells more.",
+    ]
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command and returns its exit status."""
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(metadata.version("wizard-lab") if command == "--version" else USAGE)
+        return 0
+
+    from wizard_cli.terminal import printable
+    from wizard_env.errors import WizardError, check_choice
+
+    try:
+        check_choice("command", command, COMMANDS)
+        import_module(f"wizard_cli.{command}").main(rest)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `wizard replay FILE | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (WizardError, OSError, MemoryError) as error:
+        lines = map(printable, (str(error) or "out of memory").split("\n"))
+        print("wizard:", "\n".join(lines), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as stop:
+        print("wizard: stopped.", *stop.args, file=sys.stderr)
+        return 130
+    return 0

@@ -17,7 +17,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
     """A file of at most `limit` bytes."""
     try:
         if not path.exists() or path.is_dir():
-            raise WizardError(f"{path} is a folder, not a file" if path.exists() else f"{path}: no such file")
+            raise WizardError(
+                f"{path} is a folder, not a file" if path.exists() else f"{path}: no such file"
+            )
         if (size := path.stat().st_size) > limit:
             raise WizardError(f"{path} has {size:,} bytes; the limit is {limit:,}")
         with path.open("rb") as file:

@@ -29,7 +29,9 @@ _SUIT = np.array([*(_ALL_COPIES[s == SUIT_OF[:CARDS]].sum() for s in range(len(S
 _WIZARDS, _JESTERS = np.bitwise_count(
     (np.arange(1 << _STRIDE * MAX_COPIES) << WIZARD) & _ALL_COPIES[WIZARD:, None]
 ).astype(np.int8)
-_FILLED = np.array([_bits(WIZARD, w) | _bits(JESTER, j) for w, j in np.c_[_WIZARDS, _JESTERS].tolist()])
+_FILLED = np.array(
+    [_bits(WIZARD, w) | _bits(JESTER, j) for w, j in np.c_[_WIZARDS, _JESTERS].tolist()]
+)
 
 
 def deck_bits(deck: Ints) -> tuple[Ints, Ints]:

@@ -114,7 +114,9 @@ class _Draft:
         if not isinstance(moves, list) or any(type(m) is not list or len(m) != 2 for m in moves):
             raise WizardError('moves are [seat, action] pairs, like [[0, "R7"], [1, "W"]]')
         for seat, action in moves:
-            move = Move(check_int("a seat", seat, 0, last_seat), ACTION_NAMES[action_number(action)])
+            move = Move(
+                check_int("a seat", seat, 0, last_seat), ACTION_NAMES[action_number(action)]
+            )
             self.rounds[-1][1].append(move)
         self.move_lines += [line] * len(moves)
 
@@ -186,6 +188,8 @@ def _check(drafts: Sequence[_Draft], records: Sequence[Record]) -> None:
         if number != game.rounds[-1].deal.round:
             raise _LineError(draft.deal_lines[-1], f"round {number} is not played to its end")
         if done != game.finished:
-            raise _LineError(draft.end_line, f"the moves {'' if done else 'do not '}finish the game")
+            raise _LineError(
+                draft.end_line, f"the moves {'' if done else 'do not '}finish the game"
+            )
         if tuple(scores) != game.scores:
             raise _LineError(draft.end_line, f"the moves give the scores {scores}")

@@ -178,7 +178,9 @@ class View:
 
     def _by_seat(self, name: str) -> Ints:
         columns = SLICES[name]
-        return self.observations.take(self._seat_places * columns.step + self._rows + columns.start).astype(np.int64)
+        return self.observations.take(
+            self._seat_places * columns.step + self._rows + columns.start
+        ).astype(np.int64)
 
     @cached_property
     def _seat_places(self) -> Ints:

@@ -65,7 +65,8 @@ def _place(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if Path(frame.filename).parent != Path(__file__).parent and "importlib" not in frame.filename
+        if Path(frame.filename).parent != Path(__file__).parent
+        and "importlib" not in frame.filename
     ]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     return f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""

@@ -130,7 +130,9 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         if (rows := where.nonzero()[0]).size and self._start:
             seed, latest = self._start
             games = self.tables.games[rows] + self.num_envs
-            self.tables.restart(rows, games=games, hand_sizes=self._episodes.hand_sizes(seed, games))
+            self.tables.restart(
+                rows, games=games, hand_sizes=self._episodes.hand_sizes(seed, games)
+            )
             self._start = seed, max(latest, int((games - rows).max()))
             self._seat_and_begin(rows, games)
 

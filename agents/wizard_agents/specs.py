@@ -108,7 +108,9 @@ def _settings(text: str, arguments: str) -> dict[str, Any]:
         call = ast.parse(f"f({arguments})", mode="eval").body
         if isinstance(call, ast.Call) and not call.args and all(k.arg for k in call.keywords):
             return {
-                str(k.arg): k.value.id if isinstance(k.value, ast.Name) else ast.literal_eval(k.value)
+                str(k.arg): k.value.id
+                if isinstance(k.value, ast.Name)
+                else ast.literal_eval(k.value)
                 for k in call.keywords
             }
     except (SyntaxError, ValueError):

@@ -56,7 +56,9 @@ class VectorCanonicalFeatures(VectorWrapper):
         _, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
             masks = info["final_info"]["action_mask"]
-            info["final_obs"] = _flat(View.from_observations(info["final_obs"], masks, self._game.rules))
+            info["final_obs"] = _flat(
+                View.from_observations(info["final_obs"], masks, self._game.rules)
+            )
         return _flat(self._game.view()), rewards, terminated, truncated, info
 
     def action_masks(self) -> Bools:

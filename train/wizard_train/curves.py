@@ -1,7 +1,7 @@
 """Learning curves."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -26,10 +26,15 @@ STYLE = {
 _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bids made"}
 
 
+def opponents_in(metrics: Iterable[str]) -> list[str]:
+    """Those that these metrics have evaluations against."""
+    return [name.removesuffix("/margin") for name in metrics if name.endswith("/margin")]
+
+
 def draw_curves(runs: Sequence[Run]) -> Figure:
     """Evaluations against decisions. The band is one run's interval, or several runs' range."""
     logs = pd.concat([run.metrics() for run in runs])
-    opponents = [name.removesuffix("/margin") for name in logs if name.endswith("/margin")]
+    opponents = opponents_in(logs)
     players = runs[0].config().rules.players
     with rc_context(STYLE):
         figure = Figure((12, 3.4))
@@ -52,7 +57,14 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     return figure
 
 
-def _plot(axes: Axes, logs: pd.DataFrame, column: str, several: bool, marker: str = ".", color: str | None = None) -> None:
+def _plot(
+    axes: Axes,
+    logs: pd.DataFrame,
+    column: str,
+    several: bool,
+    marker: str = ".",
+    color: str | None = None,
+) -> None:
     by_update = logs.dropna(subset=column).groupby("update")
     mean = by_update.mean()
     (line,) = axes.plot(mean["decisions"], mean[column], marker=marker, color=color)

@@ -70,7 +70,9 @@ class DQN(Learner):
         goes_on = following != END
         batch = memory.batch.select(following[goes_on])
         best = batch.by_action(q_values(self.network, batch)).argmax(1)
-        targets[goes_on] += self.config.discount * batch.of_actions(q_values(self.target, batch), best)
+        targets[goes_on] += self.config.discount * batch.of_actions(
+            q_values(self.target, batch), best
+        )
         return targets
 
     def state_dict(self) -> dict[str, Any]:

@@ -48,7 +48,9 @@ class Learner(ABC):
                 "the last checkpoint is kept. Try a lower learning rate"
             )
         flat = flat[1:] * (settings.max_gradient / flat[1:].norm()).clamp(max=1)
-        for parameter, part in zip(parameters, flat.split([p.numel() for p in parameters]), strict=True):
+        for parameter, part in zip(
+            parameters, flat.split([p.numel() for p in parameters]), strict=True
+        ):
             parameter.grad = part.view_as(parameter)
         for group in self.optimizer.param_groups:
             group["lr"] = self.anneal(settings.learning_rate, settings.final_learning_rate)
@@ -64,7 +66,10 @@ class Learner(ABC):
                     for _ in range(5):
                         a = x @ x.T
                         x = 3.4445 * x + (-4.775 * a + 2.0315 * a @ a) @ x
-                    p.data.add_(x.T if t else x, alpha=-group["lr"] * settings.muon * 0.2 * max(p.shape) ** 0.5)
+                    p.data.add_(
+                        x.T if t else x,
+                        alpha=-group["lr"] * settings.muon * 0.2 * max(p.shape) ** 0.5,
+                    )
                     p.grad = None
         self.optimizer.step()
 

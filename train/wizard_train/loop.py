@@ -58,7 +58,13 @@ def resume(
     """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped."""
     run = Run(folder)
     work = partial(_work, run.config(), run, True, learner, network)
-    return run_team(work, run.manifest()["processes"], progress=progress)
+    return run_team(work, run.manifest().get("processes", run.config().workers), progress=progress)
+
+
+def prepare(config: Config, out: Path) -> None:
+    """Makes a run folder for `resume` to start."""
+    with folders.locked(out):
+        Run(out)._create(config)
 
 
 def _work(
@@ -110,19 +116,22 @@ class _Trainer:
         """Takes the folder, and returns its checkpoint if it has one."""
         run, state = self.run, None
         stack.enter_context(folders.locked(run.folder))
-        if resuming:
-            for name, value in self.facts.items():
-                if (before := run.manifest().get(name)) != value:
-                    raise WizardError(f"cannot resume {run.folder}: {name} was {before}, now {value}")
-            state = checkpoints.load(run.checkpoint) if run.checkpoint.exists() else None
-            run._rewind(state["update"] if state else 0)
-        else:
-            run._create(self.config, **self.facts)
+        if not resuming:
+            run._create(self.config)
+        for name, value in self.facts.items():
+            if (before := run.manifest().get(name, value)) != value:
+                raise WizardError(f"cannot resume {run.folder}: {name} was {before}, now {value}")
+        run._note(**self.facts)
+        if run.checkpoint.exists():
+            state = checkpoints.load(run.checkpoint)
+        run._rewind(state["update"] if state else 0)
         if self.config.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
 
             first = state["update"] + 1 if state else 1
-            self.board = stack.enter_context(SummaryWriter(run.folder / "tensorboard", purge_step=first))
+            self.board = stack.enter_context(
+                SummaryWriter(run.folder / "tensorboard", purge_step=first)
+            )
         return state
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -41,8 +41,15 @@ class PPO(Learner):
                 exploration = (bonus[picked] * entropy).mean()
                 self.step(policy_loss + ppo.value_weight * value_loss - exploration)
 
-                kl, clip_fraction = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
-                logs.append(torch.stack([policy_loss, value_loss, entropy.mean(), kl, clip_fraction]).detach())
+                kl, clip_fraction = (
+                    (ratio - 1 - log_ratio).mean(),
+                    (ratio != clipped).float().mean(),
+                )
+                logs.append(
+                    torch.stack(
+                        [policy_loss, value_loss, entropy.mean(), kl, clip_fraction]
+                    ).detach()
+                )
 
         names = "policy_loss", "value_loss", "entropy", "kl", "clip_fraction"
         means = torch.stack(logs).mean(0).tolist()

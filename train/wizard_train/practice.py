@@ -58,7 +58,9 @@ class Practice:
             agent.network.to(self._device)
         return agent
 
-    def play(self, update: int, explore: Explore, rng: np.random.Generator) -> tuple[Rollout, dict[str, float]]:
+    def play(
+        self, update: int, explore: Explore, rng: np.random.Generator
+    ) -> tuple[Rollout, dict[str, float]]:
         """One update's episodes, and how the learner did in them."""
         config, count = self._config, self._count
         self._recall_past(update, rng)
@@ -111,7 +113,9 @@ class Practice:
             scores = tables.scores
             rewards = scoring.rewards(config.reward, paid, scores, tables.done)
             if config.win_bonus:
-                gain = win_chances(scores, to_go[number + 1]) - win_chances(scores - paid, to_go[number])
+                gain = win_chances(scores, to_go[number + 1]) - win_chances(
+                    scores - paid, to_go[number]
+                )
                 rewards += config.win_bonus * gain
             return rewards / scale
 

@@ -39,7 +39,9 @@ class Rollout:
         """[decision] generalised advantage estimates, along each seat's own decisions."""
         following = self.following.cpu().numpy()
         values = np.append(self.values.cpu().numpy(), 0)  # END reads the extra entry
-        result = np.append(self.rewards.cpu().numpy() + discount * values[following] - values[:-1], 0)
+        result = np.append(
+            self.rewards.cpu().numpy() + discount * values[following] - values[:-1], 0
+        )
         for start, stop in reversed(list(pairwise(self.steps))):
             result[start:stop] += discount * gae_lambda * result[following[start:stop]]
         return torch.as_tensor(result[:-1], dtype=torch.float32, device=self.values.device)

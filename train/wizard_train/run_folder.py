@@ -34,6 +34,11 @@ class Run:
             raise WizardError(f"{self.folder} is not a run folder: it has no {MANIFEST}")
         return folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
 
+    def seeds(self) -> list["Run"]:
+        """The runs of a folder of seeds; of a single run, itself."""
+        found = sorted(self.folder.glob(f"seed-*/{MANIFEST}"), key=lambda p: (len(str(p)), p))
+        return [Run(path.parent) for path in found] or [self]
+
     def config(self) -> Config:
         self.manifest()
         return load_config(self.folder / "config.toml")
@@ -50,12 +55,12 @@ class Run:
         except ValueError as error:
             raise WizardError(f"{self._metrics} is damaged: {error}") from None
 
-    def _create(self, config: Config, **facts: Any) -> None:
+    def _create(self, config: Config) -> None:
         if not folders.is_unused(self.folder):
             raise WizardError(f"{self.folder} is not empty, and a run never overwrites anything")
         write_whole(self.folder / "config.toml", tomli_w.dumps(config.model_dump()))
         header = {"format": FORMAT, "version": VERSION, "versions": folders.versions()}
-        folders.write_manifest(self.folder / MANIFEST, header | facts)
+        folders.write_manifest(self.folder / MANIFEST, header)
 
     def _note(self, **facts: Any) -> None:
         folders.write_manifest(self.folder / MANIFEST, self.manifest() | facts)

@@ -79,7 +79,9 @@ def run_team(work: Callable[..., T], workers: int, **first_only: Any) -> T:
             for helper in wait(helpers, timeout=5).done:
                 if isinstance(error := helper.exception(), WizardError):
                     raise error from None
-            if any(type(h.exception()).__name__ == "TerminatedWorkerError" for h in helpers if h.done()):
+            if any(
+                type(h.exception()).__name__ == "TerminatedWorkerError" for h in helpers if h.done()
+            ):
                 raise WizardError("a worker process died; resume the run to go on") from lost
             raise
         finally:

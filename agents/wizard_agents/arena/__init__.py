@@ -2,5 +2,6 @@
 
 from wizard_agents.arena.contests import match, tournament
 from wizard_agents.arena.results import Results
+from wizard_agents.arena.suite import benchmark
 
-__all__ = ["Results", "match", "tournament"]
+__all__ = ["Results", "benchmark", "match", "tournament"]

@@ -74,7 +74,9 @@ class Job:
     def _label(self, game: Record, seats: Ints, note: str) -> Record:
         return replace(game, names=tuple(self.names[entrant] for entrant in seats), note=note)
 
-    def _rows(self, tables: Tables, games: Ints, seats: Ints, role: Ints, rival: Ints) -> pd.DataFrame:
+    def _rows(
+        self, tables: Tables, games: Ints, seats: Ints, role: Ints, rival: Ints
+    ) -> pd.DataFrame:
         sheet, players = tables.sheet(), self.rules.players
 
         def spread(values: Ints, dtype: type = np.int16) -> Ints:
@@ -100,7 +102,9 @@ class Job:
                 "role": named(role[:, None], ROLES),
                 "rival": named(rival[:, None], self.names),
                 "hand_size": spread(np.array(self.rules.hand_sizes)[:, None]),
-                "position": spread((np.arange(players) - sheet.dealers[..., None] - 1) % players + 1),
+                "position": spread(
+                    (np.arange(players) - sheet.dealers[..., None] - 1) % players + 1
+                ),
                 "trump": named(sheet.trumps[..., None], TRUMPS),
                 "bid": spread(sheet.bids),
                 "tricks": spread(sheet.tricks),

@@ -76,7 +76,9 @@ def tournament(
     return _contest(sorted(agents, key=lambda agent: agent.name), notes, False, options)
 
 
-def make_job(agents: Sequence[Agent], is_match: bool, options: Options, stream: str = "play") -> Job:
+def make_job(
+    agents: Sequence[Agent], is_match: bool, options: Options, stream: str = "play"
+) -> Job:
     for name in options:
         check_choice("option", name, list(Options.__annotations__))
     rules = checked_rules(options.get("rules"))
@@ -116,7 +118,9 @@ def settings(job: Job) -> dict[str, Any]:
     }
 
 
-def _contest(agents: list[Agent], notes: dict[str, Any], is_match: bool, options: Options) -> Results:
+def _contest(
+    agents: list[Agent], notes: dict[str, Any], is_match: bool, options: Options
+) -> Results:
     job, out = make_job(agents, is_match, options), options.get("out")
     check_int("workers", options.get("workers", 1), 1, 1024)
     if job.records and out is None:

@@ -48,7 +48,9 @@ def share_interval(sums: Floats, counts: Floats) -> Estimate:
     pull = float(stdtrit(deals - 1, 1 - ALPHA / 2)) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share))
+    return Estimate(
+        share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share)
+    )
 
 
 def p_value(differences: Floats) -> float:

@@ -36,11 +36,15 @@ def ratings(seats: Iterable[pd.DataFrame], names: list[str], players: int) -> pd
         fits = [fit(np.bincount(draw, minlength=len(deals))) for draw in draws]
         low, high = np.quantile(fits, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     frame = {"rating": fit(np.ones(len(deals))), "rating_low": low, "rating_high": high}
-    return pd.DataFrame(frame, pd.Index(names, name="entrant")).sort_values("rating", ascending=False)
+    return pd.DataFrame(frame, pd.Index(names, name="entrant")).sort_values(
+        "rating", ascending=False
+    )
 
 
 def _comparisons(seats: pd.DataFrame, names: list[str], players: int) -> pd.DataFrame:
-    who = seats["entrant"].cat.set_categories(names).cat.codes.to_numpy(np.int64).reshape(-1, players)
+    who = (
+        seats["entrant"].cat.set_categories(names).cat.codes.to_numpy(np.int64).reshape(-1, players)
+    )
     scores, deals = (seats[column].to_numpy().reshape(-1, players) for column in ("score", "deal"))
     one, other = np.array(list(permutations(range(players), 2))).T
     return pd.DataFrame(

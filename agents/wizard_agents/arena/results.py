@@ -57,7 +57,9 @@ class Results:
         the size of a contest that would settle a true difference of the size seen.
         """
         deals = self._ranked(self._by_deal)
-        deals = deals.assign(entrant=deals["entrant"].astype(str), mean=deals["margin"] / deals["units"])
+        deals = deals.assign(
+            entrant=deals["entrant"].astype(str), mean=deals["margin"] / deals["units"]
+        )
         means = deals.pivot(index="deal", columns="entrant", values="mean").dropna()
         pairs = list(combinations(self.standings().index, 2)) if len(means) else []
         gaps = [(means[first] - means[second]).to_numpy() for first, second in pairs]
@@ -70,7 +72,9 @@ class Results:
         needed = np.array([intervals.deals_needed(gap, len(gaps)) for gap in gaps])
         significant = p < intervals.ALPHA
         games = np.ceil(needed * self.games / max(len(means), 1))
-        return table.assign(p=p, significant=significant, games_needed=np.where(significant, np.nan, games))
+        return table.assign(
+            p=p, significant=significant, games_needed=np.where(significant, np.nan, games)
+        )
 
     def ratings(self) -> pd.DataFrame:
         """On the Elo scale, with mean 0: 400 points are odds of ten to one to finish ahead."""
@@ -115,7 +119,9 @@ class Results:
         line = self.standings().loc[name]
         summary: dict[str, Any] = {"games": self.games}
         for measure in tallies.OF_GAMES:
-            values = (None if np.isnan(v) else float(v) for v in line[list(tallies.columns_of(measure))])
+            values = (
+                None if np.isnan(v) else float(v) for v in line[list(tallies.columns_of(measure))]
+            )
             summary[measure] = dict(zip(intervals.Estimate._fields, values, strict=True))
         accuracy = self.bidding("hand_size").loc[name, "accuracy"]
         return summary | {"accuracy_by_hand_size": {int(n): float(v) for n, v in accuracy.items()}}

@@ -65,7 +65,9 @@ class Schedule:
         key = streams.stream_key("line-ups", self.seed)
         # Each deal renames the entrants, and each sitting draws who sits after whom.
         names = streams.draw(key, deals[:, None], np.arange(self.entrants)).argsort(1)
-        order = streams.permutations(streams.draw(streams.stream_key("places", self.seed), numbers), self.players)
+        order = streams.permutations(
+            streams.draw(streams.stream_key("places", self.seed), numbers), self.players
+        )
         return deals, np.take_along_axis(names, self._lineups[which[:, None], order], 1)
 
     def _duels(self, numbers: Ints) -> tuple[Ints, Ints]:

@@ -38,7 +38,9 @@ def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
     first = rows[rows["round"] == 1].set_index(["game", "seat"])
     seats = sums.join(first[["deal", "entrant", "role", "rival"]]).reset_index()
     scores = seats["score"].to_numpy().reshape(-1, players)
-    wins, margin = (np.rint(f(scores) * UNIT).astype(np.int64).ravel() for f in (win_shares, margins))
+    wins, margin = (
+        np.rint(f(scores) * UNIT).astype(np.int64).ravel() for f in (win_shares, margins)
+    )
     return seats.assign(wins=wins, margin=margin, games=1, units=UNIT)
 
 
@@ -64,7 +66,9 @@ def total(parts: Iterable[pd.DataFrame], keys: Sequence[str], sums: Sequence[str
     return add(pd.concat(map(add, parts)))
 
 
-def estimates(by_deal: pd.DataFrame, keys: Sequence[str], measures: dict[str, Measure]) -> pd.DataFrame:
+def estimates(
+    by_deal: pd.DataFrame, keys: Sequence[str], measures: dict[str, Measure]
+) -> pd.DataFrame:
     """For each group of `keys`: every measure, as `name`, `name_low` and `name_high`."""
     lines = []
     for group, deals in by_deal.groupby(list(keys), observed=True):

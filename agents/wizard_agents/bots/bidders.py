@@ -64,6 +64,8 @@ class SimulatingBidder(HeuristicBot):
             seen = tables.view(live)
             actions = self._player.act(seen, np.zeros(len(live)))
             given = made[live, seen.seat]
-            actions = np.where((seen.phase == Phase.BID) & (given != NO_BID), FIRST_BID + given, actions)
+            actions = np.where(
+                (seen.phase == Phase.BID) & (given != NO_BID), FIRST_BID + given, actions
+            )
             points += tables.step(actions, where=live)[rows, me]
         return points.reshape(len(view), self._worlds).mean(1)

@@ -12,7 +12,7 @@ from wizard_agents.bots.odds import Temper, wins_later, wins_now
 from wizard_agents.counting import Count, pick, where, wins_blind
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, View
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import CARDS, RANK_OF, SUIT_OF
+from wizard_env.cards import CARDS, RANK_OF, RANKS, SUIT_OF
 from wizard_env.scoring import points
 
 
@@ -79,6 +79,11 @@ class HeuristicBot(Bot):
         side = (suit != NO_SUIT) & (suit != count.trump[rows])
         values += t.shorten * side / np.maximum(pick(count.own.length, rows, suit), 1)
 
+        rank = RANK_OF[cards] / RANKS
+        values += rank * (
+            t.dump * (needs == 0) * (1 - wins) - t.lead_low * (count.position[rows] == 0)
+        )
+
         table = np.full((len(view), CARDS), -np.inf, np.float32)
         table[rows, cards] = values
         return table.argmax(1)
@@ -101,7 +106,8 @@ class HeuristicBot(Bot):
 
     def _points(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints) -> Floats:
         """The points expected from needing `needs` of `tricks` more, with a `[moment, ...]` hand."""
-        low, high = hand[:2]
+        slack = self.temper.slack * np.sqrt(np.maximum(tricks - 1, 0))
+        low, high = hand[0] - slack, hand[1] + slack
         scale = self.temper.spread * np.sqrt(np.maximum(hand[2:], 0) + self.temper.spread_floor)
         # Logistic tails: the chance of being forced over, and of falling short.
         excess = (low - np.maximum(needs, 0) - 0.5) / scale[0]

@@ -29,8 +29,14 @@ class NaiveBot(RuleBot):
         a trick that it does not need, to duck one that it needs, to play any card, and to win
         with its lowest card that can.
         """
-        self._scale, self._jitter = check_number("scale", scale, 0, 10), check_number("jitter", jitter, 0, 20)
-        self._shift, self._follow = check_number("shift", shift, -20, 20), check_number("follow", follow, -1, 1)
+        self._scale, self._jitter = (
+            check_number("scale", scale, 0, 10),
+            check_number("jitter", jitter, 0, 20),
+        )
+        self._shift, self._follow = (
+            check_number("shift", shift, -20, 20),
+            check_number("follow", follow, -1, 1),
+        )
         chances = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
         self._chances = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
 
@@ -47,5 +53,7 @@ class NaiveBot(RuleBot):
         cards = self.play_card(view, hungry, thrifty)
         if careless.any():
             legal = view.legal[careless, :CARDS]
-            cards[careless] = (legal.cumsum(1) > noise[careless, None] * legal.sum(1)[:, None]).argmax(1)
+            cards[careless] = (
+                legal.cumsum(1) > noise[careless, None] * legal.sum(1)[:, None]
+            ).argmax(1)
         return cards

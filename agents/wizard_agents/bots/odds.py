@@ -16,45 +16,46 @@ class Temper:
     """The constants of the estimates. Changing one changes the play, and so needs a new name."""
 
     # How readily an opponent beats a card when it can, by what it still needs
-    eager_short: float = 0.75
-    eager_done: float = 0.1
-    eager_over: float = 0.4
-    eager_wizard: float = 0.5
+    eager_short: float = 0.3
+    eager_done: float = 0.096
+    eager_over: float = 0.5
+    eager_wizard: float = 0.49
     # A later trick that the bot tries to win
-    threat: float = 0.8  # a higher side card's chance to be used against it
-    threat_trump: float = 0.6  # the same in trumps
-    guard: float = 0.35  # how much each lower card of its own draws those out
-    draw: float = 0.5
-    stray: float = 0.05  # any number card's chance of a trick that nobody else wants
-    stray_players: float = 2.0
-    ruff_supply: float = 0.1  # how a long round thins out the opponents' trumps
-    ruff: float = 0.6
-    depth: float = 0.35  # how much likelier a ruff gets with each higher card of its own
-    wizard: float = 0.8
-    short_suit: float = 0.3  # what a short side suit adds to a trump's chance
-    reach_lead: float = 0.3  # how a side suit's chance to be led moves with the tricks left,
-    reach_follow: float = 0.3  # when the bot leads next and when it does not
+    threat: float = 0.95  # a higher side card's chance to be used against it
+    threat_trump: float = 0.74  # the same in trumps
+    guard: float = 0.32  # how much each lower card of its own draws those out
+    draw: float = 0.081
+    stray: float = 0.03  # a high card's chance of a trick that nobody else wants
+    ruff: float = 0.81
+    depth: float = 0.43  # how much likelier a ruff gets with each higher card of its own
+    wizard: float = 0.39
+    short_suit: float = 0.73  # what a short side suit adds to a trump's chance
+    reach_lead: float = 0.19  # how a side suit's chance to be led moves with the tricks left,
+    reach_follow: float = 0.13  # when the bot leads next and when it does not
     # A later trick that it tries to lose
-    stuck: float = 0.5
-    stuck_trump: float = 0.8
-    stuck_wizard: float = 0.95
-    escape: float = 0.3  # what each lower card of its own takes from that danger
-    escape_jester: float = 0.15
-    escape_time: float = 0.05
+    stuck: float = 0.54
+    stuck_trump: float = 0.95
+    stuck_wizard: float = 0.91
+    escape: float = 0.08  # what each lower card of its own takes from that danger
+    escape_jester: float = 0.031
+    stuck_high: float = 0.1  # a high card's chance of a trick because the others duck
     # From cards to tricks
-    spread: float = 0.55
-    spread_floor: float = 0.02
-    read_bids: float = 0.3  # tricks given up for each trick that the others have overbid
-    read_high: float = 0.15  # the same in play, for the most and the fewest tricks it can take
-    read_low: float = 0.15
-    lean: float = 0.05  # added to the estimate before bidding, as a share of it
-    lean_no_trump: float = 0.0
-    lean_fair: float = 0.05  # how far the estimate is drawn to an even share of the tricks
-    blur: float = 0.05  # variance added before bidding, for each card
+    spread: float = 1.1
+    slack: float = 0.0  # what each trick to go adds to the range that a hand can be steered in
+    spread_floor: float = 0.015
+    read_bids: float = 0.2  # tricks given up for each trick that the others have overbid
+    read_high: float = 0.38  # the same in play, for the most and the fewest tricks it can take
+    read_low: float = 0.0
+    lean: float = 0.061  # added to the estimate before bidding, as a share of it
+    lean_no_trump: float = -0.059
+    lean_fair: float = 0.053  # how far the estimate is drawn to an even share of the tricks
+    blur: float = 0.011  # variance added before bidding, for each card
     # In points
-    spoil: float = 4.0  # for keeping a trick from a seat that needs it
-    feed: float = 6.0  # for leaving a trick with a seat that wants none
-    shorten: float = 0.5  # for playing from a short side suit
+    spoil: float = 0.0  # for keeping a trick from a seat that needs it
+    feed: float = 8.2  # for leaving a trick with a seat that wants none
+    dump: float = 0.0  # for losing with a high card when it needs nothing more
+    lead_low: float = 0.0  # for leading a low card
+    shorten: float = 3.0  # for playing from a short side suit
 
 
 def wins_now(count: Count, rows: Ints, cards: Ints, temper: Temper) -> Floats:
@@ -99,7 +100,9 @@ def wins_later(
     """
     view, t, others = count.view, temper, count.players - 1
     tricks = np.maximum(tricks, 1)
-    share = np.minimum(others * tricks / count.pool, 0.999)  # [table] of an unseen card being played
+    share = np.minimum(
+        others * tricks / count.pool, 0.999
+    )  # [table] of an unseen card being played
     lacks = 1 - share[:, None] / others
 
     # [table, suit] the chance that a given opponent is out of the suit, and that it has a trump
@@ -119,7 +122,6 @@ def wins_later(
     void = pick(out, rows, suit)
     void = 1 - (1 - void) / (1 + t.depth * (own_above + above * choice))
     ruffed = ~is_trump * void * has_trump[rows] * (1 - choice * (1 - t.ruff))
-    ruffed /= 1 + t.ruff_supply * (tricks - 1)
     wizard = share / tricks * (1 - choice * (1 - t.wizard))
     safe = (1 - ruffed) ** others * (1 - wizard) ** view.unseen[rows, WIZARD]
 
@@ -130,11 +132,12 @@ def wins_later(
     # Its own higher cards use up the opponents' cards of the suit, and then long suits win.
     drawn = np.exp(-t.draw * others * own_above / (1 + share * (above + below)))
     high = reach * safe * (1 - share * threat) ** (above * drawn)
-    high += (1 - high) * choice * t.stray * (4 / count.players) ** t.stray_players
+    height = ((below + 0.5) / (above + below + 1)) ** others
 
     escapes = t.escape * own_below + t.escape_jester * view.hand[rows, JESTER] * choice
     stuck = 1 - choice * (1 - np.where(is_trump, t.stuck_trump, t.stuck))
-    low = high * stuck * np.exp(-escapes - t.escape_time * (tricks - 1))
+    low = (high * stuck + (1 - high) * choice * height * t.stuck_high) * np.exp(-escapes)
+    high += (1 - high) * choice * height * t.stray
     low *= 1 - choice * (1 - share) ** below * (above > 0)  # nobody can stay under a low card
 
     special = [cards == WIZARD, cards == JESTER]

@@ -1,0 +1,44 @@
+"""The benchmark suite. A released version never changes, so that two papers can compare."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from wizard_agents.arena.contests import match
+from wizard_agents.specs import Spec, load
+from wizard_env import Rules
+
+NAME = "wizard-suite-v1"
+SEED = 1_000_001
+GAMES = 2400  # a whole number of rotations at every table size
+MATCHES = (
+    ("random-v1", 4),
+    ("rule-v1", 4),
+    ("heuristic-v1", 4),
+    ("heuristic-v1", 3),
+    ("heuristic-v1", 5),
+    ("heuristic-v1", 6),
+)
+
+
+def benchmark(
+    agent: Spec, *, workers: int = 1, progress: Callable[[int, int], None] = lambda *_: None
+) -> pd.DataFrame:
+    """`agent` alone against each table of the suite. `attrs` names the suite, agent and hashes."""
+    player, lines = load(agent, Rules()), []
+    for opponent, players in MATCHES:
+        results = match(
+            player,
+            opponent,
+            rules=Rules(players=players),
+            games=GAMES,
+            seed=SEED,
+            workers=workers,
+            progress=lambda done, _: progress(len(lines) * GAMES + done, len(MATCHES) * GAMES),
+        )
+        lines.append(results.head_to_head().reset_index(drop=True))
+    table = pd.concat(lines).set_axis(
+        pd.MultiIndex.from_tuples(MATCHES, names=["opponent", "players"])
+    )
+    table.attrs = {"suite": NAME, "agent": player.name, "hashes": player.hashes}
+    return table

@@ -1,0 +1,48 @@
+"""The flags that matches and tournaments share."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import tyro
+from pydantic import BaseModel, ValidationError
+
+from wizard_agents.arena.contests import Options
+from wizard_env import Rules, WizardError
+from wizard_train.config import RulesField, Section, explain
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Contest(Section):
+    games: int = 2000
+    """Games in all, rounded up to whole rotations of a deal."""
+    seed: int = 0
+    """Decides the deals."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """The results folder. The same command continues one that was stopped."""
+    records: bool = False
+    """Also keep every game there, for `wizard replay` and offline learning."""
+    workers: int = 1
+    """Local processes."""
+    ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
+    """Play on Ray instead: a cluster's address, auto, or local."""
+    time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
+    """The longest that one call of a user's bot may take."""
+    chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
+    """Games played and saved together; by default up to 4,096."""
+    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+
+    def options(self) -> Options:
+        options: Any = {name: getattr(self, name) for name in Contest.model_fields}
+        return options
+
+
+def parse(
+    model: type[Model], command: str, arguments: list[str], default: Model | None = None
+) -> Model:
+    """Flags over `default`. A value that the model refuses is a `WizardError`."""
+    extra: dict[str, Any] = {} if default is None else {"default": default}
+    try:
+        return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)
+    except ValidationError as error:
+        raise WizardError(explain(model, error)) from None

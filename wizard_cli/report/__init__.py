@@ -1,0 +1,43 @@
+"""`wizard report DIR`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from wizard_agents.arena import Results, store
+from wizard_cli.terminal import printable
+from wizard_env import WizardError
+from wizard_env.files import write_whole
+from wizard_train.run_folder import Run
+
+
+@dataclass
+class Report:
+    """Writes DIR/report.html, one self-contained page, and its tables as CSV, Markdown and LaTeX."""
+
+    folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
+    """A tournament, a match, a training run or a folder of seeds."""
+
+
+def main(arguments: list[str]) -> None:
+    folder = tyro.cli(Report, args=arguments, prog="wizard report").folder
+    print(printable(str(write_report(folder))))
+
+
+def write_report(folder: Path) -> Path:
+    from wizard_cli.report import exports, pages  # they load matplotlib
+
+    if (folder / store.MANIFEST).exists():
+        page = pages.of_results(Results(folder))
+    elif not folder.is_dir():
+        raise WizardError(f"{folder}: no such folder")
+    else:
+        page = pages.of_runs(folder, Run(folder).seeds())
+    (folder / "tables").mkdir(exist_ok=True)
+    for sheet in page.sheets:
+        for suffix, export in exports.FORMATS.items():
+            write_whole(folder / "tables" / f"{sheet.name}.{suffix}", export(sheet))
+    write_whole(folder / "report.html", page.html())
+    return folder / "report.html"

@@ -1,0 +1,92 @@
+"""The figures of a match's or tournament's report."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from wizard_cli.terminal import printable
+
+MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
+_MARKERS = "os^Dv"
+_LABEL = 40
+
+
+def _label(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= _LABEL else f"{name[:15]}...{name[18 - _LABEL :]}"
+
+
+def standings(table: pd.DataFrame) -> Figure:
+    figure = Figure((10, 1.1 + 0.3 * len(table)))
+    places = -np.arange(len(table))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, column, title in zip(
+        panels, ("margin", "win_share"), ("Margin a game", "Win share"), strict=True
+    ):
+        axes.hlines(places, table[f"{column}_low"], table[f"{column}_high"], linewidth=2)
+        axes.plot(table[column], places, "o", markersize=4)
+        axes.set_title(title)
+    panels[0].axvline(0, color="grey", linestyle=":", linewidth=1)
+    panels[0].set_yticks(places, [_label(name) for name in table["entrant"]])
+    panels[0].set_ylim(0.4 - len(table), 0.6)
+    panels[1].xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str) -> None:
+    for index, name in enumerate(names):
+        own, colour = table[table["entrant"] == name], colormaps["tab10"](index % 10)
+        places = own[x].astype(str) if x == "trump" else own[x]
+        marker = _MARKERS[(index + index // 10) % len(_MARKERS)]
+        axes.plot(places, own[y], marker=marker, markersize=3.5, color=colour, linewidth=1.2)
+        axes.fill_between(
+            places, own[f"{y}_low"], own[f"{y}_high"], color=colour, alpha=0.15, linewidth=0
+        )
+    if x != "trump":
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel(x.replace("_", " ").capitalize())
+
+
+def _figure(panels: int, names: Sequence[str]) -> Figure:
+    figure = Figure((10, 3.3 + 0.22 * ceil(len(names) / 3)))
+    figure.subplots(1, panels)
+    return figure
+
+
+def _legend(figure: Figure, names: Sequence[str]) -> Figure:
+    lines = figure.axes[0].get_lines()[: len(names)]
+    figure.legend(lines, list(map(_label, names)), loc="outside lower center", ncols=3)
+    return figure
+
+
+def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str]) -> Figure:
+    figure = _figure(2, names)
+    made, taken = figure.axes
+    _lines(made, by_size, names, "hand_size", "accuracy")
+    made.set_title("Bids made")
+    made.yaxis.set_major_formatter(PercentFormatter(1))
+
+    common = by_bid[by_bid["rounds"] >= min(MIN_ROUNDS, by_bid["rounds"].max())]
+    common = common.assign(
+        mean_tricks_low=common["bid"] - common["bias_high"],
+        mean_tricks_high=common["bid"] - common["bias_low"],
+    )
+    _lines(taken, common, names, "bid", "mean_tricks")
+    taken.axline((0, 0), slope=1, color="grey", linestyle=":", linewidth=1)
+    taken.set_title("Mean tricks taken after each bid")
+    return _legend(figure, names)
+
+
+def bias(tables: dict[str, pd.DataFrame], names: Sequence[str]) -> Figure:
+    figure = _figure(len(tables), names)
+    for axes, (key, table) in zip(figure.axes, tables.items(), strict=True):
+        _lines(axes, table, names, key, "bias")
+        axes.axhline(0, color="grey", linestyle=":", linewidth=1)
+    figure.axes[0].set_ylabel("Bid less tricks taken")
+    return _legend(figure, names)

@@ -1,0 +1,89 @@
+"""`wizard tournament A B C ...`"""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import tyro
+
+from wizard_agents import arena
+from wizard_cli import sheets, terminal
+from wizard_cli.options import Contest, parse
+from wizard_cli.report import write_report
+from wizard_env import WizardError
+from wizard_train.config import find_config, read_toml, validate
+
+_MATRIX_WIDTH = 4  # more entrants' intervals do not fit a terminal
+
+
+class Tournament(Contest):
+    """Plays balanced mixed tables, and each entrant against a table of each other.
+
+    One name or TOML file in place of the agents is a config: `wizard tournament bidders`.
+    """
+
+    version: tyro.conf.Suppress[Literal[1]] = 1
+    entrants: Annotated[
+        tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="AGENT ...")
+    ] = ()
+    """Built-in names, run folders, weights files, bot.py:name, or X+Y."""
+    play: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
+    """Entrants only bid, and this agent plays all cards. Repeat it to cross bidders with players."""
+    resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """Continue the tournament in this folder, with the settings stored there."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = _settle(arguments)
+    out = flags.resume or flags.out or _default_folder(flags)
+    try:
+        with terminal.progress("games") as report:
+            options = flags.options()
+            options["out"], options["progress"] = out, report
+            results = arena.tournament(flags.entrants, flags.play, **options)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"Continue with: wizard tournament --resume {out}") from None
+
+    terminal.show(sheets.standings(results))
+    entrants = len(results.settings["entrants"])
+    for sheet in sheets.head_to_head(results, intervals=entrants <= _MATRIX_WIDTH)[:1]:
+        terminal.show(sheet)
+    for sheet in sheets.pairings(results):
+        terminal.show(sheet)
+    if flags.play:
+        terminal.show(sheets.bidding(results))
+    for line in sheets.verdict(results):
+        print(terminal.printable(line))
+    terminal.say(f"Rows are in {out / 'rows'}, and the full report in {write_report(out)}")
+
+
+def _settle(arguments: list[str]) -> Tournament:
+    """The flags, over the settings of a config or of the folder to resume."""
+    flags = parse(Tournament, "tournament", arguments)
+    if flags.resume:
+        stored = arena.Results(flags.resume).settings
+        if "specs" not in stored:
+            raise WizardError(f"{flags.resume} is a match, or has agents that only Python can name")
+        kept = {name: stored[name] for name in ("rules", "seed", "chunk", "records")}
+        settings = kept | stored["specs"] | {"games": stored["games_asked"]}
+        base, entrants = validate(Tournament, settings, str(flags.resume)), flags.entrants
+    elif len(flags.entrants) == 1 and len(flags.play) < 2:
+        try:
+            path = find_config(flags.entrants[0], "tournaments")
+        except WizardError as error:
+            raise WizardError(
+                f"a tournament needs two or more agents, or a config: {error}"
+            ) from None
+        base, entrants = validate(Tournament, read_toml(path), str(path)), ()
+    else:
+        return flags
+    merged = parse(Tournament, "tournament", arguments, base)
+    return merged.model_copy(
+        update={"entrants": entrants or base.entrants, "play": flags.play or base.play}
+    )
+
+
+def _default_folder(flags: Tournament) -> Path:
+    """Named after the settings, so that the same command finds it again."""
+    settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit"})
+    return Path("results") / f"tournament-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"
