@@ -37,6 +37,7 @@ class WizardEnv(AECEnv):
 
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.agents: list[str] = []
+        self.agent_selection = self.possible_agents[0]
         actions = len(self.action_names)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
@@ -113,7 +114,7 @@ class WizardEnv(AECEnv):
 
     def _pass_turn(self) -> None:
         self._seat = int(self.tables.seat[0])
-        self.agent_selection: str = self.possible_agents[self._seat]
+        self.agent_selection = self.possible_agents[self._seat]
         if self.render_mode == "human":
             self.render()
 

@@ -49,7 +49,7 @@ def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
         (single,) = (state.hand_size[rows] == 1).nonzero()
         others = hands.unpack(state.hands.take(order[single, 1:]))
         shown = np.where(others.any(-1), others.argmax(-1), NO_CARD)
-        out[:, SLICES["shown"]][single, 1:players] = shown
+        out[:, SLICES["shown"]][single, : players - 1] = shown
         out[single[state.phase[rows[single]] < PLAY], SLICES["hand"]] = 0
     return out
 

@@ -192,6 +192,8 @@ class Tables:
         """
         rows, given = self._rows(where), np.asarray(actions)
         if given.shape != rows.shape or (given.dtype.kind not in "iu" and given.size):
+            if len(rows) == 1 and not self.done[rows[0]]:
+                raise self._illegal(rows[0], f"{given.tolist()}, which is not one action number")
             raise IllegalActionError(
                 f"expected {len(rows)} whole action numbers, one a table, "
                 f"not an array of {given.dtype} with shape {given.shape}"
@@ -206,16 +208,16 @@ class Tables:
         allowed = in_range & self._legal.take(rows * ACTIONS + chosen, mode="clip")
         if np.count_nonzero(allowed) < len(rows):
             first = allowed.argmin()
-            raise self._illegal(rows[first], int(given[first]))
+            name = repr(ACTION_NAMES[given[first]]) if in_range[first] else "out of range"
+            raise self._illegal(rows[first], f"{given[first]} ({name})")
         paid = self._game.act(rows, chosen)
         self._legal = self._game.legal()
         return paid
 
-    def _illegal(self, row: int, action: int) -> IllegalActionError:
-        name = f"{ACTION_NAMES[action]!r}" if 0 <= action < ACTIONS else "out of range"
+    def _illegal(self, row: int, action: str) -> IllegalActionError:
         table = f" at table {row}" if len(self) > 1 else ""
         return IllegalActionError(
-            f"seat {self.seat[row]}{table} may not take action {action} ({name}); "
+            f"seat {self.seat[row]}{table} may not take action {action}; "
             f"legal: {', '.join(legal_names(self._legal[row]))}"
         )
 

@@ -98,7 +98,8 @@ class View:
     @cached_property
     def shown(self) -> Ints:
         """[table, seat] the others' cards that the rules show, else NO_CARD."""
-        return self._by_seat("shown")
+        clockwise = np.insert(self._field("shown").astype(np.int64), 0, NO_CARD, axis=1)
+        return np.take_along_axis(clockwise, self._seat_places, 1)
 
     @cached_property
     def bids(self) -> Ints:

@@ -51,15 +51,16 @@ class NetworkConfig(Section):
 
 
 class OptimizerConfig(Section):
-    learning_rate: Positive = 2e-3
+    method: Literal["muon", "adam"] = "muon"
+    """Muon for the weight matrices and Adam for the rest, or Adam for all."""
+    learning_rate: Positive = 3e-3
     """At the first update."""
     final_learning_rate: Weight = 0.0
     """At the last; it falls in a straight line."""
-    steps: Count = 12
+    steps: Count = 16
     """Gradient steps for each pass over an update's decisions."""
     max_gradient: Positive = 1.0
     """The norm to which gradients are clipped."""
-    muon: float = 0.0
 
 
 class PPOConfig(Section):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from wizard_agents.network import Batch
 from wizard_env import WizardError
 from wizard_train.config import Config
+from wizard_train.muon import Muon
 from wizard_train.rollouts import Rollout
 from wizard_train.team import Team
 
@@ -17,10 +18,9 @@ from wizard_train.team import Team
 class Learner(ABC):
     def __init__(self, network: nn.Module, config: Config, team: Team) -> None:
         self.network, self.config, self.team = network, config, team
-        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5)
+        self.optimizers = _optimizers(network, config.optimizer.method)
         self.update = 0
         """Updates finished; the run keeps it."""
-        self.mom = {}
 
     @abstractmethod
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -39,7 +39,8 @@ class Learner(ABC):
 
     def step(self, loss: Tensor) -> None:
         """One gradient step on the team's mean loss."""
-        settings, parameters = self.config.optimizer, list(self.network.parameters())
+        settings = self.config.optimizer
+        parameters = [p for p in self.network.parameters() if p.requires_grad]
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         flat = self.team.average(torch.cat([loss.detach()[None], *(g.ravel() for g in gradients)]))
         if not flat.isfinite().all():
@@ -52,31 +53,27 @@ class Learner(ABC):
             parameters, flat.split([p.numel() for p in parameters]), strict=True
         ):
             parameter.grad = part.view_as(parameter)
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.anneal(settings.learning_rate, settings.final_learning_rate)
-        if settings.muon:
-            for n, p in self.network.named_parameters():
-                if n.endswith("weight") and n.startswith(("layers", "first", "context")):
-                    m = self.mom.setdefault(n, torch.zeros_like(p))
-                    m.mul_(0.9).add_(p.grad)
-                    x = p.grad + 0.9 * m
-                    t = x.shape[0] > x.shape[1]
-                    x = x.T if t else x
-                    x = x / (x.norm() + 1e-9)
-                    for _ in range(5):
-                        a = x @ x.T
-                        x = 3.4445 * x + (-4.775 * a + 2.0315 * a @ a) @ x
-                    p.data.add_(
-                        x.T if t else x,
-                        alpha=-group["lr"] * settings.muon * 0.2 * max(p.shape) ** 0.5,
-                    )
-                    p.grad = None
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = self.anneal(settings.learning_rate, settings.final_learning_rate)
+            optimizer.step()
 
     def state_dict(self) -> dict[str, Any]:
         """Tensors and plain values only. Called in every process at once; the first one's is kept."""
-        return {"network": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
+        optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
+        return {"network": self.network.state_dict(), "optimizers": optimizers}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
-        self.optimizer.load_state_dict(state["optimizer"])
+        for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(stored)
+
+
+def _optimizers(network: nn.Module, method: str) -> list[torch.optim.Optimizer]:
+    matrices, rest = list[Tensor](), list[Tensor]()
+    for parameter in network.parameters():
+        is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1
+        if parameter.requires_grad:
+            (matrices if is_matrix and method == "muon" else rest).append(parameter)
+    optimizers: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, eps=1e-5)] if rest else []
+    return [*optimizers, Muon(matrices)] if matrices else optimizers
