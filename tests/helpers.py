@@ -57,7 +57,11 @@ def finish(tables, seed=0):
 def position(hands, turned="J", moves="", dealer=None, scores=None, **options):
     """One table on a given deal, in which seat 0 bids first, after the comma-separated moves."""
     hands = [hand.split() for hand in hands]
-    deal = {"dealer": len(hands) - 1 if dealer is None else dealer, "hands": hands, "turned": turned}
+    deal = {
+        "dealer": len(hands) - 1 if dealer is None else dealer,
+        "hands": hands,
+        "turned": turned,
+    }
     if scores:
         deal["scores"] = scores
     tables = Tables.from_deals([deal], Rules(players=len(hands), **options))

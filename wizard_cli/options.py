@@ -1,16 +1,13 @@
 """The flags that matches and tournaments share."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import tyro
-from pydantic import BaseModel, ValidationError
 
 from wizard_agents.arena.contests import Options
-from wizard_env import Rules, WizardError
-from wizard_train.config import RulesField, Section, explain
-
-Model = TypeVar("Model", bound=BaseModel)
+from wizard_env import Rules
+from wizard_train.config import Model, RulesField, Section
 
 
 class Contest(Section):
@@ -40,9 +37,6 @@ class Contest(Section):
 def parse(
     model: type[Model], command: str, arguments: list[str], default: Model | None = None
 ) -> Model:
-    """Flags over `default`. A value that the model refuses is a `WizardError`."""
+    """Flags over `default`."""
     extra: dict[str, Any] = {} if default is None else {"default": default}
-    try:
-        return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)
-    except ValidationError as error:
-        raise WizardError(explain(model, error)) from None
+    return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)

@@ -81,7 +81,8 @@ def _round(tables: Tables, round_: Round, seat: int | None) -> Iterator[str]:
             if len(trick) == tables.rules.players:
                 sheet, number = tables.sheet(), round_.deal.round - 1
                 after = sheet.tricks[0, number] if paid.any() else tables.view(seat=0).tricks[0]
-                yield f"  Trick {after.sum():>2}: {_pairs(trick)}  -> seat {(after - before).argmax()}"
+                cards, winner = _pairs(trick).ljust(7 * len(trick)), (after - before).argmax()
+                yield f"  Trick {after.sum():>2}: {cards}-> seat {winner}"
                 trick = []
         if paid.any():
             for i, (bid, took) in enumerate(zip(sheet.bids[0, number], after, strict=True)):

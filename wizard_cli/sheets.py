@@ -131,7 +131,7 @@ def pairings(results: Results) -> list[Sheet]:
     table = table[~table.index.duplicated()]
     if max(len(table.index.unique(level)) for level in (0, 1)) == len(table):
         return []
-    note = "Margins at mixed tables. Down a column only the bidder changes; along a row, the card player."
+    note = "Margins at mixed tables. Rows are bidders, and columns are card players."
     return [_matrix("pairings", "Bidders by card players", note, table, _cells(table, "margin"))]
 
 

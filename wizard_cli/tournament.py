@@ -28,7 +28,7 @@ class Tournament(Contest):
     ] = ()
     """Built-in names, run folders, weights files, bot.py:name, or X+Y."""
     play: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
-    """Entrants only bid, and this agent plays all cards. Repeat it to cross bidders with players."""
+    """Entrants only bid, and this agent plays all cards. Repeat it for every pairing."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Continue the tournament in this folder, with the settings stored there."""
 

@@ -112,7 +112,8 @@ def _train(folder: Path, config: Config, resuming: bool) -> "Run":
             report(metrics["update"], config.updates)
             against = opponents_in(metrics)
             wins = (
-                f"{name} {metrics[f'{name}/win_share']:.0%} (margin {metrics[f'{name}/margin']:+.0f})"
+                f"{name} {metrics[f'{name}/win_share']:.0%} "
+                f"(margin {metrics[f'{name}/margin']:+.0f})"
                 for name in against
             )
             if against:

@@ -83,11 +83,11 @@ class WizardEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Array]:
         tables = self.tables
+        mask = tables.mask()[0].view(np.int8)
+        if agent == self.possible_agents[self._seat]:
+            return {"observation": tables.observe()[0], "action_mask": mask}
         check_choice("agent", agent, self.possible_agents)
         seat = self.possible_agents.index(agent)
-        mask = tables.mask()[0].view(np.int8)
-        if seat == self._seat:
-            return {"observation": tables.observe()[0], "action_mask": mask}
         return {"observation": tables.observe(seat=seat)[0], "action_mask": np.zeros_like(mask)}
 
     def step(self, action: int | np.integer[Any] | None) -> None:
@@ -99,9 +99,11 @@ class WizardEnv(AECEnv):
             self._was_dead_step(action)
             return
 
-        actions, illegal = self._episodes.screen(np.asarray(action).reshape(-1), tables)
+        actions = np.asarray(action).ravel()
+        if self._episodes.on_illegal != "raise":
+            actions, illegal = self._episodes.screen(actions, tables)
+            self.infos[agent] = {"illegal": int(illegal[0])}
         paid = tables.step(actions)
-        self.infos[agent] = {"illegal": int(illegal[0])}
         self._cumulative_rewards[agent] = 0.0
         if paid[0, 0]:  # the round is over: no round scores 0
             rewards = self._episodes.rewards(paid, tables)[0].tolist()

@@ -40,7 +40,9 @@ class _Canvas:
 
     def box(self, x: float, y: float, size: tuple[int, int], fill: str, edge: str) -> None:
         corners = x - size[0] / 2, y - size[1] / 2, x + size[0] / 2, y + size[1] / 2
-        self._pen.rounded_rectangle([c * _SCALE for c in corners], 6 * _SCALE, fill, edge, 2 * _SCALE)
+        self._pen.rounded_rectangle(
+            [c * _SCALE for c in corners], 6 * _SCALE, fill, edge, 2 * _SCALE
+        )
 
     def words(self, x: float, y: float, words: str, size: int = 14, ink: str = _PAPER) -> None:
         self._pen.text((x * _SCALE, y * _SCALE), words, ink, _font(size), "mm")

@@ -1,7 +1,7 @@
 """What the adapters share: how episodes start, what they pay, and what an illegal action does."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args
 
@@ -35,15 +35,18 @@ class Episodes:
             check_choice("render_mode", self.render_mode, RENDER_MODES)
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
-        """From an environment's keywords: this class's fields and those of `Rules`, side by side."""
+    def from_options(cls, options: Mapping[str, Any], others: Sequence[str] = ()) -> Self:
+        """From an environment's keywords: this class's fields beside those of `Rules`.
+
+        `others` are the keywords that the environment took itself, to suggest for a misspelling.
+        """
         own = [field.name for field in fields(cls)]
         rules = options.get("rules", Rules())
         rule_options = (rules if isinstance(rules, Rules) else Rules.from_dict(rules)).to_dict()
         for name in options:
-            check_choice("option", name, [*own, *rule_options])
+            check_choice("option", name, [*others, *own, *rule_options])
         rules = Rules(**{name: options.get(name, value) for name, value in rule_options.items()})
-        return cls(**{name: options[name] for name in own if name in options} | {"rules": rules})
+        return cls(rules, **{name: options[name] for name in own[1:] if name in options})
 
     def hand_sizes(self, seed: int, games: Ints) -> Ints | None:
         """[game] for single rounds, a hand size drawn uniformly from the schedule."""

@@ -45,6 +45,7 @@ def _tabulate_choices() -> Ints:
 
 
 _CHOICES, _PHASES = _tabulate_choices(), len(Phase)
+_IF_PLAYING = np.array([-(phase == PLAY) for phase in Phase])  # [phase] all bits, or none
 
 
 class Game:
@@ -69,7 +70,7 @@ class Game:
         s = self.state
         bits = _CHOICES.take(s.hand_size * _PHASES + s.phase, axis=0)
         cards = hands.playable(s.hands.take(self._first_seat + s.seat), s.follow)
-        bits[:, 0] |= cards * (s.phase == PLAY)
+        bits[:, 0] |= cards & _IF_PLAYING[s.phase]
         legal = np.unpackbits(bits.view(np.uint8), 1, ACTIONS, "little").view(np.bool_)
         if self.rules.dealer_bid != "free":
             rows, bids = self._barred_bids()

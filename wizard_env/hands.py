@@ -13,7 +13,7 @@ from wizard_env.rules import MAX_COPIES
 
 _STRIDE = 2
 _NUMBERS = (1 << WIZARD) - 1
-_FIRST_SPECIALS = 1 << WIZARD | 1 << JESTER
+_FIRST_SPECIALS, _ANY_CARD = np.array(1 << WIZARD | 1 << JESTER), np.array((1 << CARDS) - 1)
 
 
 def _bits(card: int, copies: int) -> int:
@@ -55,7 +55,7 @@ def pack(counts: Ints) -> Ints:
 
 def unpack(hands: Ints) -> Ints:
     """[...] hands -> [..., card] int8 counts."""
-    bits = np.unpackbits(hands.astype("<i8", copy=False).ravel().view(np.uint8), bitorder="little")
+    bits = np.unpackbits(np.ascontiguousarray(hands, "<i8").view(np.uint8), bitorder="little")
     counts = bits.view(np.int8).reshape(*hands.shape, 64)
     specials = hands >> WIZARD
     counts[..., WIZARD], counts[..., JESTER] = _WIZARDS[specials], _JESTERS[specials]
@@ -65,10 +65,11 @@ def unpack(hands: Ints) -> Ints:
 def without(hands: Ints, cards: Ints) -> Ints:
     """Each hand less one copy of its card."""
     slots = _ALL_COPIES[cards]
-    return (hands & ~slots) | ((hands & slots) >> _STRIDE & slots)
+    copies = hands & slots
+    return hands ^ copies ^ (copies >> _STRIDE & slots)
 
 
 def playable(hands: Ints, follow: Ints) -> Ints:
-    """A bit for each card that may be played: holding the suit to follow, only that, Wizards and Jesters."""
+    """A bit for each legal card. Whoever can follow must, or play a Wizard or Jester."""
     suit = _SUIT[follow]
-    return hands & np.where(hands & suit, suit | _FIRST_SPECIALS, _NUMBERS | _FIRST_SPECIALS)
+    return hands & np.where(hands & suit, suit | _FIRST_SPECIALS, _ANY_CARD)

@@ -47,7 +47,11 @@ _GROUPS = (
         Field("score_tens", _SEATS, -99, 99, "by seat: the rest of the total, in tens, signed"),
         *(Field(f"void_{s}", _SEATS, 0, 1, f"by seat: has failed to follow {s}") for s in SUITS),
     ],
-    [Field("shown", _SEATS - 1, NO_CARD, _LAST_CARD, "from seat 1: its card in clairvoyance, or -1")],
+    [
+        Field(
+            "shown", _SEATS - 1, NO_CARD, _LAST_CARD, "from seat 1: its card in clairvoyance, or -1"
+        )
+    ],
     [Field("history", MAX_DECK, NO_CARD, _LAST_CARD, "this round's cards in order, then -1")],
     [Field("dealer", 1, 0, _LAST_SEAT, "the dealer's seat")],
     [Field("to_act", 1, 0, _LAST_SEAT, "the seat to act")],

@@ -11,7 +11,9 @@ from wizard_env.state import PLACE, State
 
 _AT = {name: columns.start for name, columns in SLICES.items()}
 _BLANK = np.where(LOW == -1, LOW, 0)[None]  # "nothing" is -1 in the fields that have one
+_HOT_ZERO = np.array([[_AT[name] - first] for name, first in ONE_HOT.items()])  # value 0's column
 _SEAT_NUMBERS = slice(_AT["dealer"], SLICES["leaders"].stop)
+_ZERO = np.zeros((), np.int8)
 # players -> [observer, k] the seat k places to the observer's left
 _CLOCKWISE = {p: np.add.outer(range(p), range(p)) % p for p in range(3, MAX_PLAYERS + 1)}
 
@@ -23,13 +25,12 @@ def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     out[:, _AT["players"]] = players
     out[:, _AT["round"]] = state.round[rows]
     out[:, _AT["hand_size"]] = state.hand_size[rows]
-    flat, starts = out.ravel(), np.arange(0, count * SIZE, SIZE)
-    for name, first in ONE_HOT.items():
-        flat[_AT[name] - first :][starts + getattr(state, name)[rows]] = 1
+    hot = np.array([getattr(state, name)[rows] for name in ONE_HOT])  # [field, row]
+    hot += _HOT_ZERO + np.arange(0, count * SIZE, SIZE)
+    out.ravel()[hot] = 1
 
     # [row, k] indices into flattened [table, seat] arrays, clockwise from the observer
-    order = _CLOCKWISE[players].take(seats, axis=0)
-    order += (rows * players).repeat(players).reshape(count, players)
+    order = _CLOCKWISE[players].take(seats, axis=0) + (rows * players)[:, None]
     out[:, SLICES["hand"]] = hands.unpack(state.hands.take(order[:, 0]))
     out[:, SLICES["played"]] = state.played.take(rows, axis=0)
     places = state.places.view(np.int64).take(order).view(np.int8)
@@ -58,6 +59,5 @@ def count_from(seats: Ints, origin: Ints, players: int) -> Ints:
     """[row, any] int8 seat numbers, renumbered so that each row's `origin` is 0. NO_SEAT stays."""
     shifted = seats - origin.astype(np.int8)[:, None]
     # Several times faster than `%` and `where`, which numpy does not vectorise for bytes.
-    shifted += (shifted < 0).view(np.int8) * np.int8(players)
-    shifted |= -(seats < 0).view(np.int8)
-    return shifted
+    shifted += (shifted < _ZERO) * np.int8(players)
+    return shifted | -(seats < _ZERO).view(np.int8)

@@ -80,6 +80,7 @@ class Tables:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
         self._game = Game(count, rules, deals)
         self._all = np.arange(count)
+        self._legal: Bools  # [table, action]
         self._opening = np.zeros((count, rules.players), np.int64)  # [table, seat] given totals
 
     @classmethod

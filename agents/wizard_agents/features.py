@@ -180,7 +180,7 @@ def _optional(count: Count) -> list[Array]:
     """The standings, which also tell how well each seat has played, and the rule options."""
     view, rules = count.view, count.view.rules
     scores = count.clockwise(view.scores)
-    scored = scores.any(1)
+    scored = np.count_nonzero(scores, axis=1) > 0
     # Each total beside that of a seat which makes two bids in three, in rough standard deviations.
     earlier = np.cumsum([0, *rules.hand_sizes])[view.round - 1]
     par = 9 * (view.round - 1) + 6.5 * earlier / count.players
@@ -189,7 +189,7 @@ def _optional(count: Count) -> list[Array]:
     lead = np.tanh((scores[:, :1] - scores[:, 1:]) / (40 + 120 * np.sqrt(to_go))[:, None])
     rival = scored[:, None] & (scores[:, 1:] == scores[:, 1:].max(1, keepdims=True))
 
-    blind = (view.phase == Phase.BID) & (view.shown != NO_CARD).any(1)
+    blind = (view.phase == Phase.BID) & (view.shown.max(1) != NO_CARD)
     chance = np.zeros(len(view))
     if blind.any():
         chance[blind] = wins_blind(view.select(blind))

@@ -43,7 +43,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         self.num_envs = check_int("num_envs", num_envs, 1, MAX_TABLES)
-        self._episodes = Episodes.from_options(options)
+        self._episodes = Episodes.from_options(options, ("opponents", "seat"))
         self.rules, self.render_mode = self._episodes.rules, self._episodes.render_mode
         self.action_names = self.rules.action_names
         self._autoreset = AutoresetMode(autoreset_mode)
@@ -51,7 +51,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
         others = self.rules.players - 1
         self._seat = None if seat is None else check_int("seat", seat, 0, others)
-        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        specs: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         if len(specs) not in (1, others):
             raise WizardError(f"opponents are one agent or {others} of them, not {len(specs)}")
         self._agents: list[Agent] = [load(spec, self.rules) for spec in specs]
@@ -96,7 +96,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         rewards = self._episodes.rewards(tables.scores - before, tables)
         rewards = rewards[np.arange(self.num_envs), self.seats]
 
-        terminated, final = tables.done & ~ended, {}
+        terminated, final = tables.done & ~ended, Info()
         if self._autoreset == AutoresetMode.NEXT_STEP:
             self._restart(ended)
         elif self._autoreset == AutoresetMode.SAME_STEP and terminated.any():
@@ -116,7 +116,10 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         return self.tables.mask()
 
     def render(self) -> tuple[Any, ...] | None:
-        frames = [self._episodes.render(self.tables, i, seat) for i, seat in enumerate(self.seats)]
+        frames = [
+            self._episodes.render(self.tables, i, seat)
+            for i, seat in enumerate(self.seats.tolist())
+        ]
         return None if frames[0] is None else tuple(frames)
 
     def _observe(self, illegal: Bools) -> tuple[Array, Info]:

@@ -24,7 +24,9 @@ class WizardVecEnv(VecEnv):
     def __init__(
         self, num_envs: int, env_id: str = "Wizard-v0", *, features: bool = False, **options: Any
     ) -> None:
-        env = gymnasium.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+        env = gymnasium.make_vec(
+            env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options
+        )
         self._game: Any = env
         self._env = VectorCanonicalFeatures(env) if features else env
         super().__init__(num_envs, self._env.single_observation_space, env.single_action_space)
@@ -44,7 +46,9 @@ class WizardVecEnv(VecEnv):
             infos[table]["terminal_observation"] = info["final_obs"][table]
         return observations, rewards.astype("float32"), over, infos
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
+    ) -> list[Any]:
         """For methods with an answer for each table: `action_masks` and `render`."""
         answers = getattr(self._game, method_name)(*args, **kwargs)
         return [answers[table] for table in self._get_indices(indices)]

@@ -20,11 +20,14 @@ from wizard_env.errors import unknown
 Spec: TypeAlias = str | Path | Agent | Callable[..., Any]
 WEIGHTS_FILE = "weights.safetensors"  # in a run folder
 
+_SHIPPED = Path(__file__).with_name("shipped")
+
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomBot,
     "rule-v1": RuleBot,
     "heuristic-v1": HeuristicBot,
+    "champion-v1": lambda: _load_trained(str(_SHIPPED / "champion-v1.safetensors")),
     "naive-v1": NaiveBot,
     "zero-v1": ZeroBidder,
     "fair-v1": FairBidder,

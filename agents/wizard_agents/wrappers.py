@@ -1,6 +1,6 @@
 """Canonical features as the observation of a Gymnasium environment."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -29,7 +29,7 @@ class CanonicalFeatures(gymnasium.ObservationWrapper[Array, Any, Array]):
 
     def __init__(self, env: gymnasium.Env[Array, Any]) -> None:
         super().__init__(env)
-        self._game: Any = env.unwrapped
+        self._game = cast(Any, env.unwrapped)
         self.observation_space = _space(self._game.rules)
 
     def observation(self, observation: Array) -> Floats:
@@ -44,7 +44,7 @@ class VectorCanonicalFeatures(VectorWrapper):
 
     def __init__(self, env: VectorEnv[Array, Array, Array]) -> None:
         super().__init__(env)
-        self._game: Any = env.unwrapped
+        self._game = cast(Any, env.unwrapped)
         self.single_observation_space = _space(self._game.rules)
         self.observation_space = batch_space(self.single_observation_space, env.num_envs)
 

@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 
 from helpers import ACTIONS, ROOT, every_option, make, moments, position
-from wizard_env import NO_BID, NO_CARD, OBSERVATION_LAYOUT, Phase, Rules, Tables, View, hands, layout
+from wizard_env import (
+    NO_BID,
+    NO_CARD,
+    OBSERVATION_LAYOUT,
+    Phase,
+    Rules,
+    Tables,
+    View,
+    hands,
+    layout,
+)
 from wizard_env.drawing import HEIGHT, WIDTH, draw
 from wizard_env.state import State
 from wizard_env.text import describe
@@ -100,14 +110,26 @@ def test_observations_decode_exactly(rules):
 @pytest.mark.parametrize("total", [-99_990, -1010, -1000, -10, 0, 990, 1000, 2500])
 def test_totals_take_two_fields(total):
     seen = position(DEAL, scores=[total, 0, 0]).observe()[0]
-    thousands, tens = (int(seen[OBSERVATION_LAYOUT[f"score_{f}"]][0]) for f in ("thousands", "tens"))
+    thousands, tens = (
+        int(seen[OBSERVATION_LAYOUT[f"score_{f}"]][0]) for f in ("thousands", "tens")
+    )
     assert 1000 * thousands + 10 * tens == total
 
 
 def test_seats_are_relative_to_the_observer():
     moves = "bid 1, bid 0, bid 2, R1, R2, W, G4"
     turned_round = position(DEAL[-1:] + DEAL[:-1], moves=moves, dealer=0, scores=[30, 10, 20])
-    assert (position(DEAL, moves=moves, scores=[10, 20, 30]).observe() == turned_round.observe()).all()
+    assert (
+        position(DEAL, moves=moves, scores=[10, 20, 30]).observe() == turned_round.observe()
+    ).all()
+
+
+@every_option
+def test_one_hots_have_one_entry_in_any_row_of_any_batch(rules):
+    for tables in moments(Tables(3, rules, hand_sizes=rules.hand_sizes[-1])):
+        seen = tables.observe()
+        assert (seen[::-1] == tables.observe([2, 1, 0])).all()
+        assert all((seen[:, OBSERVATION_LAYOUT[name]].sum(1) == 1).all() for name in layout.ONE_HOT)
 
 
 def test_not_yet_differs_from_none():
@@ -121,7 +143,11 @@ def test_every_feature_varies():
     low, high = layout.HIGH, layout.LOW
     for tables in (
         Tables(64, Rules(players=3), hand_sizes=20),
-        Tables(999, Rules(players=6, clairvoyance=True, schedule=(1, 8)), scores=np.eye(999, 6, dtype=int) * 1000),
+        Tables(
+            999,
+            Rules(players=6, clairvoyance=True, schedule=(1, 8)),
+            scores=np.eye(999, 6, dtype=int) * 1000,
+        ),
     ):
         for step, _ in enumerate(moments(tables)):
             seen = tables.observe(seat=step % tables.rules.players)
@@ -132,7 +158,11 @@ def test_every_feature_varies():
 
 @pytest.mark.parametrize(
     ("bids", "during_bids", "during_play"),
-    [("open", [1, 0, -1], [1, 0, 2]), ("hidden", [-1, 0, -1], [1, 0, 2]), ("delayed", [-1, 0, -1], [-1, 0, -1])],
+    [
+        ("open", [1, 0, -1], [1, 0, 2]),
+        ("hidden", [-1, 0, -1], [1, 0, 2]),
+        ("delayed", [-1, 0, -1], [-1, 0, -1]),
+    ],
 )
 def test_secret_bids(bids, during_bids, during_play):
     tables = position(DEAL, moves="bid 1, bid 0", bids=bids)

@@ -57,8 +57,16 @@ def test_files_as_people_save_them(save, tmp_path):
         ('"players": 3', '"players": 7', "line 1: players must be"),
         ('["G9"], ["J"]', '["R5"], ["J"]', "line 2: the deal has 2 of R5"),
         ('[0, "bid 1"], [1, "bid 0"]', '[1, "bid 1"], [0, "bid 0"]', "line 3: .* seat 0 is to act"),
-        ('"round": 2, "dealer": 0', '"round": 2, "dealer": 1', "line 5: expected round 2, dealt by seat 0"),
-        ('[2, "B3"], [0, "B2"]', '[2, "G1"], [0, "B2"]', "line 7: seat 2 may not play 'G1'; legal: B3"),
+        (
+            '"round": 2, "dealer": 0',
+            '"round": 2, "dealer": 1',
+            "line 5: expected round 2, dealt by seat 0",
+        ),
+        (
+            '[2, "B3"], [0, "B2"]',
+            '[2, "G1"], [0, "B2"]',
+            "line 7: seat 2 may not play 'G1'; legal: B3",
+        ),
         ('[0, "B2"]', '[0, "B22"]', "line 7: 'B22' is not an action"),
         ('[0, "B2"]', '"B2"', "line 7: moves are"),
         ("[50, 50, 20]", "[50, 50, 90]", r"line 9: the moves give the scores \[50, 50, 20\]"),
@@ -92,7 +100,9 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 def test_arrays_hold_what_each_seat_saw():
     tables = Tables(1, SHORT, seed=4)
-    seen = [(t.observe()[0], t.mask()[0], t.seat[0], t.scores[0, t.seat[0]]) for t in moments(tables)]
+    seen = [
+        (t.observe()[0], t.mask()[0], t.seat[0], t.scores[0, t.seat[0]]) for t in moments(tables)
+    ]
     observations, masks, seats, so_far = map(np.array, zip(*seen, strict=True))
     data = to_arrays(load_records(SAMPLE) + record(tables))
     ours = data.games == 1

@@ -78,9 +78,7 @@ def test_who_takes_the_trick(turned, trick, winner):
 
 
 def test_a_new_trick_forgets_the_suit():
-    tables = position(
-        ["B9 B2 Y9", "B1 G1 G2", "B3 G3 G4"], "R1", "bid 0, bid 0, bid 0, B9, B1, B3"
-    )
+    tables = position(["B9 B2 Y9", "B1 G1 G2", "B3 G3 G4"], "R1", "bid 0, bid 0, bid 0, B9, B1, B3")
     assert legal(tables) == {"B2", "Y9"}
 
 
@@ -97,7 +95,9 @@ def test_the_last_round_has_no_trump():
 def test_the_deal_moves_left():
     tables = Tables(40, Rules(turned_wizard="no_trump"))
     table = tables.view().dealer.argmin()
-    movers = [(t.view().round[table], t.view().dealer[table], t.seat[table]) for t in moments(tables)]
+    movers = [
+        (t.view().round[table], t.view().dealer[table], t.seat[table]) for t in moments(tables)
+    ]
     assert movers[0] == (1, 0, 1)
     assert movers[8] == movers[12] == (2, 1, 2)  # the first bid, and the first lead
 

@@ -17,8 +17,12 @@ def deals(tables, seed=0):
 
 def test_golden_deals():
     first, second, *_ = deals(Tables(1, SHORT, seed=1, games=[7]))[0]
-    assert (first.dealer, first.hands, first.turned) == (2, (('W',), ('B1',), ('Y13',), ('Y12',)), 'R10')
-    assert (second.hands[0], second.turned) == (('R6', 'Y8', 'B9'), 'G6')
+    assert (first.dealer, first.hands, first.turned) == (
+        2,
+        (("W",), ("B1",), ("Y13",), ("Y12",)),
+        "R10",
+    )
+    assert (second.hands[0], second.turned) == (("R6", "Y8", "B9"), "G6")
     assert Tables(1, SHORT, seed=1, games=[7]).noise()[0] == 0.8743804977044888
 
 
@@ -66,7 +70,13 @@ def test_a_single_round_is_that_round_of_the_game():
 
 
 def test_single_rounds_of_maximus_take_every_trump():
-    assert Tables(5, Rules(schedule="maximus"), hand_sizes=15).view().trump.tolist() == [3, 0, 2, 1, 4]
+    assert Tables(5, Rules(schedule="maximus"), hand_sizes=15).view().trump.tolist() == [
+        3,
+        0,
+        2,
+        1,
+        4,
+    ]
 
 
 def test_restart_begins_the_next_games_at_finished_tables():
@@ -110,7 +120,9 @@ def test_the_error_names_the_seat_the_action_and_what_was_legal():
         position(["R1", "R2", "R3"], moves="bid 0").step([0])
 
 
-@pytest.mark.parametrize("actions", [[54.0, 54.0], [True, True], [54], [[54, 54]], ["a", "b"], None])
+@pytest.mark.parametrize(
+    "actions", [[54.0, 54.0], [True, True], [54], [[54, 54]], ["a", "b"], None]
+)
 def test_actions_must_be_whole_numbers_one_a_table(actions):
     with pytest.raises(IllegalActionError, match="2 whole action numbers"):
         Tables(2).step(actions)

@@ -29,7 +29,9 @@ class Policy(nn.Module):
         outputs = len(wizard_env.Rules().action_names) + 1
         self.layers = nn.Sequential(nn.Linear(len(high), 128), nn.ReLU(), nn.Linear(128, outputs))
 
-    def forward(self, observations: Any, masks: Any) -> tuple[torch.distributions.Categorical, Tensor]:
+    def forward(
+        self, observations: Any, masks: Any
+    ) -> tuple[torch.distributions.Categorical, Tensor]:
         out = self.layers(torch.as_tensor(observations) * self.scale)
         logits = out[..., :-1].masked_fill(torch.as_tensor(masks) == 0, -torch.inf)
         return torch.distributions.Categorical(logits=logits, validate_args=False), out[..., -1]
@@ -73,7 +75,9 @@ def train(
     for update in range(1, updates + 1):
         episodes = [play_round(env, policy, opponent) for _ in range(rounds)]
         turns = [turn for episode in episodes for turn in episode]
-        observations, masks, actions, points = (torch.tensor(np.array(c)) for c in zip(*turns, strict=True))
+        observations, masks, actions, points = (
+            torch.tensor(np.array(c)) for c in zip(*turns, strict=True)
+        )
         choice, values = policy(observations, masks)
         advantages = points.float() / 40 - values
         actor_loss = -(choice.log_prob(actions) * advantages.detach()).mean()

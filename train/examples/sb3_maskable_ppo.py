@@ -1,7 +1,7 @@
 """sb3-contrib's MaskablePPO on a batch of tables. Needs the `sb3` extra.
 
-    python train/examples/sb3_maskable_ppo.py --out sb3.zip
-    wizard match "train/examples/sb3_maskable_ppo.py:Trained(path='sb3.zip')" random
+python train/examples/sb3_maskable_ppo.py --out sb3.zip
+wizard match "train/examples/sb3_maskable_ppo.py:Trained(path='sb3.zip')" random
 """
 
 from pathlib import Path
@@ -16,7 +16,9 @@ import wizard_env
 from wizard_agents.sb3 import WizardVecEnv
 
 
-def train(out: Path = Path("sb3.zip"), steps: int = 500_000, tables: int = 256, seed: int = 0) -> None:
+def train(
+    out: Path = Path("sb3.zip"), steps: int = 500_000, tables: int = 256, seed: int = 0
+) -> None:
     """Learns from `steps` decisions, in single rounds against the rule bot."""
     env = WizardVecEnv(tables, features=True, opponents="rule", episode="round")
     model = MaskablePPO(

@@ -1,7 +1,7 @@
 """TorchRL on the AEC environment: one policy learns in all four seats. Needs the `torchrl` extra.
 
-    python train/examples/torchrl_self_play.py --out torchrl.pt
-    wizard match "train/examples/torchrl_self_play.py:Trained(path='torchrl.pt')" random
+python train/examples/torchrl_self_play.py --out torchrl.pt
+wizard match "train/examples/torchrl_self_play.py:Trained(path='torchrl.pt')" random
 """
 
 from pathlib import Path
@@ -27,7 +27,9 @@ class Net(nn.Module):
         super().__init__()
         space: Any = wizard_env.env().observation_space("player_0")["observation"]
         self.scale = torch.tensor(space.high, dtype=torch.float32).rsqrt()
-        self.layers = nn.Sequential(nn.Linear(len(self.scale), 128), nn.ReLU(), nn.Linear(128, outputs))
+        self.layers = nn.Sequential(
+            nn.Linear(len(self.scale), 128), nn.ReLU(), nn.Linear(128, outputs)
+        )
 
     def forward(self, observations: Tensor) -> Tensor:
         return self.layers(observations * self.scale)
@@ -56,7 +58,9 @@ def train(
     """Each update plays `rounds` single rounds, with hand sizes drawn from `schedule`."""
     torch.manual_seed(seed)
     game = wizard_env.env(episode="round", schedule=schedule)
-    env = PettingZooWrapper(game, use_mask=True, group_map={"players": game.possible_agents}, seed=seed)
+    env = PettingZooWrapper(
+        game, use_mask=True, group_map={"players": game.possible_agents}, seed=seed
+    )
     net = Net(len(game.action_names))
     actor = ProbabilisticActor(
         TensorDictModule(net, [SEEN], ["logits"]),

@@ -27,7 +27,7 @@ SELF, PAST = "self", "past"
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
-Count = Annotated[int, Field(ge=1, le=10**9)]
+Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
 RulesField = Annotated[
     Rules,
     PlainValidator(lambda rules: rules if isinstance(rules, Rules) else Rules.from_dict(rules)),
@@ -40,13 +40,19 @@ class Section(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise WizardError(_explain(type(self), error)) from None
+
 
 class NetworkConfig(Section):
-    width: Annotated[int, Field(ge=1, le=4096)] = 192
+    width: Annotated[int, Field(strict=True, ge=1, le=4096)] = 192
     """Units in each layer of the trunk."""
-    depth: Annotated[int, Field(ge=1, le=32)] = 2
+    depth: Annotated[int, Field(strict=True, ge=1, le=32)] = 2
     """Layers in the trunk."""
-    head: Annotated[int, Field(ge=1, le=1024)] = 48
+    head: Annotated[int, Field(strict=True, ge=1, le=1024)] = 48
     """Units in the head that scores each action."""
 
 
@@ -68,9 +74,9 @@ class PPOConfig(Section):
     """Passes over each update's decisions."""
     clip: Positive = 0.2
     """How far the ratio of new to old probabilities is rewarded for moving."""
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.75
     """0 trusts the value estimates, 1 only the rewards."""
-    value_weight: Weight = 0.5
+    value_weight: Weight = 1.5
     """The value loss's weight."""
     entropy: Weight = 0.02
     """The entropy bonus at the first update."""
@@ -81,9 +87,9 @@ class PPOConfig(Section):
 
 
 class DQNConfig(Section):
-    batch: Annotated[int, Field(ge=1, le=1 << 20)] = 1024
+    batch: Annotated[int, Field(strict=True, ge=1, le=1 << 20)] = 1024
     """Decisions in each gradient step, over all processes."""
-    memory: Annotated[int, Field(ge=1, le=1000)] = 16
+    memory: Annotated[int, Field(strict=True, ge=1, le=1000)] = 16
     """Updates whose decisions the replay memory holds."""
     target_interval: Count = 2
     """Updates between copies to the target network."""
@@ -98,7 +104,7 @@ class DQNConfig(Section):
 class EvaluationConfig(Section):
     opponents: tuple[str, ...] = ("rule", "heuristic")
     """Agent specs; the learner plays alone against a table of each."""
-    games: Annotated[int, Field(ge=1, le=65_536)] = 400
+    games: Annotated[int, Field(strict=True, ge=1, le=65_536)] = 400
     """Games against each."""
     interval: Count = 50
     """Updates between evaluations; the last update has one too."""
@@ -111,11 +117,11 @@ class Config(Section):
     """The config format."""
     learner: Literal["ppo", "dqn"] = "ppo"
     """The algorithm."""
-    seed: Annotated[int, Field(ge=0, lt=1 << 63)] = 0
+    seed: Annotated[int, Field(strict=True, ge=0, lt=1 << 63)] = 0
     """Decides the first weights, the deals and all sampling."""
     updates: Count = 200
     """The run's length. An update plays some episodes and learns from them."""
-    episodes: Annotated[int, Field(ge=1, le=1 << 20)] = 1024
+    episodes: Annotated[int, Field(strict=True, ge=1, le=1 << 20)] = 1024
     """Episodes in each update, over all processes."""
     episode: Episode = "round"
     """How much of a game one episode is."""
@@ -125,8 +131,6 @@ class Config(Section):
     """For each decision of a seat."""
     carry_scores: bool = False
     """Deal the rounds of a game in turn, to the same seats and with their totals so far."""
-    win_bonus: Weight = 0.0
-    """With carry_scores: points for raising the estimated chance of winning the game by 1."""
     learn: Literal["both", "bids", "play"] = "both"
     """What the network decides; naming trump goes with the bids."""
     partner: str = "heuristic"
@@ -139,13 +143,13 @@ class Config(Section):
     """At an opponent's table, the chance that the learner has each further seat too."""
     past_interval: Count = 50
     """Updates between the snapshots that "past" is drawn from."""
-    past_size: Annotated[int, Field(ge=1, le=1000)] = 4
+    past_size: Annotated[int, Field(strict=True, ge=1, le=1000)] = 4
     """Snapshots kept."""
     exploit: str = ""
     """An agent to train a best response to. It replaces the opponents."""
-    exploit_games: Annotated[int, Field(ge=1, le=10**8)] = 10_000
+    exploit_games: Annotated[int, Field(strict=True, ge=1, le=10**8)] = 10_000
     """Games that measure that response's gain."""
-    workers: Annotated[int, Field(ge=1, le=256)] = 1
+    workers: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
     """Local processes of one thread each. Under torchrun, its processes are used instead."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the network runs."""
@@ -173,8 +177,6 @@ class Config(Section):
             raise WizardError("opponents need a share above 0")
         if self.carry_scores and (self.episode != "round" or self.reward == "win"):
             raise WizardError('carry_scores needs episode = "round" and a reward other than "win"')
-        if self.win_bonus and not (self.carry_scores and self.reward in ("points", "margin")):
-            raise WizardError('win_bonus needs carry_scores, and the reward "points" or "margin"')
         if any((rules.deck != self.rules.deck).any() for rules in self.all_rules):
             raise WizardError("variants may not change the deck")
         return self
@@ -216,17 +218,17 @@ def read_toml(path: Path) -> dict[str, Any]:
     return settings
 
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound=Section)
 
 
 def validate(model: type[Model], settings: Mapping[str, Any], origin: str) -> Model:
     try:
-        return model.model_validate(settings)
-    except ValidationError as error:
-        raise WizardError(f"{origin}: {explain(model, error)}") from None
+        return model(**settings)
+    except WizardError as error:
+        raise WizardError(f"{origin}: {error}") from None
 
 
-def explain(model: type[BaseModel], error: ValidationError) -> str:
+def _explain(model: type[BaseModel], error: ValidationError) -> str:
     """Pydantic's findings on one line, with the nearest name for a misspelt setting."""
     findings = []
     for finding in error.errors():

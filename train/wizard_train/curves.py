@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib import rc_context
@@ -13,7 +14,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from wizard_env.files import write_whole
 from wizard_train.run_folder import Run
 
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # agents' names are text, dollar signs included
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -22,7 +22,7 @@ def evaluate(
     agent: Agent, opponents: Sequence[tuple[str, Agent]], config: Config, team: Team
 ) -> dict[str, float]:
     """`OPPONENT/measure` for each opponent. The processes divide the opponents between them."""
-    games, metrics = config.evaluation.games, {}
+    games, metrics = config.evaluation.games, dict[str, float]()
     for spec, opponent in opponents[team.rank :: team.size]:
         options: Any = {"rules": config.rules, "games": games, "chunk": games, "seed": config.seed}
         job = make_job([agent, opponent], True, options, stream="selection")

@@ -59,7 +59,7 @@ class Learner(ABC):
             optimizer.step()
 
     def state_dict(self) -> dict[str, Any]:
-        """Tensors and plain values only. Called in every process at once; the first one's is kept."""
+        """Tensors and plain values only. All processes call it; the first one's is kept."""
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
         return {"network": self.network.state_dict(), "optimizers": optimizers}
 

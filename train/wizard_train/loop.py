@@ -18,7 +18,7 @@ from wizard_agents.weights import load_weights, save_weights
 from wizard_env import WizardError
 from wizard_env.errors import require
 from wizard_train import checkpoints, curves
-from wizard_train.config import Config
+from wizard_train.config import Config, NetworkConfig
 from wizard_train.dqn import DQN
 from wizard_train.evaluation import evaluate, exploiter_gain, with_partner
 from wizard_train.learner import Learner
@@ -94,8 +94,12 @@ class _Trainer:
         learner: type[Learner] | None,
         network: MakeNetwork | None,
     ) -> None:
+        # A run that has a checkpoint no longer needs the weights that it started from.
+        started = run.checkpoint.exists()
+        self.network = _make_network(config, network, started).to(_device(config))
+        if type(self.network) is Network:
+            config = config.model_copy(update={"network": NetworkConfig(**self.network.shape)})
         self.config, self.run, self.team = config, run, team
-        self.network = _make_network(config, network).to(_device(config))
         self.learner = (learner or LEARNERS[config.learner])(self.network, config, team)
         self.practice = Practice(config, self.network, team)
         self.agent = with_partner(NetworkAgent(self.network, "learner", None), config)
@@ -122,6 +126,7 @@ class _Trainer:
             if (before := run.manifest().get(name, value)) != value:
                 raise WizardError(f"cannot resume {run.folder}: {name} was {before}, now {value}")
         run._note(**self.facts)
+        run._write_config(self.config)
         if run.checkpoint.exists():
             state = checkpoints.load(run.checkpoint)
         run._rewind(state["update"] if state else 0)
@@ -200,15 +205,15 @@ def _device(config: Config) -> torch.device:
     return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 
-def _make_network(config: Config, make: MakeNetwork | None) -> nn.Module:
+def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn.Module:
     torch.manual_seed(config.seed)
     if make:
         network = make()
-        if config.start:
+        if config.start and not started:
             path = Path(config.start)
             load_weights(Run(path).weights if path.is_dir() else path, network).check(config.rules)
         return network
-    if spec := config.start or config.exploit:
+    if not started and (spec := config.start or config.exploit):
         agent = load(spec, config.rules)
         if isinstance(agent, NetworkAgent):
             return agent.network

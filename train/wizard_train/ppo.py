@@ -20,8 +20,8 @@ class PPO(Learner):
         returns = advantages + rollout.values
         explained = 1 - advantages.var(correction=0) / (returns.var(correction=0) + 1e-8)
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        bonus = self.anneal(ppo.entropy, ppo.final_entropy)
-        bonus = bonus * torch.where(rollout.playing, 1.0, ppo.bid_entropy)
+        bonus = torch.where(rollout.playing, 1.0, ppo.bid_entropy)
+        bonus *= self.anneal(ppo.entropy, ppo.final_entropy)
 
         logs = []
         for _ in range(ppo.epochs):

@@ -1,7 +1,6 @@
 """Where the learner practises: the rules, opponents and rewards of each update."""
 
 import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from wizard_train.rollouts import Explore, Rollout, collect
 from wizard_train.team import Team
 
 POINTS_SCALE = 40  # brings points near 1, as the other rewards are
-SCORE_SPREAD = 65  # the softmax temperature, in points, of who wins a game that is all to play
 
 
 class Practice:
@@ -80,8 +78,8 @@ class Practice:
             scores=opening,
             stream="training",
         )
-        seating, pay = Seating(self._agents, seats), self._payer(rules, number)
-        rollout = collect(tables, seating, explore, pay, self._device, self._partner)
+        seating = Seating(self._agents, seats)
+        rollout = collect(tables, seating, explore, self._pay, self._device, self._partner)
         if config.carry_scores:
             over = (number + 1 == rounds)[:, None]
             seats_next, totals = np.where(over, fresh, seats), np.where(over, 0, tables.scores)
@@ -104,22 +102,10 @@ class Practice:
         learning[np.arange(self._count), rng.integers(rules.players, size=self._count)] = True
         return np.where(learning, OPEN, hosts[:, None])
 
-    def _payer(self, rules: Rules, number: Ints) -> Callable[[Ints, Tables], Floats]:
-        config = self._config
-        scale = POINTS_SCALE if config.reward in ("points", "margin") else 1
-        to_go = 1 - np.cumsum([0, *rules.hand_sizes]) / sum(rules.hand_sizes)
-
-        def pay(paid: Ints, tables: Tables) -> Floats:
-            scores = tables.scores
-            rewards = scoring.rewards(config.reward, paid, scores, tables.done)
-            if config.win_bonus:
-                gain = win_chances(scores, to_go[number + 1]) - win_chances(
-                    scores - paid, to_go[number]
-                )
-                rewards += config.win_bonus * gain
-            return rewards / scale
-
-        return pay
+    def _pay(self, paid: Ints, tables: Tables) -> Floats:
+        reward = self._config.reward
+        scale = POINTS_SCALE if reward in ("points", "margin") else 1
+        return scoring.rewards(reward, paid, tables.scores, tables.done) / scale
 
     def _recall_past(self, update: int, rng: np.random.Generator) -> None:
         if self._snapshots is None:
@@ -138,10 +124,3 @@ class Practice:
         self._snapshots = state["snapshots"]
         games = state["games"][self._team.rank]
         self._games = {k: tuple(t.long().numpy() for t in game) for k, game in games.items()}
-
-
-def win_chances(scores: Ints, to_go: Floats) -> Floats:
-    """[table, seat] a rough chance of winning, with the `[table]` share `to_go` of the tricks left."""
-    lag = scores - scores.max(1, keepdims=True)
-    odds = np.exp(lag / (SCORE_SPREAD * np.sqrt(to_go.clip(1e-6))[:, None]))
-    return odds / odds.sum(1, keepdims=True)

@@ -58,9 +58,12 @@ class Run:
     def _create(self, config: Config) -> None:
         if not folders.is_unused(self.folder):
             raise WizardError(f"{self.folder} is not empty, and a run never overwrites anything")
-        write_whole(self.folder / "config.toml", tomli_w.dumps(config.model_dump()))
+        self._write_config(config)
         header = {"format": FORMAT, "version": VERSION, "versions": folders.versions()}
         folders.write_manifest(self.folder / MANIFEST, header)
+
+    def _write_config(self, config: Config) -> None:
+        write_whole(self.folder / "config.toml", tomli_w.dumps(config.model_dump()))
 
     def _note(self, **facts: Any) -> None:
         folders.write_manifest(self.folder / MANIFEST, self.manifest() | facts)

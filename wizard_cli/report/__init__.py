@@ -15,7 +15,7 @@ from wizard_train.run_folder import Run
 
 @dataclass
 class Report:
-    """Writes DIR/report.html, one self-contained page, and its tables as CSV, Markdown and LaTeX."""
+    """Writes a self-contained DIR/report.html, and its tables as CSV, Markdown and LaTeX."""
 
     folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
     """A tournament, a match, a training run or a folder of seeds."""

@@ -78,7 +78,8 @@ def of_results(results: Results) -> Page:
         Part(
             "Bidding",
             [
-                "Accuracy is not strength: an agent that spoils bids lowers everyone's. Read it beside the points."
+                "Accuracy is not strength: an agent that spoils bids lowers everyone's. "
+                "Read it beside the points."
             ],
             {
                 "Accuracy by hand size, and tricks against bids": plots.calibration(
@@ -127,8 +128,8 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
 
     config, ends = runs[0].config(), pd.DataFrame([log.iloc[-1] for log in logs.values()])
     subtitle = (
-        f"{runs[0].manifest()['learner']}; {config.rules}; {ends['decisions'].sum():,.0f} decisions "
-        f"in {ends['seconds'].sum():,.0f} s of training."
+        f"{runs[0].manifest()['learner']}; {config.rules}; "
+        f"{ends['decisions'].sum():,.0f} decisions in {ends['seconds'].sum():,.0f} s of training."
     )
     parts = [Part("Learning", gains, curves, tables)]
     return Page(

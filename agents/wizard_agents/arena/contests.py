@@ -63,7 +63,7 @@ def tournament(
     """
     if isinstance(entrants, str):
         raise WizardError(f"entrants are a list of agents, not the text {entrants!r}")
-    players = list(play) if isinstance(play, list | tuple) else [play]
+    players: list[Any] = list(play) if isinstance(play, list | tuple) else [play]
     check_int("the number of entrants", len(entrants) * max(len(players), 1), 2, MAX_ENTRANTS)
     agents: list[Agent] = [load(spec) for spec in entrants]
     if players:

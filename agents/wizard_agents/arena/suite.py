@@ -25,7 +25,7 @@ def benchmark(
     agent: Spec, *, workers: int = 1, progress: Callable[[int, int], None] = lambda *_: None
 ) -> pd.DataFrame:
     """`agent` alone against each table of the suite. `attrs` names the suite, agent and hashes."""
-    player, lines = load(agent, Rules()), []
+    player, lines = load(agent, Rules()), list[pd.DataFrame]()
     for opponent, players in MATCHES:
         results = match(
             player,

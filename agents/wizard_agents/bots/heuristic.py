@@ -12,7 +12,7 @@ from wizard_agents.bots.odds import Temper, wins_later, wins_now
 from wizard_agents.counting import Count, pick, where, wins_blind
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, View
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import CARDS, RANK_OF, RANKS, SUIT_OF
+from wizard_env.cards import CARDS, RANK_OF, SUIT_OF
 from wizard_env.scoring import points
 
 
@@ -38,10 +38,8 @@ class HeuristicBot(Bot):
         low, high, low_variance, high_variance = self._total(view, rows, cards, outlook)[
             :, leads, count.tables
         ]
-        choice = 1 - 1 / count.left
         middle = (low + high) / 2
-        lean = (t.lean + t.lean_no_trump * (view.trump == NO_SUIT)) * middle
-        lean = choice * (lean + t.lean_fair * (count.left / count.players - middle))
+        lean = t.lean_no_trump * (view.trump == NO_SUIT) * middle * (count.left > 1)
         lean -= t.read_bids * self._overbid(count, middle) * np.minimum(high, 1)
         blur = t.blur * (count.left - 1)
         hand = np.stack([low + lean, high + lean, low_variance + blur, high_variance + blur])
@@ -65,7 +63,7 @@ class HeuristicBot(Bot):
         later, needs = count.left[rows] - 1, count.needs[rows, 0]
         # What it plans to take, not what its hand could, is what competes with the others.
         overbid = self._overbid(count, np.clip(count.needs[:, 0], 0, count.left))[rows]
-        rest[:2] -= np.array([t.read_low, t.read_high])[:, None, None] * overbid * (1 - 1 / later)
+        rest[1] -= t.read_bids * overbid * (1 - 1 / later)
         lose, win = self._points(rest, count.bids[rows, 0], needs - np.array([[0], [1]]), later)
 
         wins = wins_now(count, rows, cards, t)
@@ -73,16 +71,10 @@ class HeuristicBot(Bot):
         ahead = (view.winner - view.seat) % count.players
         wants = pick(count.needs, count.tables, ahead)
         known = (view.winner != NO_SEAT) & pick(count.has_bid, count.tables, ahead)
-        spite = known * (t.spoil * (wants > 0) - t.feed * (wants == 0)) / np.sqrt(count.left)
-        values += spite[rows] * wins
+        values -= wins * (t.feed * known * (wants == 0) / np.sqrt(count.left))[rows]
         suit = SUIT_OF[cards]
         side = (suit != NO_SUIT) & (suit != count.trump[rows])
         values += t.shorten * side / np.maximum(pick(count.own.length, rows, suit), 1)
-
-        rank = RANK_OF[cards] / RANKS
-        values += rank * (
-            t.dump * (needs == 0) * (1 - wins) - t.lead_low * (count.position[rows] == 0)
-        )
 
         table = np.full((len(view), CARDS), -np.inf, np.float32)
         table[rows, cards] = values
@@ -105,7 +97,7 @@ class HeuristicBot(Bot):
         return np.maximum(count.needs[:, 1:], 0).sum(1) - count.has_bid[:, 1:].sum(1) * fair
 
     def _points(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints) -> Floats:
-        """The points expected from needing `needs` of `tricks` more, with a `[moment, ...]` hand."""
+        """The points expected of a `[moment, ...]` hand that `needs` some of `tricks` more."""
         slack = self.temper.slack * np.sqrt(np.maximum(tricks - 1, 0))
         low, high = hand[0] - slack, hand[1] + slack
         scale = self.temper.spread * np.sqrt(np.maximum(hand[2:], 0) + self.temper.spread_floor)

@@ -7,7 +7,7 @@ import numpy as np
 from wizard_agents.counting import Count, pick
 from wizard_env import NO_SUIT
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import CARDS, JESTER, SUIT_OF, WIZARD
+from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
 from wizard_env.tricks import FOLLOW_AFTER, overtakes
 
 
@@ -15,47 +15,34 @@ from wizard_env.tricks import FOLLOW_AFTER, overtakes
 class Temper:
     """The constants of the estimates. Changing one changes the play, and so needs a new name."""
 
-    # How readily an opponent beats a card when it can, by what it still needs
-    eager_short: float = 0.3
-    eager_done: float = 0.096
-    eager_over: float = 0.5
-    eager_wizard: float = 0.49
+    # How readily an opponent beats a card when it can: if it needs tricks, has enough, or is over
+    eager_short: float = 0.2
+    eager_done: float = 0.07
+    eager_over: float = 0.22
+    eager_wizard: float = 0.34
     # A later trick that the bot tries to win
-    threat: float = 0.95  # a higher side card's chance to be used against it
-    threat_trump: float = 0.74  # the same in trumps
-    guard: float = 0.32  # how much each lower card of its own draws those out
-    draw: float = 0.081
-    stray: float = 0.03  # a high card's chance of a trick that nobody else wants
-    ruff: float = 0.81
-    depth: float = 0.43  # how much likelier a ruff gets with each higher card of its own
-    wizard: float = 0.39
-    short_suit: float = 0.73  # what a short side suit adds to a trump's chance
-    reach_lead: float = 0.19  # how a side suit's chance to be led moves with the tricks left,
-    reach_follow: float = 0.13  # when the bot leads next and when it does not
+    threat_trump: float = 0.56  # a higher trump's chance to be used against its own
+    guard: float = 0.39  # how much each lower card of its own draws the higher ones out
+    depth: float = 0.65  # how much likelier a ruff gets with each round of the suit
+    wizard: float = 0.16  # a Wizard's readiness to be spent on this very card
+    short_suit: float = 0.78  # what short suits add to a trump's chance
+    reach_lead: float = 0.49  # how a side suit's chance to be led moves with the tricks left,
+    reach_follow: float = 0.2  # when the bot leads next and when it does not
     # A later trick that it tries to lose
-    stuck: float = 0.54
-    stuck_trump: float = 0.95
-    stuck_wizard: float = 0.91
-    escape: float = 0.08  # what each lower card of its own takes from that danger
-    escape_jester: float = 0.031
-    stuck_high: float = 0.1  # a high card's chance of a trick because the others duck
+    stuck: float = 0.42  # the share of a side card's wins that it cannot avoid
+    stuck_high: float = 0.17  # a high card's chance of a trick because the others duck
+    escape: float = 0.16  # what each lower card of its own takes from that danger
+    escape_jester: float = 0.05
     # From cards to tricks
-    spread: float = 1.1
-    slack: float = 0.0  # what each trick to go adds to the range that a hand can be steered in
-    spread_floor: float = 0.015
-    read_bids: float = 0.2  # tricks given up for each trick that the others have overbid
-    read_high: float = 0.38  # the same in play, for the most and the fewest tricks it can take
-    read_low: float = 0.0
-    lean: float = 0.061  # added to the estimate before bidding, as a share of it
-    lean_no_trump: float = -0.059
-    lean_fair: float = 0.053  # how far the estimate is drawn to an even share of the tricks
-    blur: float = 0.011  # variance added before bidding, for each card
+    spread: float = 1.45
+    spread_floor: float = 0.007
+    slack: float = 0.08  # what the tricks to go add to the range that a hand can be steered in
+    read_bids: float = 0.25  # tricks given up for each trick that the others have overbid
+    lean_no_trump: float = 0.07  # added to the estimate without trump, as a share of it
+    blur: float = 0.01  # variance added before bidding, for each card
     # In points
-    spoil: float = 0.0  # for keeping a trick from a seat that needs it
-    feed: float = 8.2  # for leaving a trick with a seat that wants none
-    dump: float = 0.0  # for losing with a high card when it needs nothing more
-    lead_low: float = 0.0  # for leading a low card
-    shorten: float = 3.0  # for playing from a short side suit
+    feed: float = 13.5  # for leaving a trick with a seat that wants none
+    shorten: float = 5.3  # for playing from a short side suit
 
 
 def wins_now(count: Count, rows: Ints, cards: Ints, temper: Temper) -> Floats:
@@ -117,31 +104,24 @@ def wins_later(
     above, below = count.unseen.around(rows, cards)
     own_above, own_below = count.own.around(rows, cards)
 
-    threat = 1 - choice * (1 - np.where(is_trump, t.threat_trump, t.threat))
+    threat = 1 - choice * is_trump * (1 - t.threat_trump)
     threat /= 1 + t.guard * own_below + is_trump * choice * t.short_suit * shortness[rows]
-    void = pick(out, rows, suit)
-    void = 1 - (1 - void) / (1 + t.depth * (own_above + above * choice))
-    ruffed = ~is_trump * void * has_trump[rows] * (1 - choice * (1 - t.ruff))
-    wizard = share / tricks * (1 - choice * (1 - t.wizard))
-    safe = (1 - ruffed) ** others * (1 - wizard) ** view.unseen[rows, WIZARD]
+    void = 1 - (1 - pick(out, rows, suit)) / (1 + t.depth * (own_above + above * choice))
+    ruffed = ~is_trump * void * has_trump[rows]
+    wizard, wizards = share / tricks * (1 - choice * (1 - t.wizard)), view.unseen[rows, WIZARD]
+    safe = (1 - ruffed) ** others * (1 - wizard) ** wizards * (1 - share * threat) ** above
 
-    led = 1 / NO_SUIT
-    follows = 1 - (1 - led) * np.exp(-t.reach_follow * (tricks - 1))
+    follows = 1 - (1 - 1 / len(SUITS)) * np.exp(-t.reach_follow * (tricks - 1))
     leads = follows + (1 - follows) / (1 + t.reach_lead * (tricks - 1))
-    reach = np.where(is_trump, 1, np.stack([follows, leads]))
-    # Its own higher cards use up the opponents' cards of the suit, and then long suits win.
-    drawn = np.exp(-t.draw * others * own_above / (1 + share * (above + below)))
-    high = reach * safe * (1 - share * threat) ** (above * drawn)
-    height = ((below + 0.5) / (above + below + 1)) ** others
+    high = np.where(is_trump, 1, np.stack([follows, leads])) * safe
 
+    stuck = 1 - choice * ~is_trump * (1 - t.stuck)
+    height = ((below + 0.5) / (above + below + 1)) ** others
     escapes = t.escape * own_below + t.escape_jester * view.hand[rows, JESTER] * choice
-    stuck = 1 - choice * (1 - np.where(is_trump, t.stuck_trump, t.stuck))
     low = (high * stuck + (1 - high) * choice * height * t.stuck_high) * np.exp(-escapes)
-    high += (1 - high) * choice * height * t.stray
     low *= 1 - choice * (1 - share) ** below * (above > 0)  # nobody can stay under a low card
 
-    special = [cards == WIZARD, cards == JESTER]
-    first = np.stack([(1 - wizard / 2) ** view.unseen[rows, WIZARD], np.ones(len(cards))])
-    first += (1 - first) * choice
-    low = np.select(special, [first * (1 - choice * (1 - t.stuck_wizard)), 0], low)
-    return low, np.select(special, [first, 0], high)
+    # A Wizard loses only to an earlier one, and a Jester is taken never to win.
+    first = np.stack([(1 - wizard / 2) ** wizards, np.ones(len(cards))])
+    special = (first + (1 - first) * choice) * (cards == WIZARD)
+    return np.where(cards < WIZARD, low, special), np.where(cards < WIZARD, high, special)

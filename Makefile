@@ -1,0 +1,37 @@
+# `make quickstart VENV=path/to/env` uses an environment that you have, and the torch in it.
+PYTHON ?= python3
+VENV ?= .venv
+CPU_TORCH ?= torch==2.13.0+cpu
+BIN := $(VENV)/bin
+
+.PHONY: quickstart test
+
+quickstart: $(VENV)/.wizard
+	@set -e; run=runs/quick; n=1; \
+	while [ -e $$run ]; do n=$$((n + 1)); run=runs/quick-$$n; done; \
+	$(BIN)/wizard train quick --out $$run; \
+	for baseline in random rule heuristic; do \
+	    $(BIN)/wizard match $$run $$baseline --games 1000 --chunk 1000; \
+	done
+
+test: $(VENV)/.wizard-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+# A Python that has torch lends it to the new environment.
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed")'
+	$(PYTHON) -m venv $$($(PYTHON) -c 'import torch' 2>/dev/null && echo --system-site-packages) $(VENV)
+
+$(VENV)/.wizard: pyproject.toml | $(BIN)/python
+	@$(BIN)/python -c 'import torch' 2>/dev/null \
+	    || $(BIN)/python -m pip install -q '$(CPU_TORCH)' 2>/dev/null \
+	    || echo "pip found no CPU-only torch, so it installs the default build"
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+$(VENV)/.wizard-dev: $(VENV)/.wizard
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	@touch $@

@@ -1,0 +1,89 @@
+"""Three naive styles that no shipped config trains against, to test how far an agent carries.
+
+    wizard match champion benchmarks/styles.py:Counter --games 10000
+
+They share no code with `rule` or `naive`, and each is about as strong as `rule`.
+"""
+
+import numpy as np
+
+from wizard_env import NO_CARD, NO_SUIT, Phase, View
+from wizard_env._types import Bools, Floats, Ints
+from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, JESTER, RANK_OF, SUIT_OF, WIZARD
+from wizard_env.tricks import overtakes
+
+RANK, SUIT, CARD = RANK_OF[:CARDS], SUIT_OF[:CARDS], np.arange(CARDS)
+
+
+class Style:
+    """Bids the legal number nearest to `tricks`, and plays the legal card that it likes best."""
+
+    def tricks(self, view: View, trumps: Bools) -> Floats:
+        """[table]"""
+        raise NotImplementedError
+
+    def likes(self, view: View, power: Ints, wins: Bools, needs: Ints) -> Floats:
+        """[table, card] from each card's `power` and whether it `wins` so far."""
+        raise NotImplementedError
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        trumps = (view.trump[:, None] == SUIT) & (SUIT != NO_SUIT)
+        liking = np.zeros(view.legal.shape)
+        if (view.phase != Phase.PLAY).any():
+            bids = np.arange(FIRST_TRUMP - FIRST_BID)
+            liking[:, FIRST_BID:FIRST_TRUMP] = -np.abs(bids - self.tricks(view, trumps)[:, None])
+            liking[:, FIRST_TRUMP:] = (view.hand * RANK) @ (SUIT[:, None] == np.arange(NO_SUIT))
+        power = RANK + 13 * trumps + 30 * (CARD == WIZARD)
+        wins = overtakes(view.trump[:, None], view.best[:, None], CARD) & (CARD != JESTER)
+        needs = (view.bids - view.tricks)[np.arange(len(view)), view.seat][:, None]
+        liking[:, :CARDS] = self.likes(view, power, wins, needs)
+        return np.where(view.legal, liking, -np.inf).argmax(1)
+
+
+def _duck(power: Ints, wins: Bools) -> Ints:
+    """The highest card that loses, or failing that the lowest."""
+    return np.where(wins, -power, 100 + power)
+
+
+class Counter(Style):
+    """Counts Wizards, high trumps and top cards, and wins as cheaply as it can."""
+
+    def tricks(self, view: View, trumps: Bools) -> Floats:
+        side = (RANK >= 12) * np.where(trumps.any(1, keepdims=True), 0.6, 1.1)
+        worth = np.where(trumps, np.where(RANK >= 8, 0.9, 0.4), side) + (CARD == WIZARD)
+        return (view.hand * worth).sum(1)
+
+    def likes(self, view: View, power: Ints, wins: Bools, needs: Ints) -> Floats:
+        attack = np.where((view.best == NO_CARD)[:, None], power, 100 * wins - power)
+        return np.where(needs > 0, attack, _duck(power, wins))
+
+
+class Hoarder(Style):
+    """Bids low, and keeps its best cards until it cannot wait any longer."""
+
+    def tricks(self, view: View, trumps: Bools) -> Floats:
+        worth = (CARD == WIZARD) + trumps * RANK / 13 + ~trumps * (RANK / 13) ** 6 / 2
+        return (view.hand * worth).sum(1) * (1 + 0.4 * ~trumps.any(1))
+
+    def likes(self, view: View, power: Ints, wins: Bools, needs: Ints) -> Floats:
+        urgent = (needs > 0) & (5 * needs >= view.hand.sum(1, keepdims=True))
+        waiting = np.where(
+            needs > 0, np.where(wins & (power <= 13), 50 + power, -power), _duck(power, wins)
+        )
+        return np.where(urgent, np.where(wins, 100 + power, -power), waiting)
+
+
+class Sharer(Style):
+    """Starts from an even share, moves it by its hand's strength, and leads its side suits."""
+
+    def tricks(self, view: View, trumps: Bools) -> Floats:
+        points = RANK / 26 + 0.45 * trumps + (CARD == WIZARD)
+        usual = (points * view.rules.deck).sum(1) / view.rules.deck_size * view.hand_size
+        return view.hand_size / view.rules.players + (view.hand * points).sum(1) - usual
+
+    def likes(self, view: View, power: Ints, wins: Bools, needs: Ints) -> Floats:
+        lead = np.where((power >= 11) & (power <= 13), 50 + power, power)
+        attack = np.where(
+            (view.best == NO_CARD)[:, None], lead, np.where(wins, 100 + power, -power)
+        )
+        return np.where(needs > 0, attack, _duck(power, wins))

@@ -1,0 +1,203 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+from helpers import SHORT
+from wizard_agents import BotError, folders, load
+from wizard_agents.arena import Results, match, tournament
+from wizard_env import Rules, WizardError, load_records, to_arrays
+
+BOTS = """
+import os, pathlib, time
+HERE = pathlib.Path(__file__).parent
+
+def careless(turn):
+    return turn.rng.choice(turn.legal)
+
+def dies_once(turn):
+    if (HERE / "die").exists() and turn.round == 2:
+        (HERE / "die").unlink(missing_ok=True)
+        os._exit(1)
+    return careless(turn)
+
+def always_dies(turn):
+    os._exit(1)
+
+def stalls(turn):
+    while (HERE / "stall").exists() and list(HERE.glob("out/rows/*1.parquet")):
+        time.sleep(0.05)
+    return careless(turn)
+
+def raises(turn):
+    assert turn.hand.count("W") < 2, "two Wizards"
+    return careless(turn)
+
+def cheats(turn):
+    return "bid 9" if turn.hand.count("W") >= 2 else careless(turn)
+
+def hangs(turn):
+    while turn.hand.count("W") >= 2:
+        try:
+            time.sleep(9)
+        except Exception:
+            pass
+    return careless(turn)
+
+def raises_in_a_batch(view, noise):
+    assert (view.hand[:, 52] < 2).all()
+    return view.legal.argmax(1)
+"""
+SMALL = {"games": 240, "chunk": 24, "rules": SHORT, "seed": 1}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "bots.py").write_text(BOTS)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def rows(entrants, **options):
+    return tournament(entrants, **SMALL | options).rows()
+
+
+def test_workers_and_the_order_of_entrants_change_no_row():
+    entrants = ["champion", "random", "bots.py:careless", lambda turn: turn.legal[0], "heuristic"]
+    pd.testing.assert_frame_equal(rows(entrants), rows(entrants[::-1], workers=2))
+
+
+def test_chunks_change_no_row():
+    pd.testing.assert_frame_equal(rows(["rule", "random"]), rows(["rule", "random"], chunk=100))
+
+
+def test_a_dying_worker_costs_no_result(folder):
+    expected = rows(["rule", "bots.py:dies_once"])
+    (folder / "die").touch()
+    pd.testing.assert_frame_equal(rows(["rule", "bots.py:dies_once"], workers=2), expected)
+    assert not (folder / "die").exists()
+
+
+def test_workers_that_keep_dying_stop_the_contest():
+    with pytest.raises(WizardError, match=r"workers died 4 times.*always_dies"):
+        rows(["rule", "bots.py:always_dies"], workers=2, games=24)
+
+
+def test_ray_gives_the_same_rows_without_the_bots_file_and_survives_a_death(folder):
+    import ray
+
+    agents = [load(spec) for spec in ("champion", "bots.py:dies_once", "bots.py:raises")]
+    expected = rows(agents[:2])
+    (folder / "bots.py").unlink()
+    (folder / "die").touch()
+    ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+    try:
+        pd.testing.assert_frame_equal(rows(agents[:2], ray="auto"), expected)
+        with pytest.raises(BotError, match="two Wizards") as failure:
+            rows(agents[1:], ray="auto")
+    finally:
+        ray.shutdown()
+    assert not (folder / "die").exists()
+    assert not failure.value.record.finished
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
+    wizard = [sys.executable, "-m", "wizard_cli", "tournament"]
+    flags = "rule bots.py:stalls --games 240 --chunk 24 --seed 1 --out out --schedule 1 3 4"
+    (folder / "stall").touch()
+    with subprocess.Popen([*wizard, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
+        while not list(folder.glob("out/rows/*1.parquet")) and process.poll() is None:
+            time.sleep(0.05)
+        os.kill(process.pid, stop)
+        message = process.communicate()[1]
+    assert ("--resume out" in message) == (stop == signal.SIGINT)
+    assert Results("out").games == 48
+
+    (folder / "stall").unlink()
+    kept = {path: path.stat().st_mtime_ns for path in folder.glob("out/rows/*.parquet")}
+    resumed = rows(["rule", "bots.py:stalls"], out="out")
+    assert all(path.stat().st_mtime_ns == stamp for path, stamp in kept.items())
+    pd.testing.assert_frame_equal(resumed, rows(["rule", "bots.py:stalls"]))
+    pd.testing.assert_frame_equal(pd.read_parquet("out/rows"), resumed)
+
+
+@pytest.mark.parametrize(
+    ("bot", "cause", "workers"),
+    [
+        ("raises", "raised AssertionError: two Wizards", 1),
+        ("raises_in_a_batch", "raised AssertionError", 1),
+        ("cheats", "answered 'bid 9'", 1),
+        ("hangs", "took longer than 0.5 s", 1),
+        ("hangs", "took longer than 0.5 s", 2),
+    ],
+)
+def test_a_failing_bot_leaves_a_record_of_the_moment(bot, cause, workers):
+    options = {"rules": Rules(schedule=(1, 2)), "games": 4000, "chunk": 8, "time_limit": 0.5}
+    with pytest.raises(BotError, match=f"bots.py:{bot} {cause}"):
+        tournament(["rule", f"bots.py:{bot}+rule"], out="out", workers=workers, **options)
+    (game,) = load_records("out/failure.jsonl")
+    view = game.replay().view()
+    assert view.hand[0, 52] == 2
+    assert game.names[view.seat[0]] == f"bots.py:{bot}+rule-v1"
+    assert Results("out").games > 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 2}, "seed was 1, and is now 2"),
+        ({"games": 48}, "games was 24, and is now 48"),
+        ({"rules": Rules(schedule=(1, 3, 4), bids="hidden")}, "bids was open, and is now hidden"),
+        ({}, "the file of bots.py:careless has changed"),
+    ],
+)
+def test_resuming_with_other_settings_is_refused(folder, change, message):
+    rows(["rule", "bots.py:careless"], games=24, out="out")
+    (folder / "bots.py").write_text(BOTS + "\n" * (not change))
+    with pytest.raises(WizardError, match=message):
+        rows(["rule", "bots.py:careless"], **{"games": 24, "out": "out"} | change)
+
+
+def test_a_folder_in_use_is_left_alone(folder):
+    with pytest.raises(WizardError, match="in use for something else"):
+        match("rule", "rule", out=folder)
+    with folders.locked(folder / "out"), pytest.raises(WizardError, match="another process"):
+        match("rule", "rule", out="out")
+
+
+def test_damaged_rows_are_named(folder):
+    results = match("rule", "rule", out="out", **SMALL)
+    (folder / "out/rows/part-0000003.parquet").write_bytes(b"PAR1")
+    with pytest.raises(WizardError, match=r"part-0000003\.parquet is damaged"):
+        results.standings()
+
+
+def test_kept_games_agree_with_the_rows():
+    results = match("rule", "random", out="out", records=True, games=8, rules=SHORT)
+    games = load_records("out")
+    totals = results.rows().pivot_table("points", "game", "seat", "sum")
+    assert [list(game.scores) for game in games] == totals.to_numpy().tolist()
+    assert [game.names.index("rule-v1") for game in games] == [0, 1, 2, 3] * 2
+    assert to_arrays(games).games.max() == 7
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: tournament(["rule"]), "number of entrants"),
+        (lambda: tournament("rule"), "a list of agents"),
+        (lambda: match("rule", "rule", games=0), "games must be"),
+        (lambda: match("rule", "rule", gmaes=4), "did you mean 'games'"),
+        (lambda: match("rule", "rule", records=True), "need a folder"),
+        (lambda: match("rule", "rule", chunk=10**9), "chunk must be"),
+        (lambda: Results("."), "holds no results"),
+    ],
+)
+def test_misuse_is_named(call, message):
+    with pytest.raises(WizardError, match=message):
+        call()

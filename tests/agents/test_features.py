@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import every_option, moments, position
+from wizard_agents import encode, features
+from wizard_agents.network import Batch, Network
+from wizard_env import Rules, Tables
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.filterwarnings("error")
+@every_option
+def test_features_are_bounded_and_cover_the_legal_actions(rules):
+    for tables in moments(Tables(16, rules, hand_sizes=np.resize(rules.hand_sizes[::-1], 16))):
+        table, choices, rows, actions = encode(tables.view())
+        assert (table.shape[1], choices.shape[1]) == (features.TABLE_SIZE, features.ACTION_SIZE)
+        assert max(np.abs(table).max(), np.abs(choices).max()) <= 32
+        assert np.array_equal((rows, actions), tables.mask().nonzero())
+
+
+def test_renaming_the_suits_changes_no_feature():
+    hands, moves = ["R1 B2 B9", "R2 Y3 G7", "W G4 B5"], "bid 1, bid 0, bid 2, R1, R2, W, B5"
+    swap = str.maketrans("RYGB", "GBYR")
+    one = encode(position(hands, "Y9", moves).view())
+    other = encode(position([h.translate(swap) for h in hands], "B9", moves.translate(swap)).view())
+    assert (one.table == other.table).all()
+    assert (one.choices == other.choices).all()
+
+
+def test_optional_features_are_zero_in_a_plain_single_round():
+    for tables in moments(Tables(8, hand_sizes=6)):
+        table = encode(tables.view(~tables.done)).table
+        assert not table[:, -features.OPTIONAL_SIZE :].any()
+
+
+def test_version_1_keeps_its_values():
+    sums = np.zeros(2)
+    for tables in moments(Tables(8, Rules(players=5, clairvoyance=True, schedule=(1, 7, 12)))):
+        for index, array in enumerate(encode(tables.view())[:2]):
+            sums[index] += (array.astype(float) * np.arange(1, array.shape[1] + 1)).sum()
+    assert sums == pytest.approx([5223403.2, 405861.8], rel=1e-6)
+
+
+def test_selecting_and_joining_batches_keeps_each_decisions_scores():
+    torch.manual_seed(0)
+    tables, network = Tables(6, hand_sizes=[1, 2, 3, 4, 5, 6]), Network(8, 2, 4)
+
+    def scores(batch):
+        return batch.by_action(network(batch)[0], illegal=-9).detach()
+
+    halves = [Batch.of(tables.view(rows), CPU) for rows in ([0, 1, 2], [3, 4, 5])]
+    picked = Batch.join(halves).select(torch.tensor([4, 0, 4, 2]))
+    assert torch.allclose(
+        scores(picked), scores(Batch.of(tables.view([4, 0, 4, 2]), CPU)), atol=1e-6
+    )

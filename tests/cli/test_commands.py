@@ -1,0 +1,242 @@
+import csv
+import json
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from helpers import SAMPLES, SHORT, python
+from wizard_agents import load
+from wizard_agents.arena import Results, suite, tournament
+from wizard_cli import COMMANDS, main
+from wizard_env import Rules, load_records, save_records
+from wizard_train import Run
+
+SHORT_FLAGS = "--schedule 1 3 4"
+TINY_RUN = "--updates 2 --episodes 8 --workers 1 --rules.schedule 1 2 --evaluation.games 8"
+
+
+@pytest.fixture
+def wizard(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        try:
+            code = main(command.split())
+        except SystemExit as stop:
+            code = stop.code
+        out, err = capsys.readouterr()
+        assert code == status, err
+        return err if status else out
+
+    return run
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(wizard, command):
+    assert command in wizard("--help")
+    assert f"wizard {command}" in wizard(f"{command} --help")
+
+
+def test_match_json_is_alone_on_stdout(wizard):
+    Path("loud.py").write_text(
+        "print('hi')\ndef bot(turn):\n    print('hi')\n    return turn.legal[0]"
+    )
+    summary = json.loads(
+        wizard(f"match heuristic loud.py:bot --games 10 --players 3 --json {SHORT_FLAGS}")
+    )
+    assert list(summary) == [
+        "games",
+        "win_share",
+        "score",
+        "margin",
+        "accuracy",
+        "accuracy_by_hand_size",
+    ]
+    assert summary["games"] == 12
+    assert summary["score"]["low"] < summary["score"]["mean"] < summary["score"]["high"]
+    assert list(summary["accuracy_by_hand_size"]) == ["1", "3", "4"]
+
+
+def test_every_rule_option_is_a_flag(wizard):
+    flags = "--players 5 --turned-wizard no_trump --dealer-bid canadian --clairvoyance --ranks 3"
+    out = wizard(
+        f"match rule random --games 10 --out m {flags} --wizards 1 --jesters 2 --schedule 1 2"
+    )
+    assert re.search(r"rule-v1 +\d+\.\d% \[\d+\.\d, \d+\.\d\]", out)
+    assert Results("m").rules == Rules(
+        players=5, turned_wizard="no_trump", dealer_bid="canadian", clairvoyance=True,
+        ranks=3, wizards=1, jesters=2, schedule=(1, 2),
+    )  # fmt: skip
+
+
+def test_train_takes_overrides_and_never_reuses_a_folder(wizard):
+    for name in ("quick", "quick-2"):
+        flags = "--ppo.clip 0.1 --opponents self=1 naive(shift=1)=2"
+        assert f"runs/{name}" in wizard(f"train quick {TINY_RUN} {flags}")
+    config = Run("runs/quick-2").config()
+    assert (config.ppo.clip, config.opponents) == (0.1, {"self": 1, "naive(shift=1)": 2})
+    assert "runs/quick alone against" in wizard("match runs/quick rule --games 4 --schedule 2")
+    assert "runs/quick" in wizard("train --resume runs/quick")
+    assert "never overwrites" in wizard(f"train quick {TINY_RUN} --out runs/quick", 1)
+
+
+def test_several_seeds_share_a_plot_and_a_report(wizard):
+    wizard(f"train quick {TINY_RUN} --seed 9 --seeds 2 --out band")
+    runs = Run("band").seeds()
+    assert [run.config().seed for run in runs] == [9, 10]
+    assert runs[0].weights.read_bytes() != runs[1].weights.read_bytes()
+    assert Path("band/curve.png").exists()
+    wizard("report band")
+    assert set(pd.read_csv("band/tables/evaluation.csv")["run"]) == {"seed-9", "seed-10"}
+
+
+def test_a_tournament_from_a_file_with_flags_on_top_resumes(wizard):
+    text = (
+        'entrants = ["zero", "fair"]\r\nplay = ["rule"]\r\ngames = 8\r\n[rules]\r\nschedule = [4]'
+    )
+    Path("my.toml").write_text(text, encoding="utf-8-sig")
+    out = wizard("tournament my.toml --games 64 --players 3")
+    (folder,) = Path("results").iterdir()
+    assert Results(folder).settings["entrants"] == ["fair-v1+rule-v1", "zero-v1+rule-v1"]
+    assert (Results(folder).games, Results(folder).rules) == (66, Rules(players=3, schedule=(4,)))
+    assert "significant" in out
+    assert (folder / "report.html").exists()
+    (folder / "rows/part-0000000.parquet").unlink()
+    assert wizard(f"tournament --resume {folder}") == out
+    assert "seed was 0, and is now 1" in wizard(f"tournament --resume {folder} --seed 1", 1)
+
+
+@pytest.mark.parametrize(("name", "entrants"), [("bidders", 5), ("pairings", 9)])
+def test_shipped_tournaments(wizard, name, entrants):
+    out = wizard(f"tournament {name} --games 8 --schedule 2 --workers 1 --out t")
+    assert "Bidders by card players" in out if name == "pairings" else "Bias" in out
+    assert len(Results("t").standings()) == entrants
+
+
+def test_the_benchmark_suite(wizard, monkeypatch):
+    assert (suite.NAME, suite.SEED, suite.GAMES, len(suite.MATCHES)) == (
+        "wizard-suite-v1",
+        1_000_001,
+        2400,
+        6,
+    )
+    monkeypatch.setattr(suite, "GAMES", 12)
+    monkeypatch.setattr(suite, "MATCHES", suite.MATCHES[:2])
+    result = json.loads(wizard("benchmark rule --json"))
+    assert (result["suite"], result["agent"]) == ("wizard-suite-v1", "rule-v1")
+    assert [line["margin"] > 0 for line in result["results"]] == [True, False]
+    assert "rule-v1 on wizard-suite-v1" in wizard("benchmark rule")
+
+
+def test_replay_as_a_whole_and_from_one_seat(wizard):
+    whole = wizard(f"replay {SAMPLES / 'record-v1.jsonl'}")
+    assert "Trick  1: 1:B12  2:B3   0:B2   -> seat 1" in whole
+    assert "Seat 0 names trump G" in whole
+    assert "Seats 0, 1 share the win." in whole
+    one = wizard(f"replay {SAMPLES / 'record-v1.jsonl'} --seat 1")
+    assert one.split("\n") == [
+        line for line in whole.split("\n") if not re.search("Seat [02] holds", line)
+    ]
+
+
+def test_a_seats_replay_keeps_secret_bids_secret(wizard):
+    wizard("match rule random --games 4 --out m --records --bids delayed --schedule 3")
+    save_records(load_records("m")[1:2], "one.jsonl")
+    (bids,) = re.findall("Bids:.*", wizard("replay one.jsonl --seat 2"))
+    assert bids.count("?") == 3
+    assert "2:?" not in bids
+
+
+class Cells(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.text, self.links = set(), [], []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def test_names_stay_text_everywhere(wizard):
+    names = [
+        "=cmd|'x'!A1",
+        "<script>alert(1)</script>",
+        r"_$\bad{ & 50% #1",
+        "[/red]\x1b[2J:smile:",
+    ]
+    agents = [load("rule") for _ in names]
+    for agent, name in zip(agents, names, strict=True):
+        agent.name = name
+    tournament(agents, games=160, rules=SHORT, out="t")
+    wizard("report t")
+
+    page = Cells(Path("t/report.html").read_text())
+    assert "script" not in page.tags
+    assert set(names[:3]) < set(page.text)
+    assert len(page.links) == 3
+    assert all(link.startswith("data:image/svg+xml") for link in page.links)
+    for path in Path("t/tables").glob("*.csv"):
+        cells = [cell for row in csv.reader(path.read_text().splitlines()) for cell in row]
+        assert "'" + names[0] in cells
+        assert not any(cell.startswith("=") for cell in cells)
+    assert r"\_\$\textbackslash{}bad\{ \& 50\% \#1 &" in Path("t/tables/standings.tex").read_text()
+    assert r"| \<script\>" in Path("t/tables/standings.md").read_text()
+    code = "from wizard_cli import sheets, terminal; from wizard_agents.arena import Results\n"
+    shown = python("-c", code + "terminal.show(sheets.standings(Results('t')))")
+    assert r"[/red]\x1b[2J:smile:" in shown
+
+
+@pytest.mark.parametrize("games", [4, 40])
+def test_a_report_of_a_match(wizard, games):
+    wizard(f"match rule random --games {games} --out m {SHORT_FLAGS}")
+    assert wizard("report m").strip() == "m/report.html"
+    table = pd.read_csv("m/tables/standings.csv", index_col="entrant")
+    assert table["margin"].to_dict() == pytest.approx(Results("m").standings()["margin"].to_dict())
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("macth rule rule", "did you mean 'match'"),
+        ("match rule rulle", "did you mean 'rule'"),
+        ("match rule rule --players 7", "from 3 to 6, not 7"),
+        ("match rule rule --plyers 3", "--players"),
+        ("match rule rule --bids hidden --dealer-bid canadian", "conflicts"),
+        ("match rule rule --games -1", "games must be"),
+        ("match rule bad.py:raises", "bad.py:raises raised KeyError: 1 (bad.py, line 1)"),
+        ("match rule bad.py:babbles", "answered 'pass'; legal: "),
+        ("match cut.safetensors rule", "cut off"),
+        ("match rule rule --out bad.py", "cannot write to bad.py"),
+        ("train", "name a config"),
+        ("train quik", "did you mean 'quick'"),
+        ("train bad.py", "bad.py: Expected"),
+        ("train quick --updates 0", "updates: input should be greater"),
+        ("train quick --start rule --workers 1", "not a trained agent"),
+        ("train --resume nowhere", "not a run folder"),
+        ("tournament rule", "two or more agents"),
+        ("tournament", "number of entrants"),
+        ("report .", "no run.json"),
+        ("report nowhere", "no such folder"),
+        ("replay bad.py", "bad.py, line 1: cut off or not JSON"),
+        (f"replay {SAMPLES / 'record-v1.jsonl'} --seat 3", "--seat must be"),
+    ],
+)
+def test_bad_input_ends_in_a_short_message(wizard, capsys, command, message):
+    Path("bad.py").write_text("def raises(turn): return {}[1]\ndef babbles(turn): return 'pass'")
+    Path("cut.safetensors").write_bytes((SAMPLES / "run-v1/weights.safetensors").read_bytes()[:500])
+    try:
+        status = main(command.split())
+    except SystemExit as stop:
+        status = stop.code
+    out, err = capsys.readouterr()
+    assert status
+    assert not out
+    assert message in " ".join(err.replace("│", "").split())
+    assert len(err.splitlines()) < 15
