@@ -13,7 +13,6 @@ from wizard_env.rules import MAX_COPIES
 
 _STRIDE = 2
 _NUMBERS = (1 << WIZARD) - 1
-_FIRST_SPECIALS, _ANY_CARD = np.array(1 << WIZARD | 1 << JESTER), np.array((1 << CARDS) - 1)
 
 
 def _bits(card: int, copies: int) -> int:
@@ -24,6 +23,8 @@ def _bits(card: int, copies: int) -> int:
 _ALL_COPIES = np.array([_bits(c, MAX_COPIES if c >= WIZARD else 1) for c in range(CARDS)])
 # [follow] the bits of the suit to follow; none where there is no such suit
 _SUIT = np.array([*(_ALL_COPIES[s == SUIT_OF[:CARDS]].sum() for s in range(len(SUITS))), 0, 0])
+# What a hand may play: first if it need not follow, then if it must, by suit
+_FOLLOWING = np.array([_NUMBERS, *_SUIT[: len(SUITS)]]) | 1 << WIZARD | 1 << JESTER
 
 # The bits above the number cards -> how many Wizards and Jesters, and their filled-up form.
 _WIZARDS, _JESTERS = np.bitwise_count(
@@ -71,5 +72,4 @@ def without(hands: Ints, cards: Ints) -> Ints:
 
 def playable(hands: Ints, follow: Ints) -> Ints:
     """A bit for each legal card. Whoever can follow must, or play a Wizard or Jester."""
-    suit = _SUIT[follow]
-    return hands & np.where(hands & suit, suit | _FIRST_SPECIALS, _ANY_CARD)
+    return hands & _FOLLOWING[(follow + 1) * (hands & _SUIT[follow]).astype(np.bool_)]
