@@ -18,7 +18,7 @@ test: $(VENV)/.wizard-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 # A Python that has torch lends it to the new environment.
 $(BIN)/python:
