@@ -32,6 +32,7 @@ COLUMNS = {
 _OF_GAMES = ("win_share", "score", "margin", "accuracy")
 _INTERVALS = "Brackets hold 95% intervals."
 _MISSING = "-"
+_NAMED_COLUMNS = 4  # a wider matrix numbers its columns
 
 
 @dataclass(frozen=True)
@@ -113,13 +114,18 @@ def head_to_head(results: Results, intervals: bool = True) -> list[Sheet]:
     if duels.empty:
         return []
     grid = pd.MultiIndex.from_product([order, order], names=duels.index.names)
+    labels = grid
+    if len(order) > _NAMED_COLUMNS:
+        numbers = [str(place + 1) for place in range(len(order))]
+        rows = [f"{number}. {name}" for number, name in zip(numbers, order, strict=True)]
+        labels = pd.MultiIndex.from_product([rows, numbers], names=grid.names)
     return [
         _matrix(
             f"head_to_head_{column}",
             f"{COLUMNS[column][0]} head to head",
             "The row's entrant alone against a table of the column's.",
             duels,
-            _cells(duels, column, intervals).reindex(grid),
+            _cells(duels, column, intervals).reindex(grid).set_axis(labels),
         )
         for column in ("margin", "win_share")
     ]

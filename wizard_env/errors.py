@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
+_LISTED = 20  # more names than this are no help in a message
+
 
 class WizardError(ValueError):
     """Bad input. The message names the cause and is fit to show without a traceback."""
@@ -19,8 +21,9 @@ class IllegalActionError(WizardError):
 def unknown(kind: str, name: object, known: Collection[str]) -> WizardError:
     """The error for a name that is not among `known`, suggesting the nearest one."""
     nearest = difflib.get_close_matches(str(name).lower(), list(known), n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
-    return WizardError(f"unknown {kind} {name!r}; {hint if known else 'there are none'}")
+    listed = f"; choose from {', '.join(known)}" if 0 < len(known) <= _LISTED else ""
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else listed
+    return WizardError(f"unknown {kind} {name!r}{hint}")
 
 
 def check_choice(kind: str, name: object, known: Collection[str]) -> None:

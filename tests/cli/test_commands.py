@@ -94,9 +94,7 @@ def test_several_seeds_share_a_plot_and_a_report(wizard):
 
 
 def test_a_tournament_from_a_file_with_flags_on_top_resumes(wizard):
-    text = (
-        'entrants = ["zero", "fair"]\r\nplay = ["rule"]\r\ngames = 8\r\n[rules]\r\nschedule = [4]'
-    )
+    text = (SAMPLES / "tournament-v1.toml").read_text().replace("\n", "\r\n")
     Path("my.toml").write_text(text, encoding="utf-8-sig")
     out = wizard("tournament my.toml --games 64 --players 3")
     (folder,) = Path("results").iterdir()
