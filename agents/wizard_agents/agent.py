@@ -28,7 +28,10 @@ class Agent(ABC):
 
     @abstractmethod
     def act(self, view: View, noise: Floats) -> Ints:
-        """[table] actions. `noise` is one number in [0, 1) a table, and all the chance it gets."""
+        """[table] actions. `noise` is one number in [0, 1) a table, and all the chance it gets.
+
+        Agents from `load` also take finished tables, and answer 0 there.
+        """
 
     def check(self, rules: Rules) -> None:  # noqa: B027
         """Raises `WizardError` if it cannot play under `rules`."""

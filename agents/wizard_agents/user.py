@@ -106,8 +106,14 @@ class UserAgent(Agent):
         return hashes
 
     def act(self, view: View, noise: Floats) -> Ints:
-        if self._batched:
-            return self._act_on_batch(view, noise)
+        actions, rows = np.zeros(len(view), np.int64), np.flatnonzero(view.legal.any(1))
+        if rows.size:
+            act = self._act_on_batch if self._batched else self._act_on_each
+            with blaming(rows):
+                actions[rows] = act(view.select(rows), noise[rows])
+        return actions
+
+    def _act_on_each(self, view: View, noise: Floats) -> Ints:
         actions = np.zeros(len(view), np.int64)
         for row in range(len(view)):
             try:

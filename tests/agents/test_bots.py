@@ -77,6 +77,14 @@ def play_digest(spec):
     ]
 
 
+@pytest.mark.parametrize("spec", [*BUILT_IN, "random+rule", lambda turn: turn.legal[0]])
+def test_agents_take_batches_with_finished_tables(spec):
+    agent, tables = load(spec), Tables(3, hand_sizes=[1, 3, 1])
+    while not tables.done.all():
+        tables.step(agent.act(tables.view(), tables.noise()))
+    assert not agent.act(tables.view(), tables.noise()).any()
+
+
 def test_random_is_uniform_over_legal_actions():
     tables = Tables(4000, Rules(turned_wizard="no_trump"), hand_sizes=3)
     counts = np.bincount(load("random").act(tables.view(), tables.noise()))[54:]

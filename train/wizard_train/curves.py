@@ -44,6 +44,8 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
             axes.set_title(title)
             for opponent in opponents:
                 _plot(axes, logs, f"{opponent}/{measure}", len(runs) > 1)
+            if not opponents:
+                axes.text(0.5, 0.5, "not evaluated", ha="center", transform=axes.transAxes)
         panels[0].legend(panels[0].get_lines(), [f"against {name}" for name in opponents])
         panels[0].set_ylim(0, 1)
         for axes, even in zip(panels, (1 / players, 0), strict=False):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from wizard_agents.agent import Agent
+from wizard_agents.agent import Chooser
 from wizard_env import View
 from wizard_env._types import Floats, Ints
 
 
-class RandomBot(Agent):
+class RandomBot(Chooser):
     """Every legal action is equally likely."""
 
     name = "random-v1"
 
-    def act(self, view: View, noise: Floats) -> Ints:
+    def choose(self, view: View, noise: Floats) -> Ints:
         counts = view.legal.sum(1, dtype=np.int8).astype(np.int64)
         picks = np.cumsum(counts) - counts + (noise * counts).astype(np.int64)
         return np.flatnonzero(view.legal)[picks] % view.legal.shape[1]
