@@ -1,5 +1,6 @@
 """The `wizard` command. Each subcommand is a module with a `main(arguments)`, loaded on use."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from wizard_cli.terminal import printable
     from wizard_env.errors import WizardError, check_choice
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
     try:
         check_choice("command", command, COMMANDS)
         import_module(f"wizard_cli.{command}").main(rest)

@@ -22,17 +22,17 @@ class Replay:
     """A .jsonl file of records, or a results folder that has some."""
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Show only what this seat saw."""
-    game: int = 1
-    """Which of the file's games, from 1."""
+    game: int = 0
+    """Which of the file's games, from 0, as a match's rows number them."""
 
 
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Replay, args=arguments, prog="wizard replay")
     games = load_records(flags.file)
-    game = games[check_int("--game", flags.game, 1, len(games)) - 1]
+    game = games[check_int("--game", flags.game, 0, len(games) - 1)]
     if flags.seat is not None:
         check_int("--seat", flags.seat, 0, game.rules.players - 1)
-    print(f"Game {flags.game} of {len(games)}: {game.rules}")
+    print(f"Game {flags.game} ({len(games):,} in all): {game.rules}")
     for line in narrate(game, flags.seat):
         print(printable(line))
 

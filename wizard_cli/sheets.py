@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wizard_agents.arena import Results
+from wizard_agents.arena.schedule import MIN_DEALS
 from wizard_agents.arena.tallies import columns_of
 from wizard_cli.terminal import printable
 
@@ -100,6 +101,8 @@ def describe(results: Results) -> str:
 
 def standings(results: Results) -> Sheet:
     table, note = results.standings(), f"{describe(results)} {_INTERVALS}"
+    if (deals := table["deals"].min()) < MIN_DEALS:
+        note += f" They rest on only {deals} deal{'s' * int(deals > 1)}, so take them as rough."
     if results.settings["kind"] == "match":
         alone, rival = results.settings["entrants"]
         title = f"{alone} alone against a table of {rival}"
@@ -114,6 +117,7 @@ def head_to_head(results: Results, intervals: bool = True) -> list[Sheet]:
     if duels.empty:
         return []
     grid = pd.MultiIndex.from_product([order, order], names=duels.index.names)
+    games = " to ".join(f"{count:,}" for count in sorted({*duels["games"].agg(["min", "max"])}))
     labels = grid
     if len(order) > _NAMED_COLUMNS:
         numbers = [str(place + 1) for place in range(len(order))]
@@ -123,7 +127,7 @@ def head_to_head(results: Results, intervals: bool = True) -> list[Sheet]:
         _matrix(
             f"head_to_head_{column}",
             f"{COLUMNS[column][0]} head to head",
-            "The row's entrant alone against a table of the column's.",
+            f"The row's entrant alone against a table of the column's, {games} games a cell.",
             duels,
             _cells(duels, column, intervals).reindex(grid).set_axis(labels),
         )
@@ -158,7 +162,7 @@ def verdict(results: Results) -> list[str]:
     lines = []
     for (first, second), line in table[~table["significant"]].iterrows():
         if pd.isna(needed := line["games_needed"]):
-            advice = "they did exactly as well, so there is no difference to settle"
+            advice = "they did exactly as well on these deals"
         else:
             rough = float(f"{needed:.2g}")
             advice = (

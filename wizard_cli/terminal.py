@@ -48,6 +48,8 @@ def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
 
     def report(done: int, total: int) -> None:
         nonlocal logged
+        if unit == "games" and done and bar.tasks[0].total is None:
+            say(f"Keeping the {done:,} games that were played before.")
         bar.update(task, completed=done, total=total)
         if bar.disable and (time.monotonic() - logged > _LOG_INTERVAL or done == total):
             say(f"{done:,} of {total:,} {unit}")

@@ -1,12 +1,14 @@
 """`wizard tournament A B C ...`"""
 
 import hashlib
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
 import tyro
 
-from wizard_agents import arena
+from wizard_agents import arena, load
 from wizard_cli import sheets, terminal
 from wizard_cli.options import Contest, parse
 from wizard_cli.report import write_report
@@ -35,7 +37,8 @@ class Tournament(Contest):
 
 def main(arguments: list[str]) -> None:
     flags = _settle(arguments)
-    out = flags.resume or flags.out or _default_folder(flags)
+    with redirect_stdout(sys.stderr):  # loading a bot may print
+        out = flags.resume or flags.out or _default_folder(flags)
     try:
         with terminal.progress("games") as report:
             options = flags.options()
@@ -67,7 +70,7 @@ def _settle(arguments: list[str]) -> Tournament:
         kept = {name: stored[name] for name in ("rules", "seed", "chunk", "records")}
         settings = kept | stored["specs"] | {"games": stored["games_asked"]}
         base, entrants = validate(Tournament, settings, str(flags.resume)), flags.entrants
-    elif len(flags.entrants) == 1 and len(flags.play) < 2:
+    elif len(flags.entrants) == 1 and (len(flags.play) < 2 or _is_config(flags.entrants[0])):
         try:
             path = find_config(flags.entrants[0], "tournaments")
         except WizardError as error:
@@ -83,7 +86,16 @@ def _settle(arguments: list[str]) -> Tournament:
     )
 
 
+def _is_config(name: str) -> bool:
+    try:
+        return find_config(name, "tournaments").suffix == ".toml"
+    except WizardError:
+        return False
+
+
 def _default_folder(flags: Tournament) -> Path:
-    """Named after the settings, so that the same command finds it again."""
+    """Named after the settings and the agents' code, so that the same command finds it again."""
+    agents = (load(spec) for spec in (*flags.entrants, *flags.play))
     settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit"})
+    settings += str([(agent.name, agent.hashes) for agent in agents])
     return Path("results") / f"tournament-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"

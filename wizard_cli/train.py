@@ -1,7 +1,9 @@
 """`wizard train CONFIG`"""
 
 import os
+import shlex
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -14,7 +16,7 @@ import wizard_train
 from wizard_agents.folders import is_unused
 from wizard_cli import terminal
 from wizard_cli.options import parse
-from wizard_env import WizardError
+from wizard_env import Rules, WizardError
 from wizard_train import Config, load_config
 from wizard_train.config import Weight
 
@@ -136,4 +138,21 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
         summary = f"{run.folder}: {last['decisions']:,.0f} decisions in {last['seconds']:,.0f} s."
         print(terminal.printable(f"{summary} {gain(run.manifest())}".strip()))
     print(terminal.printable(f"The learning curve is in {folder / 'curve.png'}"))
-    print(terminal.printable(f"Next: wizard match {runs[0].folder} heuristic"))
+    config, agent = runs[0].config(), str(runs[0].folder)
+    specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
+    command = [
+        "wizard",
+        "match",
+        specs.get(config.learn, agent),
+        "heuristic",
+        *_flags(config.rules),
+    ]
+    print(terminal.printable(f"Next: {shlex.join(command)}"))
+
+
+def _flags(rules: Rules) -> Iterator[str]:
+    for name, value in rules.to_dict().items():
+        if value != getattr(Rules(), name):
+            yield f"--{name.replace('_', '-')}"
+            if value is not True:
+                yield from map(str, value if isinstance(value, list) else [value])

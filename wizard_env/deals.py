@@ -115,7 +115,14 @@ def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
     scores = deal.get("scores", [0] * rules.players)
     if not isinstance(scores, list | tuple) or len(scores) != rules.players:
         raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
-    return [check_int("a score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
+    totals = [check_int("a score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
+    check_scores(np.array(totals))
+    return totals
+
+
+def check_scores(totals: Ints) -> None:
+    if (wrong := totals[(totals % 10 != 0) | (np.abs(totals) > MAX_SCORE)]).size:
+        raise WizardError(f"a score is a multiple of 10 up to {MAX_SCORE:,}, not {wrong[0]}")
 
 
 def name_deals(dealt: Dealt, rounds: Ints) -> list[Deal]:

@@ -13,6 +13,11 @@ _MARKS = {
 }
 
 
+def user_path(text: str | Path) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it leaves an unknown `~name` alone."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file of at most `limit` bytes."""
     try:

@@ -1,6 +1,7 @@
 """Records as JSON lines: a header, then each round's deal, bids and tricks, then the scores."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -17,9 +18,9 @@ FORMAT, VERSION = "wizard-record", 1
 MAX_BYTES = 1 << 28
 
 
-def save_records(records: Iterable[Record], path: str | Path) -> None:
+def save_records(records: Record | Iterable[Record], path: str | Path) -> None:
     """Writes games to one file, replacing it."""
-    write_whole(Path(path), dump_records(records))
+    write_whole(Path(path), dump_records([records] if isinstance(records, Record) else records))
 
 
 def dump_records(records: Iterable[Record]) -> str:
@@ -29,6 +30,7 @@ def dump_records(records: Iterable[Record]) -> str:
 def _lines(game: Record) -> Iterator[dict[str, Any]]:
     header = {"format": FORMAT, "version": VERSION, "rules": game.rules.to_dict()}
     extras = {"names": game.names, "note": game.note, "scores": game.opening_scores}
+    header["noise_key"] = f"{game.noise_key:016x}"
     yield header | {key: value for key, value in extras.items() if any(value)}
     players = game.rules.players
     for round_ in game.rounds:
@@ -45,7 +47,7 @@ def load_records(path: str | Path) -> list[Record]:
     """The games of a file, or of a folder's files. Each is replayed, and refused if it is wrong."""
     path = Path(path)
     if path.is_dir():
-        files = sorted(path.glob("*.jsonl")) or sorted(path.glob("records/*.jsonl"))
+        files = sorted(path.glob("records/*.jsonl")) or sorted(path.glob("*.jsonl"))
         if not files:
             raise WizardError(f"{path} holds no .jsonl records")
         return [game for file in files for game in load_records(file)]
@@ -74,6 +76,7 @@ class _Draft:
     names: tuple[str, ...]
     note: str
     opening: tuple[int, ...]
+    noise_key: int
     rounds: list[tuple[Deal, list[Move]]] = field(default_factory=list)
     deal_lines: list[int] = field(default_factory=list)
     move_lines: list[int] = field(default_factory=list)
@@ -83,12 +86,16 @@ class _Draft:
     @classmethod
     def begin(cls, header: dict[str, Any]) -> "_Draft":
         check_format(header, FORMAT, VERSION)
-        _check_keys(header, "format", "version", "rules", "names", "note", "scores")
+        _check_keys(header, "format", "version", "rules", "names", "note", "scores", "noise_key")
         rules = Rules.from_dict(header.get("rules", {}))
         names, note = header.get("names", []), header.get("note", "")
         if not isinstance(names, list) or len(names) not in (0, rules.players):
             raise WizardError(f"names are one for each seat, not {names!r}")
-        return cls(rules, tuple(map(str, names)), str(note), tuple(opening_scores(header, rules)))
+        key = header.get("noise_key", "0")
+        if not isinstance(key, str) or not re.fullmatch("[0-9a-fA-F]{1,16}", key):
+            raise WizardError(f"noise_key is up to 16 hexadecimal digits, not {key!r}")
+        opening = tuple(opening_scores(header, rules))
+        return cls(rules, tuple(map(str, names)), str(note), opening, int(key, 16))
 
     def add_deal(self, entry: dict[str, Any], line: int) -> None:
         _check_keys(entry, "round", "dealer", "hands", "turned")
@@ -99,7 +106,9 @@ class _Draft:
         if deal.round != number:
             deal = Deal.parse(entry, self.rules)
         if self.rounds:
-            last = self.rounds[-1][0]
+            first, last = self.rounds[0][0], self.rounds[-1][0]
+            if (first.round, len(first.hands[0])) != (1, self.rules.hand_sizes[0]):
+                raise WizardError("the game has several rounds, but not the schedule's first")
             expected = last.round + 1, (last.dealer + 1) % self.rules.players
             if (deal.round, deal.dealer) != expected:
                 raise WizardError("expected round {}, dealt by seat {}".format(*expected))
@@ -126,11 +135,20 @@ class _Draft:
             raise WizardError("the game ends before any deal")
         if not isinstance(entry["finished"], bool):
             raise WizardError(f"finished is true or false, not {entry['finished']!r}")
+        if entry["finished"] and len(self.rounds) not in (1, total := len(self.rules.hand_sizes)):
+            raise WizardError(f"the game is finished after {len(self.rounds)} of {total} rounds")
         rounds = tuple(Round(deal, tuple(moves)) for deal, moves in self.rounds)
         scores = tuple(opening_scores(entry, self.rules))
         self.end_line = line
         self.record = Record(
-            self.rules, rounds, self.opening, scores, entry["finished"], self.names, self.note
+            self.rules,
+            rounds,
+            self.opening,
+            scores,
+            entry["finished"],
+            self.names,
+            self.note,
+            self.noise_key,
         )
 
 

@@ -42,13 +42,18 @@ class Record:
     names: tuple[str, ...] = ()
     """Who sat in each seat, if known."""
     note: str = ""
+    noise_key: int = 0
+    """Gives a replay the game's own `noise()`."""
 
     @property
     def moves(self) -> tuple[Move, ...]:
         return tuple(move for round_ in self.rounds for move in round_.moves)
 
     def replay(self, moves: int | None = None) -> Tables:
-        """One table on which the first `moves` moves, by default all, have been made."""
+        """One table on which the first `moves` moves, by default all, have been made.
+
+        A record has no later deals, so the table ends with its last recorded round.
+        """
         tables = deal_again([self])
         for move in self.moves[:moves]:
             tables.step([action_number(move.action)])
@@ -97,6 +102,7 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
                 opening_scores=tuple(tables._opening[row].tolist()),
                 scores=tuple(state.scores[row].tolist()),
                 finished=bool(done[row]),
+                noise_key=int(tables._noise_keys[row]),
             )
         )
     return records
@@ -105,7 +111,9 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
 def deal_again(records: Sequence[Record]) -> Tables:
     """Tables at the start of `records`, which share their rules."""
     deals = [[round_.deal for round_ in record.rounds] for record in records]
-    return Tables._from_games(deals, records[0].rules, [r.opening_scores for r in records])
+    tables = Tables._from_games(deals, records[0].rules, [r.opening_scores for r in records])
+    tables._noise_keys[:] = [record.noise_key for record in records]
+    return tables
 
 
 def batches(records: Sequence[Record]) -> Iterator[Ints]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from wizard_env import hands, observation, streams
 from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import ACTION_NAMES, ACTIONS, OVER, legal_names
-from wizard_env.deals import MAX_SCORE, Deal, DealSource, Shuffler, Stack, opening_scores
+from wizard_env.deals import Deal, DealSource, Shuffler, Stack, check_scores, opening_scores
 from wizard_env.errors import IllegalActionError, WizardError, check_int
 from wizard_env.game import Game
 from wizard_env.rules import Rules
@@ -71,8 +71,7 @@ class Tables:
         totals = np.asarray(scores)
         if totals.shape != self._opening.shape or totals.dtype.kind not in "iu":
             raise WizardError(f"scores are a whole total for each table and seat, not {scores!r}")
-        if (wrong := totals[(totals % 10 != 0) | (np.abs(totals) > MAX_SCORE)]).size:
-            raise WizardError(f"a score is a multiple of 10 up to {MAX_SCORE:,}, not {wrong[0]}")
+        check_scores(totals)
         self._opening[:] = totals
         self._game.state.set_scores(self._all, self._opening)
 
@@ -80,6 +79,7 @@ class Tables:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
         self._game = Game(count, rules, deals)
         self._all = np.arange(count)
+        self._noise_keys = np.zeros(count, np.uint64)  # [table] of its game
         self._legal: Bools  # [table, action]
         self._opening = np.zeros((count, rules.players), np.int64)  # [table, seat] given totals
 
@@ -109,7 +109,8 @@ class Tables:
     ) -> Self:
         tables = cls.__new__(cls)
         tables._set_up(len(first), rules, stack)
-        tables._noise_key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
+        key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
+        tables._noise_keys = streams.draw(key, tables._all)
         tables._game.start(tables._all, tables._all, first, last)
         tables._open_with(scores)
         tables._legal = tables._game.legal()
@@ -174,7 +175,7 @@ class Tables:
     def noise(self) -> Floats:
         """[table] the random number in [0, 1) that belongs to each table's next decision."""
         s = self._game.state
-        return streams.uniform(streams.draw(self._noise_key, s.game, s.round, s.seat, s.moves))
+        return streams.uniform(streams.draw(self._noise_keys, s.round, s.seat, s.moves))
 
     def sheet(self) -> Sheet:
         s = self._game.state
@@ -244,6 +245,7 @@ class Tables:
         if not len(rows):
             return
         self._single[rows], self._opening[rows] = sizes, 0
+        self._noise_keys[rows] = streams.draw(self._noise_key, numbers)
         self._next_game = max(self._next_game, int(numbers.max()) + 1)
 
         # Where several rounds share a hand size, as in Maximus, games take them in turn.

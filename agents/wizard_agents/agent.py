@@ -38,7 +38,7 @@ class Agent(ABC):
 
     @property
     def hashes(self) -> dict[str, str]:
-        """The SHA-256 of each file that it was loaded from, by name."""
+        """The SHA-256 of the weights or code behind it, by name."""
         return {}
 
 

@@ -62,3 +62,16 @@ def read_manifest(path: Path, name: str, version: int) -> dict[str, Any]:
     except ValueError as error:
         raise WizardError(f"{path}: {error}") from None
     return manifest
+
+
+def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    """In words, how the settings that a folder was started with differ from those `wanted`."""
+    for key, value in wanted.items():
+        before = stored.get(key)
+        if key == "hashes" and isinstance(before, dict):
+            changed = (name for name in value if before.get(name, value[name]) != value[name])
+            yield from (f"the code or weights of {name} have changed" for name in changed)
+        elif isinstance(value, dict) and isinstance(before, dict):
+            yield from differences(before, value)
+        elif before != value:
+            yield f"{key} was {before}, and is now {value}"

@@ -75,6 +75,13 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Array, Info]:
         """Table i starts game i of `seed`, and then plays every `num_envs`-th game."""
+        if options and "reset_mask" in options:
+            if seed is not None or len(options) > 1:
+                raise WizardError(
+                    "reset_mask takes no seed or deal: its tables go on to their next games"
+                )
+            self._restart(self.tables._rows(options["reset_mask"]))
+            return self._observe(np.zeros(self.num_envs, np.bool_))
         if options and "deal" in options and self._autoreset != AutoresetMode.DISABLED:
             raise WizardError("a given deal is one round, so it needs autoreset_mode='Disabled'")
         start = next_games(seed, self._start, self.num_envs)
@@ -98,12 +105,12 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
         terminated, final = tables.done & ~ended, Info()
         if self._autoreset == AutoresetMode.NEXT_STEP:
-            self._restart(ended)
+            self._restart(np.flatnonzero(ended))
         elif self._autoreset == AutoresetMode.SAME_STEP and terminated.any():
             last, info = self._observe(illegal)
             final = {"final_obs": last, "_final_obs": terminated}
             final |= {"final_info": info, "_final_info": terminated}
-            self._restart(terminated)
+            self._restart(np.flatnonzero(terminated))
         observations, info = self._observe(illegal)
         return observations, rewards, terminated, np.zeros_like(terminated), info | final
 
@@ -129,8 +136,8 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             self.render()
         return self.tables.observe(seat=self.seats), info
 
-    def _restart(self, where: Bools) -> None:
-        if (rows := where.nonzero()[0]).size and self._start:
+    def _restart(self, rows: Ints) -> None:
+        if rows.size and self._start:
             seed, latest = self._start
             games = self.tables.games[rows] + self.num_envs
             self.tables.restart(

@@ -16,6 +16,7 @@ from wizard_agents.bots.rule import RuleBot
 from wizard_agents.user import Source, UserAgent
 from wizard_env import Rules, WizardError
 from wizard_env.errors import unknown
+from wizard_env.files import user_path
 
 Spec: TypeAlias = str | Path | Agent | Callable[..., Any]
 WEIGHTS_FILE = "weights.safetensors"  # in a run folder
@@ -74,8 +75,8 @@ def _split_pair(text: str) -> list[str]:
 def _is_path(text: str) -> bool:
     file = re.fullmatch(r"(.*\.py):\w+(\(.*\))?", text)
     try:
-        return Path(file[1] if file else text).expanduser().exists()
-    except (OSError, RuntimeError):
+        return user_path(file[1] if file else text).exists()
+    except OSError:
         return False
 
 
@@ -110,19 +111,21 @@ def _settings(text: str, arguments: str) -> dict[str, Any]:
     try:
         call = ast.parse(f"f({arguments})", mode="eval").body
         if isinstance(call, ast.Call) and not call.args and all(k.arg for k in call.keywords):
-            return {
-                str(k.arg): k.value.id
-                if isinstance(k.value, ast.Name)
-                else ast.literal_eval(k.value)
-                for k in call.keywords
-            }
-    except (SyntaxError, ValueError):
+            return {str(k.arg): _value(k.value) for k in call.keywords}
+    except (SyntaxError, ValueError, TypeError):
         pass
     raise WizardError(f"{text}: write settings as name=value, as in simulate(worlds=64)")
 
 
+def _value(node: ast.expr) -> Any:
+    """A literal. A bare word is text, but for TOML's and JSON's spellings of the constants."""
+    if not isinstance(node, ast.Name):
+        return ast.literal_eval(node)
+    return {"true": True, "false": False, "none": None, "null": None}.get(node.id.lower(), node.id)
+
+
 def _load_trained(target: str) -> Agent:
-    path = Path(target).expanduser()
+    path = user_path(target)
     if path.is_dir():
         path /= WEIGHTS_FILE
         if not path.exists():

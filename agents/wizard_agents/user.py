@@ -3,13 +3,14 @@
 import hashlib
 import importlib
 import inspect
+import os
 import reprlib
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from wizard_env import Rules, View, WizardError
 from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import action_number, legal_names
 from wizard_env.errors import unknown
-from wizard_env.files import read_bytes
+from wizard_env.files import read_bytes, user_path
 
 MAX_SOURCE = 1 << 26
 
@@ -43,7 +44,7 @@ class Source:
         module, _, attribute = target.rpartition(":")
         if not module.endswith(".py"):
             return cls(name, module, attribute, settings, folder=str(Path.cwd()))
-        path = Path(module).expanduser().absolute()
+        path = user_path(module).absolute()
         code = read_bytes(path, MAX_SOURCE)
         return cls(name, str(path), attribute, settings, code, str(path.parent))
 
@@ -81,29 +82,28 @@ class UserAgent(Agent):
         settings: Mapping[str, Any] | None = None,
         source: Source | None = None,
     ) -> None:
-        self.name, self._source = name, source
+        self.name, self._source, given = name, source, settings or {}
         if inspect.isclass(bot):
-            bot = guard.call(name, partial(bot, **settings or {}))
+            bot = guard.call(name, partial(bot, **given))
             settings = None
         self._bot, function = bot, getattr(bot, "act", bot)
         if not callable(function):
             raise WizardError(f"{name} is {reprlib.repr(bot)}, not a function or an agent")
         self._function: Callable[..., Any] = partial(function, **settings or {})
-        self._batched = hasattr(bot, "act") or _takes_two(self._function)
+        self._batched = hasattr(bot, "act") or _takes_a_batch(name, self._function)
+        self._digest = _digest(bot, source, given)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return (self._source.load, ()) if self._source else super().__reduce_ex__(protocol)
 
     def check(self, rules: Rules) -> None:
         if isinstance(self._bot, Agent):
-            self._bot.check(rules)
+            guard.call(self.name, self._bot.check, rules)
 
     @property
     def hashes(self) -> dict[str, str]:
-        hashes = dict(self._bot.hashes) if isinstance(self._bot, Agent) else {}
-        if self._source and self._source.code is not None:
-            hashes[self.name] = hashlib.sha256(self._source.code).hexdigest()
-        return hashes
+        inner = self._bot.hashes if isinstance(self._bot, Agent) else {}
+        return inner | {self.name: self._digest}
 
     def act(self, view: View, noise: Floats) -> Ints:
         actions, rows = np.zeros(len(view), np.int64), np.flatnonzero(view.legal.any(1))
@@ -168,11 +168,38 @@ class UserAgent(Agent):
         return int(rows[0])
 
 
-def _takes_two(function: Callable[..., Any]) -> bool:
+def _takes_a_batch(name: str, function: Callable[..., Any]) -> bool:
+    """Whether `function` wants `(view, noise)`, and not a turn."""
     try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        return True
+        parameters = inspect.signature(function).parameters.values()
     except ValueError:  # no signature to read; calling it will tell
-        pass
-    return False
+        return False
+    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    needed = [p.name for p in parameters if p.default is p.empty and p.kind not in variadic]
+    batched = len(needed) > 1 and needed[0] != "turn"
+    if missing := needed[1 + batched :]:
+        raise WizardError(f"{name} needs a setting, as in {name}({missing[0]}=...)")
+    return batched
+
+
+def _digest(bot: Any, source: Source | None, settings: Mapping[str, Any]) -> str:
+    """Of the bot's own code and of the files that its settings name, so that edits are noticed."""
+    code = source.code if source else None
+    if code is None:
+        defined = bot if inspect.isroutine(bot) else type(bot)
+        try:
+            code = inspect.getsource(sys.modules[source.module] if source else defined).encode()
+        except (OSError, TypeError, SyntaxError):  # typed at a prompt, or a class in a notebook
+            code = _compiled(getattr(getattr(bot, "act", bot), "__code__", None))
+    digest = hashlib.sha256(code)
+    for _, value in sorted(settings.items()):
+        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (it never raises)
+            with Path(value).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _compiled(code: object) -> bytes:
+    if not isinstance(code, CodeType):
+        return repr(sorted(map(repr, code)) if isinstance(code, frozenset) else code).encode()
+    return b"".join([code.co_code, *map(_compiled, (*code.co_names, *code.co_consts))])

@@ -48,6 +48,10 @@ def hangs(turn):
             pass
     return careless(turn)
 
+def rare(turn):
+    assert turn.rng.random() > 0.01
+    return careless(turn)
+
 def raises_in_a_batch(view, noise):
     assert (view.hand[:, 52] < 2).all()
     return view.legal.argmax(1)
@@ -153,7 +157,7 @@ def test_a_failing_bot_leaves_a_record_of_the_moment(bot, cause, workers):
         ({"seed": 2}, "seed was 1, and is now 2"),
         ({"games": 48}, "games was 24, and is now 48"),
         ({"rules": Rules(schedule=(1, 3, 4), bids="hidden")}, "bids was open, and is now hidden"),
-        ({}, "the file of bots.py:careless has changed"),
+        ({}, "code or weights of bots.py:careless have changed"),
     ],
 )
 def test_resuming_with_other_settings_is_refused(folder, change, message):
@@ -161,6 +165,33 @@ def test_resuming_with_other_settings_is_refused(folder, change, message):
     (folder / "bots.py").write_text(BOTS + "\n" * (not change))
     with pytest.raises(WizardError, match=message):
         rows(["rule", "bots.py:careless"], **{"games": 24, "out": "out"} | change)
+
+
+def test_a_failure_by_chance_is_reproduced_too():
+    with pytest.raises(BotError) as failure:
+        match("bots.py:rare", "rule", out="out", **SMALL)
+    tables = load_records("out/failure.jsonl")[0].replay()
+    with pytest.raises(BotError) as again:
+        load("bots.py:rare").act(tables.view(), tables.noise())
+    assert str(again.value) in str(failure.value)
+
+
+def test_a_redefined_function_or_a_changed_data_file_is_another_agent(folder):
+    def typed(index):
+        return eval(f"lambda turn: turn.legal[{index}]")
+
+    options = {"games": 4, "rules": SHORT, "out": "out"}
+    match(typed(0), "rule", **options)
+    match(typed(0), "rule", **options)
+    with pytest.raises(WizardError, match="have changed"):
+        match(typed(-1), "rule", **options)
+
+    (folder / "reads.py").write_text("def bot(turn, path): return turn.legal[0]")
+    hashes = []
+    for data in "ab":
+        (folder / "data").write_text(data)
+        hashes.append(load("reads:bot(path=data)").hashes)
+    assert hashes[0] != hashes[1]
 
 
 def test_a_folder_in_use_is_left_alone(folder):
@@ -179,6 +210,7 @@ def test_damaged_rows_are_named(folder):
 
 def test_kept_games_agree_with_the_rows():
     results = match("rule", "random", out="out", records=True, games=8, rules=SHORT)
+    (results.folder / "failure.jsonl").write_text("stale")
     games = load_records("out")
     totals = results.rows().pivot_table("points", "game", "seat", "sum")
     assert [list(game.scores) for game in games] == totals.to_numpy().tolist()

@@ -89,6 +89,14 @@ def test_a_plain_reset_never_repeats_a_game():
     assert games == list(range(16))
 
 
+def test_without_autoreset_chosen_tables_can_be_reset():
+    vector = gymnasium.make_vec(IDS[1], 2, schedule=[1], autoreset_mode="Disabled")
+    vector.reset(seed=0)
+    vector.step(np.full(2, 54))
+    _, info = vector.reset(options={"reset_mask": np.array([False, True])})
+    assert (vector.tables.games.tolist(), info["action_mask"].sum(1).tolist()) == ([0, 3], [0, 2])
+
+
 def test_illegal_actions_raise_unless_lenient():
     for on_illegal in ("raise", "substitute"):
         vector = gymnasium.make_vec(IDS[1], 2, on_illegal=on_illegal)

@@ -25,6 +25,9 @@ def first(turn):
 def nth(turn, n=0):
     return turn.legal[n]
 
+def needs(turn, level):
+    return turn.legal[level]
+
 def batched(view, noise):
     return view.legal.argmax(1)
 
@@ -68,6 +71,8 @@ def test_full_names_load_again(spec, name):
     [
         ("my_bots.py:first", "bid 0"),
         ("my_bots.py:nth(n=1)", "bid 1"),
+        ("my_bots.py:needs(level=true)", "bid 1"),
+        ("my_bots.py:needs(level=false)", "bid 0"),
         ("my_bots.py:batched", "bid 0"),
         ("my_bots.py:Last", "bid 2"),
         ("my_bots.py:Last(place=1)+rule", "bid 1"),
@@ -104,6 +109,8 @@ def test_paths_may_hold_pluses_and_brackets(folder):
         ("my_bots.py", "my_bots.py:bot"),
         ("my_bots.py:frist", "did you mean 'first'"),
         ("my_bots.py:LAST", "not a function or an agent"),
+        ("my_bots.py:needs", r"needs a setting, as in my_bots.py:needs\(level="),
+        ("~nobody_here/run", "no such run folder"),
         ("missing.py:bot", "no such file"),
         ("no_such_package.bots:bot", "No module named"),
         ("runs/missing", "no such run folder"),

@@ -128,6 +128,16 @@ def test_ratings_ignore_the_order_of_games_and_entrants(results):
     )
 
 
+def test_rating_intervals_cover_with_few_deals(monkeypatch):
+    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 40)
+    rng, names, covered = np.random.default_rng(0), list("abcd"), []
+    seats = pd.DataFrame({"deal": np.arange(80) // 16, "entrant": pd.Categorical(names * 20)})
+    for _ in range(50):
+        fit = ratings([seats.assign(score=rng.normal(size=80))], names, 4)
+        covered += list((fit["rating_low"] <= 0) & (fit["rating_high"] >= 0))
+    assert 0.91 <= np.mean(covered) <= 0.99
+
+
 def test_ratings_are_on_the_elo_scale():
     wins = np.arange(11_000) % 11 > 0
     scores = np.stack([wins, ~wins], 1).ravel() * 10

@@ -114,6 +114,23 @@ def test_shipped_tournaments(wizard, name, entrants):
     assert len(Results("t").standings()) == entrants
 
 
+def test_flags_replace_a_configs_card_players(wizard):
+    wizard(f"tournament {SAMPLES / 'tournament-v1.toml'} --play random --play heuristic --out t")
+    assert set(Results("t").rows()["player"]) == {"random-v1", "heuristic-v1"}
+
+
+def test_an_edited_bot_gets_a_new_default_folder(wizard):
+    for index in (0, -1):
+        Path("bot.py").write_text(f"def bot(turn): return turn.legal[{index}]")
+        assert "only 1 deal," in wizard("tournament bot.py:bot rule --games 8 --schedule 2")
+    assert len(list(Path("results").iterdir())) == 2
+
+
+def test_the_suggested_match_fits_the_run(wizard):
+    out = wizard(f"train quick {TINY_RUN} --learn bids --partner rule --rules.clairvoyance")
+    assert "match runs/quick+rule heuristic --clairvoyance --schedule 1 2" in out
+
+
 def test_the_benchmark_suite(wizard, monkeypatch):
     assert (suite.NAME, suite.SEED, suite.GAMES, len(suite.MATCHES)) == (
         "wizard-suite-v1",
@@ -217,6 +234,7 @@ def test_a_report_of_a_match(wizard, games):
         ("train bad.py", "bad.py: Expected"),
         ("train quick --updates 0", "updates: input should be greater"),
         ("train quick --start rule --workers 1", "not a trained agent"),
+        ("train quick --seeds 2 --opponents slef=1", "did you mean 'self'"),
         ("train --resume nowhere", "not a run folder"),
         ("tournament rule", "two or more agents"),
         ("tournament", "number of entrants"),
@@ -236,5 +254,6 @@ def test_bad_input_ends_in_a_short_message(wizard, capsys, command, message):
     out, err = capsys.readouterr()
     assert status
     assert not out
+    assert not Path("runs").exists()
     assert message in " ".join(err.replace("│", "").split())
     assert len(err.splitlines()) < 15

@@ -54,6 +54,9 @@ def test_files_as_people_save_them(save, tmp_path):
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "line 1: wizard-record version 2 is newer than version 1"),
+        ("[1, 2]", "[2, 2]", "line 5: .* not the schedule's first"),
+        ("[1, 2]", "[1, 2, 3]", "line 9: the game is finished after 2 of 3 rounds"),
+        ('"names"', '"scores": [5, 0, 0], "names"', "line 1: a score is a multiple of 10"),
         ('"players": 3', '"players": 7', "line 1: players must be"),
         ('["G9"], ["J"]', '["R5"], ["J"]', "line 2: the deal has 2 of R5"),
         ('[0, "bid 1"], [1, "bid 0"]', '[1, "bid 1"], [0, "bid 0"]', "line 3: .* seat 0 is to act"),

@@ -167,6 +167,20 @@ def test_a_refused_run_leaves_no_folder(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_run_can_be_extended_but_not_otherwise_changed(tmp_path):
+    run = train(tiny(), tmp_path / "run")
+    path = run.folder / "config.toml"
+    longer = path.read_text().replace("updates = 4", "updates = 5")
+    path.write_text(longer.replace("width = 8", "width = 9"))
+    with pytest.raises(WizardError, match="width was 8, and is now 9"):
+        resume(run.folder)
+    path.write_text(longer)
+    assert len(resume(run.folder).metrics()) == 5
+    run.checkpoint.unlink()
+    with pytest.raises(WizardError, match="weights but no checkpoint"):
+        resume(run.folder)
+
+
 def test_a_cut_off_checkpoint_is_named(tmp_path):
     run = train(tiny(), tmp_path / "run")
     run.checkpoint.write_bytes(run.checkpoint.read_bytes()[:999])
@@ -215,7 +229,7 @@ def test_users_bring_their_own_network_and_learner(tmp_path):
     )
     with pytest.raises(WizardError, match="custom network, Linear"):
         load(run.folder)
-    with pytest.raises(WizardError, match="learner was Reinforce, now PPO"):
+    with pytest.raises(WizardError, match="learner_class was Reinforce, and is now PPO"):
         resume(run.folder)
 
 
@@ -241,6 +255,7 @@ def test_shipped_configs_run(tmp_path, path):
         ("learning_rate = 0.1", "did you mean 'optimizer.learning_rate'"),
         ("[ppo]\nclip = -1", "ppo: clip: input should be greater than 0, not -1"),
         ("updates = true", "updates"),
+        ("discount = true", "discount"),
         ("discount = nan", "discount"),
         ("[rules]\nplayers = 7", "rules: players must be"),
         ("variants = [{ranks = 3}]", "may not change the deck"),

@@ -17,16 +17,16 @@ from pydantic import (
 
 from wizard_env import Rules, WizardError
 from wizard_env.errors import unknown
-from wizard_env.files import check_format, read_text
+from wizard_env.files import check_format, read_text, user_path
 from wizard_env.scoring import Episode, Reward
 
 VERSION = 1
 MAX_BYTES = 1 << 20
 SELF, PAST = "self", "past"
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Positive = Annotated[float, Field(strict=True, gt=0)]
+Weight = Annotated[float, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
 RulesField = Annotated[
     Rules,
@@ -97,7 +97,7 @@ class DQNConfig(Section):
     """The chance of a random action at the first update."""
     final_exploration: Share = 0.01
     """The same at the end of its fall."""
-    exploration_span: Annotated[float, Field(gt=0, le=1)] = 0.9
+    exploration_span: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.9
     """The share of the run over which it falls."""
 
 
@@ -200,7 +200,7 @@ def find_config(source: str | Path, kind: str = "") -> Path:
     packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
     folder = (packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs") / kind
     shipped = {path.stem: path for path in sorted(folder.glob("*.toml"))}
-    path = Path(source).expanduser()
+    path = user_path(source)
     if str(source) in shipped:
         return shipped[str(source)]
     if path.exists() or path.suffix or len(path.parts) > 1:

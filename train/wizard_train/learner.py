@@ -46,7 +46,7 @@ class Learner(ABC):
         if not flat.isfinite().all():
             raise WizardError(
                 f"the loss or its gradient is not finite at update {self.update + 1}; "
-                "the last checkpoint is kept. Try a lower learning rate"
+                "nothing was saved from it. Try a lower learning rate"
             )
         flat = flat[1:] * (settings.max_gradient / flat[1:].norm()).clamp(max=1)
         for parameter, part in zip(

@@ -28,6 +28,8 @@ from wizard_train.run_folder import Run
 from wizard_train.team import Team, run_team
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
+# What may be edited in the config.toml of a run that is to be resumed
+_MAY_CHANGE = {"updates", "device", "checkpoint_interval", "evaluation", "tensorboard"}
 Progress = Callable[[dict[str, Any]], None]
 MakeNetwork = Callable[[], nn.Module]
 
@@ -63,6 +65,7 @@ def resume(
 
 def prepare(config: Config, out: Path) -> None:
     """Makes a run folder for `resume` to start."""
+    _Trainer(config, Run(out), Team(), None, None)  # refuses bad settings first
     with folders.locked(out):
         Run(out)._create(config)
 
@@ -109,8 +112,8 @@ class _Trainer:
             require("tensorboard", "tensorboard")
         self.facts = {
             "processes": team.size,
-            "learner": type(self.learner).__qualname__,
-            "network": type(self.network).__qualname__,
+            "learner_class": type(self.learner).__qualname__,
+            "network_class": type(self.network).__qualname__,
             "hashes": self.practice.hashes,
         }
         self.board: Any = None
@@ -122,13 +125,17 @@ class _Trainer:
         stack.enter_context(folders.locked(run.folder))
         if not resuming:
             run._create(self.config)
-        for name, value in self.facts.items():
-            if (before := run.manifest().get(name, value)) != value:
-                raise WizardError(f"cannot resume {run.folder}: {name} was {before}, now {value}")
-        run._note(**self.facts)
-        run._write_config(self.config)
         if run.checkpoint.exists():
             state = checkpoints.load(run.checkpoint)
+            stored = run.manifest() | state["config"]
+            if changes := list(folders.differences(stored, self._fixed_settings() | self.facts)):
+                raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
+        elif run.weights.exists():
+            raise WizardError(
+                f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
+            )
+        run._note(**self.facts)
+        run._write_config(self.config)
         run._rewind(state["update"] if state else 0)
         if self.config.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
@@ -138,6 +145,9 @@ class _Trainer:
                 SummaryWriter(run.folder / "tensorboard", purge_step=first)
             )
         return state
+
+    def _fixed_settings(self) -> dict[str, Any]:
+        return self.config.model_dump(mode="json", exclude=_MAY_CHANGE)
 
     def restore(self, state: dict[str, Any]) -> None:
         self.learner.load_state_dict(state["learner"])
@@ -159,6 +169,8 @@ class _Trainer:
             if progress:
                 progress(metrics)
         if first:
+            # Again, in case a kill came between the last checkpoint and its weights.
+            save_weights(self.network, config.rules, self.run.weights)
             curves.save_curves([self.run], self.run.curve)
             if config.exploit and "gain" not in self.run.manifest():
                 self.run._note(gain=exploiter_gain(self.agent, config))
@@ -185,6 +197,7 @@ class _Trainer:
 
     def _save(self) -> None:
         state = {
+            "config": self._fixed_settings(),
             "update": self.learner.update,
             "decisions": self.decisions,
             "seconds": self.seconds,
@@ -192,9 +205,8 @@ class _Trainer:
             "practice": self.practice.state_dict(),
         }
         if self.team.rank == 0:
-            # Weights first: a checkpoint that says "finished" must never sit beside older ones.
-            save_weights(self.network, self.config.rules, self.run.weights)
             checkpoints.save(state, self.run.checkpoint)
+            save_weights(self.network, self.config.rules, self.run.weights)
 
 
 def _device(config: Config) -> torch.device:

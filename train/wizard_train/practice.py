@@ -1,6 +1,8 @@
 """Where the learner practises: the rules, opponents and rewards of each update."""
 
 import copy
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from wizard_agents.network import NetworkAgent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables, WizardError, scoring
 from wizard_env._types import Floats, Ints
+from wizard_env.errors import unknown
 from wizard_train.config import PAST, SELF, Config
 from wizard_train.rollouts import Explore, Rollout, collect
 from wizard_train.team import Team
@@ -49,6 +52,8 @@ class Practice:
         return {name: sha for agent in self._agents for name, sha in agent.hashes.items()}
 
     def _load(self, spec: str) -> Agent:
+        if get_close_matches(spec, [SELF, PAST], cutoff=0.75) and not Path(spec).exists():
+            raise unknown("opponent", spec, [SELF, PAST])
         agent = load(spec)
         for rules in self._variants:
             agent.check(rules)

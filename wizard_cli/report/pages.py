@@ -128,7 +128,7 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
 
     config, ends = runs[0].config(), pd.DataFrame([log.iloc[-1] for log in logs.values()])
     subtitle = (
-        f"{runs[0].manifest()['learner']}; {config.rules}; "
+        f"{runs[0].manifest()['learner_class']}; {config.rules}; "
         f"{ends['decisions'].sum():,.0f} decisions in {ends['seconds'].sum():,.0f} s of training."
     )
     parts = [Part("Learning", gains, curves, tables)]

@@ -137,6 +137,7 @@ def _contest(
                 save_records([error.record], store.folder / FAILURE)
                 error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
             raise
+        (store.folder / FAILURE).unlink(missing_ok=True)
     results = Results(store.folder)
     results._store = store  # keeps a temporary folder for as long as its results live
     return results

@@ -18,6 +18,11 @@ class Estimate(NamedTuple):
     high: float
 
 
+def student(deals: int) -> float:
+    """How many standard errors an interval reaches to each side; NaN for one deal."""
+    return float(stdtrit(deals - 1, 1 - ALPHA / 2))
+
+
 def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
     """The overall mean, and its standard error between deals (the ratio estimator's)."""
     deals, total = len(sums), float(counts.sum())
@@ -32,7 +37,7 @@ def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
 def mean_interval(sums: Floats, counts: Floats) -> Estimate:
     """Student's interval from `[deal]` sums and counts. One deal gives NaN bounds."""
     mean, error = _mean_and_error(sums, counts)
-    reach = float(stdtrit(len(sums) - 1, 1 - ALPHA / 2)) * error
+    reach = student(len(sums)) * error
     return Estimate(mean, mean - reach, mean + reach)
 
 
@@ -45,7 +50,7 @@ def share_interval(sums: Floats, counts: Floats) -> Estimate:
     if error == 0 and 0 < share < 1:
         return Estimate(share, share, share)
     size = share * (1 - share) / error**2 if error else deals
-    pull = float(stdtrit(deals - 1, 1 - ALPHA / 2)) ** 2 / size
+    pull = student(deals) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Estimate(

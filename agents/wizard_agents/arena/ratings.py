@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.intervals import ALPHA
+from wizard_agents.arena.intervals import student
 from wizard_agents.arena.tallies import total
 from wizard_env._types import Floats
 
@@ -30,12 +30,12 @@ def ratings(seats: Iterable[pd.DataFrame], names: list[str], players: int) -> pd
         np.fill_diagonal(matrix, 0)
         return ELO * choix.ilsr_pairwise_dense(matrix, max_iter=10_000)
 
-    rng, low, high = np.random.default_rng(0), np.nan, np.nan
-    if len(deals) > 1:
-        draws = (rng.integers(len(deals), size=len(deals)) for _ in range(RESAMPLES))
-        fits = [fit(np.bincount(draw, minlength=len(deals))) for draw in draws]
-        low, high = np.quantile(fits, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
-    frame = {"rating": fit(np.ones(len(deals))), "rating_low": low, "rating_high": high}
+    # With few deals the bootstrap's own quantiles are too narrow, so it only gives the error.
+    rng, rating, size = np.random.default_rng(0), fit(np.ones(len(deals))), len(deals)
+    draws = (rng.integers(size, size=size) for _ in range(RESAMPLES))
+    error = np.std([fit(np.bincount(draw, minlength=size)) for draw in draws], axis=0)
+    reach = student(size) * error * np.sqrt(size / max(size - 1, 1))
+    frame = {"rating": rating, "rating_low": rating - reach, "rating_high": rating + reach}
     return pd.DataFrame(frame, pd.Index(names, name="entrant")).sort_values(
         "rating", ascending=False
     )

@@ -14,6 +14,7 @@ from wizard_env.files import write_whole
 
 FORMAT, VERSION = "wizard-results", 1
 MANIFEST = "results.json"
+_NEEDED = ("kind", "entrants", "rules", "games", "games_asked", "seed", "chunk", "records")
 
 
 class Store:
@@ -23,14 +24,18 @@ class Store:
     def manifest(self) -> dict[str, Any]:
         if not (self.folder / MANIFEST).exists():
             raise WizardError(f"{self.folder} holds no results: it has no {MANIFEST}")
-        return folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
+        manifest = folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
+        if missing := [key for key in _NEEDED if key not in manifest]:
+            raise WizardError(f"{self.folder / MANIFEST} lacks {', '.join(missing)}")
+        return manifest
 
     def begin(self, settings: dict[str, Any], notes: dict[str, Any]) -> None:
         """Starts a folder, or checks that the one to resume has the same `settings`."""
         if (self.folder / MANIFEST).exists():
-            if differences := list(_differences(self.manifest(), settings)):
+            if differences := list(folders.differences(self.manifest(), settings)):
                 raise WizardError(
-                    f"{self.folder} was started with other settings: {'; '.join(differences)}"
+                    f"{self.folder} was started with other settings: {'; '.join(differences)}. "
+                    "Choose another folder to start anew"
                 )
         elif folders.is_unused(self.folder):
             header = {"format": FORMAT, "version": VERSION}
@@ -65,15 +70,3 @@ class Store:
 
     def _path(self, kind: str, number: int, suffix: str) -> Path:
         return self.folder / kind / f"part-{number:07}.{suffix}"
-
-
-def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    for key, value in wanted.items():
-        before = stored.get(key)
-        if key == "hashes" and isinstance(before, dict):
-            changed = (name for name in value if before.get(name, value[name]) != value[name])
-            yield from (f"the file of {name} has changed" for name in changed)
-        elif isinstance(value, dict) and isinstance(before, dict):
-            yield from _differences(before, value)
-        elif before != value:
-            yield f"{key} was {before}, and is now {value}"
