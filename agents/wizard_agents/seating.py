@@ -4,16 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wizard_agents.agent import Agent, blaming
+from wizard_agents.agent import Agent, blaming, roles
+from wizard_agents.bots.base import Bot
 from wizard_env import Tables
 from wizard_env._types import Ints
+from wizard_env.cards import PLAY
 
 OPEN = -1  # a seat that the caller plays
 
 
 class Seating:
     def __init__(self, agents: Sequence[Agent], seats: Ints) -> None:
-        self.agents = agents
+        # Pairs are taken apart, so that a bot which several of them share gets one large batch.
+        parts = [(_identity(part), part) for agent in agents for part in roles(agent)]
+        distinct = dict(parts)
+        self._parts = list(distinct.values())
+        # [agent and whether it is to play a card] an index into the parts; OPEN reads the end
+        self._part_of = np.array([*(list(distinct).index(key) for key, _ in parts), OPEN, OPEN])
         self.seats = seats  # [table, seat] an index into `agents`, or OPEN
 
     def step(self, tables: Tables) -> bool:
@@ -36,8 +43,14 @@ class Seating:
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
         noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
-        for index, agent in enumerate(self.agents):
-            if (rows := (movers == index).nonzero()[0]).size:
+        parts = self._part_of[2 * movers + (tables.phase == PLAY)]
+        for index, agent in enumerate(self._parts):
+            if (rows := (parts == index).nonzero()[0]).size:
                 with blaming(rows):
                     actions[rows] = agent.act(tables.view(rows), noise[rows])
         return actions
+
+
+def _identity(agent: Agent) -> object:
+    """Built-in bots of one name play alike; any other agent may have a state of its own."""
+    return (type(agent), agent.name) if isinstance(agent, Bot) else id(agent)

@@ -1,0 +1,38 @@
+"""An agent alone against each table of the champion's model card, as Markdown.
+
+python benchmarks/model_card.py champion [WORKERS]
+"""
+
+import sys
+from pathlib import Path
+
+from wizard_agents.arena import match
+from wizard_env import Rules
+
+GAMES, SEED = 10_000, 2027
+STYLES = Path(__file__).with_name("styles.py")
+TABLES = [
+    ("rule", Rules()),
+    ("heuristic", Rules()),
+    *((f"{STYLES}:{style}", Rules()) for style in ("Counter", "Hoarder", "Sharer")),
+    *(("heuristic", Rules(players=players)) for players in (3, 5, 6)),
+    ("heuristic", Rules(dealer_bid="no_even_sum")),
+    ("heuristic", Rules(bids="hidden")),
+]
+COLUMNS = {"win_share": ".1%", "score": ".0f", "margin": "+.0f", "accuracy": ".1%"}
+
+
+def main(agent: str, workers: str = "1") -> None:
+    print("| Against | Rules | Win share | Score | Margin | Bids made |\n" + "|---" * 6 + "|")
+    for opponent, rules in TABLES:
+        results = match(agent, opponent, rules=rules, games=GAMES, seed=SEED, workers=int(workers))
+        summary = results.summary()
+        cells = [
+            "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
+            for name, style in COLUMNS.items()
+        ]
+        print(f"| `{opponent.rpartition(':')[2]}` | {rules} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
