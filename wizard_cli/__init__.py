@@ -15,6 +15,8 @@ COMMANDS = {
     "benchmark": "play an agent through a fixed suite",
     "report": "write an HTML page for a run, match or tournament",
     "replay": "show a recorded game trick by trick",
+    "advise": "show what each action of a position is worth",
+    "regret": "find the costliest decisions of a game or tournament",
 }
 USAGE = "\n".join(
     [

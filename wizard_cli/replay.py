@@ -28,13 +28,18 @@ class Replay:
 
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Replay, args=arguments, prog="wizard replay")
-    games = load_records(flags.file)
-    game = games[check_int("--game", flags.game, 0, len(games) - 1)]
+    game, count = load_game(flags.file, flags.game)
     if flags.seat is not None:
         check_int("--seat", flags.seat, 0, game.rules.players - 1)
-    print(f"Game {flags.game} ({len(games):,} in all): {game.rules}")
+    print(f"Game {flags.game} ({count:,} in all): {game.rules}")
     for line in narrate(game, flags.seat):
         print(printable(line))
+
+
+def load_game(path: Path, number: int) -> tuple[Record, int]:
+    """One game of a file, and how many it has."""
+    games = load_records(path)
+    return games[check_int("--game", number, 0, len(games) - 1)], len(games)
 
 
 def narrate(game: Record, seat: int | None) -> Iterator[str]:

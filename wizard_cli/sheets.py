@@ -29,9 +29,14 @@ COLUMNS = {
     "over": ("Too high", ".1%"),
     "under": ("Too low", ".1%"),
     "points": ("Points a round", ".1f"),
+    "behind": ("Behind the best", ".1f"),
+    "bids": ("Bids judged", ",.0f"),
+    "regret": ("Regret", ".1f"),
+    "in_bids": ("In bids and trump", ".1f"),
+    "in_play": ("In card play", ".1f"),
 }
 _OF_GAMES = ("win_share", "score", "margin", "accuracy")
-_INTERVALS = "Brackets hold 95% intervals."
+INTERVALS = "Brackets hold 95% intervals."
 _MISSING = "-"
 _NAMED_COLUMNS = 4  # a wider matrix numbers its columns
 
@@ -65,7 +70,7 @@ def _cells(numbers: pd.DataFrame, column: str, intervals: bool = True) -> pd.Ser
     return text.where(low == _MISSING, text + " [" + low + ", " + high + "]")
 
 
-def _sheet(name: str, title: str, note: str, numbers: pd.DataFrame, cells: pd.DataFrame) -> Sheet:
+def make_sheet(name: str, title: str, note: str, numbers: pd.DataFrame, cells: pd.DataFrame) -> Sheet:
     cells = cells.rename_axis(
         index=lambda level: level.replace("_", " ").capitalize(), columns=None
     )
@@ -76,15 +81,15 @@ def _sheet(name: str, title: str, note: str, numbers: pd.DataFrame, cells: pd.Da
     )
 
 
-def _listing(name: str, title: str, note: str, numbers: pd.DataFrame, *columns: str) -> Sheet:
+def listing(name: str, title: str, note: str, numbers: pd.DataFrame, *columns: str) -> Sheet:
     cells = pd.DataFrame({COLUMNS[column][0]: _cells(numbers, column) for column in columns})
-    return _sheet(name, title, note, numbers, cells)
+    return make_sheet(name, title, note, numbers, cells)
 
 
 def _matrix(name: str, title: str, note: str, numbers: pd.DataFrame, text: pd.Series) -> Sheet:
     """`text` has two index levels, for the rows and the columns; both keep their order."""
     rows, columns = (text.index.unique(level) for level in (0, 1))
-    return _sheet(
+    return make_sheet(
         name,
         title,
         note,
@@ -100,16 +105,16 @@ def describe(results: Results) -> str:
 
 
 def standings(results: Results) -> Sheet:
-    table, note = results.standings(), f"{describe(results)} {_INTERVALS}"
+    table, note = results.standings(), f"{describe(results)} {INTERVALS}"
     if (deals := table["deals"].min()) < MIN_DEALS:
         note += f" They rest on only {deals} deal{'s' * int(deals > 1)}, so take them as rough."
     if results.settings["kind"] == "match":
         alone, rival = results.settings["entrants"]
         title = f"{alone} alone against a table of {rival}"
         note += f" An even win share is {1 / results.rules.players:.1%} a seat."
-        return _listing("standings", title, note, table.reindex([alone, rival]), *_OF_GAMES)
+        return listing("standings", title, note, table.reindex([alone, rival]), *_OF_GAMES)
     table = table.join(results.ratings())
-    return _listing("standings", "Standings at mixed tables", note, table, *_OF_GAMES, "rating")
+    return listing("standings", "Standings at mixed tables", note, table, *_OF_GAMES, "rating")
 
 
 def head_to_head(results: Results, intervals: bool = True) -> list[Sheet]:
@@ -151,7 +156,7 @@ def differences(results: Results) -> Sheet:
         "(Holm), and is significant under 0.05."
     )
     table = results.differences()
-    return _listing("differences", "Differences", note, table, "difference", "p", "games_needed")
+    return listing("differences", "Differences", note, table, "difference", "p", "games_needed")
 
 
 def verdict(results: Results) -> list[str]:
@@ -181,21 +186,21 @@ def bidding(results: Results, by: str = "") -> Sheet:
     title = f"Bidding by {by.replace('_', ' ')}" if by else "Bidding"
     note = "Bias is the bid less the tricks taken." + " Position 1 bids first." * (by == "position")
     columns = "rounds", "mean_bid", "mean_tricks", "bias", "accuracy", "over", "under", "points"
-    return _listing(f"bidding_by_{by}" if by else "bidding", title, note, table, *columns)
+    return listing(f"bidding_by_{by}" if by else "bidding", title, note, table, *columns)
 
 
 def benchmark(table: pd.DataFrame) -> Sheet:
     hashes = "".join(
         f" {name} has SHA-256 {sha[:12]}." for name, sha in table.attrs["hashes"].items()
     )
-    note = f"Alone against a table of each opponent, standard rules. {_INTERVALS}{hashes}"
+    note = f"Alone against a table of each opponent, standard rules. {INTERVALS}{hashes}"
     title = f"{table.attrs['agent']} on {table.attrs['suite']}"
-    return _listing("benchmark", title, note, table, "games", *_OF_GAMES)
+    return listing("benchmark", title, note, table, "games", *_OF_GAMES)
 
 
 def evaluations(lines: pd.DataFrame) -> Sheet:
-    note = f"On the deals used for selection; a match gives figures to publish. {_INTERVALS}"
-    return _listing("evaluation", "The last evaluation", note, lines, *_OF_GAMES)
+    note = f"On the deals used for selection; a match gives figures to publish. {INTERVALS}"
+    return listing("evaluation", "The last evaluation", note, lines, *_OF_GAMES)
 
 
 def gain(manifest: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ from wizard_env.records import Record, record
 from wizard_env.rules import Rules
 from wizard_env.tables import Tables
 from wizard_env.view import View
+from wizard_env.worlds import resample
 
 __all__ = [
     "NO_BID",
@@ -28,6 +29,7 @@ __all__ = [
     "env",
     "load_records",
     "record",
+    "resample",
     "save_records",
     "to_arrays",
 ]

@@ -1,5 +1,7 @@
 """Everything about a batch of tables, hidden cards included."""
 
+from typing import Self
+
 import numpy as np
 
 from wizard_env._types import Ints
@@ -54,6 +56,10 @@ class State:
         self.follow = zeros(dtype=np.int64)  # [table]
         self.best = zeros(dtype=np.int64)  # [table]
         self.winner = zeros(dtype=np.int64)  # [table]
+
+    def copy_from(self, other: Self, rows: Ints) -> None:
+        for name, array in vars(other).items():
+            setattr(self, name, array.take(rows, axis=int(name == "log")))
 
     @property
     def bids(self) -> Ints:

@@ -1,5 +1,6 @@
 """Many games at once, behind checked steps."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -61,7 +62,6 @@ class Tables:
         seed = check_int("the seed", seed, 0)
         self._set_up(count, rules, Shuffler(rules, streams.stream_key("deals", stream, seed)))
         self._noise_key = streams.stream_key("noise", stream, seed)
-        self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
         self._next_game = 0
         self.restart(self._all, games=games, hand_sizes=hand_sizes)
         if scores is not None:
@@ -82,6 +82,7 @@ class Tables:
         self._noise_keys = np.zeros(count, np.uint64)  # [table] of its game
         self._legal: Bools  # [table, action]
         self._opening = np.zeros((count, rules.players), np.int64)  # [table, seat] given totals
+        self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
 
     @classmethod
     def from_deals(
@@ -118,6 +119,15 @@ class Tables:
 
     def __len__(self) -> int:
         return len(self._all)
+
+    def select(self, where: ArrayLike) -> Self:
+        """Copies of the chosen tables. An index may repeat, to try several actions at one."""
+        rows, tables = self._rows(where), copy.copy(self)
+        tables._set_up(len(rows), self.rules, self._game.deals)
+        tables._game.state.copy_from(self._game.state, rows)
+        for name in ("_noise_keys", "_legal", "_opening", "_single"):
+            setattr(tables, name, getattr(self, name).take(rows, axis=0))
+        return tables
 
     @property
     def rules(self) -> Rules:

@@ -43,6 +43,12 @@ def status(view: View, table: int = 0) -> str:
     return "The game is over." if phase == OVER else f"Seat {view.to_act[table]} {_TASKS[phase]}."
 
 
+def decision(view: View, table: int = 0) -> str:
+    """What is being decided: "trump", "bid", or the number of the trick, from 1."""
+    trick = str(view.plays[table] // view.rules.players + 1)
+    return {TRUMP: "trump", BID: "bid", PLAY: trick, OVER: ""}[view.phase[table]]
+
+
 def describe(view: View, table: int = 0) -> str:
     """One table as its observer sees it."""
     lines = [heading(view, table), "seat  bid  tricks  score  cards"]

@@ -1,5 +1,6 @@
 """What agents are given: observations and the score sheet, read by name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -52,8 +53,17 @@ class View:
     def select(self, rows: Ints | Bools) -> Self:
         """The view of some of these tables, given by index or by mask."""
         rows = np.arange(len(self))[rows]
-        arrays = self.observations, self.legal, self.seat, self.sheet_bids, self.sheet_tricks
-        return type(self)(self.rules, *(array.take(rows, axis=0) for array in arrays))
+        return type(self)(self.rules, *(array.take(rows, axis=0) for array in self._arrays))
+
+    @classmethod
+    def join(cls, views: Sequence[Self]) -> Self:
+        """One view of the tables of several, which share their rules."""
+        arrays = zip(*(view._arrays for view in views), strict=True)
+        return cls(views[0].rules, *map(np.concatenate, arrays))
+
+    @property
+    def _arrays(self) -> tuple[Ints, ...]:
+        return self.observations, self.legal, self.seat, self.sheet_bids, self.sheet_tricks
 
     @cached_property
     def phase(self) -> Ints:

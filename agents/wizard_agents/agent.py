@@ -41,6 +41,10 @@ class Agent(ABC):
         """The SHA-256 of the weights or code behind it, by name."""
         return {}
 
+    def _chances(self, view: View, noise: Floats) -> Floats:
+        """[table, action] how much it favours each action; they sum to 1."""
+        return np.eye(view.legal.shape[1])[self.act(view, noise)]
+
 
 class Chooser(Agent):
     """An agent that is only asked where there is a choice."""

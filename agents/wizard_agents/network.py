@@ -114,10 +114,16 @@ class NetworkAgent(Chooser):
         self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
 
     def choose(self, view: View, noise: Floats) -> Ints:
+        return self._scores(view).numpy().argmax(1)
+
+    def _chances(self, view: View, noise: Floats) -> Floats:
+        return self._scores(view).double().softmax(1).numpy()
+
+    def _scores(self, view: View) -> Tensor:
+        """[table, action] -inf where illegal."""
         with torch.inference_mode(), one_thread():
             batch = Batch.of(view, next(self.network.parameters()).device)
-            scores = self.network(batch)[0].nan_to_num()
-            return batch.by_action(scores).cpu().numpy().argmax(1)
+            return batch.by_action(self.network(batch)[0].nan_to_num()).cpu()
 
     def check(self, rules: Rules) -> None:
         if self.trained_on is not None and (rules.deck != self.trained_on.deck).any():

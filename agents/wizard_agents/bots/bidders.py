@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from wizard_agents.bots.base import best_bid, nearest_bid
+from wizard_agents.bots.base import BIDS, nearest_bid
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_env import NO_BID, Phase, View
+from wizard_agents.search.trials import Lookahead, best_few
+from wizard_env import View
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import FIRST_BID, FIRST_TRUMP
+from wizard_env.cards import FIRST_BID
 from wizard_env.errors import check_int
-from wizard_env.worlds import deal_worlds
-
-_TABLES_AT_ONCE = 8192
 
 
 class ZeroBidder(HeuristicBot):
@@ -35,37 +33,9 @@ class SimulatingBidder(HeuristicBot):
     """
 
     def __init__(self, worlds: int = 24, bids: int = 3) -> None:
-        self._worlds = check_int("worlds", worlds, 1, 100_000)
-        self._bids = check_int("bids", bids, 1, FIRST_TRUMP - FIRST_BID)
-        self._player = HeuristicBot()
+        self._lookahead = Lookahead(HeuristicBot(), worlds)
+        self._bids = check_int("bids", bids, 1, len(BIDS))
 
     def bid(self, view: View, noise: Floats) -> Ints:
-        rated = np.where(view.legal[:, FIRST_BID:FIRST_TRUMP], self.bid_values(view), -np.inf)
-        likely = (-rated).argsort(1, kind="stable")[:, : self._bids]
-        rows, places = np.isfinite(np.take_along_axis(rated, likely, 1)).nonzero()
-        bids = likely[rows, places]
-
-        values = np.full(rated.shape, -np.inf)
-        step = max(1, _TABLES_AT_ONCE // self._worlds)
-        for start in range(0, len(rows), step):
-            row, bid = rows[start : start + step], bids[start : start + step]
-            values[row, bid] = self._mean_points(view.select(row), noise[row], bid)
-        return best_bid(view, values)
-
-    def _mean_points(self, view: View, noise: Floats, bids: Ints) -> Floats:
-        tables = deal_worlds(view, noise, self._worlds)
-        rows, me = np.arange(len(tables)), view.seat.repeat(self._worlds)
-        made = view.bids.copy()  # [table, seat] the bids that every world must have
-        made[np.arange(len(view)), view.seat] = bids
-        made = made.repeat(self._worlds, axis=0)
-
-        points = np.zeros(len(tables))
-        while (live := (~tables.done).nonzero()[0]).size:
-            seen = tables.view(live)
-            actions = self._player.act(seen, np.zeros(len(live)))
-            given = made[live, seen.seat]
-            actions = np.where(
-                (seen.phase == Phase.BID) & (given != NO_BID), FIRST_BID + given, actions
-            )
-            points += tables.step(actions, where=live)[rows, me]
-        return points.reshape(len(view), self._worlds).mean(1)
+        trials = self._lookahead.trials(view, noise, best_few(self.values(view), self._bids))
+        return trials.best(trials.points.mean(1)) - FIRST_BID

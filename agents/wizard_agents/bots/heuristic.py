@@ -10,15 +10,24 @@ import numpy as np
 from wizard_agents.bots.base import BIDS, Bot, best_bid
 from wizard_agents.bots.odds import Temper, wins_later, wins_now
 from wizard_agents.counting import Count, pick, where, wins_blind
-from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, View
+from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase, View
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import CARDS, RANK_OF, SUIT_OF
+from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, RANK_OF, SUIT_OF
 from wizard_env.scoring import points
 
 
 class HeuristicBot(Bot):
     name = "heuristic-v1"
     temper = Temper()
+
+    def values(self, view: View) -> Floats:
+        """[table, action] the points that it expects: 0 for each trump suit, -inf where illegal."""
+        values = np.zeros(view.legal.shape)
+        if (rows := (view.phase == Phase.BID).nonzero()[0]).size:
+            values[rows, FIRST_BID:FIRST_TRUMP] = self.bid_values(view.select(rows))
+        if (rows := (view.phase == Phase.PLAY).nonzero()[0]).size:
+            values[rows, :CARDS] = self._card_values(view.select(rows))
+        return np.where(view.legal, values, -np.inf)
 
     def name_trump(self, view: View, noise: Floats) -> Ints:
         worth = view.hand * (10 + RANK_OF[:CARDS])
@@ -52,6 +61,9 @@ class HeuristicBot(Bot):
         return values
 
     def play(self, view: View, noise: Floats) -> Ints:
+        return self._card_values(view).argmax(1)
+
+    def _card_values(self, view: View) -> Floats:
         count, t = Count(view), self.temper
         held_rows, held = where(view.hand > 0)
         outlook = self._by_card(count, held_rows, held, count.left - 1)
@@ -78,7 +90,7 @@ class HeuristicBot(Bot):
 
         table = np.full((len(view), CARDS), -np.inf, np.float32)
         table[rows, cards] = values
-        return table.argmax(1)
+        return table
 
     def _by_card(self, count: Count, rows: Ints, cards: Ints, tricks: Ints) -> Floats:
         """[moment, follows or leads next, card]; the moments are low, high, and their variances."""

@@ -1,0 +1,143 @@
+"""A position as a person types it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from wizard_env import NO_SUIT, Phase, Rules, Tables, View, WizardError
+from wizard_env._types import Ints
+from wizard_env.cards import (
+    CARD_NAMES,
+    CARDS,
+    FIRST_BID,
+    FIRST_TRUMP,
+    JESTER,
+    RANKS,
+    SUIT_OF,
+    SUIT_WORDS,
+    WIZARD,
+    card_names,
+)
+from wizard_env.errors import check_int, unknown
+from wizard_env.tables import checked_rules
+from wizard_env.text import TRUMP_WORDS
+
+_SUITS = {name: suit for suit, word in enumerate(SUIT_WORDS) for name in (word, word[0])}
+_TRUMPS = _SUITS | dict.fromkeys(("none", "no trump", "no"), NO_SUIT)
+_SPECIALS = {"wizard": WIZARD, "w": WIZARD, "jester": JESTER, "j": JESTER}
+
+
+def position(
+    hand: str,
+    *,
+    trump: str | None = None,
+    turned: str | None = None,
+    bids: Sequence[int] = (),
+    rules: Rules | None = None,
+) -> View:
+    """The view of the seat that is to bid after `bids`, with the scores level.
+
+    Without `turned`, a middling card of the trump suit is turned. After a turned Wizard and no
+    `trump`, the seat is the dealer, who is to name it.
+    """
+    rules = checked_rules(rules)
+    held = np.bincount(read_cards(hand), minlength=CARDS)
+    size, players = int(held.sum()), rules.players
+    _check_hand(held, rules)
+    if rules.schedule == "maximus" or (rules.clairvoyance and size == 1):
+        raise WizardError("a typed hand says too little for Maximus or clairvoyance; use a record")
+    if len(bids) >= players:
+        raise WizardError(f"{len(bids)} bids are too many: at most {players - 1} come before yours")
+    for bid in bids:
+        if check_int("a bid", bid, 0) > size:
+            raise WizardError(f"a bid of {bid} is above the hand size, {size}")
+
+    suit = None if trump is None else _read_trump(trump)
+    rest = rules.deck - held
+    card = _turned_card(turned, suit, rest, size * players < rules.deck_size)
+    naming = card == WIZARD and suit is None and rules.turned_wizard == "dealer_names"
+    if naming and bids:
+        raise WizardError("bids come after the dealer names trump; give the trump too")
+
+    # The other hands are placeholders, which no view shows.
+    others = card_names(rest - (np.arange(CARDS) == card))
+    hands = [others[k * size : (k + 1) * size] for k in range(players - 1)]
+    hands.insert(players - 1 if naming else len(bids), card_names(held))
+    name = None if card is None else CARD_NAMES[card]
+    tables = Tables.from_deals([{"dealer": players - 1, "hands": hands, "turned": name}], rules)
+    if tables.phase[0] == Phase.TRUMP and suit not in (None, NO_SUIT):
+        tables.step([FIRST_TRUMP + suit])
+    if suit not in (None, actual := tables.view().trump[0]):
+        cause = f"a turned {name}" if name else "a round that deals every card"
+        raise WizardError(f"trump is {TRUMP_WORDS[actual]} after {cause}, not {trump!r}")
+    for bid in bids:
+        tables.step([FIRST_BID + bid])
+    return tables.view()
+
+
+def read_cards(text: str) -> list[int]:
+    """The cards in text such as "r13, Blue 2 wizard"."""
+    words = re.findall(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]", _plain(text))
+    cards = []
+    while words:
+        if words[0] in _SPECIALS:
+            cards.append(_SPECIALS[words.pop(0)])
+            continue
+        pair, words = words[:2], words[2:]
+        suit, rank = (*sorted(pair, key=str.isdigit), "")[:2]
+        if suit not in _SUITS or not re.fullmatch(r"0?[1-9]|1[0-3]", rank):
+            raise WizardError(
+                f"{' '.join(pair)!r} is not a card: write a colour and a rank from 1 to {RANKS}, "
+                "as in R7 or red 7, or wizard or jester"
+            )
+        cards.append(_SUITS[suit] * RANKS + int(rank) - 1)
+    return cards
+
+
+def _plain(text: str) -> str:
+    """In lower case, and without the invisible characters that pasting brings."""
+    if not isinstance(text, str):
+        raise WizardError(f"cards and suits are text, such as 'W R13 B2', not {text!r}")
+    letters = unicodedata.normalize("NFKC", text).casefold()
+    return "".join(c for c in letters if unicodedata.category(c) != "Cf").strip()
+
+
+def _read_trump(text: str) -> int:
+    if _plain(text) not in _TRUMPS:
+        raise unknown("trump", text, [*SUIT_WORDS, "none"])
+    return _TRUMPS[_plain(text)]
+
+
+def _check_hand(held: Ints, rules: Rules) -> None:
+    if not held.any():
+        raise WizardError("the hand has no cards")
+    for card in (held > rules.deck).nonzero()[0]:
+        name = {WIZARD: "Wizards", JESTER: "Jesters"}.get(card, f"of {CARD_NAMES[card]}")
+        raise WizardError(f"the hand has {held[card]} {name}, and the deck has {rules.deck[card]}")
+    if held.sum() > rules.largest_hand:
+        raise WizardError(
+            f"{held.sum()} cards are too many: {rules.players} players hold "
+            f"at most {rules.largest_hand} each"
+        )
+
+
+def _turned_card(text: str | None, suit: int | None, rest: Ints, any_left: bool) -> int | None:
+    """`rest` is the `[card]` deck without the hand."""
+    if not any_left:
+        if text is not None:
+            raise WizardError("this round deals every card, so none is turned")
+        return None
+    if text is not None:
+        if len(cards := read_cards(text)) != 1:
+            raise WizardError(f"one card is turned, not {text!r}")
+        if not rest[cards[0]]:
+            raise WizardError(f"{CARD_NAMES[cards[0]]} cannot be turned: the deck has none left")
+        return cards[0]
+    if suit is None:
+        raise WizardError("give the trump, such as red or none, or the turned card")
+    if suit == NO_SUIT:
+        return JESTER if rest[JESTER] else WIZARD
+    free = ((SUIT_OF[:CARDS] == suit) & (rest > 0)).nonzero()[0]
+    return int(free[len(free) // 2]) if free.size else WIZARD

@@ -1,0 +1,1 @@
+"""Thinking ahead: trying actions on deals that a seat cannot tell from the real one."""
