@@ -1,6 +1,7 @@
 """`wizard advise`"""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -24,8 +25,8 @@ class Advise(Section):
     """R, Y, G, B or none."""
     turned: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARD")] = ()
     """The turned card, if you know it. A Wizard without --trump asks which suit to name."""
-    bids: Annotated[tuple[str, ...], tyro.conf.arg(metavar="N,N")] = ()
-    """The bids before yours, in order."""
+    bids_made: Annotated[tuple[str, ...], tyro.conf.arg(metavar="N,N")] = ()
+    """The bids before yours, in order; --bids with numbers means the same."""
     record: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
     """A file of records, or a results folder that has some, in place of a typed hand."""
     game: int = 0
@@ -48,7 +49,7 @@ class Advise(Section):
 
 
 def main(arguments: list[str]) -> None:
-    flags = parse(Advise, "advise", arguments)
+    flags = parse(Advise, "advise", _tell_bids_apart(arguments))
     view = _recorded(flags, flags.record) if flags.record else _typed(flags)
     with terminal.progress("positions"):
         table = advice.advise(
@@ -59,11 +60,21 @@ def main(arguments: list[str]) -> None:
         terminal.show(sheet)
 
 
+def _tell_bids_apart(arguments: list[str]) -> list[str]:
+    """`--bids hidden` is a rule option, as in every command, and `--bids 1,0` is the bids made."""
+    return [
+        word.replace("--bids", "--bids-made")
+        if re.match(r"--bids[= ](?![a-z])", f"{word} {after}")
+        else word
+        for word, after in pairwise([*arguments, ""])
+    ]
+
+
 def _typed(flags: Advise) -> View:
     if not flags.hand:
         raise WizardError('give a hand, as in --hand "W R13 B2" --trump R, or a --record')
     _refuse(flags, ("game", "round", "seat", "decision"), "is for a --record, not a typed hand")
-    bids = re.findall(r"[^\s,;]+", " ".join(flags.bids))
+    bids = re.findall(r"[^\s,;]+", " ".join(flags.bids_made))
     for bid in bids:
         if not re.fullmatch(r"-?\d{1,9}", bid):
             raise WizardError(f"a bid is a number of tricks, not {bid!r}")
@@ -81,7 +92,9 @@ def _typed(flags: Advise) -> View:
 
 
 def _recorded(flags: Advise, path: Path) -> View:
-    _refuse(flags, ("hand", "trump", "turned", "bids", "rules"), "cannot change what a record says")
+    _refuse(
+        flags, ("hand", "trump", "turned", "bids_made", "rules"), "cannot change what a record says"
+    )
     game = load_game(path, flags.game)[0]
     if flags.round is not None and flags.seat is not None:
         return _moment(game, flags.round, flags.seat, flags.decision.lower())
@@ -106,4 +119,5 @@ def _moment(game: Record, number: int, seat: int, decision: str) -> View:
 def _refuse(flags: Advise, names: tuple[str, ...], reason: str) -> None:
     for name in names:
         if getattr(flags, name) != Advise.model_fields[name].default:
-            raise WizardError(f"{'a rule option' if name == 'rules' else '--' + name} {reason}")
+            flag = "a rule option" if name == "rules" else f"--{name.replace('_', '-')}"
+            raise WizardError(f"{flag} {reason}")

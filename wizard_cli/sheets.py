@@ -70,7 +70,9 @@ def _cells(numbers: pd.DataFrame, column: str, intervals: bool = True) -> pd.Ser
     return text.where(low == _MISSING, text + " [" + low + ", " + high + "]")
 
 
-def make_sheet(name: str, title: str, note: str, numbers: pd.DataFrame, cells: pd.DataFrame) -> Sheet:
+def make_sheet(
+    name: str, title: str, note: str, numbers: pd.DataFrame, cells: pd.DataFrame
+) -> Sheet:
     cells = cells.rename_axis(
         index=lambda level: level.replace("_", " ").capitalize(), columns=None
     )

@@ -19,10 +19,10 @@ def deal(view: View, room: Ints, bits: Array) -> Ints:
     `bits` are `[table, world]` random bits.
     """
     count, worlds = bits.shape
-    held = np.zeros((count, worlds, view.rules.players, CARDS), np.int8)
+    held: Ints = np.zeros((count, worlds, view.rules.players, CARDS), np.int8)
     lacks = np.insert(view.voids, NO_SUIT, False, axis=2)[..., SUIT_OF[:CARDS]]
     bound = (lacks & (view.unseen > 0)[:, None]).any(-1) & (room > 0)  # [table, seat]
-    for row in bound.any(1).nonzero()[0]:
+    for row in np.flatnonzero(bound.any(1)):
         seats, cards = bound[row].nonzero()[0], np.repeat(np.arange(CARDS), view.unseen[row])
         # Inverted, so that these draws have nothing in common with the shuffle's.
         draws = streams.uniform(streams.draw(~bits[row], np.arange(len(cards))[:, None]))

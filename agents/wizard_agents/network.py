@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -112,18 +113,30 @@ class NetworkAgent(Chooser):
         self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
     ) -> None:
         self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
+        self.margin_scale = 0.0
+        """What turns the network's value into the round's margin; 0 if it learnt another value."""
 
     def choose(self, view: View, noise: Floats) -> Ints:
-        return self._scores(view).numpy().argmax(1)
+        return self.scores(view).argmax(1)
+
+    def scores(self, view: View) -> Floats:
+        """[table, action] -inf where illegal."""
+        return self._run(view)[0].numpy()
+
+    def margins(self, view: View) -> Floats:
+        """[table] the margin that it expects of the round."""
+        return self.margin_scale * self._run(view)[1].numpy()
 
     def _chances(self, view: View, noise: Floats) -> Floats:
-        return self._scores(view).double().softmax(1).numpy()
+        scores = self.scores(view).astype(np.float64)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        return odds / odds.sum(1, keepdims=True)
 
-    def _scores(self, view: View) -> Tensor:
-        """[table, action] -inf where illegal."""
+    def _run(self, view: View) -> tuple[Tensor, Tensor]:
         with torch.inference_mode(), one_thread():
             batch = Batch.of(view, next(self.network.parameters()).device)
-            return batch.by_action(self.network(batch)[0].nan_to_num()).cpu()
+            scores, values = self.network(batch)
+            return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
 
     def check(self, rules: Rules) -> None:
         if self.trained_on is not None and (rules.deck != self.trained_on.deck).any():

@@ -13,6 +13,7 @@ from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
+from wizard_agents.search.agents import RolloutAgent, SearchAgent
 from wizard_agents.user import Source, UserAgent
 from wizard_env import Rules, WizardError
 from wizard_env.errors import unknown
@@ -29,6 +30,8 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "rule-v1": RuleBot,
     "heuristic-v1": HeuristicBot,
     "champion-v1": lambda: _load_trained(str(_SHIPPED / "champion-v1.safetensors")),
+    "rollout-v1": RolloutAgent,
+    "search-v1": SearchAgent,
     "naive-v1": NaiveBot,
     "zero-v1": ZeroBidder,
     "fair-v1": FairBidder,

@@ -12,7 +12,7 @@ from torch import nn
 from wizard_agents import features
 from wizard_agents.network import Network, NetworkAgent
 from wizard_env import Rules, WizardError
-from wizard_env.errors import check_int
+from wizard_env.errors import check_int, check_number
 from wizard_env.files import check_format, read_bytes, write_whole
 
 FORMAT, VERSION = "wizard-weights", 1
@@ -20,13 +20,14 @@ MAX_BYTES = 1 << 30
 MAX_SHAPE = {"width": 4096, "depth": 32, "head": 1024}
 
 
-def save_weights(network: nn.Module, rules: Rules, path: Path) -> None:
+def save_weights(network: nn.Module, rules: Rules, path: Path, margin_scale: float = 0) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
         "encoder": features.VERSION,
         "network": network.shape if type(network) is Network else type(network).__qualname__,
         "rules": rules.to_dict(),
+        "margin_scale": margin_scale,
     }
     tensors = {name: t.detach().cpu().contiguous() for name, t in network.state_dict().items()}
     # One key, because safetensors writes several in a random order and the hash would vary.
@@ -40,9 +41,12 @@ def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkA
         tensors, header = _read(data)
         network = _fill(network, header.get("network"), tensors)
         rules = Rules.from_dict(header.get("rules", {}))
+        scale = check_number("margin_scale", header.get("margin_scale", 0), 0, 1e6)
     except WizardError as error:
         raise WizardError(f"{path}: {error}") from None
-    return NetworkAgent(network, str(path), rules, hashlib.sha256(data).hexdigest())
+    agent = NetworkAgent(network, str(path), rules, hashlib.sha256(data).hexdigest())
+    agent.margin_scale = scale
+    return agent
 
 
 def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:

@@ -8,7 +8,6 @@ from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.seating import Seating
 from wizard_env import Phase, Rules, Tables, View
-from wizard_env.worlds import deal_worlds
 
 BUILT_IN = [
     "random",
@@ -36,10 +35,13 @@ def choice(spec, tables):
 def test_every_bot_finishes_games_under_every_option(rules):
     assert play(BUILT_IN, Tables(28, rules)).done.all()
     sizes = np.resize(sorted(rules.hand_sizes)[:3], 6)
-    assert play(["simulate(worlds=2)", "random"], Tables(6, rules, hand_sizes=sizes)).done.all()
+    thinkers = [f"{name}(worlds=2)" for name in ("simulate", "rollout", "search")]
+    assert play([*thinkers, "random"], Tables(6, rules, hand_sizes=sizes)).done.all()
 
 
-@pytest.mark.parametrize("spec", [*BUILT_IN, "simulate(worlds=4)"])
+@pytest.mark.parametrize(
+    "spec", [*BUILT_IN, "simulate(worlds=4)", "rollout(worlds=4)", "search(worlds=4)"]
+)
 def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
     agent = load(spec)
     for tables in moments(Tables(5, hand_sizes=3)):
@@ -147,14 +149,14 @@ PUZZLES = {
 }
 
 
-@pytest.mark.parametrize("spec", ["heuristic", "champion"])
+@pytest.mark.parametrize("spec", ["heuristic", "champion", "rollout", "search"])
 @pytest.mark.parametrize("puzzle", PUZZLES)
 def test_puzzles(spec, puzzle):
     deal, options, answer = PUZZLES[puzzle]
     assert choice(spec, position(*deal, **options)) == answer
 
 
-@pytest.mark.parametrize("spec", ["heuristic", "simulate"])
+@pytest.mark.parametrize("spec", ["heuristic", "simulate", "rollout"])
 def test_bidding_blind(spec):
     assert choice(spec, position(["R5", "W", "G3"], "B1", clairvoyance=True)) == "bid 0"
     assert choice(spec, position(["R5", "J", "J"], "B1", clairvoyance=True)) == "bid 1"
@@ -163,21 +165,6 @@ def test_bidding_blind(spec):
 def test_simple_bidders():
     tables = Tables(1, Rules(turned_wizard="no_trump"), hand_sizes=12)
     assert (choice("zero", tables), choice("fair", tables)) == ("bid 0", "bid 3")
-
-
-def test_worlds_agree_with_the_view_and_spread_the_rest_evenly():
-    tables = position(
-        ["R1 W", "R2 G1", "Y1 J"], "W", "trump G, bid 1", ranks=2, wizards=3, jesters=1
-    )
-    view = tables.view(seat=0)
-    worlds = deal_worlds(view, np.array([0.3]), 3000)
-    held = worlds.privileged().hands
-    assert (held[:, 0] == view.hand).all()
-    assert (held.sum(2) == 2).all()
-    assert (held[:, 1:].sum(1) <= view.unseen).all()
-    assert held[:, 1].mean(0) == pytest.approx(view.unseen[0] * 2 / view.unseen.sum(), abs=0.03)
-    assert (worlds.phase == Phase.BID).all()
-    assert (worlds.view().trump == 2).all()
 
 
 def test_a_pair_bids_as_one_and_plays_as_the_other():

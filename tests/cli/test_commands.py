@@ -216,6 +216,34 @@ def test_a_report_of_a_match(wizard, games):
     assert table["margin"].to_dict() == pytest.approx(Results("m").standings()["margin"].to_dict())
 
 
+def test_advice_on_a_typed_hand(wizard):
+    out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 8")
+    assert "Seat 2 to bid" in out
+    assert re.search(r"Margin\s+\S+\s+bid 2 ", out)
+    assert "Assumes that champion-v1 plays on at every seat" in out
+    assert "Chances of each number of tricks" in out
+
+
+def test_bids_are_both_a_rule_option_and_the_bids_made(wizard):
+    out = wizard("advise --hand J --trump none --bids hidden --bids=1 --agent rule --worlds 8")
+    assert "Seat 1 to bid" in out
+    assert re.search(r"^ +0 +- ", out, re.MULTILINE)
+
+
+def test_advice_and_regret_from_a_match(wizard):
+    wizard(f"match random heuristic --games 8 --out m --records {SHORT_FLAGS}")
+    thinking = "--agent heuristic --worlds 8"
+    out = wizard(f"advise --record m --game 1 --round 3 --seat 2 --decision 2 {thinking}")
+    assert "Seat 2 to play" in out
+    assert "0 random-v1" in wizard(f"regret m --game 0 {thinking}")
+    assert re.search(
+        r"heuristic-v1 +20 .*\n *random-v1 +20 ", wizard(f"regret m --bids 20 {thinking}")
+    )
+    wizard("report m --regret-bids 40 --regret-agent rule")
+    assert "Assumes that rule-v1 plays on" in Path("m/report.html").read_text()
+    assert list(pd.read_csv("m/tables/regret.csv")["bids"]) == [20, 20]
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -240,6 +268,21 @@ def test_a_report_of_a_match(wizard, games):
         ("tournament", "number of entrants"),
         ("report .", "no run.json"),
         ("report nowhere", "no such folder"),
+        ("advise", "give a hand"),
+        ("advise --hand R5 r5 --trump R", "2 of R5, and the deck has 1"),
+        ("advise --hand W W W W W --trump R", "5 Wizards, and the deck has 4"),
+        ("advise --hand R14 --trump R", "'r 14' is not a card"),
+        ("advise --hand R1 --trump purple", "trump 'purple'"),
+        ("advise --hand R1", "give the trump"),
+        ("advise --hand R1 --trump R --bids 0,0,0,0", "4 bids are too many"),
+        ("advise --hand R1 --trump R --bids 2", "a bid of 2 is above the hand size, 1"),
+        ("advise --hand R1 --trump R --bids 1,x", "not 'x'"),
+        ("advise --hand R1 --trump R --turned B3", "trump is blue after a turned B3"),
+        ("advise --hand R1 --trump R --seat 1", "--seat is for a --record"),
+        (f"advise --record {SAMPLES / 'record-v1.jsonl'} --round 9 --seat 0", "no decision"),
+        (f"regret {SAMPLES / 'record-v1.jsonl'} --seat 3", "seat must be"),
+        ("match search(network=rule) rule", "search needs a trained agent"),
+        ("match rollout(worlds=0) rule", "worlds must be"),
         ("replay bad.py", "bad.py, line 1: cut off or not JSON"),
         (f"replay {SAMPLES / 'record-v1.jsonl'} --seat 3", "--seat must be"),
     ],

@@ -23,7 +23,7 @@ from wizard_train.dqn import DQN
 from wizard_train.evaluation import evaluate, exploiter_gain, with_partner
 from wizard_train.learner import Learner
 from wizard_train.ppo import PPO
-from wizard_train.practice import Practice
+from wizard_train.practice import POINTS_SCALE, Practice
 from wizard_train.run_folder import Run
 from wizard_train.team import Team, run_team
 
@@ -170,7 +170,7 @@ class _Trainer:
                 progress(metrics)
         if first:
             # Again, in case a kill came between the last checkpoint and its weights.
-            save_weights(self.network, config.rules, self.run.weights)
+            self._save_weights()
             curves.save_curves([self.run], self.run.curve)
             if config.exploit and "gain" not in self.run.manifest():
                 self.run._note(gain=exploiter_gain(self.agent, config))
@@ -206,7 +206,14 @@ class _Trainer:
         }
         if self.team.rank == 0:
             checkpoints.save(state, self.run.checkpoint)
-            save_weights(self.network, self.config.rules, self.run.weights)
+            self._save_weights()
+
+    def _save_weights(self) -> None:
+        config = self.config
+        # Only then is the network's value the round's margin, which search can use.
+        aim = type(self.learner), config.reward, config.episode, config.discount
+        scale = POINTS_SCALE if aim == (PPO, "margin", "round", 1) else 0
+        save_weights(self.network, config.rules, self.run.weights, scale)
 
 
 def _device(config: Config) -> torch.device:

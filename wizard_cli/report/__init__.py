@@ -9,8 +9,11 @@ import tyro
 from wizard_agents.arena import Results, store
 from wizard_cli.terminal import printable
 from wizard_env import WizardError
+from wizard_env.errors import check_int
 from wizard_env.files import write_whole
 from wizard_train.run_folder import Run
+
+REGRET_BIDS, REGRET_AGENT = 1000, "heuristic"  # some ten seconds' work
 
 
 @dataclass
@@ -19,18 +22,25 @@ class Report:
 
     folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
     """A tournament, a match, a training run or a folder of seeds."""
+    regret_bids: int = REGRET_BIDS
+    """How many bids to play out for their regret, shared among the entrants; 0 leaves it out."""
+    regret_agent: str = REGRET_AGENT
+    """Who is assumed to make all later moves there."""
 
 
 def main(arguments: list[str]) -> None:
-    folder = tyro.cli(Report, args=arguments, prog="wizard report").folder
-    print(printable(str(write_report(folder))))
+    flags = tyro.cli(Report, args=arguments, prog="wizard report")
+    bids = check_int("--regret-bids", flags.regret_bids, 0)
+    print(printable(str(write_report(flags.folder, bids, flags.regret_agent))))
 
 
-def write_report(folder: Path) -> Path:
+def write_report(
+    folder: Path, regret_bids: int = REGRET_BIDS, regret_agent: str = REGRET_AGENT
+) -> Path:
     from wizard_cli.report import exports, pages  # they load matplotlib
 
     if (folder / store.MANIFEST).exists():
-        page = pages.of_results(Results(folder))
+        page = pages.of_results(Results(folder), regret_bids, regret_agent)
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,8 +15,9 @@ import tomli_w
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from wizard_agents import advice
 from wizard_agents.arena import Results
-from wizard_cli import sheets
+from wizard_cli import advice_sheets, sheets
 from wizard_cli.report import plots
 from wizard_cli.sheets import Sheet
 from wizard_cli.terminal import printable
@@ -60,7 +62,7 @@ def _inline(figure: Figure) -> str:
 
 
 @rc_context(STYLE)
-def of_results(results: Results) -> Page:
+def of_results(results: Results, regret_bids: int, regret_agent: str) -> Page:
     standings = sheets.standings(results)
     names = list(standings.numbers["entrant"])
     split = {by: sheets.bidding(results, by) for by in ("hand_size", "position", "trump", "bid")}
@@ -93,12 +95,24 @@ def of_results(results: Results) -> Page:
     ]
     if not is_match and (duels := sheets.head_to_head(results)):
         parts.insert(1, Part("Head to head", sheets=duels))
+    if regret_bids:
+        each = math.ceil(regret_bids / len(names))
+        parts.append(_regret(advice.bid_regret(results, regret_agent, bids=each)))
     title = (
         " against ".join(names)
         if is_match
         else f"A tournament of {len(results.settings['entrants'])}"
     )
     return Page(title, sheets.describe(results), parts, json.dumps(results.settings, indent=2))
+
+
+def _regret(table: pd.DataFrame) -> Part:
+    text = (
+        "Regret judges a bid by what its seat knew, over many deals of the unseen cards, so one "
+        "bid says more than its score does. A bid that suits another style of play can look costly."
+    )
+    summary, worst = advice_sheets.regret_by_entrant(table), advice_sheets.worst(table, 10)
+    return Part("Regret", [text], sheets=[summary], folded=[worst])
 
 
 def of_runs(folder: Path, runs: Sequence[Run]) -> Page:

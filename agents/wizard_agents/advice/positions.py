@@ -113,7 +113,7 @@ def _read_trump(text: str) -> int:
 def _check_hand(held: Ints, rules: Rules) -> None:
     if not held.any():
         raise WizardError("the hand has no cards")
-    for card in (held > rules.deck).nonzero()[0]:
+    for card in (held > rules.deck).nonzero()[0].tolist():
         name = {WIZARD: "Wizards", JESTER: "Jesters"}.get(card, f"of {CARD_NAMES[card]}")
         raise WizardError(f"the hand has {held[card]} {name}, and the deck has {rules.deck[card]}")
     if held.sum() > rules.largest_hand:

@@ -41,11 +41,13 @@ def advise(
         "behind": trials.points[order[0]] - trials.points,
         "margin": trials.margins,
     }
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, values in measures.items():
         estimates = [weighted(*pair) for pair in zip(values, trials.weights, strict=True)]
         columns |= dict(zip(columns_of(name), np.transpose(estimates), strict=True))
-    columns |= {f"tricks_{n}": trials.mean(trials.tricks == n) for n in range(view.hand_size[0] + 1)}
+    columns |= {
+        f"tricks_{n}": trials.mean(trials.tricks == n) for n in range(view.hand_size[0] + 1)
+    }
     names = pd.Index([view.rules.action_names[a] for a in trials.actions], name="action")
     table = pd.DataFrame(columns, names).iloc[order]
     table.attrs = assumptions(ahead) | {"effective_worlds": effective_worlds(trials.weights[0])}

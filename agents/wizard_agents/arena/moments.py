@@ -15,7 +15,9 @@ def sample_bids(results: Results, count: int) -> tuple[pd.DataFrame, View, Ints]
     players, kept = results.rules.players, pd.DataFrame()
     for rows in results._store.parts():
         # Rows run by game, round and seat. Each is given its whole table's bids and totals.
-        points = rows["points"].to_numpy(np.int64).reshape(-1, len(results.rules.hand_sizes), players)
+        points = (
+            rows["points"].to_numpy(np.int64).reshape(-1, len(results.rules.hand_sizes), players)
+        )
         by_seat = {"bid": rows["bid"].to_numpy(np.int64), "total": points.cumsum(1) - points}
         keys = (rows[column].to_numpy(np.int64) for column in ("game", "round", "seat"))
         rows["lot"] = streams.draw(0, *keys)

@@ -1,6 +1,6 @@
 """Rows summed by deal, a chunk at a time, so that statistics never need all rows in memory."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import lcm
 
 import numpy as np
@@ -67,7 +67,7 @@ def total(parts: Iterable[pd.DataFrame], keys: Sequence[str], sums: Sequence[str
 
 
 def estimates(
-    by_deal: pd.DataFrame, keys: Sequence[str], measures: dict[str, Measure]
+    by_deal: pd.DataFrame, keys: Sequence[str], measures: Mapping[str, Measure]
 ) -> pd.DataFrame:
     """For each group of `keys`: every measure, as `name`, `name_low` and `name_high`."""
     lines = []

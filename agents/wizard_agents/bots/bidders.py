@@ -38,4 +38,6 @@ class SimulatingBidder(HeuristicBot):
 
     def bid(self, view: View, noise: Floats) -> Ints:
         trials = self._lookahead.trials(view, noise, best_few(self.values(view), self._bids))
-        return trials.best(trials.points.mean(1)) - FIRST_BID
+        points = np.full(view.legal.shape, -np.inf)
+        points[trials.rows, trials.actions] = trials.points.mean(1)
+        return points.argmax(1) - FIRST_BID

@@ -38,7 +38,7 @@ class NaiveBot(RuleBot):
             check_number("follow", follow, -1, 1),
         )
         chances = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
-        self._chances = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
+        self._habits = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
 
     def bid(self, view: View, noise: Floats) -> Ints:
         fair = view.hand_size[:, None] / view.rules.players
@@ -47,8 +47,8 @@ class NaiveBot(RuleBot):
         return nearest_bid(view, tricks + self._jitter * (2 * noise - 1))
 
     def play(self, view: View, noise: Floats) -> Ints:
-        draws = streams.uniform(streams.spread(noise, len(self._chances)))
-        greedy, timid, careless, thrifty = (draws < self._chances).T
+        draws = streams.uniform(streams.spread(noise, len(self._habits)))
+        greedy, timid, careless, thrifty = (draws < self._habits).T
         hungry = np.where(self.needs_tricks(view), ~timid, greedy)
         cards = self.play_card(view, hungry, thrifty)
         if careless.any():

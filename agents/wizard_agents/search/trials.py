@@ -1,5 +1,6 @@
-"""Trying actions: each is played to the end of the round, on the same worlds."""
+"""Trying actions: each is played on from the same worlds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,16 +9,32 @@ import numpy as np
 from wizard_agents.agent import Agent
 from wizard_agents.search.beliefs import believe
 from wizard_agents.seating import Seating
-from wizard_env import View, scoring
+from wizard_env import Tables, View, scoring
 from wizard_env._types import Bools, Floats, Ints
 from wizard_env.errors import check_int
 
 MAX_WORLDS = 16_384
-_TABLES_AT_ONCE = 8192
+_TABLES_AT_ONCE = 4096
+
+
+class Branches(NamedTuple):
+    """Worlds just after an action was tried. A *choice* is one action at one table."""
+
+    rows: Ints  # [choice] its table
+    actions: Ints  # [choice]
+    weights: Floats  # [choice, world] they sum to 1
+    tables: Tables  # [choice and world]
+    mine: Bools  # [choice and world, seat] the deciding seat
+    opening: Ints  # [choice and world, seat] the totals before the round
+    seating: Seating
+
+    def margins(self) -> Floats:
+        """[choice and world] the deciding seat's margin in the round; 0 until it is over."""
+        return scoring.margins(self.tables.scores - self.opening)[self.mine]
 
 
 class Trials(NamedTuple):
-    """How the round ended for the deciding seat. A *choice* is one action at one table."""
+    """How the round ended for the deciding seat."""
 
     rows: Ints  # [choice] its table, ascending
     actions: Ints  # [choice]
@@ -29,11 +46,6 @@ class Trials(NamedTuple):
     def mean(self, values: Floats) -> Floats:
         """[choice, world] -> [choice]"""
         return (self.weights * values).sum(1)
-
-    def best(self, values: Floats) -> Ints:
-        """[table] the action of highest `[choice]` value; of two, the first."""
-        order = np.lexsort((-values, self.rows))
-        return self.actions[order[np.unique(self.rows, return_index=True)[1]]]
 
 
 def best_few(values: Floats, count: int) -> Bools:
@@ -55,30 +67,34 @@ class Lookahead:
         check_int("worlds", self.worlds, 1, MAX_WORLDS)
         check_int("dealt", self.dealt, 0, 4 * MAX_WORLDS)
 
-    def trials(self, view: View, noise: Floats, candidates: Bools) -> Trials:
-        """Tries the `[table, action]` `candidates`."""
-        tables = max(self.worlds * int(candidates.sum(1).max()), self.dealt)
-        size, parts = max(1, _TABLES_AT_ONCE // tables), []
+    def branches(self, view: View, noise: Floats, candidates: Bools) -> Iterator[Branches]:
+        """The `[table, action]` `candidates` on their worlds, in batches of bounded size."""
+        worlds, others = self.worlds, self.opponent or self.player
+        size = max(1, _TABLES_AT_ONCE // max(worlds * int(candidates.sum(1).max()), self.dealt))
         # Rounds of like length go together, so that few tables wait for the rest.
         order = (view.hand_size * view.rules.players - view.plays).argsort(kind="stable")
-        for rows in np.split(order, range(size, len(view), size)):
-            part = self._try(view.select(rows), noise[rows], candidates[rows])
-            parts.append(part._replace(rows=rows[part.rows]))
+        for part in np.split(order, range(size, len(view), size)):
+            seen, known = view.select(part), bool(self.opponent)
+            beliefs = believe(seen, noise[part], others, worlds, self.dealt, known)
+            rows, actions = candidates[part].nonzero()
+            tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
+            opening = tables.scores
+            tables.step(actions.repeat(worlds))
+            mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
+            seating = Seating([others, self.player], mine.astype(np.int64))
+            weights = beliefs.weights[rows]
+            yield Branches(part[rows], actions, weights, tables, mine, opening, seating)
+
+    def trials(self, view: View, noise: Floats, candidates: Bools) -> Trials:
+        """Plays each branch to the end of the round."""
+        parts = [_play_out(view, batch) for batch in self.branches(view, noise, candidates)]
         whole = Trials(*map(np.concatenate, zip(*parts, strict=True)))
         return Trials(*(field[whole.rows.argsort(kind="stable")] for field in whole))
 
-    def _try(self, view: View, noise: Floats, candidates: Bools) -> Trials:
-        worlds, others = self.worlds, self.opponent or self.player
-        beliefs = believe(view, noise, others, worlds, self.dealt, known=bool(self.opponent))
-        rows, actions = candidates.nonzero()
-        tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
-        tables.step(actions.repeat(worlds))
-        mine = np.arange(view.rules.players) == view.seat[rows].repeat(worlds)[:, None]
-        Seating([others, self.player], mine.astype(np.int64)).play(tables)
 
-        sheet, last = tables.sheet(), (np.arange(len(tables)), view.round[rows].repeat(worlds) - 1)
-        points = scoring.points(sheet.bids[last], sheet.tricks[last])
-        ends = sheet.tricks[last], points, scoring.margins(points)
-        return Trials(
-            rows, actions, beliefs.weights[rows], *(end[mine].reshape(-1, worlds) for end in ends)
-        )
+def _play_out(view: View, branches: Branches) -> Trials:
+    rows, actions, weights, tables, mine, opening, seating = branches
+    seating.play(tables)
+    last = np.arange(len(tables)), view.round[rows].repeat(weights.shape[1]) - 1
+    ends = tables.sheet().tricks[last][mine], (tables.scores - opening)[mine], branches.margins()
+    return Trials(rows, actions, weights, *(end.reshape(weights.shape) for end in ends))

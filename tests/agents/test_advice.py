@@ -1,0 +1,142 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+import helpers
+from wizard_agents import load
+from wizard_agents.advice import advise, bid_regret, position, regret
+from wizard_agents.arena import match, tournament
+from wizard_agents.arena.moments import sample_bids
+from wizard_agents.seating import Seating
+from wizard_env import NO_SUIT, Phase, Rules, Tables, WizardError, load_records, record
+from wizard_env.cards import card_names
+from wizard_env.records import deal_again, steps
+
+THREE = Rules(players=3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "W R13 B2",
+        "w,r13,b2",
+        "wizard, red 13, blue 2",
+        " R 13  B 2 Wizard\r\n",
+        "\ufeff13 red; 2 blue; w",
+        "['W', 'R13', 'B02']",
+        "W\u00a0R\uff11\uff13 B2",
+    ],
+)
+def test_cards_as_people_type_them(text):
+    assert card_names(position(text, trump="R").hand[0]) == ["R13", "B2", "W"]
+
+
+def test_a_typed_position():
+    view = position("R7 J", trump="Red", bids=[2, 0])
+    assert (view.seat[0], view.trump[0], view.bids[0].tolist()) == (2, 0, [2, 0, -1, -1])
+    assert position("R7", trump="none").trump[0] == NO_SUIT
+    assert position("R7", turned="wizard").phase[0] == Phase.TRUMP
+    assert position("R7", turned="W", trump="G").trump[0] == 2
+
+
+def test_a_full_hand_has_no_trump_and_a_larger_one_is_refused():
+    cards = [f"R{rank}" for rank in range(1, 14)] + ["W"] * 3
+    assert position(" ".join(cards[:15])).trump[0] == NO_SUIT
+    with pytest.raises(WizardError, match="deals every card"):
+        position(" ".join(cards[:15]), trump="R")
+    with pytest.raises(WizardError, match="16 cards are too many"):
+        position(" ".join(cards), trump="R")
+
+
+def exact_points(card, bids, bot):
+    """For bids 0 and 1, over every deal of one card at which the bot makes `bids` before us."""
+    view = position(card, turned="B7", bids=bids, rules=THREE)
+    pairs = permutations(card_names(view.unseen[0]), 2)
+    hands = ([[c] for c in (*pair[: len(bids)], card, *pair[len(bids) :])] for pair in pairs)
+    tables = Tables.from_deals([{"dealer": 2, "hands": h, "turned": "B7"} for h in hands], THREE)
+    for bid in bids:
+        action = helpers.ACTIONS.index(f"bid {bid}")
+        tables = tables.select(bot.act(tables.view(), tables.noise()) == action)
+        tables.step(np.full(len(tables), action))
+    points = {}
+    for name in ("bid 0", "bid 1"):
+        tried = tables.select(np.arange(len(tables)))
+        tried.step(np.full(len(tried), helpers.ACTIONS.index(name)))
+        Seating([bot], np.zeros((len(tried), 3), int)).play(tried)
+        points[name] = tried.scores[:, len(bids)].mean()
+    return points
+
+
+@pytest.mark.parametrize("bot", ["rule", "heuristic"])
+@pytest.mark.parametrize(
+    ("card", "bids"), [("R9", []), ("B8", [1]), ("B9", [0, 1]), ("R12", [0, 0])]
+)
+def test_one_card_advice_covers_the_exact_value(bot, card, bids):
+    exact, view = (
+        exact_points(card, bids, load(bot)),
+        position(card, turned="B7", bids=bids, rules=THREE),
+    )
+    tables = [advise(view, bot, opponents=bot, seed=seed) for seed in range(30)]
+    for bid, value in exact.items():
+        low, mean, high = np.transpose(
+            [t.loc[bid, ["points_low", "points", "points_high"]] for t in tables]
+        )
+        assert ((low <= value) & (value <= high)).mean() >= 0.85
+        assert mean.mean() == pytest.approx(value, abs=0.5)
+
+
+def test_advice_is_sorted_and_its_chances_give_its_points():
+    table = advise(position("W R13 B2", trump="R", bids=[1, 0]), "heuristic", worlds=32)
+    assert table.index[0] == "bid 2"
+    assert table["behind"].to_numpy() == pytest.approx(table["points"].iloc[0] - table["points"])
+    chances = table.loc["bid 2"].filter(like="tricks_").to_numpy()
+    assert chances.sum() == pytest.approx(1)
+    assert chances @ [-20, -10, 40, -10] == pytest.approx(table["points"].iloc[0])
+
+
+def test_advice_needs_one_seat_that_is_to_act():
+    with pytest.raises(WizardError, match="one position"):
+        advise(Tables(2))
+    with pytest.raises(WizardError, match="no decision"):
+        advise(helpers.position(["R1", "R2", "R3"]).view(seat=1))
+
+
+def test_regret_finds_the_blunder_and_forgives_bad_luck():
+    moves = "bid 0, bid 1, bid 0, W, B13, J"
+    (game,) = record(helpers.position(["W", "B13", "J"], "B1", moves))
+    table = regret(game, "heuristic")
+    assert table["best"].tolist() == ["bid 1", "bid 1", "bid 0"]
+    assert table["regret"].tolist() == pytest.approx([40, 0, 0])
+    assert table.attrs["agent"] == "heuristic-v1"
+    assert regret(game, "heuristic", seat=1)["hand"].tolist() == ["B13"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"bids": "hidden", "players": 5}, {"dealer_bid": "canadian", "clairvoyance": True}],
+)
+def test_rows_give_back_what_each_bidder_saw(options, tmp_path):
+    rules = Rules(schedule=(1, 2, 1, 3, 2), **options)
+    results = match(
+        "random", "rule", rules=rules, games=40, out=tmp_path / "m", records=True, chunk=20
+    )
+    rows, view, actions = sample_bids(results, 150)
+    games, seen = load_records(tmp_path / "m"), {}
+    tables = deal_again(games)
+    for live, moves in steps(games, tables):
+        now = tables.view(live)
+        for k in np.flatnonzero(now.phase == Phase.BID):
+            seen[live[k], now.round[k], now.seat[k]] = now.observations[k].tolist(), moves[k]
+    assert len(rows) == 300
+    for k, key in enumerate(rows[["game", "round", "seat"]].itertuples(index=False, name=None)):
+        assert (view.observations[k].tolist(), actions[k]) == seen[key]
+
+
+def test_regret_ranks_bidders_with_less_noise_than_points():
+    rules = Rules(schedule=(3, 5))
+    results = tournament(["random", "fair", "heuristic"], play="heuristic", rules=rules, games=200)
+    regrets = bid_regret(results, bids=80).groupby("entrant", observed=True)["regret"]
+    order = [name.partition("-")[0] for name in regrets.mean().sort_values().index]
+    assert order == ["heuristic", "fair", "random"]
+    assert regrets.std().min() < results.rows()["points"].std() / 2
