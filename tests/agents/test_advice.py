@@ -83,7 +83,7 @@ def test_one_card_advice_covers_the_exact_value(bot, card, bids):
             [t.loc[bid, ["points_low", "points", "points_high"]] for t in tables]
         )
         assert ((low <= value) & (value <= high)).mean() >= 0.85
-        assert mean.mean() == pytest.approx(value, abs=0.5)
+        assert mean.mean() == pytest.approx(value, abs=0.4)
 
 
 def test_advice_is_sorted_and_its_chances_give_its_points():

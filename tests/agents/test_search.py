@@ -20,10 +20,9 @@ def test_the_same_view_over_other_hidden_cards_gives_the_same_action(spec):
 
 
 def test_rollout_beats_its_own_policy():
-    summary = match(
-        "rollout(worlds=16)", "heuristic", games=800, rules=Rules(schedule=(4,))
-    ).summary()
-    assert summary["margin"]["low"] > 0
+    rules = Rules(schedule=(3,))
+    margin = match("rollout(worlds=16)", "heuristic", games=4000, rules=rules).summary()["margin"]
+    assert margin["low"] > 0
 
 
 def test_with_one_action_to_try_search_is_its_network():

@@ -35,8 +35,9 @@ def believe(
     tables = deal_worlds(view, dealt, noise)
     evidence = _evidence(tables, view, policy, known).reshape(len(view), dealt)
     weights = _temper(evidence, min(_FEWEST_WORLDS, dealt / 2))
-    draws = streams.uniform(~streams.draw(streams.spread(noise, dealt), np.zeros(1, np.int64)))
-    kept, weights = _thin(weights, worlds, draws)
+    # A stream of its own: which worlds are kept must not depend on their cards.
+    bits = streams.draw(streams.stream_key("thinning"), streams.spread(noise, dealt))
+    kept, weights = _thin(weights, worlds, streams.uniform(bits))
     return Beliefs(tables.select((kept + dealt * np.arange(len(view))[:, None]).ravel()), weights)
 
 
