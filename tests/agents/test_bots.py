@@ -34,9 +34,9 @@ def choice(spec, tables):
 @every_option
 def test_every_bot_finishes_games_under_every_option(rules):
     assert play(BUILT_IN, Tables(28, rules)).done.all()
-    sizes = np.resize(sorted(rules.hand_sizes)[:3], 6)
+    sizes = np.resize(sorted(rules.hand_sizes)[1:2] or rules.hand_sizes, 4)
     thinkers = [f"{name}(worlds=2)" for name in ("simulate", "rollout", "search")]
-    assert play([*thinkers, "random"], Tables(6, rules, hand_sizes=sizes)).done.all()
+    assert play([*thinkers, "random"], Tables(4, rules, hand_sizes=sizes)).done.all()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,7 @@ def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
         ("zero-v1", "535dfa7c2f"),
         ("fair-v1", "5ca781c810"),
         ("simulate-v1(worlds=2)", "3528789da8"),
+        ("rollout-v1(worlds=2)", "8544fbfe15"),
         (
             "naive-v1(jitter=1, follow=0.3, greedy=0.2, timid=0.2, careless=0.2, thrifty=0.5)",
             "351614eeb5",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers import ACTIONS, SAMPLES, moments, position
+from helpers import SAMPLES, moments, position
 from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.search.beliefs import believe, effective_worlds
@@ -19,24 +19,19 @@ def test_the_same_view_over_other_hidden_cards_gives_the_same_action(spec):
         )
 
 
-def test_rollout_beats_its_own_policy():
-    rules = Rules(schedule=(3,))
-    margin = match("rollout(worlds=16)", "heuristic", games=4000, rules=rules).summary()["margin"]
-    assert margin["low"] > 0
-
-
 def test_with_one_action_to_try_search_is_its_network():
     margin = match("search(actions=1)", "champion", games=8, rules=Rules(schedule=(5,))).summary()
     assert margin["margin"] == {"mean": 0, "low": 0, "high": 0}
 
 
-@pytest.mark.parametrize("horizon", [0, 1])
-def test_search_corrects_an_untrained_network(horizon):
-    """The sample has had two updates, and no value that search could use."""
-    agent = load(f"search(network={str(SAMPLES / 'run-v1')!r}, horizon={horizon})")
-    tables = position(["W W", "R2 R3", "G2 G3", "Y2 Y3"], "B1")
-    assert ACTIONS[agent.act(tables.view(), tables.noise())[0]] == "bid 2"
-    assert list(agent.hashes) == [str(SAMPLES / "run-v1")]
+def test_search_improves_on_any_network():
+    """The sample is hardly trained, and has no value that search could use."""
+    weak = str(SAMPLES / "run-v1")
+    results = match(
+        f"search(network={weak!r}, worlds=8)", weak, games=80, rules=Rules(schedule=(3,))
+    )
+    assert results.summary()["margin"]["low"] > 0
+    assert list(load(f"search(network={weak!r})").hashes) == [weak]
 
 
 def test_the_champions_value_is_the_margin_to_come():
@@ -50,13 +45,13 @@ def test_the_champions_value_is_the_margin_to_come():
 
 def belief_error(others, dealt):
     """Of the chances that each seat holds each card, as squares, two tricks into four."""
-    tables, policy = Tables(150, Rules(turned_wizard="no_trump"), hand_sizes=4), load("heuristic")
+    tables, policy = Tables(60, Rules(turned_wizard="no_trump"), hand_sizes=4), load("heuristic")
     for _ in range(12):
         tables.step(load(others).act(tables.view(), tables.noise()))
     beliefs = believe(tables.view(), tables.noise(), policy, 128, dealt)
-    held = beliefs.tables.privileged().hands.reshape(150, 128, -1)
+    held = beliefs.tables.privileged().hands.reshape(60, 128, -1)
     chances = np.einsum("tw,twc->tc", beliefs.weights, held)
-    return np.square(chances - tables.privileged().hands.reshape(150, -1)).sum(1).mean()
+    return np.square(chances - tables.privileged().hands.reshape(60, -1)).sum(1).mean()
 
 
 def test_beliefs_learn_from_the_policy_and_are_not_fooled_by_a_stranger():

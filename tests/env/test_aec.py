@@ -165,6 +165,8 @@ import sys, gymnasium, wizard_env, wizard_cli
 wizard_env.env(render_mode="rgb_array").reset()
 gymnasium.make("wizard_agents:Wizard-v0", opponents="rule+heuristic").reset()
 wizard_cli.main(["--help"])
+tables = wizard_env.Tables(1, hand_sizes=3)
+wizard_agents.load("rollout").act(tables.view(), tables.noise())
 print("loaded:", sorted({"torch", "PIL", "matplotlib", "pygame"} & set(sys.modules)))
 """
     assert "loaded: []" in python("-c", code)

@@ -195,6 +195,13 @@ def test_an_exploiter_starts_as_its_target_and_reports_its_gain(tmp_path):
     assert run.config().network.model_dump() == load("champion").network.shape
 
 
+@pytest.mark.parametrize(
+    ("changes", "scale"), [({}, 40), ({"reward": "bid"}, 0), ({"learner": "dqn"}, 0)]
+)
+def test_weights_say_whether_their_value_is_the_rounds_margin(tmp_path, changes, scale):
+    assert load(train(tiny(updates=1, **changes), tmp_path / "run").folder).margin_scale == scale
+
+
 class Linear(nn.Module):
     def __init__(self):
         super().__init__()

@@ -13,7 +13,7 @@ from wizard_env.errors import check_int
 from wizard_env.files import write_whole
 from wizard_train.run_folder import Run
 
-REGRET_BIDS, REGRET_AGENT = 1000, "heuristic"  # some ten seconds' work
+REGRET_AGENT = "heuristic"  # it is quick, and plays under all rules
 
 
 @dataclass
@@ -22,25 +22,26 @@ class Report:
 
     folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
     """A tournament, a match, a training run or a folder of seeds."""
-    regret_bids: int = REGRET_BIDS
-    """How many bids to play out for their regret, shared among the entrants; 0 leaves it out."""
+    regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Bids to play out for their regret, in all; by default one in two games, up to 1,000."""
     regret_agent: str = REGRET_AGENT
     """Who is assumed to make all later moves there."""
 
 
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Report, args=arguments, prog="wizard report")
-    bids = check_int("--regret-bids", flags.regret_bids, 0)
-    print(printable(str(write_report(flags.folder, bids, flags.regret_agent))))
+    print(printable(str(write_report(flags.folder, flags.regret_bids, flags.regret_agent))))
 
 
 def write_report(
-    folder: Path, regret_bids: int = REGRET_BIDS, regret_agent: str = REGRET_AGENT
+    folder: Path, regret_bids: int | None = None, regret_agent: str = REGRET_AGENT
 ) -> Path:
     from wizard_cli.report import exports, pages  # they load matplotlib
 
     if (folder / store.MANIFEST).exists():
-        page = pages.of_results(Results(folder), regret_bids, regret_agent)
+        results = Results(folder)
+        bids = min(results.games // 2, 1000) if regret_bids is None else regret_bids
+        page = pages.of_results(results, check_int("--regret-bids", bids, 0), regret_agent)
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:
