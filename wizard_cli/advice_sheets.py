@@ -17,7 +17,10 @@ def _assumes(table: pd.DataFrame) -> str:
 
 
 def advice(table: pd.DataFrame, bidding: bool) -> list[Sheet]:
-    note = f"{_assumes(table)} {INTERVALS}"
+    note = f"{_assumes(table)} They weigh as {table.attrs['effective_worlds']:,.0f} equal ones. "
+    if table.attrs["weakened"]:
+        note += "Few of them fit the others' moves, so the figures may be off by more than shown. "
+    note += INTERVALS
     sheets = [listing("advice", "What to expect", note, table, "points", "behind", "margin")]
     if bidding:
         chances = table.filter(like="tricks_").rename(columns=lambda c: c.removeprefix("tricks_"))
@@ -41,11 +44,12 @@ def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> Sheet:
     parts = {"in_bids": table["regret"] * calls, "in_play": table["regret"] * ~calls}
     totals = table.assign(**parts).groupby("seat")[[*parts, "regret"]].sum()
     totals = totals.rename(lambda seat: f"{seat} {names[seat]}" if names else str(seat))
-    return listing("regret", "Points given away", _assumes(table), totals, *parts, "regret")
+    note = f"Noisy estimates that err low, even below 0; more worlds steady them. {_assumes(table)}"
+    return listing("regret", "Points given away", note, totals, *parts, "regret")
 
 
 def worst(table: pd.DataFrame, count: int) -> Sheet:
     labels = [c for c in table if not c.startswith("regret") and c != "deal"]
-    lines = table.sort_values("regret", ascending=False, kind="stable").head(count)
+    lines = table[table["regret"] > 0].nlargest(count, "regret")
     note = f"The largest of many estimates tend to be too large. {INTERVALS}"
     return listing("worst", "The costliest decisions", note, lines.set_index(labels), "regret")

@@ -12,6 +12,7 @@ from wizard_cli import advice_sheets, terminal
 from wizard_cli.options import parse
 from wizard_cli.replay import load_game
 from wizard_env import Phase, Record, Rules, View, WizardError, text
+from wizard_env.errors import check_int
 from wizard_env.records import deal_again, steps
 from wizard_train.config import RulesField, Section
 
@@ -74,7 +75,7 @@ def _typed(flags: Advise) -> View:
     if not flags.hand:
         raise WizardError('give a hand, as in --hand "W R13 B2" --trump R, or a --record')
     _refuse(flags, ("game", "round", "seat", "decision"), "is for a --record, not a typed hand")
-    bids = re.findall(r"[^\s,;]+", " ".join(flags.bids_made))
+    bids = re.findall(r"[^\s,;\[\]]+", " ".join(flags.bids_made))
     for bid in bids:
         if not re.fullmatch(r"-?\d{1,9}", bid):
             raise WizardError(f"a bid is a number of tricks, not {bid!r}")
@@ -98,13 +99,18 @@ def _recorded(flags: Advise, path: Path) -> View:
     game = load_game(path, flags.game)[0]
     if flags.round is not None and flags.seat is not None:
         return _moment(game, flags.round, flags.seat, flags.decision.lower())
-    _refuse(flags, ("round", "seat", "decision"), "names a moment only with --round and --seat")
+    _refuse(
+        flags,
+        ("round", "seat", "decision"),
+        "is not enough: a moment needs both --round and --seat",
+    )
     if game.finished:
         raise WizardError("this game is over; name a moment with --round and --seat")
     return game.replay().view()
 
 
 def _moment(game: Record, number: int, seat: int, decision: str) -> View:
+    check_int("--seat", seat, 0, game.rules.players - 1)
     tables = deal_again([game])
     views = [tables.view() for _ in steps([game], tables)] + [tables.view()]
     for view in views:
@@ -119,5 +125,5 @@ def _moment(game: Record, number: int, seat: int, decision: str) -> View:
 def _refuse(flags: Advise, names: tuple[str, ...], reason: str) -> None:
     for name in names:
         if getattr(flags, name) != Advise.model_fields[name].default:
-            flag = "a rule option" if name == "rules" else f"--{name.replace('_', '-')}"
+            flag = {"rules": "a rule option", "bids_made": "--bids"}.get(name, f"--{name}")
             raise WizardError(f"{flag} {reason}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import tyro
 
@@ -24,10 +24,10 @@ class Regret:
     """Which recorded game, from 0."""
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Judge only this seat of the game."""
-    bids: int = 200
-    """How many of each entrant's bids to judge, in a results folder."""
+    bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """How many of each entrant's bids to judge, in a results folder; 200 by default."""
     agent: str = "champion"
-    """Who is assumed to make all later moves; heuristic is about ten times as fast."""
+    """Who is assumed to make all later moves; heuristic is faster."""
     worlds: int = 32
     """Deals to play out for each decision."""
     worst: int = 10
@@ -39,18 +39,19 @@ class Regret:
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Regret, args=arguments, prog="wizard regret")
     check_int("--worst", flags.worst, 1)
-    agent, worlds, seed = flags.agent, flags.worlds, flags.seed
-    terminal.say("Playing the decisions out; this can take minutes.")
-    with terminal.progress("decisions"):
+    with terminal.progress("decisions") as progress:
+        effort: dict[str, Any] = {"worlds": flags.worlds, "seed": flags.seed, "progress": progress}
         if flags.game is None and (flags.file / store.MANIFEST).exists():
             if flags.seat is not None:
                 raise WizardError("--seat is for one recorded game; name it with --game")
-            results = Results(flags.file)
-            table = advice.bid_regret(results, agent, bids=flags.bids, worlds=worlds, seed=seed)
+            effort |= {} if flags.bids is None else {"bids": flags.bids}
+            table = advice.bid_regret(Results(flags.file), flags.agent, **effort)
             summary = advice_sheets.regret_by_entrant(table)
         else:
+            if flags.bids is not None:
+                raise WizardError("--bids is for a results folder, not for one game")
             game = load_game(flags.file, flags.game or 0)[0]
-            table = advice.regret(game, agent, seat=flags.seat, worlds=worlds, seed=seed)
+            table = advice.regret(game, flags.agent, seat=flags.seat, **effort)
             summary = advice_sheets.regret_by_seat(table, game.names)
     terminal.show(summary)
     terminal.show(advice_sheets.worst(table, flags.worst))

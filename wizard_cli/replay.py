@@ -7,6 +7,7 @@ from typing import Annotated
 
 import tyro
 
+from wizard_agents.arena.store import Store
 from wizard_cli.terminal import printable
 from wizard_env import NO_BID, Phase, Record, Tables, load_records, text
 from wizard_env.cards import CARD_NAMES, NO_CARD, action_number, card_names
@@ -38,6 +39,10 @@ def main(arguments: list[str]) -> None:
 
 def load_game(path: Path, number: int) -> tuple[Record, int]:
     """One game of a file, and how many it has."""
+    if Store(path).lacks_records():
+        raise WizardError(
+            f"{path} lacks some games, so the rest cannot be numbered; resume it first"
+        )
     games = load_records(path)
     return games[check_int("--game", number, 0, len(games) - 1)], len(games)
 

@@ -86,6 +86,17 @@ def test_one_card_advice_covers_the_exact_value(bot, card, bids):
         assert mean.mean() == pytest.approx(value, abs=0.4)
 
 
+def test_rare_bids_of_known_opponents_are_taken_in_full():
+    """`rule` bids 1 with high trumps and Wizards only, so one of the three beats R3."""
+    table = advise(position("R3", turned="R2", bids=[1, 1, 1]), "rule", opponents="rule")
+    assert table.loc["bid 1", "points"] == pytest.approx(-10, abs=0.05)
+    assert not table.attrs["weakened"]
+
+
+def test_advice_admits_when_nothing_fits():
+    assert advise(position("R8", trump="R", bids=[1]), "rule", opponents="zero").attrs["weakened"]
+
+
 def test_advice_is_sorted_and_its_chances_give_its_points():
     table = advise(position("W R13 B2", trump="R", bids=[1, 0]), "heuristic", worlds=32)
     assert table.index[0] == "bid 2"

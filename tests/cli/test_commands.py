@@ -216,6 +216,12 @@ def test_a_report_of_a_match(wizard, games):
     assert table["margin"].to_dict() == pytest.approx(Results("m").standings()["margin"].to_dict())
 
 
+def test_games_are_not_numbered_across_a_gap(wizard):
+    wizard(f"match rule rule --games 12 --chunk 4 --out m --records {SHORT_FLAGS}")
+    min(Path("m/records").iterdir()).unlink()
+    assert "resume it first" in wizard("replay m --game 4", status=1)
+
+
 def test_advice_on_a_typed_hand(wizard):
     out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 8")
     assert "Seat 2 to bid" in out
@@ -273,6 +279,8 @@ def test_advice_and_regret_from_a_match(wizard):
         ("advise --hand W W W W W --trump R", "5 Wizards, and the deck has 4"),
         ("advise --hand R14 --trump R", "'r 14' is not a card"),
         ("advise --hand R1 --trump purple", "trump 'purple'"),
+        ("advise --hand J J J J --trump none", "no card is left"),
+        ("advise --hand R1 R2 --trump R --ranks 2 --wizards 0 --players 3", "no card is left"),
         ("advise --hand R1", "give the trump"),
         ("advise --hand R1 --trump R --bids 0,0,0,0", "4 bids are too many"),
         ("advise --hand R1 --trump R --bids 2", "a bid of 2 is above the hand size, 1"),

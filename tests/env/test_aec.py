@@ -161,7 +161,7 @@ def test_misuse_is_named(call, message):
 
 def test_playing_with_bots_loads_neither_torch_nor_graphics():
     code = """
-import sys, gymnasium, wizard_env, wizard_cli
+import sys, gymnasium, wizard_agents, wizard_env, wizard_cli
 wizard_env.env(render_mode="rgb_array").reset()
 gymnasium.make("wizard_agents:Wizard-v0", opponents="rule+heuristic").reset()
 wizard_cli.main(["--help"])

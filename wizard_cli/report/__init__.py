@@ -23,7 +23,7 @@ class Report:
     folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
     """A tournament, a match, a training run or a folder of seeds."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """Bids to play out for their regret, in all; by default one in two games, up to 1,000."""
+    """Bids to play out for their regret, in all; by default one every two games, up to 1,000."""
     regret_agent: str = REGRET_AGENT
     """Who is assumed to make all later moves there."""
 

@@ -56,7 +56,7 @@ def position(
 
     suit = None if trump is None else _read_trump(trump)
     rest = rules.deck - held
-    card = _turned_card(turned, suit, rest, size * players < rules.deck_size)
+    card = _turned_card(turned, suit, rest, rules, size)
     naming = card == WIZARD and suit is None and rules.turned_wizard == "dealer_names"
     if naming and bids:
         raise WizardError("bids come after the dealer names trump; give the trump too")
@@ -123,9 +123,11 @@ def _check_hand(held: Ints, rules: Rules) -> None:
         )
 
 
-def _turned_card(text: str | None, suit: int | None, rest: Ints, any_left: bool) -> int | None:
+def _turned_card(
+    text: str | None, suit: int | None, rest: Ints, rules: Rules, size: int
+) -> int | None:
     """`rest` is the `[card]` deck without the hand."""
-    if not any_left:
+    if size * rules.players == rules.deck_size:
         if text is not None:
             raise WizardError("this round deals every card, so none is turned")
         return None
@@ -137,7 +139,9 @@ def _turned_card(text: str | None, suit: int | None, rest: Ints, any_left: bool)
         return cards[0]
     if suit is None:
         raise WizardError("give the trump, such as red or none, or the turned card")
-    if suit == NO_SUIT:
-        return JESTER if rest[JESTER] else WIZARD
-    free = ((SUIT_OF[:CARDS] == suit) & (rest > 0)).nonzero()[0]
-    return int(free[len(free) // 2]) if free.size else WIZARD
+    cards = [JESTER] if suit == NO_SUIT else np.flatnonzero(SUIT_OF[:CARDS] == suit).tolist()
+    if free := [card for card in cards if rest[card]]:
+        return free[len(free) // 2]
+    if rest[WIZARD] and (suit == NO_SUIT) == (rules.turned_wizard == "no_trump"):
+        return WIZARD
+    raise WizardError(f"no card is left whose turning would make trump {TRUMP_WORDS[suit]}")

@@ -1,6 +1,6 @@
 """The points that decisions gave away, by what their seat knew and not by how the cards fell."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -13,12 +13,14 @@ from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.search.trials import Lookahead, best_few
 from wizard_agents.specs import Spec
 from wizard_env import Phase, Record, View, WizardError, text
-from wizard_env._types import Ints
+from wizard_env._types import Floats, Ints
 from wizard_env.cards import card_names
 from wizard_env.errors import check_int
 from wizard_env.records import deal_again, steps
 
+Progress = Callable[[int, int], None]
 _LIKELY_BIDS = 4
+_WORLDS_AT_ONCE = 4096
 _COLUMNS = ["hand", "trump", "action", "best", "regret", "regret_low", "regret_high"]
 
 
@@ -27,12 +29,14 @@ def regret(
     agent: Spec = "champion",
     *,
     seat: int | None = None,
-    worlds: int = 64,
+    worlds: int = 32,
     seed: int = 0,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
     """One row for each real choice of `game`, or of one seat, if `agent` made all later moves.
 
-    `decision` is "trump", "bid" or the trick's number.
+    `decision` is "trump", "bid" or the trick's number. `progress` is told the decisions judged
+    and the decisions in all.
     """
     if seat is not None:
         check_int("the seat", seat, 0, game.rules.players - 1)
@@ -47,7 +51,7 @@ def regret(
     view = View.join(views)
     decisions = [text.decision(view, row) for row in range(len(view))]
     labels = pd.DataFrame({"round": view.round, "seat": view.seat, "decision": decisions})
-    return _judged(labels, ahead, view, np.array(actions), seed)
+    return _judged(labels, ahead, view, np.array(actions), seed, progress)
 
 
 def bid_regret(
@@ -57,27 +61,42 @@ def bid_regret(
     bids: int = 200,
     worlds: int = 32,
     seed: int = 0,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
     """The same for a sample of up to `bids` of each entrant's bids in a match or tournament."""
     ahead = lookahead(results.rules, agent, None, worlds)
-    rows, view, actions = sample_bids(results, check_int("bids", bids, 1, 1_000_000))
-    return _judged(rows[["entrant", "game", "deal", "round", "seat"]], ahead, view, actions, seed)
+    rows, view, actions = sample_bids(results, check_int("the number of bids", bids, 1))
+    return _judged(
+        rows[["entrant", "game", "deal", "round", "seat"]], ahead, view, actions, seed, progress
+    )
 
 
 def _judged(
-    labels: pd.DataFrame, ahead: Lookahead, view: View, actions: Ints, seed: int
+    labels: pd.DataFrame,
+    ahead: Lookahead,
+    view: View,
+    actions: Ints,
+    seed: int,
+    progress: Progress | None,
 ) -> pd.DataFrame:
-    lines = pd.DataFrame(_judge(ahead, view, actions, seed), labels.index, _COLUMNS)
-    table = labels.join(lines)
+    noise, step = noise_for(seed, len(view)), max(1, _WORLDS_AT_ONCE // ahead.worlds)
+    order, lines = view.hand_size.argsort(kind="stable"), list[tuple[object, ...]]()
+    for rows in np.split(order, range(step, len(view), step)):
+        lines += _judge(ahead, view.select(rows), actions[rows], noise[rows])
+        if progress:
+            progress(len(lines), len(view))
+    table = labels.join(pd.DataFrame(lines, labels.index[order], _COLUMNS))
     table.attrs = assumptions(ahead)
     return table
 
 
-def _judge(ahead: Lookahead, view: View, actions: Ints, seed: int) -> Iterator[tuple[object, ...]]:
+def _judge(
+    ahead: Lookahead, view: View, actions: Ints, noise: Floats
+) -> Iterator[tuple[object, ...]]:
     bidding = (view.phase == Phase.BID)[:, None]
     candidates = np.where(bidding, best_few(HeuristicBot().values(view), _LIKELY_BIDS), view.legal)
     candidates[np.arange(len(view)), actions] = True
-    trials = ahead.trials(view, noise_for(seed, len(view)), candidates)
+    trials = ahead.trials(view, noise, candidates)
     names, starts = view.rules.action_names, np.searchsorted(trials.rows, range(len(view) + 1))
     for row, (start, stop) in enumerate(pairwise(starts)):
         tried, weights = trials.actions[start:stop], trials.weights[start]

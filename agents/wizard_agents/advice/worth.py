@@ -6,7 +6,7 @@ import pandas as pd
 from wizard_agents.arena.intervals import Estimate, student
 from wizard_agents.arena.tallies import columns_of
 from wizard_agents.search.beliefs import effective_worlds
-from wizard_agents.search.trials import Lookahead
+from wizard_agents.search.trials import MAX_WORLDS, Lookahead
 from wizard_agents.specs import Spec, load
 from wizard_env import Rules, Tables, View, WizardError, streams
 from wizard_env._types import Floats
@@ -50,13 +50,16 @@ def advise(
     }
     names = pd.Index([view.rules.action_names[a] for a in trials.actions], name="action")
     table = pd.DataFrame(columns, names).iloc[order]
-    table.attrs = assumptions(ahead) | {"effective_worlds": effective_worlds(trials.weights[0])}
+    table.attrs = assumptions(ahead) | {
+        "effective_worlds": float(effective_worlds(trials.weights[0])),
+        "weakened": bool(trials.weakened[0]),
+    }
     return table
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:
     known = None if opponents is None else load(opponents, rules)
-    dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2)
+    dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
     return Lookahead(load(agent, rules), worlds, dealt, known)
 
 

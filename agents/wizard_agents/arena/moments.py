@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.arena.results import Results
-from wizard_env import Phase, Tables, View, streams
+from wizard_env import Phase, Tables, View, WizardError, streams
 from wizard_env._types import Ints
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.deals import Stack
@@ -25,6 +25,8 @@ def sample_bids(results: Results, count: int) -> tuple[pd.DataFrame, View, Ints]
         for name, values in by_seat.items():
             rows[_by_seat(name, players)] = values.reshape(-1, players)[rows.index // players]
         kept = _first(pd.concat([kept, rows]), count)
+    if kept.empty:
+        raise WizardError(f"{results.folder} has no finished games at mixed tables yet")
     kept = kept.sort_values(["game", "round", "seat"], ignore_index=True)
     return kept, _views(results, kept), FIRST_BID + kept["bid"].to_numpy(np.int64)
 

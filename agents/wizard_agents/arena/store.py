@@ -48,6 +48,11 @@ class Store:
     def has(self, number: int) -> bool:
         return self._path("rows", number, "parquet").exists()
 
+    def lacks_records(self) -> bool:
+        """Whether a chunk's records are missing before the last one's."""
+        count = len(list(self.folder.glob("records/part-*.jsonl")))
+        return not all(self._path("records", number, "jsonl").exists() for number in range(count))
+
     def add(self, chunk: Chunk) -> None:
         if chunk.records:  # first, because the rows mark the chunk as done
             (self.folder / "records").mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from wizard_agents.agent import Agent
 from wizard_env import Tables, View, streams
-from wizard_env._types import Floats, Ints
+from wizard_env._types import Bools, Floats, Ints
 from wizard_env.worlds import deal_worlds, resample, retrace
 
 # How often a seat acts at random instead of by the policy. A stranger is one of three kinds, and
@@ -14,11 +14,13 @@ from wizard_env.worlds import deal_worlds, resample, retrace
 _STRANGER_SLIPS = np.array([0.03, 0.25, 1.0])
 _KNOWN_SLIPS = np.array([1e-6])
 _FEWEST_WORLDS = 24  # evidence is weakened until the weights are worth this many worlds
+_MOST_MOVES = 1 << 19  # to retrace in all, when looking for worlds that fit known opponents
 
 
 class Beliefs(NamedTuple):
     tables: Tables  # [table and world]
     weights: Floats  # [table, world] they sum to 1
+    weakened: Bools  # [table] too few worlds fitted the evidence, so it was not taken in full
 
 
 def believe(
@@ -30,15 +32,25 @@ def believe(
     """
     if not dealt:
         weights = np.full((len(view), worlds), 1 / worlds)
-        return Beliefs(resample(view, worlds, noise, policy.act), weights)
+        return Beliefs(
+            resample(view, worlds, noise, policy.act), weights, np.zeros(len(view), bool)
+        )
     dealt = max(dealt, worlds)
-    tables = deal_worlds(view, dealt, noise)
-    evidence = _evidence(tables, view, policy, known).reshape(len(view), dealt)
-    weights = _temper(evidence, min(_FEWEST_WORLDS, dealt / 2))
+    while True:
+        tables = deal_worlds(view, dealt, noise)
+        evidence = _evidence(tables, view, policy, known).reshape(len(view), dealt)
+        fitting = (evidence > np.log(_KNOWN_SLIPS[0])).sum(1)  # known opponents need no slip there
+        moves = len(tables) * (view.rules.players + view.plays.max())
+        if not known or 2 * fitting.min() >= worlds or 4 * moves > _MOST_MOVES:
+            break
+        dealt *= 4
+    weights, weakened = _temper(evidence, min(_FEWEST_WORLDS, dealt / 2))
+    weakened |= known & (fitting == 0)
     # A stream of its own: which worlds are kept must not depend on their cards.
     bits = streams.draw(streams.stream_key("thinning"), streams.spread(noise, dealt))
     kept, weights = _thin(weights, worlds, streams.uniform(bits))
-    return Beliefs(tables.select((kept + dealt * np.arange(len(view))[:, None]).ravel()), weights)
+    rows = kept + dealt * np.arange(len(view))[:, None]
+    return Beliefs(tables.select(rows.ravel()), weights, weakened)
 
 
 def _evidence(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
@@ -67,11 +79,15 @@ def effective_worlds(weights: Floats) -> Floats:
     return weights.sum(-1) ** 2 / (weights**2).sum(-1)
 
 
-def _temper(evidence: Floats, fewest: float) -> Floats:
-    """[table, world] the likelihoods, to the highest power up to 1 that leaves `fewest` worlds."""
+def _temper(evidence: Floats, fewest: float) -> tuple[Floats, Bools]:
+    """[table, world] the likelihoods, to the highest power up to 1 that leaves `fewest` worlds.
+
+    And [table] whether that power is under 1.
+    """
     powers = np.append(0.8 ** np.arange(24), 0)[:, None, None]
     weights = np.exp(powers * (evidence - evidence.max(1, keepdims=True)))
-    return weights[(effective_worlds(weights) >= fewest).argmax(0), np.arange(len(evidence))]
+    chosen = (effective_worlds(weights) >= fewest).argmax(0)
+    return weights[chosen, np.arange(len(evidence))], chosen > 0
 
 
 def _thin(weights: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:

@@ -23,6 +23,7 @@ class Branches(NamedTuple):
     rows: Ints  # [choice] its table
     actions: Ints  # [choice]
     weights: Floats  # [choice, world] they sum to 1
+    weakened: Bools  # [choice] as in `Beliefs`
     tables: Tables  # [choice and world]
     mine: Bools  # [choice and world, seat] the deciding seat
     opening: Ints  # [choice and world, seat] the totals before the round
@@ -39,6 +40,7 @@ class Trials(NamedTuple):
     rows: Ints  # [choice] its table, ascending
     actions: Ints  # [choice]
     weights: Floats  # [choice, world] they sum to 1
+    weakened: Bools  # [choice]
     tricks: Ints  # [choice, world]
     points: Ints  # [choice, world]
     margins: Floats  # [choice, world] over the mean of the others' points
@@ -76,14 +78,16 @@ class Lookahead:
         for part in np.split(order, range(size, len(view), size)):
             seen, known = view.select(part), bool(self.opponent)
             beliefs = believe(seen, noise[part], others, worlds, self.dealt, known)
-            rows, actions = candidates[part].nonzero()
-            tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
-            opening = tables.scores
-            tables.step(actions.repeat(worlds))
-            mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
-            seating = Seating([others, self.player], mine.astype(np.int64))
-            weights = beliefs.weights[rows]
-            yield Branches(part[rows], actions, weights, tables, mine, opening, seating)
+            choices, step = np.argwhere(candidates[part]), max(1, _TABLES_AT_ONCE // worlds)
+            for batch in np.split(choices, range(step, len(choices), step)):
+                rows, actions = batch.T
+                tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
+                opening = tables.scores
+                tables.step(actions.repeat(worlds))
+                mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
+                seating = Seating([others, self.player], mine.astype(np.int64))
+                belief = beliefs.weights[rows], beliefs.weakened[rows]
+                yield Branches(part[rows], actions, *belief, tables, mine, opening, seating)
 
     def trials(self, view: View, noise: Floats, candidates: Bools) -> Trials:
         """Plays each branch to the end of the round."""
@@ -93,8 +97,8 @@ class Lookahead:
 
 
 def _play_out(view: View, branches: Branches) -> Trials:
-    rows, actions, weights, tables, mine, opening, seating = branches
+    rows, actions, weights, weakened, tables, mine, opening, seating = branches
     seating.play(tables)
     last = np.arange(len(tables)), view.round[rows].repeat(weights.shape[1]) - 1
     ends = tables.sheet().tricks[last][mine], (tables.scores - opening)[mine], branches.margins()
-    return Trials(rows, actions, weights, *(end.reshape(weights.shape) for end in ends))
+    return Trials(rows, actions, weights, weakened, *(end.reshape(weights.shape) for end in ends))
