@@ -9,7 +9,7 @@ import tyro
 
 from wizard_agents.arena.store import Store
 from wizard_cli.terminal import printable
-from wizard_env import NO_BID, Phase, Record, Tables, load_records, text
+from wizard_env import NO_BID, Phase, Record, Tables, WizardError, load_records, text
 from wizard_env.cards import CARD_NAMES, NO_CARD, action_number, card_names
 from wizard_env.errors import check_int
 from wizard_env.records import Move, Round
