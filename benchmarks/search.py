@@ -18,8 +18,8 @@ from wizard_agents.arena.intervals import Estimate, mean_interval
 from wizard_env import Tables
 
 SEED = 2027
-GAMES = {"champion": 600, "rule": 200, "heuristic": 200}
-WORLDS = (4, 12, 32)  # the last is the default
+GAMES = {"champion": 480, "rule": 120, "heuristic": 120}
+WORLDS = (2, 8, 32)  # the last is the default
 
 
 def margins(folder: Path, agent: str, opponent: str) -> pd.Series:
