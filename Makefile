@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 CPU_TORCH ?= torch==2.13.0+cpu
 BIN := $(VENV)/bin
+# Compiling every module of torch and Ray would take longer than the rest of the install.
+INSTALL := $(BIN)/python -m pip install -q --no-compile
 
 .PHONY: quickstart test
 
@@ -27,11 +29,11 @@ $(BIN)/python:
 
 $(VENV)/.wizard: pyproject.toml | $(BIN)/python
 	@$(BIN)/python -c 'import torch' 2>/dev/null \
-	    || $(BIN)/python -m pip install -q '$(CPU_TORCH)' 2>/dev/null \
+	    || $(INSTALL) '$(CPU_TORCH)' 2>/dev/null \
 	    || echo "pip found no CPU-only torch, so it installs the default build"
-	$(BIN)/python -m pip install -q -e .
+	$(INSTALL) -e .
 	@touch $@
 
 $(VENV)/.wizard-dev: $(VENV)/.wizard
-	$(BIN)/python -m pip install -q -e '.[dev]'
+	$(INSTALL) -e '.[dev]'
 	@touch $@
