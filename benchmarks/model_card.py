@@ -16,18 +16,20 @@ TABLES = [
     ("heuristic", Rules()),
     *((f"{STYLES}:{style}", Rules()) for style in ("Counter", "Hoarder", "Sharer")),
     *(("heuristic", Rules(players=players)) for players in (3, 5, 6)),
-    ("heuristic", Rules(dealer_bid="no_even_sum")),
-    ("heuristic", Rules(bids="hidden")),
 ]
+OPTIONS = [("heuristic", Rules(dealer_bid="no_even_sum")), ("heuristic", Rules(bids="hidden"))]
 COLUMNS = {"win_share": ".1%", "score": ".0f", "margin": "+.0f", "accuracy": ".1%"}
 
 
 def main(agent: str, workers: str = "1") -> None:
-    print("| Against | Rules | Win share | Score | Margin | Bids made |\n" + "|---" * 6 + "|")
-    for opponent, rules in TABLES:
-        results = match(agent, opponent, rules=rules, games=GAMES, seed=SEED, workers=int(workers))
+    print(
+        "| Against | Rules | Games | Win share | Score | Margin | Bids made |\n" + "|---" * 7 + "|"
+    )
+    for opponent, rules in TABLES + OPTIONS:
+        games = GAMES if (opponent, rules) in TABLES else GAMES // 5
+        results = match(agent, opponent, rules=rules, games=games, seed=SEED, workers=int(workers))
         summary = results.summary()
-        cells = [
+        cells = [f"{results.games:,}"] + [
             "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
             for name, style in COLUMNS.items()
         ]

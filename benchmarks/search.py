@@ -18,7 +18,7 @@ from wizard_agents.arena.intervals import Estimate, mean_interval
 from wizard_env import Tables
 
 SEED = 2027
-GAMES = {"champion": 480, "rule": 120, "heuristic": 120}
+GAMES = {"champion": 240, "rule": 80, "heuristic": 80}
 WORLDS = (2, 8, 32)  # the last is the default
 
 
