@@ -9,7 +9,7 @@ from pathlib import Path
 from wizard_agents.arena import match
 from wizard_env import Rules
 
-GAMES, SEED = 10_000, 2027
+GAMES, SEED = 10_000, 2028
 STYLES = Path(__file__).with_name("styles.py")
 TABLES = [
     ("rule", Rules()),
