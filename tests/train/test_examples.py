@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from sb3_contrib.common.maskable.utils import get_action_masks
 
-from helpers import ROOT, SHORT
+from helpers import ROOT, SAMPLES, SHORT
+from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.sb3 import WizardVecEnv
+from wizard_agents.weights import save_weights
 from wizard_env import Rules
 
 
@@ -41,3 +43,14 @@ def test_the_vec_env_plays_the_single_environments_game():
         seen, reward, over, _, _ = single.step(actions[0])
         assert (rewards[0], ended[0]) == (reward, over)
     assert np.array_equal(infos[0]["terminal_observation"], seen)
+
+
+def test_averaged_weights(tmp_path):
+    first, other = SAMPLES / "run-v1" / "weights.safetensors", tmp_path / "other.safetensors"
+    agent = load(first)
+    bias = agent.network.value.bias.item()
+    agent.network.value.bias.data += 2
+    save_weights(agent.network, agent.trained_on, other)
+    average = runpy.run_path(str(ROOT / "train" / "average_weights.py"))["average"]
+    average([first, other], tmp_path / "mean.safetensors")
+    assert load(tmp_path / "mean.safetensors").network.value.bias.item() == pytest.approx(bias + 1)
