@@ -25,7 +25,7 @@ WORLDS = (2, 8, 32)  # the last is the default
 def margins(folder: Path, agent: str, opponent: str) -> pd.Series:
     """[deal] the agent's mean margin, alone in each seat."""
     out = folder / f"{agent} against {opponent}"
-    rows = match(agent, opponent, games=GAMES[opponent], seed=SEED, out=out, chunk=40).rows()
+    rows = match(agent, opponent, games=GAMES[opponent], seed=SEED, out=out).rows()
     weights = np.where(rows["role"] == "alone", 1, -1 / 3)
     return (rows["points"] * weights).groupby(rows["deal"]).sum() / 4
 
