@@ -199,7 +199,7 @@ def test_names_stay_text_everywhere(wizard):
     assert all(link.startswith("data:image/svg+xml") for link in page.links)
     for path in Path("t/tables").glob("*.csv"):
         cells = [cell for row in csv.reader(path.read_text().splitlines()) for cell in row]
-        assert "'" + names[0] in cells
+        assert "'" + names[0] in cells or path.stem == "worst"  # which need not list everyone
         assert not any(cell.startswith("=") for cell in cells)
     assert r"\_\$\textbackslash{}bad\{ \& 50\% \#1 &" in Path("t/tables/standings.tex").read_text()
     assert r"| \<script\>" in Path("t/tables/standings.md").read_text()

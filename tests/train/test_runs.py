@@ -250,6 +250,8 @@ def test_the_version_1_sample_opens_and_resumes(tmp_path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.toml")), ids=lambda path: path.stem)
 def test_shipped_configs_run(tmp_path, path):
     small = {"updates": 1, "episodes": 16, "workers": 1, "exploit_games": 4, "device": "cpu"}
+    if load_config(path.stem).start:  # an earlier stage's run
+        small["start"] = "champion"
     config = load_config(path.stem, rules={"schedule": [2]}, evaluation={"games": 4}, **small)
     assert len(train(config, tmp_path / "run").metrics()) == 1
 
