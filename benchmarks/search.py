@@ -1,6 +1,6 @@
 """What search gains, and what it costs. Matches are kept in DIR, and a second run continues them.
 
-python benchmarks/search.py DIR [effort] [others] [rollout] [speed] [plot]
+python benchmarks/search.py DIR [champion] [others] [rollout] [speed] [plot]
 """
 
 import resource
@@ -15,40 +15,49 @@ import pandas as pd
 from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.arena.intervals import Estimate, mean_interval
-from wizard_env import Tables
+from wizard_agents.seating import Seating
+from wizard_env import Tables, scoring
 
-SEED = 2027
-GAMES = {"champion": 240, "rule": 80, "heuristic": 80}
-WORLDS = (2, 8, 32)  # the last is the default
-
-
-def margins(folder: Path, agent: str, opponent: str) -> pd.Series:
-    """[deal] the agent's mean margin, alone in each seat."""
-    out = folder / f"{agent} against {opponent}"
-    rows = match(agent, opponent, games=GAMES[opponent], seed=SEED, out=out).rows()
-    weights = np.where(rows["role"] == "alone", 1, -1 / 3)
-    return (rows["points"] * weights).groupby(rows["deal"]).sum() / 4
+SEED, PLAYERS = 2029, 4
+GAMES = {4: 480, 12: 480, 32: 1200, 96: 240}  # against the champion, by worlds
+DEFAULT_WORLDS = 32
 
 
-def estimate(name: str, by_deal: pd.Series) -> Estimate:
-    found = mean_interval(by_deal.to_numpy(), np.ones(len(by_deal)))
-    print("{}: {:+.1f} [{:+.1f}, {:+.1f}]".format(name, *found), f"in {4 * len(by_deal)} games")
+def gain(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:
+    """Prints the agent's margin, and returns its gain over `policy`, paired round by round.
+
+    Each round is played again by `policy` from the same totals. Two whole games would pair badly:
+    the champion reads the totals, so after one changed card all later rounds differ.
+    """
+    name = f"{agent} against {opponent}"
+    rows = match(agent, opponent, games=games, chunk=240, seed=SEED, out=folder / name).rows()
+    points = rows["points"].to_numpy(np.int64).reshape(games, -1, PLAYERS)
+    totals = (points.cumsum(1) - points).reshape(-1, PLAYERS)
+    alone = (rows["role"] == "alone").to_numpy().reshape(-1, PLAYERS)
+    deals, sizes = (rows[column].to_numpy()[::PLAYERS] for column in ("deal", "hand_size"))
+    again = Tables(len(deals), seed=SEED, games=deals, hand_sizes=sizes, scores=totals)
+    Seating([load(opponent), load(policy)], alone.astype(np.int64)).play(again)
+
+    margins = scoring.margins(points.reshape(-1, PLAYERS))[alone]
+    gains = margins - scoring.margins(again.scores - totals)[alone]
+    for measure, by_round in (("margin", margins), (f"gain over {policy}", gains)):
+        by_deal = pd.Series(by_round).groupby(deals).sum().to_numpy() / PLAYERS
+        found = mean_interval(by_deal, np.ones(len(by_deal)))
+        print(f"{name}, {games} games: {measure}", "{:+.1f} [{:+.1f}, {:+.1f}]".format(*found))
     return found
 
 
-def effort(folder: Path) -> list[Estimate]:
-    specs = [f"search(worlds={worlds})" for worlds in WORLDS]
-    return [estimate(f"{s} against champion", margins(folder, s, "champion")) for s in specs]
+def champion(folder: Path, worlds: int = DEFAULT_WORLDS) -> Estimate:
+    return gain(folder, f"search(worlds={worlds})", "champion", "champion", GAMES[worlds])
 
 
 def others(folder: Path) -> None:
     for opponent in ("rule", "heuristic"):
-        searched, plain = (margins(folder, agent, opponent) for agent in ("search", "champion"))
-        estimate(f"search less champion, against {opponent}", searched - plain)
+        gain(folder, "search", "champion", opponent, 240)
 
 
 def rollout(folder: Path) -> None:
-    estimate("rollout against heuristic", margins(folder, "rollout", "heuristic"))
+    gain(folder, "rollout", "heuristic", "heuristic", 80)
 
 
 def speed(folder: Path) -> None:
@@ -71,18 +80,19 @@ def speed(folder: Path) -> None:
 
 
 def plot(folder: Path) -> None:
-    means, lows, _ = np.transpose(effort(folder))
+    efforts = list(GAMES)
+    means, lows, _ = np.transpose([champion(folder, worlds) for worlds in efforts])
     figure, axes = plt.subplots(figsize=(5.5, 3.2), layout="constrained")
-    axes.errorbar(WORLDS, means, means - lows, marker="o", capsize=4)
+    axes.errorbar(efforts, means, means - lows, marker="o", capsize=4)
     axes.axhline(0, color="grey", linestyle=":")
-    axes.set(xscale="log", xlabel="Worlds", ylabel="Margin a game, with its 95% interval")
+    axes.set(xscale="log", xlabel="Worlds", ylabel="Margin gained a game, with its 95% interval")
     axes.set_title("search against three champion")
-    axes.set_xticks(WORLDS, map(str, WORLDS))
+    axes.set_xticks(efforts, map(str, efforts))
     axes.minorticks_off()
     figure.savefig(folder / "effort.png", dpi=130)
 
 
 if __name__ == "__main__":
-    for part in (effort, others, rollout, speed, plot):
+    for part in (champion, others, rollout, speed, plot):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))
