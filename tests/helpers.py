@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from wizard_env import Rules, Tables
+from wizard_env import Rules, Tables, record
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -30,9 +30,19 @@ OPTIONS = [
     {"ranks": 2, "wizards": 1, "jesters": 1, "players": 3},
     {"ranks": 1, "wizards": 0, "jesters": 0},
 ]
-every_option = pytest.mark.parametrize(
-    "rules", [Rules(**options) for options in OPTIONS], ids=lambda rules: str(rules)
-)
+EDITIONS = [
+    {"edition": "20", "schedule": (1, 9), "players": 6, "dealer_bid": "no_even_sum"},
+    {"edition": "25", "schedule": (2, 5), "ranks": 4, "bids": "hidden"},
+    {"edition": "30", "schedule": (6, 1, 5), "ranks": 3, "players": 3, "bids": "delayed"},
+    {"edition": "extreme", "schedule": (7, 2)},
+]
+
+
+def each(options):
+    return pytest.mark.parametrize("rules", [Rules(**one) for one in options], ids=str)
+
+
+every_option, every_edition, every_game = each(OPTIONS), each(EDITIONS), each(OPTIONS + EDITIONS)
 
 
 def random_actions(tables, rng):
@@ -54,13 +64,14 @@ def finish(tables, seed=0):
     return tables
 
 
-def position(hands, turned="J", moves="", dealer=None, scores=None, **options):
+def position(hands, turned="J", moves="", dealer=None, scores=None, spare=None, **options):
     """One table on a given deal, in which seat 0 bids first, after the comma-separated moves."""
     hands = [hand.split() for hand in hands]
     deal = {
         "dealer": len(hands) - 1 if dealer is None else dealer,
         "hands": hands,
         "turned": turned,
+        "spare": spare,
     }
     if scores:
         deal["scores"] = scores
@@ -71,11 +82,31 @@ def position(hands, turned="J", moves="", dealer=None, scores=None, **options):
 
 def make(tables, moves):
     for move in filter(None, moves.split(", ")):
-        tables.step([ACTIONS.index(move)])
+        tables.step([tables.rules.action_names.index(move)])
 
 
 def legal(tables, table=0):
-    return {ACTIONS[action] for action in tables.mask()[table].nonzero()[0]}
+    return set(tables.rules.vocabulary.legal_names(tables.mask()[table]))
+
+
+def assert_agrees(play_round, tables, watch=None):
+    """Plays at random, and then has a referee's `play_round` judge every move and score."""
+    rules, seen = tables.rules, []
+    for _ in moments(tables):
+        seen.append((tables.seat, tables.mask()))
+        if watch:
+            watch(tables)
+    for table, game in enumerate(record(tables)):
+        scores, moments_ = [0] * rules.players, iter(seen)
+        for round_ in game.rounds:
+            judge, action = play_round(rules, round_.deal, scores), None
+            for move, (seats, masks) in zip(round_.moves, moments_, strict=False):
+                allowed = set(rules.vocabulary.legal_names(masks[table]))
+                assert judge.send(action) == (seats[table], allowed)
+                action = move.action
+            with pytest.raises(StopIteration):
+                judge.send(action)
+        assert scores == tables.scores[table].tolist()
 
 
 def python(*arguments, **options):

@@ -63,8 +63,3 @@ def play_round(rules, deal, scores):
 
     for seat, bid in bids.items():
         scores[seat] += 20 + 10 * bid if bid == taken[seat] else -10 * abs(bid - taken[seat])
-
-
-def play_game(rules, deals, scores):
-    for deal in deals:
-        yield from play_round(rules, deal, scores)

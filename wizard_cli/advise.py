@@ -1,7 +1,7 @@
 """`wizard advise`"""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from wizard_agents import advice
 from wizard_cli import advice_sheets, terminal
 from wizard_cli.options import parse
 from wizard_cli.replay import load_game
-from wizard_env import Phase, Record, Rules, View, WizardError, text
+from wizard_env import Phase, Record, Rules, View, WizardError, editions, text
 from wizard_env.errors import check_int
 from wizard_env.records import deal_again, steps
 from wizard_train.config import RulesField, Section
@@ -97,6 +97,7 @@ def _recorded(flags: Advise, path: Path) -> View:
         flags, ("hand", "trump", "turned", "bids_made", "rules"), "cannot change what a record says"
     )
     game = load_game(path, flags.game)[0]
+    editions.require_base(game.rules, "advice")
     if flags.round is not None and flags.seat is not None:
         return _moment(game, flags.round, flags.seat, flags.decision.lower())
     _refuse(
@@ -112,8 +113,8 @@ def _recorded(flags: Advise, path: Path) -> View:
 def _moment(game: Record, number: int, seat: int, decision: str) -> View:
     check_int("--seat", seat, 0, game.rules.players - 1)
     tables = deal_again([game])
-    views = [tables.view() for _ in steps([game], tables)] + [tables.view()]
-    for view in views:
+    for _ in chain(steps([game], tables), ["the end"]):
+        view = tables.view()
         if (view.round[0], view.seat[0], text.decision(view)) == (number, seat, decision):
             return view
     raise WizardError(

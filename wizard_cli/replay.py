@@ -1,18 +1,29 @@
 """`wizard replay FILE`"""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import tyro
 
 from wizard_agents.arena.store import Store
 from wizard_cli.terminal import printable
-from wizard_env import NO_BID, Phase, Record, Tables, WizardError, load_records, text
-from wizard_env.cards import CARD_NAMES, NO_CARD, action_number, card_names
+from wizard_env import (
+    NO_BID,
+    NO_CARD,
+    Phase,
+    Record,
+    Tables,
+    WizardError,
+    load_records,
+    story,
+    text,
+)
 from wizard_env.errors import check_int
-from wizard_env.records import Move, Round
+from wizard_env.records import Round
 
 
 @dataclass
@@ -71,41 +82,41 @@ def narrate(game: Record, seat: int | None) -> Iterator[str]:
 
 def _round(tables: Tables, round_: Round, seat: int | None) -> Iterator[str]:
     yield text.heading(tables.view())
-    hands = _hands(tables, seat)
+    hands, names = _hands(tables, seat), [f"Seat {i}" for i in range(tables.rules.players)]
     yield from hands
-    trick: list[Move] = []
+    if tables.view().details(0).get("werewolf") is not None:
+        yield f"  {tables.view().remarks(0)[0]}"
     for move in round_.moves:
-        phase, before = tables.phase[0], tables.view(seat=0).tricks[0]
-        paid = tables.step([action_number(move.action)])[0]
-        if phase == Phase.TRUMP:
-            yield f"  Seat {move.seat} names {move.action}"
-        elif phase == Phase.BID and tables.phase[0] == Phase.PLAY:
-            bids = tables.privileged().bids if seat is None else tables.view(seat=seat).bids
-            order = [m.seat for m in round_.moves if m.action.startswith("bid")]
-            yield "  Bids:     " + _pairs(
-                (s, "?" if bids[0, s] == NO_BID else bids[0, s]) for s in order
-            )
+        observer = move.seat if seat is None else seat
+        before, still = tables.view(seat=observer), story.advance(tables, move.action)
+        phase, after = before.phase[0], still.view(seat=observer)
+        listed = phase == Phase.PLAY or re.fullmatch(r"bid \d+|done", move.action)
+        if not listed or after.turned[0] != before.turned[0]:
+            yield f"  {story.deed(before, move.action, after, names)}"
+        if phase == Phase.BID and after.phase[0] == Phase.PLAY:
+            bids = (still.privileged() if seat is None else after).bids[0]
+            order = np.roll(range(len(bids)), -after.dealer[0] - 1)
+            yield "  Bids:     " + _pairs((s, "?" if bids[s] == NO_BID else bids[s]) for s in order)
             yield from (line for line in _hands(tables, seat) if line not in hands)
-        elif phase == Phase.PLAY:
-            trick.append(move)
-            if len(trick) == tables.rules.players:
-                sheet, number = tables.sheet(), round_.deal.round - 1
-                after = sheet.tricks[0, number] if paid.any() else tables.view(seat=0).tricks[0]
-                cards, winner = _pairs(trick).ljust(7 * len(trick)), (after - before).argmax()
-                yield f"  Trick {after.sum():>2}: {cards}-> seat {winner}"
-                trick = []
-        if paid.any():
-            for i, (bid, took) in enumerate(zip(sheet.bids[0, number], after, strict=True)):
-                yield f"  Seat {i} bid {bid}, took {took}: {paid[i]:+}, total {tables.scores[0, i]}"
+        if story.ends_trick(before, after):
+            trick, top = story.last_trick(after)
+            cards = f"{_pairs(trick)} ".ljust(7 * len(trick))
+            void = "" if (after.tricks > before.tricks).any() else ", and nobody scores"
+            yield f"  Trick {after.plays[0] // len(trick):>2}: {cards}-> seat {top}{void}"
+        if after.phase[0] == Phase.OVER:
+            paid = after.scores[0] - before.scores[0]
+            for i, (bid, took) in enumerate(zip(after.bids[0], after.tricks[0], strict=True)):
+                yield f"  Seat {i} bid {bid}, took {took}: {paid[i]:+}, total {after.scores[0, i]}"
 
 
 def _hands(tables: Tables, seat: int | None) -> list[str]:
+    names = tables.rules.vocabulary
     if seat is None:
-        held = list(map(card_names, tables.privileged().hands[0]))
+        held = list(map(names.card_names, tables.privileged().hands[0]))
     else:
         view = tables.view(seat=seat)
-        held = [[] if card == NO_CARD else [CARD_NAMES[card]] for card in view.shown[0]]
-        held[seat] = card_names(view.hand[0])
+        held = [[] if card == NO_CARD else [names.cards[card]] for card in view.shown[0]]
+        held[seat] = names.card_names(view.hand[0])
     return [f"  Seat {i} holds {' '.join(cards)}" for i, cards in enumerate(held) if cards]
 
 

@@ -37,6 +37,7 @@ COLUMNS = {
 }
 _OF_GAMES = ("win_share", "score", "margin", "accuracy")
 INTERVALS = "Brackets hold 95% intervals."
+_EXTREME = " A bid is the number of seals taken, and is made if the round brings no penalty."
 _MISSING = "-"
 _NAMED_COLUMNS = 4  # a wider matrix numbers its columns
 
@@ -101,9 +102,12 @@ def _matrix(name: str, title: str, note: str, numbers: pd.DataFrame, text: pd.Se
 
 
 def describe(results: Results) -> str:
-    settings = results.settings
+    settings, extreme = results.settings, results.rules.family == "extreme"
     part = "" if results.games == settings["games"] else f" of {settings['games']:,} (unfinished)"
-    return f"{results.games:,} games{part}; {results.rules}; seed {settings['seed']}."
+    return (
+        f"{results.games:,} games{part}; {results.rules}; seed {settings['seed']}."
+        + _EXTREME * extreme
+    )
 
 
 def standings(results: Results) -> Sheet:

@@ -12,7 +12,8 @@ from wizard_agents import arena, load
 from wizard_cli import sheets, terminal
 from wizard_cli.options import Contest, parse
 from wizard_cli.report import write_report
-from wizard_env import WizardError
+from wizard_env import WizardError, editions
+from wizard_env.errors import check_int
 from wizard_train.config import find_config, read_toml, validate
 
 _MATRIX_WIDTH = 4  # more entrants' intervals do not fit a terminal
@@ -31,12 +32,17 @@ class Tournament(Contest):
     """Built-in names, run folders, weights files, bot.py:name, or X+Y."""
     play: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
     """Entrants only bid, and this agent plays all cards. Repeat it for every pairing."""
+    regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Bids that the report plays out for their regret; 0 saves that time."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Continue the tournament in this folder, with the settings stored there."""
 
 
 def main(arguments: list[str]) -> None:
     flags = _settle(arguments)
+    if flags.regret_bids:
+        check_int("--regret-bids", flags.regret_bids, 0)
+        editions.require_base(flags.rules, "regret")
     with redirect_stdout(sys.stderr):  # loading a bot may print
         out = flags.resume or flags.out or _default_folder(flags)
     try:
@@ -57,7 +63,9 @@ def main(arguments: list[str]) -> None:
         terminal.show(sheets.bidding(results))
     for line in sheets.verdict(results):
         print(terminal.printable(line))
-    terminal.say(f"Rows are in {out / 'rows'}, and the full report in {write_report(out)}")
+    terminal.say(
+        f"Rows are in {out / 'rows'}, and the full report in {write_report(out, flags.regret_bids)}"
+    )
 
 
 def _settle(arguments: list[str]) -> Tournament:
@@ -96,6 +104,6 @@ def _is_config(name: str) -> bool:
 def _default_folder(flags: Tournament) -> Path:
     """Named after the settings and the agents' code, so that the same command finds it again."""
     agents = (load(spec) for spec in (*flags.entrants, *flags.play))
-    settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit"})
+    settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit", "regret_bids"})
     settings += str([(agent.name, agent.hashes) for agent in agents])
     return Path("results") / f"tournament-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"

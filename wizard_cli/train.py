@@ -1,6 +1,7 @@
 """`wizard train CONFIG`"""
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Iterator
@@ -42,6 +43,7 @@ class Train(Config):
     """wizard train CONFIG [OPTIONS], or wizard train --resume DIR
 
     Trains an agent. CONFIG is a shipped name, such as quick, or a TOML file; options override it.
+    --edition is short for --rules.edition.
     """
 
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
@@ -71,7 +73,7 @@ def main(arguments: list[str]) -> None:
         parse(Train, "train", arguments)  # shows the help, if that was asked for
         raise WizardError("name a config first, as in: wizard train quick")
 
-    source, *overrides = arguments
+    source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
     flags = parse(Train, "train CONFIG", overrides, Train(**dict(load_config(source))))
     config = Config(**{name: getattr(flags, name) for name in Config.model_fields})
     folder = flags.out or _new_folder(Path(source).stem)
@@ -151,8 +153,7 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
 
 
 def _flags(rules: Rules) -> Iterator[str]:
-    for name, value in rules.to_dict().items():
-        if value != getattr(Rules(), name):
-            yield f"--{name.replace('_', '-')}"
-            if value is not True:
-                yield from map(str, value if isinstance(value, list) else [value])
+    for name, value in rules.changes().items():
+        yield f"--{name.replace('_', '-')}"
+        if value is not True:
+            yield from map(str, value if isinstance(value, tuple) else [value])

@@ -3,7 +3,7 @@
 from wizard_env.aec import env
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED, Phase
 from wizard_env.errors import IllegalActionError, WizardError
-from wizard_env.layout import SLICES as OBSERVATION_LAYOUT
+from wizard_env.families import observation_layout
 from wizard_env.offline import to_arrays
 from wizard_env.record_files import load_records, save_records
 from wizard_env.records import Record, record
@@ -11,6 +11,8 @@ from wizard_env.rules import Rules
 from wizard_env.tables import Tables
 from wizard_env.view import View
 from wizard_env.worlds import resample
+
+OBSERVATION_LAYOUT = observation_layout(Rules())
 
 __all__ = [
     "NO_BID",
@@ -28,6 +30,7 @@ __all__ = [
     "WizardError",
     "env",
     "load_records",
+    "observation_layout",
     "record",
     "resample",
     "save_records",

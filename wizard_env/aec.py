@@ -7,12 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from wizard_env import layout
 from wizard_env._types import Array
-from wizard_env.cards import CARDS, MAX_HAND, MAX_PLAYERS, NO_BID
+from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, NO_BID
 from wizard_env.episodes import RENDER_MODES, Episodes, next_games
 from wizard_env.errors import WizardError, check_choice
-from wizard_env.rules import MAX_COPIES
 from wizard_env.tables import Tables
 
 
@@ -38,19 +36,20 @@ class WizardEnv(AECEnv):
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
-        actions = len(self.action_names)
+        actions, layout = len(self.action_names), self._episodes.layout
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(layout.LOW, layout.HIGH, dtype=np.int8),
+                observation=spaces.Box(layout.low, layout.high, dtype=np.int8),
                 action_mask=spaces.Box(0, 1, (actions,), np.int8),
             )
             for agent in self.possible_agents
         }
-        held, bids = np.ones(MAX_PLAYERS * CARDS, np.int8), np.ones(MAX_PLAYERS, np.int8)
+        held = np.ones(MAX_PLAYERS * len(self.rules.deck), np.int8)
+        bids = np.ones(MAX_PLAYERS, np.int8)
         self.state_space = spaces.Box(
-            np.concatenate([layout.LOW, 0 * held, NO_BID * bids]),
-            np.concatenate([layout.HIGH, MAX_COPIES * held, MAX_HAND * bids]),
+            np.concatenate([layout.low, 0 * held, NO_BID * bids]),
+            np.concatenate([layout.high, MAX_COPIES * held, layout.fields["bids"].high * bids]),
             dtype=np.int8,
         )
 
@@ -71,7 +70,7 @@ class WizardEnv(AECEnv):
         """Starts game 0 of `seed`, or without a seed the next game of the last one."""
         start = next_games(seed, self._start, 1)
         self._tables = self._episodes.start(start[0], np.array([start[1]]), options)
-        self._start = start
+        self._start, self._rounds = start, 0
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -105,7 +104,8 @@ class WizardEnv(AECEnv):
             self.infos[agent] = {"illegal": int(illegal[0])}
         paid = tables.step(actions)
         self._cumulative_rewards[agent] = 0.0
-        if paid[0, 0]:  # the round is over: no round scores 0
+        if tables.rounds_played[0] > self._rounds:
+            self._rounds += 1
             rewards = self._episodes.rewards(paid, tables)[0].tolist()
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             self.terminations = dict.fromkeys(self.agents, bool(tables.done[0]))
@@ -127,7 +127,7 @@ class WizardEnv(AECEnv):
         return np.concatenate(
             [
                 self.tables.observe(seat=0)[0],
-                np.pad(hands[0].ravel(), (0, absent * CARDS)),
+                np.pad(hands[0].ravel(), (0, absent * hands.shape[-1])),
                 np.pad(bids[0], (0, absent), constant_values=NO_BID),
             ]
         )

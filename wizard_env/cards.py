@@ -1,5 +1,6 @@
 """How cards, suits and actions are named and numbered. A card's number is also its action."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -11,6 +12,9 @@ SUIT_WORDS = ("red", "yellow", "green", "blue")
 RANKS = 13
 MAX_HAND = 20
 MAX_PLAYERS = 6
+MAX_COPIES = 4
+MAX_DECK = len(SUITS) * RANKS + 2 * MAX_COPIES
+MAX_ROUNDS = 100
 
 CARD_NAMES = (*(f"{suit}{rank}" for suit in SUITS for rank in range(1, RANKS + 1)), "W", "J")
 ACTION_NAMES = (
@@ -37,56 +41,69 @@ RANK_OF = np.array([*np.tile(range(1, RANKS + 1), len(SUITS)), 0, 0, 0])
 
 
 class Phase(IntEnum):
-    """What a table is waiting for."""
+    """What a table is waiting for. Whoever bids for a seat also makes its decisions before PLAY."""
 
     TRUMP = 0
     BID = 1
     PLAY = 2
     OVER = 3
+    # Only in other editions
+    DECLARE = 4
+    PASS = 5
+    SHIFT = 6
+    GIVE = 7
+    TAKE = 8
+    RETURN = 9
 
 
 # Plain ints for the hot paths: numpy takes microseconds to convert an enum member.
-TRUMP, BID, PLAY, OVER = map(int, Phase)
+TRUMP, BID, PLAY, OVER, DECLARE, PASS, SHIFT, GIVE, TAKE, RETURN = map(int, Phase)
+BASE_PHASES = OVER + 1
+
+
+class Vocabulary:
+    """The names of one game's cards and actions. It reads them in any letter case or spacing."""
+
+    def __init__(self, cards: Sequence[str], calls: Sequence[str], examples: str) -> None:
+        self.cards, self.actions, self._examples = tuple(cards), (*cards, *calls), examples
+        self._numbers = {
+            spelling: number
+            for number, name in enumerate(self.actions)
+            for spelling in (name, _squeeze(name))
+        }
+
+    def action_number(self, name: object) -> int:
+        if (number := self._look_up(name)) is None:
+            raise WizardError(f"{name!r} is not an action of {self._examples}")
+        return number
+
+    def card_number(self, name: object) -> int:
+        number = self._look_up(name)
+        if number is None or number >= len(self.cards):
+            raise WizardError(f"{name!r} is not a card of {self._examples.partition(' or ')[0]}")
+        return number
+
+    def _look_up(self, name: object) -> int | None:
+        if not isinstance(name, str):
+            return None
+        return self._numbers[name] if name in self._numbers else self._numbers.get(_squeeze(name))
+
+    def card_name(self, card: int) -> str | None:
+        return None if card == NO_CARD else self.cards[card]
+
+    def card_names(self, counts: np.ndarray) -> list[str]:
+        """The cards of one `[card]` row of counts, a name for each copy."""
+        return [self.cards[card] for card in np.repeat(np.arange(len(counts)), counts).tolist()]
+
+    def legal_names(self, mask: np.ndarray) -> list[str]:
+        """The names of the actions that one `[action]` mask allows."""
+        return [self.actions[action] for action in mask.nonzero()[0].tolist()]
 
 
 def _squeeze(name: str) -> str:
     return "".join(name.split()).lower()
 
 
-_NUMBERS = {
-    spelling: number
-    for number, name in enumerate(ACTION_NAMES)
-    for spelling in (name, _squeeze(name))
-}
-
-
-def _look_up(name: object) -> int | None:
-    if not isinstance(name, str):
-        return None
-    return _NUMBERS[name] if name in _NUMBERS else _NUMBERS.get(_squeeze(name))
-
-
-def action_number(name: object) -> int:
-    """The number of the action called `name`, in any letter case or spacing."""
-    number = _look_up(name)
-    if number is None:
-        raise WizardError(f"{name!r} is not an action such as 'R7', 'W', 'bid 2' or 'trump G'")
-    return number
-
-
-def card_number(name: object) -> int:
-    """The number of the card called `name`, in any letter case or spacing."""
-    number = _look_up(name)
-    if number is None or number >= CARDS:
-        raise WizardError(f"{name!r} is not a card such as 'R7', 'B13', 'W' or 'J'")
-    return number
-
-
-def card_names(counts: np.ndarray) -> list[str]:
-    """The cards of one `[card]` row of counts, a name for each copy."""
-    return [CARD_NAMES[card] for card in np.repeat(np.arange(CARDS), counts).tolist()]
-
-
-def legal_names(mask: np.ndarray) -> list[str]:
-    """The names of the actions that one `[action]` mask allows."""
-    return [ACTION_NAMES[action] for action in mask.nonzero()[0].tolist()]
+VOCABULARY = Vocabulary(
+    CARD_NAMES, ACTION_NAMES[CARDS:], "the base game, such as 'R7', 'W' or 'bid 2'"
+)

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from wizard_env import hands, streams
+from wizard_env import editions, streams
 from wizard_env._types import Ints
-from wizard_env.cards import CARD_NAMES, CARDS, NO_CARD, card_names, card_number
+from wizard_env.anniversary.cards import needs_spare
+from wizard_env.cards import NO_CARD
 from wizard_env.errors import WizardError, check_choice, check_int
+from wizard_env.packing import packing
 from wizard_env.rules import Rules
 
-MAX_SCORE = 100_000
+KEYS = ("round", "dealer", "hands", "turned", "spare")
 
 
 class Dealt(NamedTuple):
@@ -21,8 +23,9 @@ class Dealt(NamedTuple):
 
     dealer: Ints  # [table]
     hand_size: Ints  # [table]
-    hands: Ints  # [table, seat] bit sets
+    hands: Ints  # [table, seat, ...] in the game's packing
     turned: Ints  # [table] a card, or NO_CARD
+    spare: Ints  # [table] the card under it, in rules that may turn a second one; else NO_CARD
 
 
 class DealSource(Protocol):
@@ -33,30 +36,37 @@ class Shuffler:
     """Deals that depend only on the key, the game number and the round."""
 
     def __init__(self, rules: Rules, key: int) -> None:
-        self._players = rules.players
+        self._players, self._pile = rules.players, rules.largest_hand
         self._hand_sizes = np.array(rules.hand_sizes)
-        self._cards, self._bits = hands.deck_bits(rules.deck)
-        self._key = key
+        self._packing, self._key = packing(rules), key
+        self._turns, self._spares = _turns_a_card(rules), needs_spare(_whole_deck(rules))
 
     def deal(self, games: Ints, rounds: Ints) -> Dealt:
-        players, size = self._players, len(self._cards)
+        players, pile, cards = self._players, self._pile, self._packing.cards
         game_keys = streams.draw(self._key, games)
         first_dealer = (game_keys % players).astype(np.int64)
-        order = streams.permutations(streams.draw(game_keys, rounds), size)
+        order = streams.permutations(streams.draw(game_keys, rounds), len(cards))
         hand_size = self._hand_sizes[rounds - 1]
 
         # Seat s takes its cards from the top of the s-th equal pile of the shuffled deck. The
         # turned card is the deck's last, which is undealt whenever any card is.
-        pile = size // players
         piles = order[:, : players * pile].reshape(-1, players, pile)[..., : hand_size.max()]
-        taken = np.arange(piles.shape[-1]) < hand_size[:, None]
-        held = np.einsum("tsc,tc->ts", self._bits.take(piles), taken.astype(np.int64))
+        turns = self._turns & (hand_size * players < len(cards))
         return Dealt(
             dealer=(first_dealer + rounds - 1) % players,
             hand_size=hand_size,
-            hands=hands.tidy(held),
-            turned=np.where(hand_size * players < size, self._cards[order[:, -1]], NO_CARD),
+            hands=self._packing.gather(piles, np.arange(piles.shape[-1]) < hand_size[:, None]),
+            turned=np.where(turns, cards[order[:, -1]], NO_CARD),
+            spare=np.where(self._spares, cards[order[:, -2]], NO_CARD),
         )
+
+
+def _turns_a_card(rules: Rules) -> bool:
+    return rules.family != "extreme"
+
+
+def _whole_deck(rules: Rules) -> list[str]:
+    return rules.vocabulary.card_names(rules.deck)
 
 
 @dataclass(frozen=True)
@@ -69,24 +79,30 @@ class Deal:
     turned: str | None
     round: int
     """Its number in the schedule, from 1."""
+    spare: str | None = None
+    """The undealt card under the turned one, where the rules may turn that too."""
 
     @classmethod
     def parse(cls, deal: Mapping[str, Any], rules: Rules) -> Self:
         if not isinstance(deal, Mapping):
             raise WizardError(f"a deal is a dict of dealer, hands and turned, not {deal!r}")
         for key in deal:
-            check_choice("key of a deal", key, ("dealer", "hands", "turned", "round", "scores"))
+            check_choice("key of a deal", key, (*KEYS, "scores"))
         dealer = check_int("the deal's dealer", deal.get("dealer"), 0, rules.players - 1)
         held = _parse_hands(deal.get("hands"), rules)
-        turned = None if deal.get("turned") is None else CARD_NAMES[card_number(deal["turned"])]
-        _check_deck(held, turned, rules)
+        names = rules.vocabulary
+        turned, spare = (
+            None if deal.get(key) is None else names.cards[names.card_number(deal[key])]
+            for key in ("turned", "spare")
+        )
+        _check_deck(held, turned, spare, rules)
 
         size, sizes = len(held[0]), rules.hand_sizes
         usual = sizes.index(size) + 1 if size in sizes else 1
         number = check_int("the deal's round", deal.get("round", usual), 1, len(sizes))
         if ("round" in deal or rules.schedule == "maximus") and sizes[number - 1] != size:
             raise WizardError(f"round {number} deals {sizes[number - 1]} cards each, not {size}")
-        return cls(dealer, held, turned, number)
+        return cls(dealer, held, turned, number, spare)
 
 
 def _parse_hands(given: Any, rules: Rules) -> tuple[tuple[str, ...], ...]:
@@ -97,43 +113,40 @@ def _parse_hands(given: Any, rules: Rules) -> tuple[tuple[str, ...], ...]:
     sizes = [len(hand) for hand in given]
     if len(set(sizes)) > 1 or not sizes[0]:
         raise WizardError(f"every hand needs the same number of cards, at least one, not {sizes}")
-    return tuple(tuple(CARD_NAMES[c] for c in sorted(map(card_number, hand))) for hand in given)
+    names = rules.vocabulary
+    return tuple(tuple(names.cards[c] for c in sorted(map(names.card_number, h))) for h in given)
 
 
-def _check_deck(held: Sequence[Sequence[str]], turned: str | None, rules: Rules) -> None:
-    cards = [card for hand in held for card in hand]
-    deck = rules.deck.tolist()
-    for card, count in Counter([*cards, turned] if turned else cards).items():
-        if count > (copies := deck[card_number(card)]):
-            raise WizardError(f"the deal has {count} of {card}, and the deck has {copies}")
-    if turned is None and len(cards) < rules.deck_size:
+def _check_deck(
+    held: Sequence[Sequence[str]], turned: str | None, spare: str | None, rules: Rules
+) -> None:
+    cards, deck = [card for hand in held for card in hand], rules.deck.tolist()
+    for card, count in Counter(filter(None, [*cards, turned, spare])).items():
+        if count > (copies := deck[rules.vocabulary.card_number(card)]):
+            whole = "the deck" if rules.family == "base" else editions.title(rules)
+            raise WizardError(f"the deal has {count} of {card}, and {whole} has {copies}")
+    if len(held[0]) > rules.largest_hand:
+        raise WizardError(f"a hand has at most {rules.largest_hand} cards, not {len(held[0])}")
+    if not _turns_a_card(rules):
+        if turned or spare:
+            raise WizardError("this game turns no card")
+    elif turned is None and len(cards) < rules.deck_size:
         raise WizardError("the deal leaves cards undealt, so it needs a turned card")
+    elif spare is None and needs_spare([*cards, turned]):
+        raise WizardError("a second card may be turned in this deal; give it as its spare")
 
 
-def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
-    """The totals that a given deal starts from."""
-    scores = deal.get("scores", [0] * rules.players)
-    if not isinstance(scores, list | tuple) or len(scores) != rules.players:
-        raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
-    totals = [check_int("a score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
-    check_scores(np.array(totals))
-    return totals
-
-
-def check_scores(totals: Ints) -> None:
-    if (wrong := totals[(totals % 10 != 0) | (np.abs(totals) > MAX_SCORE)]).size:
-        raise WizardError(f"a score is a multiple of 10 up to {MAX_SCORE:,}, not {wrong[0]}")
-
-
-def name_deals(dealt: Dealt, rounds: Ints) -> list[Deal]:
+def name_deals(dealt: Dealt, rounds: Ints, rules: Rules) -> list[Deal]:
+    names, counts = rules.vocabulary, packing(rules).unpack(dealt.hands)
     return [
         Deal(
             int(dealer),
-            tuple(tuple(card_names(hand)) for hand in hands.unpack(held)),
-            None if turned == NO_CARD else CARD_NAMES[turned],
+            tuple(tuple(names.card_names(hand)) for hand in held),
+            names.card_name(turned),
             int(number),
+            names.card_name(spare),
         )
-        for dealer, _, held, turned, number in zip(*dealt, rounds, strict=True)
+        for dealer, _, _, turned, spare, held, number in zip(*dealt, counts, rounds, strict=True)
     ]
 
 
@@ -146,15 +159,17 @@ class Stack:
     @classmethod
     def of(cls, games: Sequence[Sequence[Deal]], rules: Rules) -> Self:
         deals = [deal for game in games for deal in game]
-        counts = np.zeros((len(deals), rules.players, CARDS), np.int8)
+        number, kinds = rules.vocabulary.card_number, len(rules.deck)
+        counts = np.zeros((len(deals), rules.players, kinds), np.int8)
         for held, deal in zip(counts, deals, strict=True):
             for seat, hand in enumerate(deal.hands):
-                held[seat] = np.bincount([card_number(card) for card in hand], minlength=CARDS)
+                held[seat] = np.bincount([number(card) for card in hand], minlength=kinds)
         dealt = Dealt(
             dealer=np.array([deal.dealer for deal in deals]),
             hand_size=counts[:, 0].sum(-1),
-            hands=hands.pack(counts),
-            turned=np.array([card_number(d.turned) if d.turned else NO_CARD for d in deals]),
+            hands=packing(rules).pack(counts),
+            turned=np.array([number(deal.turned) if deal.turned else NO_CARD for deal in deals]),
+            spare=np.array([number(deal.spare) if deal.spare else NO_CARD for deal in deals]),
         )
         first = np.cumsum([0, *map(len, games)])[:-1]
         return cls(dealt, first - [game[0].round for game in games])

@@ -10,7 +10,9 @@ import numpy as np
 from wizard_env import scoring, streams
 from wizard_env._types import Array, Bools, Floats, Ints
 from wizard_env.errors import check_choice, check_int
-from wizard_env.rules import Rules
+from wizard_env.families import parts
+from wizard_env.layout import Layout
+from wizard_env.rules import OPTIONS, Rules
 from wizard_env.scoring import Episode, Reward
 from wizard_env.tables import Tables
 from wizard_env.text import describe
@@ -42,11 +44,15 @@ class Episodes:
         """
         own = [field.name for field in fields(cls)]
         rules = options.get("rules", Rules())
-        rule_options = (rules if isinstance(rules, Rules) else Rules.from_dict(rules)).to_dict()
+        rules = rules if isinstance(rules, Rules) else Rules.from_dict(rules)
         for name in options:
-            check_choice("option", name, [*others, *own, *rule_options])
-        rules = Rules(**{name: options.get(name, value) for name, value in rule_options.items()})
+            check_choice("option", name, [*others, *own, *OPTIONS])
+        rules = Rules(**{name: options.get(name, getattr(rules, name)) for name in OPTIONS})
         return cls(rules, **{name: options[name] for name in own[1:] if name in options})
+
+    @property
+    def layout(self) -> Layout:
+        return parts(self.rules.family).view.layout
 
     def hand_sizes(self, seed: int, games: Ints) -> Ints | None:
         """[game] for single rounds, a hand size drawn uniformly from the schedule."""
@@ -66,7 +72,7 @@ class Episodes:
         return Tables(len(games), self.rules, seed, games=games, hand_sizes=sizes)
 
     def rewards(self, paid: Ints, tables: Tables) -> Floats:
-        """[table, seat] for steps that `paid` these points."""
+        """[table, seat] if each table has just ended a round that `paid` these points."""
         return scoring.rewards(self.reward, paid, tables.scores, tables.done)
 
     def screen(self, actions: Array, tables: Tables) -> tuple[Array, Bools]:

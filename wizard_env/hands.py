@@ -8,8 +8,7 @@ bits, whichever copies were dealt.
 import numpy as np
 
 from wizard_env._types import Ints
-from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
-from wizard_env.rules import MAX_COPIES
+from wizard_env.cards import CARDS, JESTER, MAX_COPIES, SUIT_OF, SUITS, WIZARD
 
 _STRIDE = 2
 _NUMBERS = (1 << WIZARD) - 1
@@ -35,11 +34,10 @@ _FILLED = np.array(
 )
 
 
-def deck_bits(deck: Ints) -> tuple[Ints, Ints]:
-    """For each physical card of a `[card]` deck of counts: its card, and a bit of its own."""
+def deck_bits(deck: Ints) -> Ints:
+    """A bit of its own for each physical card of a `[card]` deck of counts."""
     copies = [(card, copy) for card, count in enumerate(deck.tolist()) for copy in range(count)]
-    cards, copy = np.array(copies).T
-    return cards, 1 << (cards + _STRIDE * copy)
+    return np.array([1 << (card + _STRIDE * copy) for card, copy in copies])
 
 
 def tidy(bits: Ints) -> Ints:

@@ -1,22 +1,24 @@
 """The observation's fields. Offsets, bounds and the table in the docs all come from here."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wizard_env.cards import (
+    BASE_PHASES,
     CARDS,
+    MAX_COPIES,
+    MAX_DECK,
     MAX_HAND,
     MAX_PLAYERS,
+    MAX_ROUNDS,
     NO_BID,
     NO_CARD,
     NO_SEAT,
     SUITS,
     UNDECIDED,
-    Phase,
 )
-from wizard_env.rules import MAX_COPIES, MAX_DECK, MAX_ROUNDS
 
 
 class Field(NamedTuple):
@@ -27,13 +29,35 @@ class Field(NamedTuple):
     meaning: str
 
 
+class Layout:
+    """The fields of a group are interleaved: all of seat 0, then all of seat 1, and so on.
+
+    `one_hot` names the one-hot fields, and the value that each one's first entry stands for.
+    The fields from `dealer` to `leaders` hold seats.
+    """
+
+    def __init__(self, groups: Sequence[Sequence[Field]], one_hot: Mapping[str, int]) -> None:
+        self.fields = {field.name: field for group in groups for field in group}
+        self.one_hot, self.slices, self.size = one_hot, dict[str, slice](), 0
+        for group in groups:
+            stop = self.size + sum(field.size for field in group)
+            for offset, field in enumerate(group):
+                self.slices[field.name] = slice(self.size + offset, stop, len(group))
+            self.size = stop
+        self.at = {name: columns.start for name, columns in self.slices.items()}
+        self.low, self.high = np.zeros((2, self.size), np.int8)
+        for name, field in self.fields.items():
+            self.low[self.slices[name]], self.high[self.slices[name]] = field.low, field.high
+        self.blank = np.where(self.low == -1, self.low, 0)[None]  # "nothing" is -1 where it exists
+        self.hot_zero = np.array([[self.at[name] - first] for name, first in one_hot.items()])
+
+
 _SEATS, _LAST_SEAT, _LAST_CARD = MAX_PLAYERS, MAX_PLAYERS - 1, CARDS - 1
-# The fields of one group are interleaved: all of seat 0, then all of seat 1, and so on.
 _GROUPS = (
     [Field("players", 1, 0, MAX_PLAYERS, "seats at the table")],
     [Field("round", 1, 0, MAX_ROUNDS, "the round's number, from 1")],
     [Field("hand_size", 1, 0, MAX_HAND, "cards dealt to each seat")],
-    [Field("phase", len(Phase), 0, 1, "one-hot: trump, bid, play, over")],
+    [Field("phase", BASE_PHASES, 0, 1, "one-hot: trump, bid, play, over")],
     [Field("trump", UNDECIDED + 1, 0, 1, "one-hot: R, Y, G, B, no trump, not named yet")],
     [Field("follow", UNDECIDED + 1, 0, 1, "one-hot: R, Y, G, B, nothing to follow, undecided")],
     [Field("turned", CARDS + 1, 0, 1, "one-hot: none, then the turned card")],
@@ -58,23 +82,4 @@ _GROUPS = (
     [Field("winner", 1, NO_SEAT, _LAST_SEAT, "the seat winning this trick, or -1")],
     [Field("leaders", MAX_HAND, NO_SEAT, _LAST_SEAT, "the seat that leads each trick, then -1")],
 )
-
-
-def _place() -> Iterator[tuple[str, slice]]:
-    start = 0
-    for group in _GROUPS:
-        stop = start + sum(field.size for field in group)
-        for offset, field in enumerate(group):
-            yield field.name, slice(start + offset, stop, len(group))
-        start = stop
-
-
-FIELDS = tuple(field for group in _GROUPS for field in group)
-SLICES = dict(_place())
-SIZE = sum(field.size for field in FIELDS)
-# One-hot fields, and the value that each one's first entry stands for.
-ONE_HOT = {"phase": 0, "trump": 0, "follow": 0, "turned": NO_CARD, "best": NO_CARD}
-
-LOW, HIGH = np.zeros((2, SIZE), np.int8)
-for _field in FIELDS:
-    LOW[SLICES[_field.name]], HIGH[SLICES[_field.name]] = _field.low, _field.high
+LAYOUT = Layout(_GROUPS, {"phase": 0, "trump": 0, "follow": 0, "turned": NO_CARD, "best": NO_CARD})

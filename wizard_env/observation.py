@@ -1,18 +1,14 @@
-"""What a seat sees of the round in play. This is the only module that decides what is hidden."""
+"""What a seat sees of the round in play. Only the observation modules decide what is hidden."""
 
 import numpy as np
 
 from wizard_env import hands
 from wizard_env._types import Ints
 from wizard_env.cards import MAX_PLAYERS, NO_BID, NO_CARD, OVER, PLAY
-from wizard_env.layout import LOW, ONE_HOT, SIZE, SLICES
+from wizard_env.layout import LAYOUT
 from wizard_env.rules import Rules
-from wizard_env.state import PLACE, State
+from wizard_env.state import State
 
-_AT = {name: columns.start for name, columns in SLICES.items()}
-_BLANK = np.where(LOW == -1, LOW, 0)[None]  # "nothing" is -1 in the fields that have one
-_HOT_ZERO = np.array([[_AT[name] - first] for name, first in ONE_HOT.items()])  # value 0's column
-_SEAT_NUMBERS = slice(_AT["dealer"], SLICES["leaders"].stop)
 _ZERO = np.zeros((), np.int8)
 # players -> [observer, k] the seat k places to the observer's left
 _CLOCKWISE = {p: np.add.outer(range(p), range(p)) % p for p in range(3, MAX_PLAYERS + 1)}
@@ -20,39 +16,50 @@ _CLOCKWISE = {p: np.add.outer(range(p), range(p)) % p for p in range(3, MAX_PLAY
 
 def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     """[row, feature] what `seats` see at the tables `rows`, counting seats from the observer."""
-    count, players = len(rows), rules.players
-    out = _BLANK.repeat(count, axis=0)
-    out[:, _AT["players"]] = players
-    out[:, _AT["round"]] = state.round[rows]
-    out[:, _AT["hand_size"]] = state.hand_size[rows]
-    hot = np.array([getattr(state, name)[rows] for name in ONE_HOT])  # [field, row]
-    hot += _HOT_ZERO + np.arange(0, count * SIZE, SIZE)
-    out.ravel()[hot] = 1
-
-    # [row, k] indices into flattened [table, seat] arrays, clockwise from the observer
-    order = _CLOCKWISE[players].take(seats, axis=0) + (rows * players)[:, None]
-    out[:, SLICES["hand"]] = hands.unpack(state.hands.take(order[:, 0]))
-    out[:, SLICES["played"]] = state.played.take(rows, axis=0)
-    places = state.places.view(np.int64).take(order).view(np.int8)
-    out[:, _AT["bids"] : _AT["bids"] + players * PLACE] = places
-    out[:, SLICES["history"]] = state.history.take(rows, axis=0)
-
-    out[:, _AT["dealer"]] = state.dealer[rows]
-    out[:, _AT["to_act"]] = state.seat[rows]
-    out[:, _AT["winner"]] = state.winner[rows]
-    out[:, SLICES["leaders"]] = state.leaders.take(rows, axis=0)
-    out[:, _SEAT_NUMBERS] = count_from(out[:, _SEAT_NUMBERS].copy(), seats, players)
-
+    (out, order), slices = observe_table(state, rows, seats), LAYOUT.slices
+    out[:, slices["hand"]] = hands.unpack(state.hands.take(order[:, 0]))
     if rules.bids != "open":
         secret = state.phase[rows] < (PLAY if rules.bids == "hidden" else OVER)
-        out[:, SLICES["bids"]][secret, 1:] = NO_BID
+        out[:, slices["bids"]][secret, 1:] = NO_BID
     if rules.clairvoyance:
         (single,) = (state.hand_size[rows] == 1).nonzero()
         others = hands.unpack(state.hands.take(order[single, 1:]))
         shown = np.where(others.any(-1), others.argmax(-1), NO_CARD)
-        out[:, SLICES["shown"]][single, : players - 1] = shown
-        out[single[state.phase[rows[single]] < PLAY], SLICES["hand"]] = 0
+        out[:, slices["shown"]][single, : rules.players - 1] = shown
+        out[single[state.phase[rows[single]] < PLAY], slices["hand"]] = 0
     return out
+
+
+def observe_table(
+    state: State, rows: Ints, seats: Ints, also: tuple[str, ...] = ()
+) -> tuple[Ints, Ints]:
+    """[row, feature] with all that lies on the table, every bid, and the fields named in `also`.
+
+    And [row, k] indices into flattened [table, seat] arrays, clockwise from the observer.
+    """
+    layout, count, (_, players, place) = state.layout, len(rows), state.places.shape
+    at, slices = layout.at, layout.slices
+    out = layout.blank.repeat(count, axis=0)
+    out[:, at["players"]] = players
+    out[:, at["round"]] = state.round[rows]
+    out[:, at["hand_size"]] = state.hand_size[rows]
+    hot = np.array([getattr(state, name)[rows] for name in layout.one_hot])  # [field, row]
+    hot += layout.hot_zero + np.arange(0, count * layout.size, layout.size)
+    out.ravel()[hot] = 1
+
+    order = _CLOCKWISE[players].take(seats, axis=0) + (rows * players)[:, None]
+    places = state.places.reshape(-1, place).take(order, axis=0)
+    out[:, at["bids"] : at["bids"] + players * place] = places.reshape(count, players * place)
+    for name in ("played", "history", "leaders", *also):
+        values = getattr(state, name).take(rows, axis=0)
+        out[:, slices[name] if values.ndim > 1 else at[name]] = values
+
+    out[:, at["dealer"]] = state.dealer[rows]
+    out[:, at["to_act"]] = state.seat[rows]
+    out[:, at["winner"]] = state.winner[rows]
+    numbers = slice(at["dealer"], slices["leaders"].stop)
+    out[:, numbers] = count_from(out[:, numbers].copy(), seats, players)
+    return out, order
 
 
 def count_from(seats: Ints, origin: Ints, players: int) -> Ints:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wizard_env import layout
+from wizard_env import editions
 from wizard_env._types import Bools, Ints
-from wizard_env.cards import ACTIONS
 from wizard_env.errors import WizardError
+from wizard_env.families import parts
 from wizard_env.records import Record, batches, deal_again, steps
-from wizard_env.scoring import points
+from wizard_env.rules import Rules
 
 MAX_DECISIONS = 20_000_000  # about 9 GB
 
@@ -33,7 +33,15 @@ def to_arrays(records: Sequence[Record]) -> Dataset:
     if (total := int(lengths.sum())) > MAX_DECISIONS:
         raise WizardError(f"{total:,} decisions are over the limit of {MAX_DECISIONS:,} at once")
     starts = lengths.cumsum() - lengths
-    observations, masks = np.zeros((total, layout.SIZE), np.int8), np.zeros((total, ACTIONS), bool)
+    rules = records[0].rules if records else Rules()
+    for game in records:
+        if game.rules.family != rules.family:
+            raise WizardError(
+                f"records of {editions.title(rules)} and of {editions.title(game.rules)} "
+                "have other observations and actions; convert each kind on its own"
+            )
+    observations = np.zeros((total, parts(rules.family).view.layout.size), np.int8)
+    masks = np.zeros((total, len(rules.action_names)), np.bool_)
     actions, returns, round_returns, seats, rounds = np.zeros((5, total), np.int64)
     games = np.arange(len(records)).repeat(lengths)
 
@@ -45,8 +53,7 @@ def to_arrays(records: Sequence[Record]) -> Dataset:
             observations[at], masks[at], actions[at] = view.observations, view.legal, played
             seats[at], rounds[at] = view.seat, view.round - 1
 
-        sheet = tables.sheet()
-        earned = points(sheet.bids, sheet.tricks) * (sheet.bids >= 0)  # [table, round, seat]
+        earned = tables.sheet().points  # [table, round, seat]
         (at,) = np.isin(games, batch).nonzero()
         cells = np.searchsorted(batch, games[at]), rounds[at], seats[at]
         round_returns[at] = earned[cells]

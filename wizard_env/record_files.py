@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wizard_env.cards import ACTION_NAMES, CARD_NAMES, action_number
-from wizard_env.deals import Deal, opening_scores
+from wizard_env import deals
+from wizard_env.deals import Deal
 from wizard_env.errors import WizardError, check_choice, check_int
 from wizard_env.files import check_format, read_text, write_whole
 from wizard_env.records import Move, Record, ReplayError, Round, batches, deal_again, steps
 from wizard_env.rules import Rules
+from wizard_env.tables import opening_scores
 
 FORMAT, VERSION = "wizard-record", 1
 MAX_BYTES = 1 << 28
@@ -32,15 +33,25 @@ def _lines(game: Record) -> Iterator[dict[str, Any]]:
     extras = {"names": game.names, "note": game.note, "scores": game.opening_scores}
     header["noise_key"] = f"{game.noise_key:016x}"
     yield header | {key: value for key, value in extras.items() if any(value)}
-    players = game.rules.players
     for round_ in game.rounds:
-        yield {"round": round_.deal.round} | asdict(round_.deal)
-        calls = [move for move in round_.moves if move.action not in CARD_NAMES]
-        if calls:
-            yield {"moves": calls}
-        for start in range(len(calls), len(round_.moves), players):
-            yield {"moves": round_.moves[start : start + players]}
+        deal = {"round": round_.deal.round} | asdict(round_.deal)
+        yield {key: value for key, value in deal.items() if key != "spare" or value}
+        yield from ({"moves": moves} for moves in _grouped(round_.moves, game.rules))
     yield {"finished": game.finished, "scores": game.scores}
+
+
+def _grouped(moves: Sequence[Move], rules: Rules) -> list[list[Move]]:
+    """The calls before the first card, and then a group for each trick."""
+    cards, groups = rules.vocabulary.cards, [list[Move]()]
+    have_played = set(range(rules.players))
+    for move in moves:
+        if move.action in cards:
+            if move.seat in have_played:
+                groups.append([])
+                have_played.clear()
+            have_played.add(move.seat)
+        groups[-1].append(move)
+    return list(filter(None, groups))
 
 
 def load_records(path: str | Path) -> list[Record]:
@@ -98,7 +109,7 @@ class _Draft:
         return cls(rules, tuple(map(str, names)), str(note), opening, int(key, 16))
 
     def add_deal(self, entry: dict[str, Any], line: int) -> None:
-        _check_keys(entry, "round", "dealer", "hands", "turned")
+        _check_keys(entry, *deals.KEYS)
         number = check_int("the round", entry.get("round"), 1)
         # A lone given deal may have a hand size that the schedule lacks; it counts as round 1.
         lone = not self.rounds and number == 1
@@ -122,11 +133,10 @@ class _Draft:
         moves, last_seat = entry["moves"], self.rules.players - 1
         if not isinstance(moves, list) or any(type(m) is not list or len(m) != 2 for m in moves):
             raise WizardError('moves are [seat, action] pairs, like [[0, "R7"], [1, "W"]]')
+        names = self.rules.vocabulary
         for seat, action in moves:
-            move = Move(
-                check_int("a seat", seat, 0, last_seat), ACTION_NAMES[action_number(action)]
-            )
-            self.rounds[-1][1].append(move)
+            name = names.actions[names.action_number(action)]
+            self.rounds[-1][1].append(Move(check_int("a seat", seat, 0, last_seat), name))
         self.move_lines += [line] * len(moves)
 
     def end(self, entry: dict[str, Any], line: int) -> None:

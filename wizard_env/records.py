@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wizard_env._types import Ints
-from wizard_env.cards import ACTION_NAMES, action_number, legal_names
 from wizard_env.deals import Deal, name_deals
 from wizard_env.errors import WizardError
 from wizard_env.rules import Rules
@@ -56,7 +55,7 @@ class Record:
         """
         tables = deal_again([self])
         for move in self.moves[:moves]:
-            tables.step([action_number(move.action)])
+            tables.step([self.rules.vocabulary.action_number(move.action)])
         return tables
 
 
@@ -77,7 +76,7 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
     spans = [range(state.first_round[row], state.round[row] + 1) for row in rows]
     numbers = np.concatenate(spans)
     dealt = game.deals.deal(state.game[rows].repeat(list(map(len, spans))), numbers)
-    named = iter(name_deals(dealt, numbers))
+    named = iter(name_deals(dealt, numbers, rules))
     deals = [[next(named) for _ in span] for span in spans]
 
     # The tables keep only the actions; playing them again tells the seat and round of each.
@@ -88,7 +87,7 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
         seats[step], rounds[step] = again.seat, again._game.state.round
         again.step(actions[step < lengths], where=step < lengths)
 
-    moves = [[Move(seat, name) for name in ACTION_NAMES] for seat in range(rules.players)]
+    moves = [[Move(seat, name) for name in rules.action_names] for seat in range(rules.players)]
     records, done = [], tables.done
     for i, row in enumerate(rows):
         by_round = defaultdict(list)
@@ -129,11 +128,11 @@ def batches(records: Sequence[Record]) -> Iterator[Ints]:
 def steps(records: Sequence[Record], tables: Tables) -> Iterator[tuple[Ints, Ints]]:
     """Replays `records` on `deal_again(records)`, yielding tables and actions before each step."""
     games = [game.moves for game in records]
-    lengths = np.array(list(map(len, games)))
+    lengths, number = np.array(list(map(len, games))), tables.rules.vocabulary.action_number
     seats, actions = np.zeros((2, lengths.max(), len(games)), np.int64)  # [move, table]
     for i, moves in enumerate(games):
         seats[: len(moves), i] = [move.seat for move in moves]
-        actions[: len(moves), i] = [action_number(move.action) for move in moves]
+        actions[: len(moves), i] = [number(move.action) for move in moves]
 
     for step in range(lengths.max()):
         (rows,) = (step < lengths).nonzero()
@@ -151,5 +150,5 @@ def _why_not(tables: Tables, row: int, move: Move) -> str:
         return f"{move.action!r} comes after the end of the game"
     if tables.seat[row] != move.seat:
         return f"seat {move.seat} plays {move.action!r}, but seat {tables.seat[row]} is to act"
-    legal = ", ".join(legal_names(tables.mask()[row]))
+    legal = ", ".join(tables.rules.vocabulary.legal_names(tables.mask()[row]))
     return f"seat {move.seat} may not play {move.action!r}; legal: {legal}"

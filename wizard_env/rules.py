@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
-import numpy as np
-
+from wizard_env import editions
 from wizard_env._types import Ints
-from wizard_env.cards import ACTION_NAMES, MAX_PLAYERS, RANKS, SUITS
+from wizard_env.cards import MAX_COPIES, MAX_DECK, MAX_PLAYERS, MAX_ROUNDS, RANKS, SUITS, Vocabulary
+from wizard_env.editions import CloudTiming, Edition, Family
 from wizard_env.errors import WizardError, check_choice, check_int
 
 TurnedWizard = Literal["dealer_names", "no_trump"]
@@ -16,9 +16,6 @@ DealerBid = Literal["free", "no_even_sum", "championship", "canadian"]
 Bids = Literal["open", "hidden", "delayed"]
 ScheduleName = Literal["standard", "tournament", "maximus"]
 
-MAX_COPIES = 4
-MAX_DECK = len(SUITS) * RANKS + 2 * MAX_COPIES
-MAX_ROUNDS = 100
 MAXIMUS_TRUMPS = ("B", "R", "G", "Y", None)
 _TOURNAMENT = {
     3: (2, 4, 6, 8, 10, 12, 14, 16, 18, 20),
@@ -50,6 +47,16 @@ class Rules:
     """Wizards in the deck, 0 to 4."""
     jesters: int = MAX_COPIES
     """Jesters in the deck, 0 to 4."""
+    edition: Edition = "base"
+    """The base game, an anniversary edition, or Wizard Extreme."""
+    specials: tuple[str, ...] = ()
+    """Special cards by name, in place of the edition's own."""
+    cloud: CloudTiming = "edition"
+    """When the Cloud moves a bid; by default as in the edition."""
+    seal_penalty: int = 2
+    """Extreme: the cost of a coloured seal, 2 or 3."""
+    black_wizard: int = 4
+    """Extreme: the Black Wizard's highest cost, 4 or 5."""
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -64,8 +71,11 @@ class Rules:
         check_choice("bids", self.bids, get_args(Bids))
         if not isinstance(self.clairvoyance, bool):
             raise WizardError(f"clairvoyance must be true or false, not {self.clairvoyance!r}")
-        if self.deck_size < self.players:
-            raise WizardError(f"{self.deck_size} cards are too few for {self.players} players")
+        for name, value in editions.settle(self).items():
+            object.__setattr__(self, name, value)
+        editions.check(self)
+        if not self.largest_hand:
+            raise WizardError(f"{self._dealt_at_most} cards are too few for {self.players} players")
         self._check_schedule()
         if self.bids != "open" and self.dealer_bid != "free":
             raise WizardError(
@@ -78,10 +88,10 @@ class Rules:
     def _check_schedule(self) -> None:
         if isinstance(self.schedule, str) or not isinstance(self.schedule, Iterable):
             check_choice("schedule", self.schedule, get_args(ScheduleName))
-            if self.schedule != "standard" and self.deck_size != MAX_DECK:
+            if self.schedule != "standard" and self._dealt_at_most != MAX_DECK:
                 raise WizardError(
                     f"the {self.schedule} schedule needs all {MAX_DECK} cards, "
-                    f"and this deck has {self.deck_size}"
+                    f"and this deck has {self._dealt_at_most}"
                 )
         else:
             sizes = tuple(check_int("a hand size", n, 1, self.largest_hand) for n in self.schedule)
@@ -94,50 +104,70 @@ class Rules:
         if not isinstance(options, Mapping):
             raise WizardError(f"rules must be options by name, not {options!r}")
         for name in options:
-            check_choice("rule option", name, [field.name for field in fields(cls)])
+            check_choice("rule option", name, OPTIONS)
         return cls(**options)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every option by name, in types that JSON and TOML have."""
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        """The options by name, in types that JSON and TOML have. Editions' only where set."""
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(self).items()
+            if name not in editions.OPTIONS or value != OPTIONS[name]
+        }
+
+    def changes(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        return {k: getattr(self, k) for k, usual in OPTIONS.items() if getattr(self, k) != usual}
 
     def __str__(self) -> str:
-        changed = [
-            f"{field.name}={getattr(self, field.name)}"
-            for field in fields(self)
-            if field.name != "players" and getattr(self, field.name) != field.default
-        ]
+        changed = [f"{name}={value}" for name, value in self.changes().items() if name != "players"]
         return f"{self.players} players, {', '.join(changed) or 'standard rules'}"
+
+    @property
+    def family(self) -> Family:
+        """The kind of game. Rules of one family share their actions and observation layout."""
+        return editions.family(self)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return editions.VOCABULARIES[self.family]
 
     @property
     def action_names(self) -> tuple[str, ...]:
         """Action number -> name."""
-        return ACTION_NAMES
+        return self.vocabulary.actions
 
     @property
     def deck(self) -> Ints:
         """[card] how many copies of each card the deck has."""
         suit = [rank < self.ranks for rank in range(RANKS)]
-        return np.array([*suit * len(SUITS), self.wizards, self.jesters], np.int8)
+        return editions.deck(self, [*suit * len(SUITS), self.wizards, self.jesters])
 
     @cached_property
     def deck_size(self) -> int:
         return int(self.deck.sum())
 
     @property
+    def _dealt_at_most(self) -> int:
+        return self.deck_size - len(editions.special_cards(self))  # they add no rounds
+
+    @property
     def largest_hand(self) -> int:
-        """The most cards that the deck can give each player."""
-        return self.deck_size // self.players
+        """The most cards that each player can be dealt."""
+        return self._dealt_at_most // self.players
 
     @cached_property
     def hand_sizes(self) -> tuple[int, ...]:
         """The hand size of each round."""
         match self.schedule:
             case "standard":
-                return tuple(range(1, self.largest_hand + 1))
+                return editions.schedule(self) or tuple(range(1, self.largest_hand + 1))
             case "tournament":
                 return _TOURNAMENT[self.players]
             case "maximus":
                 return (self.largest_hand,) * len(MAXIMUS_TRUMPS)
             case sizes:
                 return sizes
+
+
+OPTIONS = {field.name: field.default for field in fields(Rules)}  # and their defaults

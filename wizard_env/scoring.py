@@ -16,6 +16,11 @@ def points(bids: Ints, tricks: Ints) -> Ints:
     return np.where(bids == tricks, 20 + 10 * bids, -10 * np.abs(bids - tricks))
 
 
+def made(points: Ints) -> Bools:
+    """Whether a round with these points was a success: an exact bid, or no penalty in Extreme."""
+    return points >= 0
+
+
 def margins(scores: Ints) -> Floats:
     """[..., seat] each score less the mean of the others'."""
     players = scores.shape[-1]
@@ -29,14 +34,13 @@ def win_shares(scores: Ints) -> Floats:
 
 
 def rewards(kind: Reward, paid: Ints, scores: Ints, done: Bools) -> Floats:
-    """[table, seat] rewards for a step that `paid` points, from the totals and flags after it."""
+    """[table, seat] rewards for a round that `paid` points, from the totals and flags after it."""
     match kind:
         case "points":
             return paid.astype(np.float64)
         case "margin":
             return margins(paid)
         case "bid":
-            return (paid > 0).astype(np.float64)
+            return made(paid).astype(np.float64)
         case "win":
-            # A round never scores 0, so a table that was paid has ended one in this step.
-            return win_shares(scores) * (done & paid.any(-1))[:, None]
+            return win_shares(scores) * done[:, None]

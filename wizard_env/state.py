@@ -1,23 +1,26 @@
 """Everything about a batch of tables, hidden cards included."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from wizard_env._types import Ints
-from wizard_env.cards import CARDS, MAX_HAND, SUITS
-from wizard_env.rules import MAX_DECK, Rules
+from wizard_env.layout import LAYOUT, Layout
+from wizard_env.rules import Rules
 
 # The columns of `State.places`: what stands on the table in front of each seat.
-BIDS, TRICKS, THOUSANDS, TENS, VOIDS = range(5)
-PLACE = VOIDS + len(SUITS)
+BIDS, TRICKS, SCORE_HIGH, SCORE_LOW, VOIDS = range(5)
 
 
 class State:
     """Arrays with one row a table. `View` documents the fields that it shares."""
 
+    layout: ClassVar[Layout] = LAYOUT
+    score_unit: ClassVar[int] = 10  # every score is a multiple of it
+    max_score: ClassVar[int] = 100_000  # to start from, so that any game fits the observation
+
     def __init__(self, count: int, rules: Rules) -> None:
-        players, rounds = rules.players, len(rules.hand_sizes)
+        players, rounds, fields = rules.players, len(rules.hand_sizes), self.layout.fields
 
         # Fields that index other arrays are int64, which numpy need not convert.
         def zeros(*shape: int, dtype: type = np.int8) -> Ints:
@@ -32,8 +35,13 @@ class State:
         self.sheet_tricks = zeros(rounds, players)  # [table, round, seat]
         self.sheet_dealers = zeros(rounds)  # [table, round]
         self.sheet_trumps = zeros(rounds)  # [table, round]
+        self.sheet_points = zeros(rounds, players, dtype=np.int16)  # [table, round, seat]
+        self.rounds_played = zeros(dtype=np.int64)  # [table]
         # Room for one given deal of any size, or for the whole schedule.
-        longest = max(sum(rules.hand_sizes), rules.largest_hand) * players + rounds * (players + 1)
+        longest = max(
+            sum(self.most_moves(size, players) for size in sizes)
+            for sizes in (rules.hand_sizes, [rules.largest_hand])
+        )
         self.log = np.zeros((longest, count), np.int8)  # [move, table] every action of the game
         self.moves = zeros(dtype=np.int64)  # [table] entries in the log
 
@@ -46,16 +54,21 @@ class State:
         self.phase = zeros(dtype=np.int64)  # [table]
         self.seat = zeros(dtype=np.int64)  # [table] who is to act
         self.hands = zeros(players, dtype=np.int64)  # [table, seat] bit sets
-        self.places = zeros(players, PLACE)  # [table, seat, column] eight bytes move as one word
-        self.played = zeros(CARDS)  # [table, card]
-        self.history = zeros(MAX_DECK)  # [table, play]
-        self.leaders = zeros(MAX_HAND)  # [table, trick]
+        self.places = zeros(players, self.layout.slices["bids"].step)  # [table, seat, column]
+        self.played = zeros(fields["played"].size)  # [table, card]
+        self.history = zeros(fields["history"].size)  # [table, play]
+        self.leaders = zeros(fields["leaders"].size)  # [table, trick]
         self.plays = zeros(dtype=np.int64)  # [table] entries in the history
 
         # The trick
         self.follow = zeros(dtype=np.int64)  # [table]
         self.best = zeros(dtype=np.int64)  # [table]
         self.winner = zeros(dtype=np.int64)  # [table]
+
+    @staticmethod
+    def most_moves(hand_size: int, players: int) -> int:
+        """In one round."""
+        return (hand_size + 1) * players + 1
 
     def copy_from(self, other: Self, rows: Ints) -> None:
         for name, array in vars(other).items():
@@ -74,6 +87,7 @@ class State:
     def set_scores(self, rows: Ints, scores: Ints) -> None:
         """Sets `[row, seat]` totals, and the two bytes that show each in an observation."""
         self.scores[rows] = scores
-        rest = np.fmod(scores, 1000)
-        self.places[rows, :, THOUSANDS] = (scores - rest) // 1000
-        self.places[rows, :, TENS] = rest // 10
+        high = 100 * self.score_unit
+        rest = np.fmod(scores, high)
+        self.places[rows, :, SCORE_HIGH] = (scores - rest) // high
+        self.places[rows, :, SCORE_LOW] = rest // self.score_unit

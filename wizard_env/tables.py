@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_env import hands, observation, streams
+from wizard_env import streams
 from wizard_env._types import Bools, Floats, Ints
-from wizard_env.cards import ACTION_NAMES, ACTIONS, OVER, legal_names
-from wizard_env.deals import Deal, DealSource, Shuffler, Stack, check_scores, opening_scores
+from wizard_env.cards import OVER
+from wizard_env.deals import Deal, DealSource, Shuffler, Stack
 from wizard_env.errors import IllegalActionError, WizardError, check_int
-from wizard_env.game import Game
+from wizard_env.families import parts
+from wizard_env.packing import packing
 from wizard_env.rules import Rules
+from wizard_env.state import State
 from wizard_env.view import View
 
 MAX_TABLES = 1 << 20
@@ -28,12 +30,13 @@ class Privileged(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """The score sheet. A round that is not over has NO_BID, 0, NO_SEAT and UNDECIDED."""
+    """The score sheet. A round that is not over has NO_BID, 0, NO_SEAT, UNDECIDED and 0."""
 
     bids: Ints  # [table, round, seat]
     tricks: Ints  # [table, round, seat]
     dealers: Ints  # [table, round]
     trumps: Ints  # [table, round]
+    points: Ints  # [table, round, seat]
 
 
 class Tables:
@@ -71,13 +74,14 @@ class Tables:
         totals = np.asarray(scores)
         if totals.shape != self._opening.shape or totals.dtype.kind not in "iu":
             raise WizardError(f"scores are a whole total for each table and seat, not {scores!r}")
-        check_scores(totals)
+        check_scores(totals, self.rules)
         self._opening[:] = totals
         self._game.state.set_scores(self._all, self._opening)
 
     def _set_up(self, count: int, rules: Rules, deals: DealSource) -> None:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
-        self._game = Game(count, rules, deals)
+        self._parts = parts(rules.family)
+        self._game = self._parts.game(count, rules, deals)
         self._all = np.arange(count)
         self._noise_keys = np.zeros(count, np.uint64)  # [table] of its game
         self._legal: Bools  # [table, action]
@@ -158,6 +162,11 @@ class Tables:
         """[table, seat] totals."""
         return self._game.state.scores.copy()
 
+    @property
+    def rounds_played(self) -> Ints:
+        """[table] the rounds that have been scored."""
+        return self._game.state.rounds_played.copy()
+
     def mask(self) -> Bools:
         """[table, action] what the seat to act may do; nothing at a finished table."""
         return self._legal.copy()
@@ -168,14 +177,14 @@ class Tables:
         seats = self._seats(rows, seat)
         legal = self._legal.take(rows, axis=0)
         legal[seats != s.seat[rows]] = False
-        seen = observation.observe(s, self.rules, rows, seats)
-        sheet = s.sheet_bids.take(rows, axis=0), s.sheet_tricks.take(rows, axis=0)
-        return View(self.rules, seen, legal, seats, *sheet)
+        seen = self._parts.observe(s, self.rules, rows, seats)
+        sheet = (a.take(rows, axis=0) for a in (s.sheet_bids, s.sheet_tricks, s.sheet_points))
+        return self._parts.view(self.rules, seen, legal, seats, *sheet)
 
     def observe(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> Ints:
         """[table, feature] int8 observations, for the same tables and seats as `view`."""
         rows = self._rows(where)
-        return observation.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
+        return self._parts.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
 
     def _seats(self, rows: Ints, seat: ArrayLike | None) -> Ints:
         if seat is None:
@@ -189,12 +198,13 @@ class Tables:
 
     def sheet(self) -> Sheet:
         s = self._game.state
-        columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps
+        columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps, s.sheet_points
         return Sheet(*(column.astype(np.int64) for column in columns))
 
     def privileged(self) -> Privileged:
         """Every hand and bid."""
-        return Privileged(hands.unpack(self._game.state.hands), self._game.state.bids.copy())
+        s = self._game.state
+        return Privileged(packing(self.rules).unpack(s.hands), s.bids.copy())
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
         """Plays one action at each table and returns the `[table, seat]` points that it paid.
@@ -215,12 +225,14 @@ class Tables:
         live = self._game.state.phase[rows] != OVER
         if np.count_nonzero(live) < len(rows):
             rows, given = rows[live], given[live]
-        chosen = given.astype(np.int64, copy=False)
-        in_range = chosen.view(np.uint64) < ACTIONS  # as unsigned, negatives are huge
-        allowed = in_range & self._legal.take(rows * ACTIONS + chosen, mode="clip")
+        chosen, width = given.astype(np.int64, copy=False), self._legal.shape[1]
+        in_range = chosen.view(np.uint64) < width  # as unsigned, negatives are huge
+        allowed = in_range & self._legal.take(rows * width + chosen, mode="clip")
         if np.count_nonzero(allowed) < len(rows):
             first = allowed.argmin()
-            name = repr(ACTION_NAMES[given[first]]) if in_range[first] else "out of range"
+            name = (
+                repr(self.rules.action_names[given[first]]) if in_range[first] else "out of range"
+            )
             raise self._illegal(rows[first], f"{given[first]} ({name})")
         paid = self._game.act(rows, chosen)
         self._legal = self._game.legal()
@@ -230,7 +242,7 @@ class Tables:
         table = f" at table {row}" if len(self) > 1 else ""
         return IllegalActionError(
             f"seat {self.seat[row]}{table} may not take action {action}; "
-            f"legal: {', '.join(legal_names(self._legal[row]))}"
+            f"legal: {', '.join(self.rules.vocabulary.legal_names(self._legal[row]))}"
         )
 
     def restart(
@@ -287,6 +299,23 @@ def checked_rules(rules: Rules | None) -> Rules:
     if not isinstance(rules, Rules | None):
         raise WizardError(f"rules must be a Rules, such as Rules(players=4), not {rules!r}")
     return rules or Rules()
+
+
+def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
+    """The totals that a given deal starts from."""
+    scores, most = deal.get("scores", [0] * rules.players), State.max_score
+    if not isinstance(scores, list | tuple) or len(scores) != rules.players:
+        raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
+    totals = [check_int("a score", score, -most, most) for score in scores]
+    check_scores(np.array(totals), rules)
+    return totals
+
+
+def check_scores(totals: Ints, rules: Rules) -> None:
+    kind = parts(rules.family).game.state_class
+    unit, most = kind.score_unit, kind.max_score
+    if (wrong := totals[(totals % unit != 0) | (np.abs(totals) > most)]).size:
+        raise WizardError(f"a score is a multiple of {unit} up to {most:,}, not {wrong[0]}")
 
 
 def _check_distinct(rows: Ints) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from wizard_env._types import Bools, Ints
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, SUITS
 from wizard_env.errors import WizardError
-from wizard_env.layout import ONE_HOT, SIZE, SLICES
+from wizard_env.layout import LAYOUT, Layout
 from wizard_env.observation import count_from
 from wizard_env.rules import Rules
 
@@ -23,29 +23,38 @@ class View:
     It holds copies, and no way back to the tables. Its seats are the table's own numbers.
     """
 
+    layout: ClassVar[Layout] = LAYOUT
+    suits: ClassVar[str] = SUITS
+
     rules: Rules
     observations: Ints  # [table, feature]
     legal: Bools  # [table, action] all False unless `seat` is to act
     seat: Ints  # [table] whose view this is
     sheet_bids: Ints  # [table, round, seat] of finished rounds, else NO_BID
     sheet_tricks: Ints  # [table, round, seat] of finished rounds, else 0
+    sheet_points: Ints  # [table, round, seat] likewise
 
     @classmethod
     def from_observations(
         cls, observations: ArrayLike, masks: ArrayLike, rules: Rules, seat: ArrayLike = 0
-    ) -> Self:
+    ) -> "View":
         """The view of an observer in `seat`. Observations hold no score sheet, so it is blank."""
+        from wizard_env.families import parts  # which lists this class
+
+        kind = parts(rules.family).view
+        size = kind.layout.size
         seen, legal = np.array(observations, np.int8), np.array(masks, np.bool_)
         count, actions = len(np.atleast_1d(seen)), len(rules.action_names)
-        if (seen.shape, legal.shape) != ((count, SIZE), (count, actions)):
+        if (seen.shape, legal.shape) != ((count, size), (count, actions)):
             raise WizardError(
-                f"expected observations of shape [table, {SIZE}] and masks of shape "
+                f"expected observations of shape [table, {size}] and masks of shape "
                 f"[table, {actions}], not {seen.shape} and {legal.shape}"
             )
-        if (seen[:, SLICES["players"]] != rules.players).any():
+        if (seen[:, kind.layout.slices["players"]] != rules.players).any():
             raise WizardError(f"these are not observations of a game of {rules.players} players")
         sheet = np.zeros((count, len(rules.hand_sizes), rules.players), np.int8)
-        return cls(rules, seen, legal, np.full(count, seat, np.int64), sheet + NO_BID, sheet)
+        seats = np.full(count, seat, np.int64)
+        return kind(rules, seen, legal, seats, sheet + NO_BID, sheet, sheet.astype(np.int16))
 
     def __len__(self) -> int:
         return len(self.seat)
@@ -59,11 +68,12 @@ class View:
     def join(cls, views: Sequence[Self]) -> Self:
         """One view of the tables of several, which share their rules."""
         arrays = zip(*(view._arrays for view in views), strict=True)
-        return cls(views[0].rules, *map(np.concatenate, arrays))
+        return type(views[0])(views[0].rules, *map(np.concatenate, arrays))
 
     @property
     def _arrays(self) -> tuple[Ints, ...]:
-        return self.observations, self.legal, self.seat, self.sheet_bids, self.sheet_tricks
+        sheet = self.sheet_bids, self.sheet_tricks, self.sheet_points
+        return self.observations, self.legal, self.seat, *sheet
 
     @cached_property
     def phase(self) -> Ints:
@@ -108,6 +118,8 @@ class View:
     @cached_property
     def shown(self) -> Ints:
         """[table, seat] the others' cards that the rules show, else NO_CARD."""
+        if not self.rules.clairvoyance:
+            return np.full((len(self), self.rules.players), NO_CARD)
         clockwise = np.insert(self._field("shown").astype(np.int64), 0, NO_CARD, axis=1)
         return np.take_along_axis(clockwise, self._seat_places, 1)
 
@@ -129,7 +141,7 @@ class View:
     @cached_property
     def voids(self) -> Bools:
         """[table, seat, suit] has failed to follow the suit in this round."""
-        return np.stack([self._by_seat(f"void_{suit}") > 0 for suit in SUITS], axis=-1)
+        return np.stack([self._by_seat(f"void_{suit}") > 0 for suit in self.suits], axis=-1)
 
     @cached_property
     def follow(self) -> Ints:
@@ -165,7 +177,7 @@ class View:
     def history_seats(self) -> Ints:
         """[table, play] who played them, then NO_SEAT."""
         trick, turn = np.divmod(np.arange(self.history.shape[1]), self.rules.players)
-        seats = (self._seats("leaders")[:, trick] + turn) % self.rules.players
+        seats = (self._seats("leaders").take(trick, 1, mode="clip") + turn) % self.rules.players
         return np.where(self.history == NO_CARD, NO_SEAT, seats)
 
     @cached_property
@@ -177,18 +189,26 @@ class View:
             unseen[rows, cards[rows]] -= 1
         return unseen
 
+    def details(self, table: int) -> dict[str, Any]:
+        """What only this edition has, at one table and in plain values."""
+        return {}
+
+    def remarks(self, table: int) -> list[str]:
+        """The same in words."""
+        return []
+
     def _field(self, name: str) -> Ints:
-        return self.observations[:, SLICES[name]]
+        return self.observations[:, self.layout.slices[name]]
 
     def _one_hot(self, name: str) -> Ints:
-        return self._field(name).argmax(-1) + ONE_HOT[name]
+        return self._field(name).argmax(-1) + self.layout.one_hot[name]
 
     def _seats(self, name: str) -> Ints:
         players = self.rules.players
         return count_from(self._field(name), -self.seat % players, players).astype(np.int64)
 
     def _by_seat(self, name: str) -> Ints:
-        columns = SLICES[name]
+        columns = self.layout.slices[name]
         return self.observations.take(
             self._seat_places * columns.step + self._rows + columns.start
         ).astype(np.int64)
@@ -202,4 +222,4 @@ class View:
     @cached_property
     def _rows(self) -> Ints:
         """[table, 1] where each observation starts in the flattened array."""
-        return np.arange(len(self))[:, None] * SIZE
+        return np.arange(len(self))[:, None] * self.layout.size

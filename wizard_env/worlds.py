@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_env import hands, hidden, streams
+from wizard_env import editions, hands, hidden, streams
 from wizard_env._types import Floats, Ints
 from wizard_env.cards import BID, FIRST_BID, FIRST_TRUMP, NO_BID, NO_CARD, OVER, TRUMP
 from wizard_env.deals import Dealt, Stack
@@ -31,6 +31,7 @@ def resample(view: View, worlds: int, noise: ArrayLike, bidder: Bidder | None = 
 
 def deal_worlds(view: View, worlds: int, noise: ArrayLike) -> Tables:
     """The worlds of `resample`, before the round's first move."""
+    editions.require_base(view.rules, "resampling")
     worlds = check_int("worlds", worlds, 1, MAX_TABLES)
     check_int("the number of worlds in all", worlds * len(view), 1, MAX_TABLES)
     if (view.phase == OVER).any():
@@ -44,13 +45,15 @@ def deal_worlds(view: View, worlds: int, noise: ArrayLike) -> Tables:
     rows = np.arange(len(view)).repeat(worlds)
     held = _known_cards(view)
     held = held[rows] + hidden.deal(view, view.hand_size[:, None] - held.sum(-1), bits)
-    dealt = Dealt(view.dealer[rows], view.hand_size[rows], hands.pack(held), view.turned[rows])
+    turned, spare = view.turned[rows], np.full(len(rows), NO_CARD)
+    dealt = Dealt(view.dealer[rows], view.hand_size[rows], hands.pack(held), turned, spare)
     number = view.round[rows]
     stack = Stack(dealt, np.arange(len(rows)) - number)
     tables = Tables._from_stack(stack, view.rules, number, number, view.scores[rows])
     tables._noise_keys = streams.draw(streams.stream_key("noise", "worlds"), bits.ravel())
     state = tables._game.state
     state.sheet_bids, state.sheet_tricks = view.sheet_bids[rows], view.sheet_tricks[rows]
+    state.sheet_points = view.sheet_points[rows]
     return tables
 
 

@@ -25,6 +25,7 @@ class Agent(ABC):
 
     name: str = "agent"
     """The full name that results record."""
+    _interchangeable = False  # whether all agents of its class and name play alike
 
     @abstractmethod
     def act(self, view: View, noise: Floats) -> Ints:
@@ -80,7 +81,7 @@ class Pair(Agent):
 
     def act(self, view: View, noise: Floats) -> Ints:
         actions = np.zeros(len(view), np.int64)
-        playing = view.phase == Phase.PLAY
+        playing = view.phase >= Phase.PLAY
         for agent, turns in ((self.bidder, ~playing), (self.player, playing)):
             if (rows := turns.nonzero()[0]).size:
                 with blaming(rows):

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from wizard_agents.agent import Agent
 from wizard_agents.seating import OPEN, Seating
 from wizard_agents.specs import Spec, load
-from wizard_env import Phase, Tables, View, WizardError, layout, streams
+from wizard_env import Phase, Tables, View, WizardError, streams
 from wizard_env._types import Array, Bools, Floats, Ints
 from wizard_env.episodes import RENDER_MODES, Episodes, next_games
 from wizard_env.errors import check_int
@@ -58,7 +58,8 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         # [k] who sits k places to the learner's left
         self._clockwise = np.array([OPEN, *(np.arange(others) % len(specs))])
 
-        self.single_observation_space = spaces.Box(layout.LOW, layout.HIGH, dtype=np.int8)
+        layout = self._episodes.layout
+        self.single_observation_space = spaces.Box(layout.low, layout.high, dtype=np.int8)
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -94,14 +95,15 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
     def step(self, actions: Array) -> tuple[Array, Floats, Bools, Bools, Info]:
         tables = self.tables
-        ended, before = tables.done, tables.scores
+        ended, before, rounds = tables.done, tables.scores, tables.rounds_played
         if self._autoreset == AutoresetMode.DISABLED and ended.all():
             raise WizardError("the episode is over; call reset()")
         actions, illegal = self._episodes.screen(np.asarray(actions), tables)
         tables.step(actions)
         self._play_on()
         rewards = self._episodes.rewards(tables.scores - before, tables)
-        rewards = rewards[np.arange(self.num_envs), self.seats]
+        scored = tables.rounds_played > rounds
+        rewards = np.where(scored, rewards[np.arange(self.num_envs), self.seats], 0)
 
         terminated, final = tables.done & ~ended, Info()
         if self._autoreset == AutoresetMode.NEXT_STEP:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from wizard_agents import features
 from wizard_agents.agent import Chooser
-from wizard_env import Rules, View, WizardError
+from wizard_env import Rules, View, WizardError, editions
 from wizard_env._types import Floats, Ints
 from wizard_env.cards import ACTIONS
 
@@ -18,14 +18,18 @@ from wizard_env.cards import ACTIONS
 class Batch(NamedTuple):
     """`Features` as tensors."""
 
-    table: Tensor  # [decision, TABLE_SIZE]
-    choices: Tensor  # [choice, ACTION_SIZE]
+    table: Tensor  # [decision, feature]
+    choices: Tensor  # [choice, feature]
     rows: Tensor  # [choice] its decision, ascending
     actions: Tensor  # [choice]
+    width: int = ACTIONS  # the actions of the game
 
     @classmethod
     def of(cls, view: View, device: torch.device) -> Self:
-        return cls(*(torch.from_numpy(array).to(device) for array in features.encode(view)))
+        table, choices, rows, actions = (
+            torch.from_numpy(a).to(device) for a in features.encode(view)
+        )
+        return cls(table, choices, rows, actions, view.legal.shape[1])
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
@@ -33,8 +37,10 @@ class Batch(NamedTuple):
         for batch in batches:
             rows.append(batch.rows + start)
             start += len(batch.table)
-        table, choices, _, actions = zip(*batches, strict=True)
-        return cls(torch.cat(table), torch.cat(choices), torch.cat(rows), torch.cat(actions))
+        table, choices, _, actions, widths = zip(*batches, strict=True)
+        return cls(
+            torch.cat(table), torch.cat(choices), torch.cat(rows), torch.cat(actions), widths[0]
+        )
 
     def select(self, decisions: Tensor) -> Self:
         first = torch.searchsorted(self.rows, decisions)
@@ -42,11 +48,11 @@ class Batch(NamedTuple):
         rows = torch.repeat_interleave(counts)
         at = torch.arange(len(rows), device=rows.device) + (first + counts - counts.cumsum(0))[rows]
         table, choices = self.table.index_select(0, decisions), self.choices.index_select(0, at)
-        return type(self)(table.float(), choices.float(), rows, self.actions[at])
+        return type(self)(table.float(), choices.float(), rows, self.actions[at], self.width)
 
     def by_action(self, values: Tensor, illegal: float = -torch.inf) -> Tensor:
         """[choice] -> [decision, action]"""
-        dense = values.new_full((len(self.table), ACTIONS), illegal)
+        dense = values.new_full((len(self.table), self.width), illegal)
         return dense.index_put_((self.rows, self.actions), values)
 
     def total(self, values: Tensor) -> Tensor:
@@ -67,17 +73,21 @@ class Batch(NamedTuple):
 class Network(nn.Module):
     """A trunk reads the table; one small head, shared by all actions, scores each legal one."""
 
-    def __init__(self, width: int = 192, depth: int = 2, head: int = 48) -> None:
+    def __init__(
+        self, width: int = 192, depth: int = 2, head: int = 48, rules: Rules | None = None
+    ) -> None:
+        """`rules` tell which family of games it is for."""
         super().__init__()
+        sizes = features.sizes(rules or Rules())
         self.shape = {"width": width, "depth": depth, "head": head}
-        self.first = nn.Linear(features.TABLE_SIZE, width)
+        self.first = nn.Linear(sizes.table, width)
         self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(depth - 1))
-        self.context = nn.Linear(width, 2 * head + features.ACTION_SIZE)
-        self.choice = nn.Linear(features.ACTION_SIZE, head)
+        self.context = nn.Linear(width, 2 * head + sizes.choice)
+        self.choice = nn.Linear(sizes.choice, head)
         self.value = nn.Linear(width, 1)
         with torch.no_grad():
             # Inputs that training never sets must not become noise where they are set.
-            self.first.weight[:, -features.OPTIONAL_SIZE :] = 0
+            self.first.weight[:, -sizes.optional :] = 0
             self.context.weight[head:] *= 0.1
             self.context.bias[head:] = 0
 
@@ -89,7 +99,7 @@ class Network(nn.Module):
         # The trunk shifts the head's units, and weighs both them and the plain features.
         head = self.shape["head"]
         context = self.context(hidden).index_select(0, batch.rows)
-        shift, weights, direct = context.split([head, head, features.ACTION_SIZE], dim=1)
+        shift, weights, direct = context.split([head, head, batch.choices.shape[1]], dim=1)
         units = (self.choice(batch.choices) + shift).relu()
         scores = (units * weights).sum(1) + (batch.choices * direct).sum(1)
         return scores, self.value(hidden).squeeze(1)
@@ -133,16 +143,17 @@ class NetworkAgent(Chooser):
         return odds / odds.sum(1, keepdims=True)
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
+        if self.trained_on is not None and self.trained_on.family != view.rules.family:
+            self.check(view.rules)
         with torch.inference_mode(), one_thread():
             batch = Batch.of(view, next(self.network.parameters()).device)
             scores, values = self.network(batch)
             return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
 
     def check(self, rules: Rules) -> None:
-        if self.trained_on is not None and (rules.deck != self.trained_on.deck).any():
+        if (own := self.trained_on) is not None and not editions.same_cards(own, rules):
             raise WizardError(
-                f"{self.name} was trained with {_deck(self.trained_on)}, "
-                f"and these rules have {_deck(rules)}"
+                f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}"
             )
 
     @property
@@ -150,5 +161,6 @@ class NetworkAgent(Chooser):
         return {self.name: self._sha256} if self._sha256 else {}
 
 
-def _deck(rules: Rules) -> str:
-    return f"a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"
+def _cards(rules: Rules) -> str:
+    deck = f" with a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"
+    return editions.title(rules) + deck * (rules.family != "extreme")

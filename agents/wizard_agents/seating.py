@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from wizard_agents.agent import Agent, blaming, roles
-from wizard_agents.bots.base import Bot
 from wizard_env import Tables
 from wizard_env._types import Ints
 from wizard_env.cards import PLAY
@@ -43,7 +42,7 @@ class Seating:
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
         noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
-        parts = self._part_of[2 * movers + (tables.phase == PLAY)]
+        parts = self._part_of[2 * movers + (tables.phase >= PLAY)]
         for index, agent in enumerate(self._parts):
             if (rows := (parts == index).nonzero()[0]).size:
                 with blaming(rows):
@@ -53,4 +52,4 @@ class Seating:
 
 def _identity(agent: Agent) -> object:
     """Built-in bots of one name play alike; any other agent may have a state of its own."""
-    return (type(agent), agent.name) if isinstance(agent, Bot) else id(agent)
+    return (type(agent), agent.name) if agent._interchangeable else id(agent)

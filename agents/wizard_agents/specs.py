@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from wizard_agents.agent import Agent, Pair
 from wizard_agents.bots.bidders import FairBidder, SimulatingBidder, ZeroBidder
-from wizard_agents.bots.heuristic import HeuristicBot
+from wizard_agents.bots.editions import AnyEditionBot
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
@@ -28,7 +28,7 @@ _SHIPPED = Path(__file__).with_name("shipped")
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomBot,
     "rule-v1": RuleBot,
-    "heuristic-v1": HeuristicBot,
+    "heuristic-v1": AnyEditionBot,
     "champion-v1": lambda: _load_trained(str(_SHIPPED / "champion-v1.safetensors")),
     "rollout-v1": RolloutAgent,
     "search-v1": SearchAgent,

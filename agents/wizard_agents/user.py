@@ -19,8 +19,7 @@ from wizard_agents import guard
 from wizard_agents.agent import Agent, BotError, blaming
 from wizard_agents.turn import Turn
 from wizard_env import Rules, View, WizardError
-from wizard_env._types import Bools, Floats, Ints
-from wizard_env.cards import action_number, legal_names
+from wizard_env._types import Floats, Ints
 from wizard_env.errors import unknown
 from wizard_env.files import read_bytes, user_path
 
@@ -118,22 +117,23 @@ class UserAgent(Agent):
         for row in range(len(view)):
             try:
                 answer = guard.call(self.name, self._function, Turn(view, row, noise[row]))
-                actions[row] = self._read(answer, view.legal[row])
+                actions[row] = self._read(answer, view, row)
             except BotError as error:
                 error.row = row
                 raise
         return actions
 
-    def _read(self, answer: object, legal: Bools) -> int:
+    def _read(self, answer: object, view: View, row: int) -> int:
         try:
-            if legal[action := action_number(answer)]:
+            if view.legal[row, action := view.rules.vocabulary.action_number(answer)]:
                 return action
         except WizardError:
             pass
-        raise self._illegal(reprlib.repr(answer), legal)
+        raise self._illegal(reprlib.repr(answer), view, row)
 
-    def _illegal(self, answer: str, legal: Bools) -> BotError:
-        return BotError(f"{self.name} answered {answer}; legal: {', '.join(legal_names(legal))}")
+    def _illegal(self, answer: str, view: View, row: int) -> BotError:
+        legal = ", ".join(view.rules.vocabulary.legal_names(view.legal[row]))
+        return BotError(f"{self.name} answered {answer}; legal: {legal}")
 
     def _act_on_batch(self, view: View, noise: Floats) -> Ints:
         rows = np.arange(len(view))
@@ -152,7 +152,7 @@ class UserAgent(Agent):
         if not fine.all():
             row = fine.argmin(keepdims=True)
             with blaming(row):
-                raise self._illegal(f"action {actions[row[0]]}", view.legal[row[0]])
+                raise self._illegal(f"action {actions[row[0]]}", view, row[0])
         return actions.astype(np.int64)
 
     def _find_fault(self, view: View, noise: Floats) -> int:

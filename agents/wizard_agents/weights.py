@@ -39,8 +39,8 @@ def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkA
     data = read_bytes(Path(path), MAX_BYTES)
     try:
         tensors, header = _read(data)
-        network = _fill(network, header.get("network"), tensors)
         rules = Rules.from_dict(header.get("rules", {}))
+        network = _fill(network, header.get("network"), tensors, rules)
         scale = check_number("margin_scale", header.get("margin_scale", 0), 0, 1e6)
     except WizardError as error:
         raise WizardError(f"{path}: {error}") from None
@@ -64,7 +64,9 @@ def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     return tensors, header
 
 
-def _fill(network: nn.Module | None, shape: Any, tensors: dict[str, torch.Tensor]) -> nn.Module:
+def _fill(
+    network: nn.Module | None, shape: Any, tensors: dict[str, torch.Tensor], rules: Rules
+) -> nn.Module:
     built = network is None
     if network is None:
         if not isinstance(shape, dict):
@@ -74,7 +76,7 @@ def _fill(network: nn.Module | None, shape: Any, tensors: dict[str, torch.Tensor
             )
         sizes = {key: check_int(key, shape.get(key), 1, most) for key, most in MAX_SHAPE.items()}
         with torch.device("meta"):  # takes no memory until the file's own tensors are assigned
-            network = Network(**sizes)
+            network = Network(**sizes, rules=rules)
         tensors = {name: tensor.float() for name, tensor in tensors.items()}
     try:
         network.load_state_dict(tensors, assign=built)

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from wizard_agents.features import ACTION_SIZE, TABLE_SIZE, encode
+from wizard_agents.features import encode, sizes
 from wizard_env import Rules, View
 from wizard_env._types import Array, Bools, Floats
 
@@ -16,7 +16,7 @@ _BOUND = 32  # the largest feature is the square of a bid of 20 out of 20
 
 
 def _space(rules: Rules) -> spaces.Box:
-    size = TABLE_SIZE + len(rules.action_names) * ACTION_SIZE
+    size = sizes(rules).table + len(rules.action_names) * sizes(rules).choice
     return spaces.Box(-_BOUND, _BOUND, (size,), np.float32)
 
 

@@ -10,7 +10,7 @@ from wizard_agents.arena import match, tournament
 from wizard_agents.arena.moments import sample_bids
 from wizard_agents.seating import Seating
 from wizard_env import NO_SUIT, Phase, Rules, Tables, WizardError, load_records, record
-from wizard_env.cards import card_names
+from wizard_env.cards import VOCABULARY
 from wizard_env.records import deal_again, steps
 
 THREE = Rules(players=3)
@@ -29,7 +29,7 @@ THREE = Rules(players=3)
     ],
 )
 def test_cards_as_people_type_them(text):
-    assert card_names(position(text, trump="R").hand[0]) == ["R13", "B2", "W"]
+    assert VOCABULARY.card_names(position(text, trump="R").hand[0]) == ["R13", "B2", "W"]
 
 
 def test_a_typed_position():
@@ -52,7 +52,7 @@ def test_a_full_hand_has_no_trump_and_a_larger_one_is_refused():
 def exact_points(card, bids, bot):
     """For bids 0 and 1, over every deal of one card at which the bot makes `bids` before us."""
     view = position(card, turned="B7", bids=bids, rules=THREE)
-    pairs = permutations(card_names(view.unseen[0]), 2)
+    pairs = permutations(VOCABULARY.card_names(view.unseen[0]), 2)
     hands = ([[c] for c in (*pair[: len(bids)], card, *pair[len(bids) :])] for pair in pairs)
     tables = Tables.from_deals([{"dealer": 2, "hands": h, "turned": "B7"} for h in hands], THREE)
     for bid in bids:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import every_option, moments, position
+from helpers import every_game, moments, position
 from wizard_agents import encode, features
 from wizard_agents.network import Batch, Network
 from wizard_env import Rules, Tables
@@ -11,11 +11,11 @@ CPU = torch.device("cpu")
 
 
 @pytest.mark.filterwarnings("error")
-@every_option
+@every_game
 def test_features_are_bounded_and_cover_the_legal_actions(rules):
     for tables in moments(Tables(16, rules, hand_sizes=np.resize(rules.hand_sizes[::-1], 16))):
         table, choices, rows, actions = encode(tables.view())
-        assert (table.shape[1], choices.shape[1]) == (features.TABLE_SIZE, features.ACTION_SIZE)
+        assert (table.shape[1], choices.shape[1]) == features.sizes(rules)[:2]
         assert max(np.abs(table).max(), np.abs(choices).max()) <= 32
         assert np.array_equal((rows, actions), tables.mask().nonzero())
 
@@ -32,7 +32,7 @@ def test_renaming_the_suits_changes_no_feature():
 def test_optional_features_are_zero_in_a_plain_single_round():
     for tables in moments(Tables(8, hand_sizes=6)):
         table = encode(tables.view(~tables.done)).table
-        assert not table[:, -features.OPTIONAL_SIZE :].any()
+        assert not table[:, -features.sizes(tables.rules).optional :].any()
 
 
 def test_version_1_keeps_its_values():

@@ -6,7 +6,7 @@ import pytest
 from pettingzoo.test import api_test, render_test, seed_test, state_test
 
 import wizard_env
-from helpers import SHORT, every_option, python
+from helpers import SHORT, every_game, python
 from wizard_env import IllegalActionError, Rules, WizardError
 from wizard_env.scoring import margins, win_shares
 
@@ -26,7 +26,7 @@ def play(env, seed=0):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@every_option
+@every_game
 def test_pettingzoo_accepts_it(rules):
     api_test(wizard_env.env(**rules.to_dict()), num_cycles=200)
     seed_test(lambda: wizard_env.env(rules=rules), num_cycles=30)
@@ -60,7 +60,7 @@ def test_a_given_deal_is_one_round():
     assert env.tables.view().round == 15
 
 
-@every_option
+@every_game
 def test_rewards_sum_to_the_score_sheet(rules):
     env = wizard_env.env(rules=rules)
     env.reset(seed=1)

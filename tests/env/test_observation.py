@@ -14,9 +14,9 @@ from wizard_env import (
     Tables,
     View,
     hands,
-    layout,
 )
 from wizard_env.drawing import HEIGHT, WIDTH, draw
+from wizard_env.layout import LAYOUT
 from wizard_env.state import State
 from wizard_env.text import describe
 
@@ -85,7 +85,7 @@ def test_observations_decode_exactly(rules):
             plays, voids, number = [], set(), state.round[0]
         mover, observer = tables.seat[0], rng.integers(rules.players)
         seen = tables.observe(seat=observer)
-        assert ((seen >= layout.LOW) & (seen <= layout.HIGH)).all()
+        assert ((seen >= LAYOUT.low) & (seen <= LAYOUT.high)).all()
         view = View.from_observations(seen, tables.mask(), rules, observer)
         for name in ("phase", "round", "hand_size", "dealer", "turned", "trump", "follow", "best"):
             assert getattr(view, name) == getattr(state, name)
@@ -129,7 +129,7 @@ def test_one_hots_have_one_entry_in_any_row_of_any_batch(rules):
     for tables in moments(Tables(3, rules, hand_sizes=rules.hand_sizes[-1])):
         seen = tables.observe()
         assert (seen[::-1] == tables.observe([2, 1, 0])).all()
-        assert all((seen[:, OBSERVATION_LAYOUT[name]].sum(1) == 1).all() for name in layout.ONE_HOT)
+        assert all((seen[:, OBSERVATION_LAYOUT[name]].sum(1) == 1).all() for name in LAYOUT.one_hot)
 
 
 def test_not_yet_differs_from_none():
@@ -140,7 +140,7 @@ def test_not_yet_differs_from_none():
 
 
 def test_every_feature_varies():
-    low, high = layout.HIGH, layout.LOW
+    low, high = LAYOUT.high, LAYOUT.low
     for tables in (
         Tables(64, Rules(players=3), hand_sizes=20),
         Tables(
@@ -185,7 +185,7 @@ def test_clairvoyance_shows_the_others_and_hides_ones_own_until_all_have_bid():
 
 def test_the_docs_give_the_layout():
     page = (ROOT / "docs" / "environment.md").read_text()
-    for name, _, low, high, meaning in layout.FIELDS:
+    for name, _, low, high, meaning in LAYOUT.fields.values():
         at = OBSERVATION_LAYOUT[name]
         index = f"{at.start}:{at.stop}" + (f":{at.step}" if at.step > 1 else "")
         assert f"| `{index}` | `{name}` | {low} to {high} | {meaning} |" in page

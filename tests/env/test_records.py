@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from helpers import SAMPLES, SHORT, every_option, finish, moments, position
+from helpers import SAMPLES, SHORT, every_game, finish, moments, position
 from wizard_env import Rules, Tables, WizardError, load_records, record, save_records, to_arrays
 from wizard_env.record_files import MAX_BYTES
 
 SAMPLE = SAMPLES / "record-v1.jsonl"
 
 
-@every_option
+@every_game
 def test_records_survive_a_file_and_replay_to_the_same_result(rules, tmp_path):
     tables = finish(Tables(2, rules))
     save_records(games := record(tables), tmp_path / "games.jsonl")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import referee
-from helpers import ACTIONS, every_option, finish, legal, make, moments, position
+from helpers import ACTIONS, assert_agrees, every_option, finish, legal, make, moments, position
 from wizard_env import NO_SUIT, Rules, Tables, WizardError, record
 from wizard_env.scoring import points, win_shares
 
@@ -14,18 +14,7 @@ NO_BIDS = "bid 0, bid 0, bid 0, bid 0"
 @every_option
 def test_the_engine_agrees_with_the_referee(rules):
     tables = Tables(12, rules, seed=3)
-    seen = [(tables.seat, tables.mask()) for _ in moments(tables)]
-    for table, game in enumerate(record(tables)):
-        scores = [0] * rules.players
-        judge = referee.play_game(rules, [round_.deal for round_ in game.rounds], scores)
-        action = None
-        for (seats, masks), move in zip(seen, game.moves, strict=False):
-            allowed = {ACTIONS[a] for a in masks[table].nonzero()[0]}
-            assert judge.send(action) == (seats[table], allowed)
-            action = move.action
-        with pytest.raises(StopIteration):
-            judge.send(action)
-        assert scores == tables.scores[table].tolist()
+    assert_agrees(referee.play_round, tables)
 
 
 @every_option

@@ -7,7 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from helpers import SHORT, every_option, finish, moments, position, python, random_actions
+from helpers import (
+    SHORT,
+    every_game,
+    finish,
+    moments,
+    position,
+    python,
+    random_actions,
+)
 from wizard_env import IllegalActionError, Rules, Tables, WizardError, hands, record
 
 
@@ -26,7 +34,7 @@ def test_golden_deals():
     assert Tables(1, SHORT, seed=1, games=[7]).noise()[0] == 0.8743804977044888
 
 
-@every_option
+@every_game
 def test_deals_depend_on_neither_batch_nor_play(rules):
     assert deals(Tables(5, rules, seed=2))[3] == deals(Tables(1, rules, seed=2, games=[3]), 9)[0]
 
@@ -91,24 +99,33 @@ def test_restart_begins_the_next_games_at_finished_tables():
     assert (tables.observe([0, 2]) == Tables(2, seed=1, games=[3, 4], hand_sizes=1).observe()).all()
 
 
-@every_option
+@every_game
 def test_payments_sum_to_the_score_sheet(rules):
     tables, rng, paid = Tables(6, rules), np.random.default_rng(0), 0
     while not tables.done.all():
         paid += tables.step(np.where(tables.done, -99, random_actions(tables, rng)))
     assert (paid == tables.scores).all()
-    assert (tables.sheet().tricks.sum(-1) == rules.hand_sizes).all()
+    assert (tables.sheet().points.sum(1) == tables.scores).all()
+    bombed = rules.hand_sizes - tables.sheet().tricks.sum(-1)
+    assert np.isin(bombed, range(3) if rules.family == "anniversary" else 0).all()
     assert not tables.mask().any()
 
 
-@every_option
+@every_game
 def test_every_illegal_action_raises_and_changes_nothing(rules):
     tables = Tables(3, rules)
     for step, _ in enumerate(moments(tables)):
         if tables.done[2] or (step > 10 and step % 61):
             continue
         before, actions = pickle.dumps(tables), tables.mask().argmax(1)
-        for wrong in [*(~tables.mask()[2]).nonzero()[0], -1, -79, 79, 256, 2**62]:
+        for wrong in [
+            *(~tables.mask()[2]).nonzero()[0],
+            -1,
+            -79,
+            len(rules.action_names),
+            256,
+            2**62,
+        ]:
             actions[2] = wrong
             with pytest.raises(IllegalActionError):
                 tables.step(actions)
@@ -128,7 +145,7 @@ def test_actions_must_be_whole_numbers_one_a_table(actions):
         Tables(2).step(actions)
 
 
-@every_option
+@every_game
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda t: pickle.loads(pickle.dumps(t))])
 def test_a_copy_goes_on_identically_and_independently(rules, clone):
     tables = Tables(16, rules)

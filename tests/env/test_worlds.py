@@ -7,14 +7,15 @@ from scipy import stats
 
 from helpers import ACTIONS, every_option, finish, moments, position
 from wizard_env import IllegalActionError, Tables, WizardError, resample
-from wizard_env.cards import card_names
+from wizard_env.cards import VOCABULARY
 
 TINY = {"ranks": 2, "wizards": 2, "jesters": 1}
 
 
 def hands_of(tables):
     return [
-        tuple(" ".join(card_names(hand)) for hand in held) for held in tables.privileged().hands
+        tuple(" ".join(VOCABULARY.card_names(hand)) for hand in held)
+        for held in tables.privileged().hands
     ]
 
 
@@ -57,7 +58,7 @@ def test_the_sampler_matches_enumeration(hands, moves):
     view = position(hands, "B2", moves, **TINY).view(seat=0)
     gone = [[ACTIONS[card] for card in view.history[view.history_seats == s]] for s in (1, 2)]
     first, second = (len(hands[0].split()) - len(cards) for cards in gone)
-    orders = permutations(card_names(view.unseen[0]), first + second)
+    orders = permutations(VOCABULARY.card_names(view.unseen[0]), first + second)
     exact = Counter()
     for deal, ways in Counter((o[:first], o[first:]) for o in orders).items():
         others = [" ".join([*cards, *rest]) for cards, rest in zip(gone, deal, strict=True)]

@@ -12,7 +12,7 @@ from torch import nn
 from helpers import ROOT, SAMPLES, every_option, python
 from wizard_agents import folders, load, load_weights
 from wizard_agents.arena import match
-from wizard_agents.features import ACTION_SIZE, TABLE_SIZE
+from wizard_agents.features import sizes
 from wizard_env import Rules, WizardError
 from wizard_train import Config, Learner, Run, load_config, resume, train
 
@@ -205,7 +205,8 @@ def test_weights_say_whether_their_value_is_the_rounds_margin(tmp_path, changes,
 class Linear(nn.Module):
     def __init__(self):
         super().__init__()
-        self.mix, self.value = nn.Linear(TABLE_SIZE, ACTION_SIZE), nn.Linear(TABLE_SIZE, 1)
+        table, choice, _ = sizes(Rules())
+        self.mix, self.value = nn.Linear(table, choice), nn.Linear(table, 1)
 
     def forward(self, batch):
         return (self.mix(batch.table)[batch.rows] * batch.choices).sum(1), self.value(batch.table)[

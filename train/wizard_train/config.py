@@ -15,9 +15,10 @@ from pydantic import (
     model_validator,
 )
 
-from wizard_env import Rules, WizardError
+from wizard_env import Rules, WizardError, editions
 from wizard_env.errors import unknown
 from wizard_env.files import check_format, read_text, user_path
+from wizard_env.rules import OPTIONS
 from wizard_env.scoring import Episode, Reward
 
 VERSION = 1
@@ -131,6 +132,8 @@ class Config(Section):
     """For each decision of a seat."""
     carry_scores: bool = False
     """Deal the rounds of a game in turn, to the same seats and with their totals so far."""
+    win_bonus: Weight = 0.0
+    """With carry_scores, also reward this many points times the change in the chance to win."""
     learn: Literal["both", "bids", "play"] = "both"
     """What the network decides; naming trump goes with the bids."""
     partner: str = "heuristic"
@@ -177,7 +180,9 @@ class Config(Section):
             raise WizardError("opponents need a share above 0")
         if self.carry_scores and (self.episode != "round" or self.reward == "win"):
             raise WizardError('carry_scores needs episode = "round" and a reward other than "win"')
-        if any((rules.deck != self.rules.deck).any() for rules in self.all_rules):
+        if self.win_bonus and (not self.carry_scores or self.rules.family == "extreme"):
+            raise WizardError("win_bonus needs carry_scores, and is not made for Extreme")
+        if not all(editions.same_cards(rules, self.rules) for rules in self.all_rules):
             raise WizardError("variants may not change the deck")
         return self
 
@@ -250,5 +255,5 @@ def _setting_names(model: type[BaseModel]) -> list[str]:
         if isinstance(field.default, BaseModel):
             names += [f"{name}.{inner}" for inner in type(field.default).model_fields]
         elif isinstance(field.default, Rules):
-            names += [f"{name}.{option}" for option in field.default.to_dict()]
+            names += [f"{name}.{option}" for option in OPTIONS]
     return names

@@ -43,8 +43,8 @@ class DQN(Learner):
 
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         dqn = self.config.dqn
-        table, choices, *rest = rollout.batch
-        batch = Batch(table.half(), choices.half(), *rest)
+        batch = rollout.batch
+        batch = batch._replace(table=batch.table.half(), choices=batch.choices.half())
         newest = Memory(batch, rollout.actions, rollout.rewards, rollout.following)
         self.memories = [*self.memories, newest][-dqn.memory :]
         if self.update % dqn.target_interval == 0:
@@ -76,16 +76,21 @@ class DQN(Learner):
         return targets
 
     def state_dict(self) -> dict[str, Any]:
-        memories = [[t.cpu() for t in (*memory.batch, *memory[1:])] for memory in self.memories]
+        memories = [
+            [t.cpu() for t in (*memory.batch[:-1], *memory[1:])] for memory in self.memories
+        ]
         own = {"target": self.target.state_dict(), "memories": self.team.gather(memories)}
         return super().state_dict() | own
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
-        device, fields = next(self.network.parameters()).device, len(Batch._fields)
+        device, fields = next(self.network.parameters()).device, len(Batch._fields) - 1
+        width = len(self.config.rules.action_names)
         stored = ([t.to(device) for t in memory] for memory in state["memories"][self.team.rank])
-        self.memories = [Memory(Batch(*tensors[:fields]), *tensors[fields:]) for tensors in stored]
+        self.memories = [
+            Memory(Batch._make([*tensors[:fields], width]), *tensors[fields:]) for tensors in stored
+        ]
 
 
 def q_values(network: nn.Module, batch: Batch) -> Tensor:

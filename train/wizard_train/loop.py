@@ -18,12 +18,12 @@ from wizard_agents.weights import load_weights, save_weights
 from wizard_env import WizardError
 from wizard_env.errors import require
 from wizard_train import checkpoints, curves
-from wizard_train.config import Config, NetworkConfig
+from wizard_train.config import Config, EvaluationConfig, NetworkConfig
 from wizard_train.dqn import DQN
 from wizard_train.evaluation import evaluate, exploiter_gain, with_partner
 from wizard_train.learner import Learner
 from wizard_train.ppo import PPO
-from wizard_train.practice import POINTS_SCALE, Practice
+from wizard_train.practice import Practice, points_scale
 from wizard_train.run_folder import Run
 from wizard_train.team import Team, run_team
 
@@ -107,6 +107,8 @@ class _Trainer:
         self.practice = Practice(config, self.network, team)
         self.agent = with_partner(NetworkAgent(self.network, "learner", None), config)
         specs = (config.exploit,) if config.exploit else config.evaluation.opponents
+        if specs == EvaluationConfig().opponents and config.rules.family != "base":
+            specs = ("heuristic",)
         self.judges = [(spec, load(spec, config.rules)) for spec in specs]
         if config.tensorboard:
             require("tensorboard", "tensorboard")
@@ -211,8 +213,8 @@ class _Trainer:
     def _save_weights(self) -> None:
         config = self.config
         # Only then is the network's value the round's margin, which search can use.
-        aim = type(self.learner), config.reward, config.episode, config.discount
-        scale = POINTS_SCALE if aim == (PPO, "margin", "round", 1) else 0
+        aim = type(self.learner), config.reward, config.episode, config.discount, config.win_bonus
+        scale = points_scale(config.rules) if aim == (PPO, "margin", "round", 1, 0) else 0
         save_weights(self.network, config.rules, self.run.weights, scale)
 
 
@@ -238,4 +240,4 @@ def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn
             return agent.network
         if config.start:
             raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")
-    return Network(**config.network.model_dump())
+    return Network(**config.network.model_dump(), rules=config.rules)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import nn
 
 from wizard_agents import Agent, load
@@ -19,7 +20,18 @@ from wizard_train.config import PAST, SELF, Config
 from wizard_train.rollouts import Explore, Rollout, collect
 from wizard_train.team import Team
 
-POINTS_SCALE = 40  # brings points near 1, as the other rewards are
+
+def points_scale(rules: Rules) -> int:
+    """Brings a round's points near 1, as the other rewards are."""
+    return 8 if rules.family == "extreme" else 40
+
+
+def win_chances(scores: Ints, rounds_over: Ints, rules: Rules) -> Floats:
+    """[table, seat] roughly, among equal players."""
+    variances = (8 + 10 * np.sqrt(np.array(rules.hand_sizes) / rules.players)) ** 2  # [round]
+    to_come = np.append(variances[::-1].cumsum()[::-1], 0)[rounds_over]
+    # A softmax is exact for Gumbel noise, whose scale is 0.78 standard deviations.
+    return softmax(scores / (0.78 * np.sqrt(to_come) + 0.1)[:, None], axis=1)
 
 
 class Practice:
@@ -92,11 +104,11 @@ class Practice:
 
         sheet = tables.sheet()
         mine = (seats == OPEN)[:, None] & (sheet.bids >= 0)  # [table, round, seat]
-        points = scoring.points(sheet.bids, sheet.tricks)
+        points = sheet.points
         return rollout, {
             "points": points[mine].mean(),
             "margin": scoring.margins(points)[mine].mean(),
-            "accuracy": (points[mine] > 0).mean(),
+            "accuracy": scoring.made(points[mine]).mean(),
         }
 
     def _draw_seats(self, rules: Rules, rng: np.random.Generator) -> Ints:
@@ -108,9 +120,15 @@ class Practice:
         return np.where(learning, OPEN, hosts[:, None])
 
     def _pay(self, paid: Ints, tables: Tables) -> Floats:
-        reward = self._config.reward
-        scale = POINTS_SCALE if reward in ("points", "margin") else 1
-        return scoring.rewards(reward, paid, tables.scores, tables.done) / scale
+        reward, bonus, scores = self._config.reward, self._config.win_bonus, tables.scores
+        rules, unit = tables.rules, points_scale(tables.rules)
+        scale = unit if reward in ("points", "margin") else 1
+        rewards = scoring.rewards(reward, paid, scores, tables.done) / scale
+        if bonus:
+            over = tables._game.state.round
+            gain = win_chances(scores, over, rules) - win_chances(scores - paid, over - 1, rules)
+            rewards += bonus / unit * gain
+        return rewards
 
     def _recall_past(self, update: int, rng: np.random.Generator) -> None:
         if self._snapshots is None:

@@ -16,7 +16,7 @@ from wizard_env._types import Floats, Ints
 END = -1  # in `following`: the seat's episode ended first
 
 Explore = Callable[[Batch], tuple[Tensor, Tensor]]  # [decision, action] chances, [decision] values
-Pay = Callable[[Ints, Tables], Floats]  # a step's [table, seat] points -> rewards
+Pay = Callable[[Ints, Tables], Floats]  # a round's [table, seat] points -> rewards
 
 
 @dataclass
@@ -63,7 +63,7 @@ def collect(
     latest = np.full(seating.seats.shape, END)  # [table, seat] the last decision
     batches, columns, links, payments, steps = [], [], [], [], [0]
     while not (done := tables.done).all():
-        movers, playing = seating.movers(tables), tables.phase == Phase.PLAY
+        movers, playing = seating.movers(tables), tables.phase >= Phase.PLAY
         if partner:
             movers[(movers == OPEN) & ~done & (playing == partner[1])] = partner[0]
         actions = seating.actions(tables, movers)
@@ -87,8 +87,8 @@ def collect(
             latest[rows, view.seat] = numbers
             steps.append(steps[-1] + len(rows))
 
-        paid = tables.step(actions)
-        if (ended := paid[:, 0].nonzero()[0]).size:
+        rounds, paid = tables.rounds_played, tables.step(actions)
+        if (ended := (tables.rounds_played > rounds).nonzero()[0]).size:
             payments.append((latest[ended].ravel(), pay(paid, tables)[ended].ravel()))
 
     if not batches:

@@ -13,7 +13,7 @@ from wizard_env.errors import check_int
 from wizard_env.files import write_whole
 from wizard_train.run_folder import Run
 
-REGRET_AGENT = "heuristic"  # it is quick, and plays under all rules
+REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Report:
     folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
     """A tournament, a match, a training run or a folder of seeds."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """Bids to play out for their regret, in all; by default one every two games, up to 1,000."""
+    """Bids to play out for their regret, in all; by default one every ten games, up to 300."""
     regret_agent: str = REGRET_AGENT
     """Who is assumed to make all later moves there."""
 
@@ -40,7 +40,8 @@ def write_report(
 
     if (folder / store.MANIFEST).exists():
         results = Results(folder)
-        bids = min(results.games // 2, 1000) if regret_bids is None else regret_bids
+        usual = min(results.games // 10, 300) * (results.rules.family == "base")
+        bids = usual if regret_bids is None else regret_bids
         page = pages.of_results(results, check_int("--regret-bids", bids, 0), regret_agent)
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")

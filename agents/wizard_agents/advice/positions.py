@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wizard_env import NO_SUIT, Phase, Rules, Tables, View, WizardError
+from wizard_env import NO_SUIT, Phase, Rules, Tables, View, WizardError, editions
 from wizard_env._types import Ints
 from wizard_env.cards import (
     CARD_NAMES,
@@ -17,8 +17,8 @@ from wizard_env.cards import (
     RANKS,
     SUIT_OF,
     SUIT_WORDS,
+    VOCABULARY,
     WIZARD,
-    card_names,
 )
 from wizard_env.errors import check_int, unknown
 from wizard_env.tables import checked_rules
@@ -43,6 +43,7 @@ def position(
     `trump`, the seat is the dealer, who is to name it.
     """
     rules = checked_rules(rules)
+    editions.require_base(rules, "advice")
     held = np.bincount(read_cards(hand), minlength=CARDS)
     size, players = int(held.sum()), rules.players
     _check_hand(held, rules)
@@ -62,9 +63,9 @@ def position(
         raise WizardError("bids come after the dealer names trump; give the trump too")
 
     # The other hands are placeholders, which no view shows.
-    others = card_names(rest - (np.arange(CARDS) == card))
+    others = VOCABULARY.card_names(rest - (np.arange(CARDS) == card))
     hands = [others[k * size : (k + 1) * size] for k in range(players - 1)]
-    hands.insert(players - 1 if naming else len(bids), card_names(held))
+    hands.insert(players - 1 if naming else len(bids), VOCABULARY.card_names(held))
     name = None if card is None else CARD_NAMES[card]
     tables = Tables.from_deals([{"dealer": players - 1, "hands": hands, "turned": name}], rules)
     if tables.phase[0] == Phase.TRUMP and suit not in (None, NO_SUIT):

@@ -14,7 +14,6 @@ from wizard_agents.search.trials import Lookahead, best_few
 from wizard_agents.specs import Spec
 from wizard_env import Phase, Record, View, WizardError, text
 from wizard_env._types import Floats, Ints
-from wizard_env.cards import card_names
 from wizard_env.errors import check_int
 from wizard_env.records import deal_again, steps
 
@@ -110,7 +109,7 @@ def _judge(
         picks = np.where(elsewhere.max(0) > 0, elsewhere.argmax(0), made)[fold]
         totals = gains @ weights
         yield (
-            " ".join(card_names(view.hand[row])),
+            " ".join(text.own_cards(view, row)),
             text.TRUMP_WORDS[view.trump[row]],
             names[actions[row]],
             names[tried[totals.argmax() if totals.max() > 0 else made]],

@@ -8,7 +8,7 @@ from wizard_agents.arena.tallies import columns_of
 from wizard_agents.search.beliefs import effective_worlds
 from wizard_agents.search.trials import MAX_WORLDS, Lookahead
 from wizard_agents.specs import Spec, load
-from wizard_env import Rules, Tables, View, WizardError, streams
+from wizard_env import Rules, Tables, View, WizardError, editions, streams
 from wizard_env._types import Floats
 from wizard_env.errors import check_int
 
@@ -58,6 +58,7 @@ def advise(
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:
+    editions.require_base(rules, "advice")
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
     return Lookahead(load(agent, rules), worlds, dealt, known)

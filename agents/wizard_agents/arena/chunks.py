@@ -15,7 +15,6 @@ from wizard_env import Record, Rules, Tables, record
 from wizard_env._types import Ints
 from wizard_env.cards import SUITS
 from wizard_env.record_files import dump_records
-from wizard_env.scoring import points
 
 ROLES = ("mixed", "alone", "table")
 TRUMPS = (*SUITS, "none")
@@ -108,6 +107,6 @@ class Job:
                 "trump": named(sheet.trumps[..., None], TRUMPS),
                 "bid": spread(sheet.bids),
                 "tricks": spread(sheet.tricks),
-                "points": spread(points(sheet.bids, sheet.tricks)),
+                "points": spread(sheet.points),
             }
         )

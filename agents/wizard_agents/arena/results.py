@@ -90,7 +90,7 @@ class Results:
         keys = ["entrant", *([by] if isinstance(by, str) else by)]
         for key in keys[1:]:
             check_choice("way to split the bidding", key, BIDDING_KEYS)
-        sums = ["rounds", "made", "over", "error", "bids", "points"]
+        sums = ["rounds", "made", "over", "under", "error", "bids", "points"]
         parts = (tallies.rounds_of(self._ranked(rows)) for rows in self._store.parts())
         by_deal = tallies.total(parts, [*keys, "deal"], sums)
         table = tallies.estimates(by_deal, keys, tallies.OF_BIDS)
@@ -101,7 +101,7 @@ class Results:
             mean_bid=totals["bids"].to_numpy() / rounds,
             mean_tricks=(totals["bids"] - totals["error"]).to_numpy() / rounds,
             over=totals["over"].to_numpy() / rounds,
-            under=(rounds - totals["made"] - totals["over"]).to_numpy() / rounds,
+            under=totals["under"].to_numpy() / rounds,
         )
 
     def pairings(self) -> pd.DataFrame:

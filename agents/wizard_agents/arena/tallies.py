@@ -9,7 +9,7 @@ import pandas as pd
 from wizard_agents.arena.intervals import Estimate, mean_interval, share_interval
 from wizard_env._types import Floats
 from wizard_env.cards import MAX_PLAYERS
-from wizard_env.scoring import margins, win_shares
+from wizard_env.scoring import made, margins, win_shares
 
 # Shared wins and margins are kept as whole sixtieths, so that equal play sums to exactly equal.
 UNIT = lcm(*range(1, MAX_PLAYERS + 1))
@@ -31,7 +31,7 @@ OF_BIDS: dict[str, Measure] = {
 
 def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
     """One row for each seat of each game, in order."""
-    rows = rows.assign(made=rows["bid"] == rows["tricks"], points=rows["points"].astype(np.int64))
+    rows = rows.assign(made=made(rows["points"].to_numpy()), points=rows["points"].astype(np.int64))
     sums = rows.groupby(["game", "seat"]).agg(
         score=("points", "sum"), made=("made", "sum"), rounds=("made", "size")
     )
@@ -52,7 +52,9 @@ def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
         error=error,
         bids=rows["bid"].astype(np.int32),
         points=rows["points"].astype(np.int32),
-        **{k: v.astype(np.int32) for k, v in {"made": error == 0, "over": error > 0}.items()},
+        made=made(rows["points"].to_numpy()).astype(np.int32),
+        over=(error > 0).astype(np.int32),
+        under=(error < 0).astype(np.int32),
     )
 
 

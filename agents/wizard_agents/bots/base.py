@@ -1,4 +1,4 @@
-"""A bot made of three decisions."""
+"""A bot for the base game, made of three decisions."""
 
 from abc import abstractmethod
 
@@ -6,13 +6,19 @@ import numpy as np
 
 from wizard_agents.agent import Chooser
 from wizard_agents.counting import Ranks
-from wizard_env import NO_SUIT, Phase, View
+from wizard_env import NO_SUIT, Phase, Rules, View, editions
 from wizard_env._types import Floats, Ints
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 
 
 class Bot(Chooser):
+    _interchangeable = True
+
+    def check(self, rules: Rules) -> None:
+        editions.require_base(rules, self.name)
+
     def choose(self, view: View, noise: Floats) -> Ints:
+        self.check(view.rules)
         actions = np.zeros(len(view), np.int64)
         for phase, decide, first in (
             (Phase.TRUMP, self.name_trump, FIRST_TRUMP),

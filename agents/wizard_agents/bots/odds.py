@@ -48,7 +48,7 @@ class Temper:
 def wins_now(count: Count, rows: Ints, cards: Ints, temper: Temper) -> Floats:
     """The chance that each card, played now at its table, takes the trick."""
     view, t = count.view, temper
-    left, needs = count.left[:, None], count.needs[:, 1:]
+    left, needs = np.maximum(count.left, 1)[:, None], count.needs[:, 1:]
     keen = np.select([needs > 0, needs == 0], [t.eager_short, t.eager_done], t.eager_over)
     keen = np.where(count.has_bid[:, 1:], keen, t.eager_over)
     urgency = np.clip(needs / left, 1 / left**2, 1)  # with one card left, nobody has a choice

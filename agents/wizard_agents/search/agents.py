@@ -9,7 +9,7 @@ from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.counting import Count, where
 from wizard_agents.search.trials import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
-from wizard_env import Rules, View, WizardError
+from wizard_env import Rules, View, WizardError, editions
 from wizard_env._types import Floats, Ints
 from wizard_env.cards import ACTIONS, SUIT_OF, WIZARD
 from wizard_env.errors import check_int
@@ -39,6 +39,7 @@ class Searcher(Chooser):
         return branches.margins()
 
     def choose(self, view: View, noise: Floats) -> Ints:
+        editions.require_base(view.rules, self.name)
         priors = _without_equals(view, self._priors(view, noise))
         close = priors > priors.max(1, keepdims=True) - _REACH
         tried = best_few(priors, self._actions) & close
@@ -52,6 +53,7 @@ class Searcher(Chooser):
         return values.argmax(1)
 
     def check(self, rules: Rules) -> None:
+        editions.require_base(rules, self.name)
         self._lookahead.player.check(rules)
 
     @property

@@ -33,26 +33,16 @@ class Ranks:
         return higher.astype(np.int64), lower.astype(np.int64)
 
 
-class Count:
-    """What a careful player keeps in mind. `other` runs clockwise from the seat's left."""
+class Seats:
+    """The table as one seat has it. `other` runs clockwise from the seat's left."""
 
     def __init__(self, view: View) -> None:
         self.view = view
         self.players = players = view.rules.players
         self.tables = np.arange(len(view))
-        self.own, self.unseen = Ranks(view.hand), Ranks(view.unseen)
         tricks_over, self.position = np.divmod(view.plays, players)  # [table] cards in this trick
         self.left = view.hand_size - tricks_over  # [table] tricks to go, this one included
-        self.trump = np.minimum(view.trump, NO_SUIT)  # [table]
-        undealt = view.rules.deck_size - players * view.hand_size - (view.turned != NO_CARD)
-        in_hands = (players - 1) * self.left - self.position
-        self.pool = np.maximum(in_hands + undealt, 1)  # [table] cards in other hands or undealt
-        self.dealt_share = in_hands / self.pool  # [table] the chance that such a card is in a hand
-
         self.seats = (view.seat[:, None] + np.arange(players)) % players  # [table, me and others]
-        self.bids = self.clockwise(view.bids)  # [table, me and others]
-        self.has_bid = self.bids != NO_BID
-        self.needs = (self.bids - self.clockwise(view.tricks)) * self.has_bid
 
     def clockwise(self, by_seat: Ints) -> Ints:
         """[table, seat, ...] -> [table, me and others, ...]"""
@@ -60,16 +50,33 @@ class Count:
         return flat.take(self.tables[:, None] * self.players + self.seats, axis=0)
 
     @cached_property
+    def behind(self) -> Bools:
+        """[table, other] has yet to play to this trick."""
+        return np.arange(1, self.players) < self.players - self.position[:, None]
+
+
+class Count(Seats):
+    """What a careful player keeps in mind."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.own, self.unseen = Ranks(view.hand), Ranks(view.unseen)
+        self.trump = np.minimum(view.trump, NO_SUIT)  # [table]
+        undealt = view.rules.deck_size - self.players * view.hand_size - (view.turned != NO_CARD)
+        in_hands = (self.players - 1) * self.left - self.position
+        self.pool = np.maximum(in_hands + undealt, 1)  # [table] cards in other hands or undealt
+        self.dealt_share = in_hands / self.pool  # [table] the chance that such a card is in a hand
+
+        self.bids = self.clockwise(view.bids)  # [table, me and others]
+        self.has_bid = self.bids != NO_BID
+        self.needs = (self.bids - self.clockwise(view.tricks)) * self.has_bid
+
+    @cached_property
     def voids(self) -> Bools:
         """[table, other, suit]; everyone lacks NO_SUIT."""
         voids = np.ones((len(self.view), self.players - 1, len(SUITS) + 1), np.bool_)
         voids[..., :NO_SUIT] = self.clockwise(self.view.voids)[:, 1:]
         return voids
-
-    @cached_property
-    def behind(self) -> Bools:
-        """[table, other] has yet to play to this trick."""
-        return np.arange(1, self.players) < self.players - self.position[:, None]
 
 
 def wins_blind(view: View) -> Floats:

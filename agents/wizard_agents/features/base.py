@@ -1,16 +1,9 @@
-"""Canonical features: a view as a network likes it.
-
-Suits are ordered trump first and then by holding, and a card is ranked among those still in
-play, so that positions which play alike look alike. Each legal action is described on its own.
-Changing any value here needs a new `VERSION`, and the old one kept for old weights.
-"""
-
-from typing import NamedTuple
+"""The base game's features."""
 
 import numpy as np
 
-from wizard_agents.counting import Count, pick, where, wins_blind
-from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase, View, WizardError
+from wizard_agents.counting import Count, Seats, pick, where, wins_blind
+from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase, View
 from wizard_env._types import Array, Floats, Ints
 from wizard_env.cards import (
     CARDS,
@@ -24,40 +17,17 @@ from wizard_env.cards import (
 )
 from wizard_env.tricks import FOLLOW_AFTER, overtakes
 
-VERSION = 1
-TABLE_SIZE = 214
-ACTION_SIZE = 38
-# The last table features are zero in single rounds under the standard rules.
-OPTIONAL_SIZE = 23
-_OTHERS = MAX_PLAYERS - 1
+SIZES = 214, 38, 23
 _CARD_SIZE = 26
 
 
-class Features(NamedTuple):
-    """A batch of decisions. A *choice* is one legal action of one of them, in order."""
-
-    table: Floats  # [table, TABLE_SIZE]
-    choices: Floats  # [choice, ACTION_SIZE]
-    rows: Ints  # [choice] its table
-    actions: Ints  # [choice] its action number
-
-    def flat(self, actions: int) -> Floats:
-        """[table, TABLE_SIZE + actions * ACTION_SIZE]; illegal actions are all zero."""
-        out = np.zeros((len(self.table), TABLE_SIZE + actions * ACTION_SIZE), np.float32)
-        out[:, :TABLE_SIZE] = self.table
-        columns = TABLE_SIZE + self.actions[:, None] * ACTION_SIZE + np.arange(ACTION_SIZE)
-        out[self.rows[:, None], columns] = self.choices
-        return out
+def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
+    return describe(Count(view), rows, actions)
 
 
-def check_version(version: object) -> None:
-    if version != VERSION:
-        raise WizardError(f"made for encoder version {version}; this release has version {VERSION}")
-
-
-def encode(view: View) -> Features:
-    """The features of each table and of each of its legal actions, as float32."""
-    count = Count(view)
+def describe(count: Count, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
+    """Blocks of `[table, feature]`, and the `[choice, feature]` of `actions` at their `rows`."""
+    view = count.view
     holding = (count.own.length << 2 * RANKS | count.own.bits << RANKS | count.unseen.bits)[:, :-1]
     holding |= (np.arange(NO_SUIT) == count.trump[:, None]).astype(np.int64) << 3 * RANKS
     suits = (-holding).argsort(1, kind="stable")  # [table, place] the suit there
@@ -67,23 +37,22 @@ def encode(view: View) -> Features:
     blocks = [
         _hand(count, places),
         *_suits(count, suits),
-        _columns(*_situation(count)),
+        columns(*_situation(count)),
         _others(count, suits),
         *_optional(count),
     ]
-    rows, actions = where(view.legal)
-    choices = np.zeros((len(rows), ACTION_SIZE), np.float32)
+    choices = np.zeros((len(rows), SIZES[1]), np.float32)
     (cards,) = (actions < CARDS).nonzero()
     (calls,) = (actions >= CARDS).nonzero()
     if cards.size:
-        choices[cards, :_CARD_SIZE] = _columns(*_cards(count, places, rows[cards], actions[cards]))
+        choices[cards, :_CARD_SIZE] = columns(*_cards(count, places, rows[cards], actions[cards]))
     if calls.size:
-        choices[calls, _CARD_SIZE:] = _columns(*_calls(count, places, rows[calls], actions[calls]))
-    return Features(np.concatenate(blocks, axis=1, dtype=np.float32), choices, rows, actions)
+        choices[calls, _CARD_SIZE:] = columns(*_calls(count, places, rows[calls], actions[calls]))
+    return blocks, choices
 
 
-def _columns(*columns: Array) -> Floats:
-    return np.array(columns, np.float32).T
+def columns(*values: Array) -> Floats:
+    return np.array(values, np.float32).T
 
 
 def _hand(count: Count, places: Ints) -> Floats:
@@ -143,22 +112,22 @@ def _situation(count: Count) -> list[Array]:
     ]
 
 
-def _by_other(count: Count, *columns: Array) -> Floats:
+def by_other(count: Seats, *values: Array, slots: int = MAX_PLAYERS - 1) -> Floats:
     """[table, other] columns -> [table, slot and column].
 
     The seat to the right always takes the last slot, so a neighbour keeps its slot at any table.
     """
     others = count.players - 1
-    slots = [*range((others + 1) // 2), *range(_OTHERS - others // 2, _OTHERS)]
-    out = np.zeros((len(count.view), _OTHERS, len(columns)), np.float32)
-    out[:, slots] = np.array(columns, np.float32).transpose(1, 2, 0)
+    used = [*range((others + 1) // 2), *range(slots - others // 2, slots)]
+    out = np.zeros((len(count.view), slots, len(values)), np.float32)
+    out[:, used] = np.array(values, np.float32).transpose(1, 2, 0)
     return out.reshape(len(out), -1)
 
 
 def _others(count: Count, suits: Ints) -> Floats:
     view, left = count.view, np.maximum(count.left, 1)[:, None]
     known, needs = count.has_bid[:, 1:], count.needs[:, 1:]
-    return _by_other(
+    return by_other(
         count,
         np.ones_like(known),
         known,
@@ -194,8 +163,8 @@ def _optional(count: Count) -> list[Array]:
     if blind.any():
         chance[blind] = wins_blind(view.select(blind))
     return [
-        _by_other(count, form[:, 1:], lead, rival),
-        _columns(
+        by_other(count, form[:, 1:], lead, rival),
+        columns(
             form[:, 0],
             form[:, 1:].mean(1),
             lead.min(1),

@@ -1,0 +1,1 @@
+"""Wizard Extreme: players predict the colours of their tricks."""
