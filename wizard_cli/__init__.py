@@ -14,6 +14,7 @@ COMMANDS = {
     "tournament": "compare any number of agents or bidders",
     "benchmark": "play an agent through a fixed suite",
     "report": "write an HTML page for a run, match or tournament",
+    "play": "sit down with the agents, in the terminal or the browser",
     "replay": "show a recorded game trick by trick",
     "advise": "show what each action of a position is worth",
     "regret": "find the costliest decisions of a game or tournament",

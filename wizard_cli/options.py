@@ -1,4 +1,4 @@
-"""The flags that matches and tournaments share."""
+"""The flags that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_agents.arena.contests import Options
-from wizard_env import Rules
+from wizard_env import Rules, WizardError
 from wizard_train.config import Model, RulesField, Section
 
 
@@ -32,6 +32,24 @@ class Contest(Section):
     def options(self) -> Options:
         options: Any = {name: getattr(self, name) for name in Contest.model_fields}
         return options
+
+
+class Serving(Section):
+    web: bool = False
+    """In the browser; it needs the web extra."""
+    port: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """By default 8760, or a saved game's own; 0 takes any that is free."""
+    host: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
+    """By default 127.0.0.1, which only this machine reaches; 0.0.0.0 lets your network in."""
+    browser: bool = True
+    """Open the first link."""
+
+    def check(self) -> None:
+        if not self.web and (self.port, self.host) != (None, None):
+            raise WizardError("--port and --host need --web")
+
+    def address(self, saved_port: int | None = None) -> tuple[str, int]:
+        return self.host or "127.0.0.1", (saved_port or 8760) if self.port is None else self.port
 
 
 def parse(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import numpy as np
 import tyro
 
 from wizard_agents.arena.store import Store
+from wizard_cli.options import Serving, parse
 from wizard_cli.terminal import printable
 from wizard_env import (
     NO_BID,
@@ -26,8 +26,7 @@ from wizard_env.errors import check_int
 from wizard_env.records import Round
 
 
-@dataclass
-class Replay:
+class Replay(Serving):
     """Checks a record against the rules, and shows it trick by trick."""
 
     file: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="FILE")]
@@ -39,11 +38,19 @@ class Replay:
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Replay, args=arguments, prog="wizard replay")
+    flags = parse(Replay, "replay", arguments)
+    flags.check()
     game, count = load_game(flags.file, flags.game)
     if flags.seat is not None:
         check_int("--seat", flags.seat, 0, game.rules.players - 1)
     print(f"Game {flags.game} ({count:,} in all): {game.rules}")
+    if flags.web:
+        from wizard_cli.table import server
+
+        with server.listen(*flags.address()) as listener:
+            app, path = server.record_app(game, flags.seat)
+            server.serve(app, listener, [("The game", path)], flags.browser)
+        return
     for line in narrate(game, flags.seat):
         print(printable(line))
 
@@ -82,10 +89,10 @@ def narrate(game: Record, seat: int | None) -> Iterator[str]:
 
 def _round(tables: Tables, round_: Round, seat: int | None) -> Iterator[str]:
     yield text.heading(tables.view())
-    hands, names = _hands(tables, seat), [f"Seat {i}" for i in range(tables.rules.players)]
+    hands, names = _hands(tables, seat), text.seat_names(tables.rules)
     yield from hands
     if tables.view().details(0).get("werewolf") is not None:
-        yield f"  {tables.view().remarks(0)[0]}"
+        yield f"  {tables.view().remarks(0, names)[0]}"
     for move in round_.moves:
         observer = move.seat if seat is None else seat
         before, still = tables.view(seat=observer), story.advance(tables, move.action)
@@ -93,7 +100,7 @@ def _round(tables: Tables, round_: Round, seat: int | None) -> Iterator[str]:
         listed = phase == Phase.PLAY or re.fullmatch(r"bid \d+|done", move.action)
         if not listed or after.turned[0] != before.turned[0]:
             yield f"  {story.deed(before, move.action, after, names)}"
-        if phase == Phase.BID and after.phase[0] == Phase.PLAY:
+        if began := phase == Phase.BID and after.phase[0] == Phase.PLAY:
             bids = (still.privileged() if seat is None else after).bids[0]
             order = np.roll(range(len(bids)), -after.dealer[0] - 1)
             yield "  Bids:     " + _pairs((s, "?" if bids[s] == NO_BID else bids[s]) for s in order)
@@ -103,6 +110,10 @@ def _round(tables: Tables, round_: Round, seat: int | None) -> Iterator[str]:
             cards = f"{_pairs(trick)} ".ljust(7 * len(trick))
             void = "" if (after.tricks > before.tricks).any() else ", and nobody scores"
             yield f"  Trick {after.plays[0] // len(trick):>2}: {cards}-> seat {top}{void}"
+        if phase == Phase.PASS and after.phase[0] != Phase.PASS:
+            yield from _hands(still, seat)
+        if after.rules.family == "extreme" and (after.phase[0] == Phase.OVER or began):
+            yield from (f"  {line}" for line in after.remarks(0, names)[:-1])
         if after.phase[0] == Phase.OVER:
             paid = after.scores[0] - before.scores[0]
             for i, (bid, took) in enumerate(zip(after.bids[0], after.tricks[0], strict=True)):

@@ -98,7 +98,8 @@ def draw(view: View, table: int = 0) -> Array:
         playable = name in names and bool(view.legal[table, names.index(name)])
         x = WIDTH / 2 + (place - (len(hand) - 1) / 2) * step
         canvas.card(x, HEIGHT - 48 - 14 * playable, name, playable)
-    remarks = [part for line in view.remarks(table) for part in textwrap.wrap(line, 44)]
+    lines = view.remarks(table, text.seat_names(view.rules))
+    remarks = [part for line in lines for part in textwrap.wrap(line, 44)]
     for number, line in enumerate(remarks):
         canvas.words(WIDTH - 10, 50 + 14 * number, line, 12, anchor="rm")
     return np.array(canvas.image.reduce(_SCALE))

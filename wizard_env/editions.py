@@ -1,7 +1,7 @@
 """What an edition changes in the rule options: the deck, the rounds, and what may combine."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -84,7 +84,7 @@ def settle(rules: "Rules") -> dict[str, Any]:
     check_choice("edition", edition, get_args(Edition))
     check_choice("cloud", rules.cloud, get_args(CloudTiming))
     listed: Any = [rules.specials] if isinstance(rules.specials, str) else rules.specials
-    if not isinstance(listed, Iterable):
+    if not isinstance(listed, Iterable) or isinstance(listed, Mapping):
         raise WizardError(f"specials are a list of names, such as ['bomb'], not {listed!r}")
     names = [word for entry in listed for word in re.findall(r"[^\s,]+", str(entry).lower())]
     known = [name.lower() for name in anniversary.SPECIALS]

@@ -41,7 +41,7 @@ def _lines(game: Record) -> Iterator[dict[str, Any]]:
 
 
 def _grouped(moves: Sequence[Move], rules: Rules) -> list[list[Move]]:
-    """The calls before the first card, and then a group for each trick."""
+    """The calls before the first card, and then groups with one card of each seat at most."""
     cards, groups = rules.vocabulary.cards, [list[Move]()]
     have_played = set(range(rules.players))
     for move in moves:
@@ -148,7 +148,10 @@ class _Draft:
         if entry["finished"] and len(self.rounds) not in (1, total := len(self.rules.hand_sizes)):
             raise WizardError(f"the game is finished after {len(self.rounds)} of {total} rounds")
         rounds = tuple(Round(deal, tuple(moves)) for deal, moves in self.rounds)
-        scores = tuple(opening_scores(entry, self.rules))
+        given = entry.get("scores", [0] * self.rules.players)
+        if not isinstance(given, list):
+            raise WizardError(f"scores are one total for each seat, not {given!r}")
+        scores = tuple(given)  # replaying checks them
         self.end_line = line
         self.record = Record(
             self.rules,

@@ -107,6 +107,12 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
     return records
 
 
+def current_deal(table: Tables) -> Deal:
+    """The cards of the round that a single table is in."""
+    state = table._game.state
+    return name_deals(table._game.deals.deal(state.game, state.round), state.round, table.rules)[0]
+
+
 def deal_again(records: Sequence[Record]) -> Tables:
     """Tables at the start of `records`, which share their rules."""
     deals = [[round_.deal for round_ in record.rounds] for record in records]

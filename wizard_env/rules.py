@@ -71,6 +71,8 @@ class Rules:
         check_choice("bids", self.bids, get_args(Bids))
         if not isinstance(self.clairvoyance, bool):
             raise WizardError(f"clairvoyance must be true or false, not {self.clairvoyance!r}")
+        if isinstance(self.schedule, Iterable) and not isinstance(self.schedule, str):
+            object.__setattr__(self, "schedule", tuple(self.schedule))
         for name, value in editions.settle(self).items():
             object.__setattr__(self, name, value)
         editions.check(self)

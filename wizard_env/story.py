@@ -11,7 +11,7 @@ _DEEDS = {
     Phase.TRUMP: "names {action}",
     Phase.BID: "bids {last}",
     Phase.PLAY: "plays {action}",
-    Phase.DECLARE: "declares it {action}",
+    Phase.DECLARE: "declares the {card} {action}",
     Phase.PASS: "passes {action}",
     Phase.SHIFT: "moves the {action}",
     Phase.GIVE: "puts {action} into the trick",
@@ -39,14 +39,17 @@ def deed(before: View, action: str, after: View, names: Sequence[str]) -> str:
     """A move as a sentence, from one seat's views around it."""
     phase, mover = before.phase[0], before.to_act[0]
     secret_bid = before.rules.bids != "open" and after.bids[0, mover] == NO_BID
-    words = action.split()
+    words, trick = action.split(), tricks_of(before)[1]
+    card = trick[-1][1] if trick else ""
     if mover != before.seat[0] and (phase == PASS or (phase in _SECRETS and secret_bid)):
         what = _SECRETS[phase]
     elif words[0] == "seal":
         robbed = "".join(f" from {names[(mover + int(k)) % len(names)]}" for k in words[3:])
         what = f"takes a seal: {words[1]}{robbed}"
     else:
-        what = _PREDICTIONS.get(action) or _DEEDS[phase].format(action=action, last=words[-1])
+        what = _PREDICTIONS.get(action) or _DEEDS[phase].format(
+            action=action, last=words[-1], card=card
+        )
     if after.turned[0] != before.turned[0]:
         what += f" and turns {after.rules.action_names[after.turned[0]]}"
     return f"{names[mover]} {what}"

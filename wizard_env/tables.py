@@ -315,7 +315,8 @@ def check_scores(totals: Ints, rules: Rules) -> None:
     kind = parts(rules.family).game.state_class
     unit, most = kind.score_unit, kind.max_score
     if (wrong := totals[(totals % unit != 0) | (np.abs(totals) > most)]).size:
-        raise WizardError(f"a score is a multiple of {unit} up to {most:,}, not {wrong[0]}")
+        kind_ = f"a multiple of {unit}" if unit > 1 else "a whole number"
+        raise WizardError(f"a score is {kind_} up to {most:,}, not {wrong[0]}")
 
 
 def _check_distinct(rows: Ints) -> None:

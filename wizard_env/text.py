@@ -1,10 +1,11 @@
 """A view in words."""
 
 from wizard_env.cards import NO_BID, NO_CARD, OVER, PLAY, SUIT_WORDS, Phase
+from wizard_env.rules import Rules
 from wizard_env.view import View
 
 TRUMP_WORDS = (*SUIT_WORDS, "none", "not named yet")
-TASKS = {
+_TASKS = {
     Phase.TRUMP: "name trump",
     Phase.BID: "bid",
     Phase.PLAY: "play",
@@ -39,9 +40,19 @@ def heading(view: View, table: int = 0) -> str:
 
 
 def status(view: View, table: int = 0) -> str:
-    if (phase := view.phase[table]) == OVER:
+    if view.phase[table] == OVER:
         return "The game is over."
-    return f"Seat {view.to_act[table]} to {TASKS[phase]}."
+    return f"Seat {view.to_act[table]} to {task(view, table)}."
+
+
+def task(view: View, table: int = 0) -> str:
+    """What the seat to act is to do."""
+    sealing = view.phase[table] == Phase.BID and view.rules.family == "extreme"
+    return "take seals" if sealing else _TASKS.get(view.phase[table], "")
+
+
+def seat_names(rules: Rules) -> tuple[str, ...]:
+    return tuple(f"Seat {seat}" for seat in range(rules.players))
 
 
 def decision(view: View, table: int = 0) -> str:
@@ -74,4 +85,4 @@ def describe(view: View, table: int = 0) -> str:
     for label, plays in (("Last trick", finished[-1] if finished else []), ("Trick", trick)):
         if plays:
             lines.append(f"{label}: {'  '.join(f'{seat}:{card}' for seat, card in plays)}")
-    return "\n".join([*lines, *view.remarks(table), status(view, table)])
+    return "\n".join([*lines, *view.remarks(table, seat_names(view.rules)), status(view, table)])

@@ -193,8 +193,8 @@ class View:
         """What only this edition has, at one table and in plain values."""
         return {}
 
-    def remarks(self, table: int) -> list[str]:
-        """The same in words."""
+    def remarks(self, table: int, names: Sequence[str]) -> list[str]:
+        """The same in words, with these names for the seats."""
         return []
 
     def _field(self, name: str) -> Ints:

@@ -1,4 +1,4 @@
-"""What run folders and results folders share: one writer at a time, and a versioned manifest."""
+"""What folders of runs, results and games share: one writer at a time, and a versioned manifest."""
 
 import json
 import platform
@@ -72,6 +72,7 @@ def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]
             changed = (name for name in value if before.get(name, value[name]) != value[name])
             yield from (f"the code or weights of {name} have changed" for name in changed)
         elif isinstance(value, dict) and isinstance(before, dict):
-            yield from differences(before, value)
+            yield from differences(before, dict.fromkeys(before) | value)
         elif before != value:
-            yield f"{key} was {before}, and is now {value}"
+            old, new = ("not set" if setting is None else setting for setting in (before, value))
+            yield f"{key} was {old}, and is now {new}"

@@ -1,6 +1,7 @@
 """The network that scores each legal action from canonical features, and the agent it makes."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -135,7 +136,11 @@ class NetworkAgent(Chooser):
 
     def margins(self, view: View) -> Floats:
         """[table] the margin that it expects of the round."""
-        return self.margin_scale * self._run(view)[1].numpy()
+        return self.for_rules(view.rules).margin_scale * self._run(view)[1].numpy()
+
+    def for_rules(self, rules: Rules) -> "NetworkAgent":
+        """The agent with the one network that plays under `rules`."""
+        return self
 
     def _chances(self, view: View, noise: Floats) -> Floats:
         scores = self.scores(view).astype(np.float64)
@@ -161,6 +166,24 @@ class NetworkAgent(Chooser):
         return {self.name: self._sha256} if self._sha256 else {}
 
 
+class ByPlayers(NetworkAgent):
+    """One network for most table sizes, and others for the sizes that they were trained on."""
+
+    def __init__(self, usual: NetworkAgent, others: Mapping[int, NetworkAgent]) -> None:
+        parts = "".join(str(agent._sha256) for agent in (usual, *others.values()))
+        sha256 = hashlib.sha256(parts.encode()).hexdigest()
+        super().__init__(usual.network, usual.name, usual.trained_on, sha256)
+        self._usual, self._others = usual, others
+
+    def for_rules(self, rules: Rules) -> NetworkAgent:
+        return self._others.get(rules.players, self._usual)
+
+    def _run(self, view: View) -> tuple[Tensor, Tensor]:
+        return self.for_rules(view.rules)._run(view)
+
+
 def _cards(rules: Rules) -> str:
     deck = f" with a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"
-    return editions.title(rules) + deck * (rules.family != "extreme")
+    return editions.title(rules) + deck * bool(
+        rules.changes().keys() & {"ranks", "wizards", "jesters"}
+    )

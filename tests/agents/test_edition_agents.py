@@ -38,6 +38,7 @@ def choice(tables):
             "as J",
         ),
         (["B9", "B2", "Shapeshifter"], "bid 1, bid 0, bid 1, B9, B2, Shapeshifter", "as W"),
+        (["Fairy G2", "Witch G3", "J Bomb"], "bid 0, bid 0, bid 0, Fairy, Witch", "Bomb"),
         (["B9", "B2", "Juggler"], "bid 1, bid 0, bid 1, B9, B2, Juggler", "as R"),
         (["B9 G2", "B2 G3", "Bomb B13"], "bid 1, bid 0, bid 0, B9, B2", "Bomb"),
         (["B13 J", "Cloud G3", "B2 G4"], "bid 2, bid 0, bid 0, B13, Cloud, as B, B2", "bid down"),

@@ -18,6 +18,7 @@ from wizard_env import (
     observation_layout,
     record,
     resample,
+    save_records,
     to_arrays,
 )
 from wizard_env.drawing import draw
@@ -123,10 +124,17 @@ def test_stored_records_of_an_edition_open(edition):
     assert game.replay().scores[0].tolist() == list(game.scores)
 
 
+def test_a_record_may_end_beyond_the_limit_for_opening_scores(tmp_path):
+    tables = finish(Tables(1, Rules(edition="extreme", schedule=(3,)), scores=[[-4000] * 4]))
+    save_records(record(tables), tmp_path / "game.jsonl")
+    assert min(load_records(tmp_path / "game.jsonl")[0].scores) < -4000
+
+
 def test_options_are_read_as_people_type_them():
     assert Rules(edition=30) == Rules(edition="30")
     assert Rules(specials="Witch, bomb") == Rules(specials=["bomb", "WITCH", "bomb"])
     assert Rules(edition="30", specials=["bomb"]).deck_size == 61
+    assert Rules(schedule=np.arange(1, 3)) == Rules(schedule=(1, 2))
     assert "edition" not in Rules().to_dict()
 
 
@@ -139,7 +147,7 @@ def finished(**options):
     [
         (lambda: Rules(specials=["dragon"]), "Dragon and the Fairy go together"),
         (lambda: Rules(specials=["vampyre"]), "did you mean 'vampire'"),
-        (lambda: Rules(specials=3), "list of names"),
+        (lambda: Rules(specials={"bomb": False}), "list of names"),
         (lambda: Rules(edition="35"), "unknown edition '35'"),
         (lambda: Rules(edition="extreme", players=6), "3 to 5 players, not 6"),
         (lambda: Rules(edition="extreme", bids="hidden"), "bids='hidden' conflicts with Wizard Ex"),

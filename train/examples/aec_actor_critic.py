@@ -90,12 +90,16 @@ def train(
     torch.save(policy.state_dict(), out)
 
 
-class Trained:
+class Trained(wizard_agents.Agent):
     """The saved policy as an agent for matches and tournaments."""
 
     def __init__(self, path: str = "aec.pt") -> None:
         self.policy = Policy()
         self.policy.load_state_dict(torch.load(path, weights_only=True))
+
+    def check(self, rules: wizard_env.Rules) -> None:
+        if rules.family != "base":
+            raise wizard_env.WizardError("it was trained for the base game")
 
     def act(self, view: wizard_env.View, noise: np.ndarray) -> np.ndarray:
         with torch.no_grad():

@@ -36,11 +36,15 @@ def train(
     model.learn(steps, log_interval=10).save(out)
 
 
-class Trained:
+class Trained(wizard_agents.Agent):
     """The saved model as an agent for matches and tournaments."""
 
     def __init__(self, path: str = "sb3.zip") -> None:
         self.model = MaskablePPO.load(path)
+
+    def check(self, rules: wizard_env.Rules) -> None:
+        if rules.family != "base":
+            raise wizard_env.WizardError("it was trained for the base game")
 
     def act(self, view: wizard_env.View, noise: np.ndarray) -> np.ndarray:
         features = wizard_agents.encode(view).flat(len(view.rules.action_names))

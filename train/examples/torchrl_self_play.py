@@ -17,6 +17,7 @@ from torchrl.envs import PettingZooWrapper
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss
 
+import wizard_agents
 import wizard_env
 
 SEEN = "observation", "observation"
@@ -86,12 +87,16 @@ def train(
     torch.save(net.state_dict(), out)
 
 
-class Trained:
+class Trained(wizard_agents.Agent):
     """The saved policy as an agent for matches and tournaments."""
 
     def __init__(self, path: str = "torchrl.pt") -> None:
         self.net = Net(len(wizard_env.Rules().action_names))
         self.net.load_state_dict(torch.load(path, weights_only=True))
+
+    def check(self, rules: wizard_env.Rules) -> None:
+        if rules.family != "base":
+            raise wizard_env.WizardError("it was trained for the base game")
 
     def act(self, view: wizard_env.View, noise: np.ndarray) -> np.ndarray:
         with torch.no_grad():

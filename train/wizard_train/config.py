@@ -104,7 +104,7 @@ class DQNConfig(Section):
 
 class EvaluationConfig(Section):
     opponents: tuple[str, ...] = ("rule", "heuristic")
-    """Agent specs; the learner plays alone against a table of each."""
+    """Agent specs to play alone against. In editions, the default is `heuristic` only."""
     games: Annotated[int, Field(strict=True, ge=1, le=65_536)] = 400
     """Games against each."""
     interval: Count = 50

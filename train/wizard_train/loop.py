@@ -129,7 +129,8 @@ class _Trainer:
             run._create(self.config)
         if run.checkpoint.exists():
             state = checkpoints.load(run.checkpoint)
-            stored = run.manifest() | state["config"]
+            # A setting that is newer than the checkpoint was at its default.
+            stored = Config().model_dump(mode="json") | run.manifest() | state["config"]
             if changes := list(folders.differences(stored, self._fixed_settings() | self.facts)):
                 raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
         elif run.weights.exists():
@@ -237,7 +238,7 @@ def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn
     if not started and (spec := config.start or config.exploit):
         agent = load(spec, config.rules)
         if isinstance(agent, NetworkAgent):
-            return agent.network
+            return agent.for_rules(config.rules).network
         if config.start:
             raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")
     return Network(**config.network.model_dump(), rules=config.rules)

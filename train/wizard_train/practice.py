@@ -67,8 +67,16 @@ class Practice:
         if get_close_matches(spec, [SELF, PAST], cutoff=0.75) and not Path(spec).exists():
             raise unknown("opponent", spec, [SELF, PAST])
         agent = load(spec)
-        for rules in self._variants:
-            agent.check(rules)
+        try:
+            for rules in self._variants:
+                agent.check(rules)
+        except WizardError as error:
+            raise WizardError(
+                f"opponents or partner: {error}. Name others, "
+                "or start from the edition's own config, such as edition_30 or extreme"
+                if rules.family != "base"
+                else str(error)
+            ) from None
         if isinstance(agent, NetworkAgent):
             agent.network.to(self._device)
         return agent

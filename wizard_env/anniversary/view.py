@@ -1,5 +1,6 @@
 """What a view adds in a game with special cards."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -83,11 +84,12 @@ class AnniversaryView(View):
 
     def details(self, table: int) -> dict[str, Any]:
         name = VOCABULARY.card_name
+        meanings = self.meanings[table][self.history[table] != NO_CARD]
         cards = ("first_turned", "given", "taken")
         seats = {key: int(getattr(self, key)[table]) for key in ("werewolf", "witch")}
         clouds = zip(self.clouds[table].tolist(), self.shifts[table].tolist(), strict=True)
         return {
-            "meanings": [MEANING_NAMES[m] for m in self.meanings[table, : self.plays[table]]],
+            "meanings": [None if m == NO_CARD else MEANING_NAMES[m] for m in meanings],
             **{key: name(getattr(self, key)[table]) for key in cards},
             **{key: None if seat == NO_SEAT else seat for key, seat in seats.items()},
             "passed": [name(card) for card in self.passed[table] if card != NO_CARD],
@@ -95,20 +97,22 @@ class AnniversaryView(View):
             "clouds": [(seat, shift) for seat, shift in clouds if seat != NO_SEAT],
         }
 
-    def remarks(self, table: int) -> list[str]:
+    def remarks(self, table: int, names: Sequence[str]) -> list[str]:
         facts, players, lines = self.details(table), self.rules.players, []
         if facts["werewolf"] is not None:
-            lines.append(f"Seat {facts['werewolf']} took {facts['first_turned']} for the Werewolf.")
+            lines.append(
+                f"{names[facts['werewolf']]} took {facts['first_turned']} for the Werewolf."
+            )
         plays = self.plays[table]
         for play in range(max(plays // players - 1, 0) * players, plays):
             if (card := self.history[table, play]) != self.meanings[table, play]:
                 lines.append(f"The {VOCABULARY.cards[card]} counts as {facts['meanings'][play]}.")
         for number, card in enumerate(facts["passed"]):
             got = "".join(f" and got {card}" for card in facts["received"][number : number + 1])
-            lines.append(f"Seat {self.seat[table]} passed {card}{got}.")
+            lines.append(f"{names[self.seat[table]]} passed {card}{got}.")
         moved = {0: "", 1: " and moved the bid up", -1: " and moved the bid down"}
-        lines += [f"Seat {seat} won the Cloud{moved[shift]}." for seat, shift in facts["clouds"]]
+        lines += [f"{names[seat]} won the Cloud{moved[shift]}." for seat, shift in facts["clouds"]]
         if facts["given"]:
             took = f" and took {facts['taken']}" if facts["taken"] else ""
-            lines.append(f"Seat {facts['witch']} gave {facts['given']}{took} with the Witch.")
+            lines.append(f"{names[facts['witch']]} gave {facts['given']}{took} with the Witch.")
         return lines

@@ -1,5 +1,6 @@
 """What a view adds in Extreme."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -61,13 +62,13 @@ class ExtremeView(View):
             "black_wizard": next(map(int, self.black_wizard[table].nonzero()[0]), None),
         }
 
-    def remarks(self, table: int) -> list[str]:
+    def remarks(self, table: int, names: Sequence[str]) -> list[str]:
         facts = self.details(table)
         lines = [
-            f"Seat {s}'s seals: {' '.join(held)}" for s, held in enumerate(facts["seals"]) if held
+            f"{names[s]}'s seals: {' '.join(held)}" for s, held in enumerate(facts["seals"]) if held
         ]
         if facts["black_wizard"] is not None:
-            lines.append(f"Seat {facts['black_wizard']} has the Black Wizard.")
+            lines.append(f"{names[facts['black_wizard']]} has the Black Wizard.")
         middle = (f"{n} {seal}" for seal, n in zip(SEALS, self.middle[table], strict=True))
         return [*lines, f"In the middle: {', '.join(middle)}"]
 

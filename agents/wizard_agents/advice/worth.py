@@ -58,7 +58,7 @@ def advise(
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:
-    editions.require_base(rules, "advice")
+    editions.require_base(rules, "search, and so advice and regret,")
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
     return Lookahead(load(agent, rules), worlds, dealt, known)

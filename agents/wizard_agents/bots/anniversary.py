@@ -88,6 +88,7 @@ class AnniversaryBot(HeuristicBot):
     def _on_top(self, count: SpecialCount, rows: Ints, meanings: Ints) -> Floats:
         """The chance that each meaning ends on top of this trick."""
         sure = (meanings == DRAGON) | (meanings == FAIRY) & count.trick_has(DRAGON)[rows]
+        sure |= count.position[rows] == count.players - 1
         chances = np.where(sure, 1, wins_now(count, rows, STAND_IN[meanings], self.temper))
         return chances * count.ahead(rows, meanings)
 

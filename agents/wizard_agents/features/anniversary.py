@@ -20,14 +20,16 @@ from wizard_env.anniversary.cards import (
     JUGGLER,
     NO_TRUMP,
     VAMPIRE,
+    WEREWOLF,
     WITCH,
 )
 from wizard_env.anniversary.tricks import CARD_OF
 from wizard_env.anniversary.view import AnniversaryView
 from wizard_env.cards import DECLARE, TAKE
 
-SIZES = base.SIZES[0] + 37, base.SIZES[1] + 19, base.SIZES[2]
-_SPECIALS = range(DRAGON, CARDS)
+SIZES = base.SIZES[0] + 35, base.SIZES[1] + 18, base.SIZES[2]
+_IN_PLAY = [card for card in range(DRAGON, CARDS) if card != WEREWOLF]
+_WITH_EFFECTS = DRAGON, FAIRY, BOMB, JUGGLER, CLOUD, WITCH
 
 
 def encode(view: AnniversaryView, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
@@ -39,9 +41,9 @@ def encode(view: AnniversaryView, rows: Ints, actions: Ints) -> tuple[list[Array
 
     table = [
         *(view.phase == phase for phase in range(DECLARE, TAKE + 1)),
-        *view.hand[:, DRAGON:].T,
-        *view.unseen[:, DRAGON:].T,
-        *(count.trick_has(card) for card in (DRAGON, FAIRY, BOMB, JUGGLER, CLOUD, WITCH)),
+        *view.hand[:, _IN_PLAY].T,
+        *view.unseen[:, _IN_PLAY].T,
+        *(count.trick_has(card) for card in _WITH_EFFECTS),
         count.owes_shift[:, 0],
         count.owes_shift[:, 1:].sum(1),
         count.owes_shift[count.tables, (view.winner - view.seat) % count.players] & count.in_trick,
@@ -53,11 +55,13 @@ def encode(view: AnniversaryView, rows: Ints, actions: Ints) -> tuple[list[Array
     ]
     shift = (actions == BID_UP).astype(np.int64) - (actions == BID_DOWN)
     needs, effect = count.needs[rows, 0] + shift, CARD_OF[strong]
+    blind = (actions == VAMPIRE) & (view.turned[rows] == WEREWOLF)
     scores = count.in_trick[rows] & ~count.trick_has(BOMB)[rows]
     ahead = [count.ahead(rows, meanings) & scores for meanings in (weak, strong)]
     more = [
-        *(effect == card for card in _SPECIALS if card != VAMPIRE),
+        *((effect == card) & ~blind for card in _WITH_EFFECTS),
         actions == VAMPIRE,
+        blind,
         weak != strong,
         *ahead,
         *(on_top * np.sign(needs) for on_top in ahead),

@@ -113,7 +113,7 @@ class SearchAgent(Searcher):
         return self._policy.scores(view)
 
     def _margins(self, branches: Branches) -> Floats:
-        if not (self._horizon and self._policy.margin_scale):
+        if not (self._horizon and self._policy.for_rules(branches.tables.rules).margin_scale):
             return super()._margins(branches)
         tables, seating = branches.tables, branches.seating
         choices, me = np.zeros(len(tables), np.int64), branches.mine.argmax(1)

@@ -1,0 +1,1 @@
+"""A table for people, in the terminal and in the browser. It holds no rules of its own."""

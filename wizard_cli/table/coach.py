@@ -1,0 +1,54 @@
+"""Hints and reviews in plain values. Each is slow, and may run in a process of its own."""
+
+from typing import Any
+
+import numpy as np
+
+from wizard_agents import advice, load
+from wizard_env import Record, Rules, View, WizardError
+
+_HINT_WORLDS, _REVIEW_WORLDS = 64, 24
+_LISTED = 5
+
+
+def strongest(rules: Rules) -> str:
+    """The best built-in agent that plays under `rules`, search aside."""
+    return "champion" if np.array_equal(rules.deck, Rules().deck) else "heuristic"
+
+
+def can_review(rules: Rules) -> bool:
+    return rules.family == "base"
+
+
+def hint(view: View) -> dict[str, Any]:
+    """`lines` of an action and its worth in words, best first, and a `note`."""
+    agent = strongest(view.rules)
+    if not can_review(view.rules):
+        action = view.rules.action_names[load(agent).act(view, np.zeros(1))[0]]
+        note = "Expected points are for the base game only."
+        return {"lines": [(action, f"is what {agent} would do")], "note": note}
+    table = advice.advise(view, agent, worlds=_HINT_WORLDS).head(_LISTED)
+    lines = [
+        (row.Index, f"{row.points:+z.0f} points, give or take {row.points_high - row.points:.0f}")
+        for row in table.itertuples()
+    ]
+    return {"lines": lines, "note": f"Expected in this round, if {agent} plays on in every seat."}
+
+
+def review(game: Record, seat: int) -> dict[str, Any]:
+    """The `lines` of a seat's costliest decisions, and a `note`."""
+    agent = strongest(game.rules)
+    if not game.finished:
+        raise WizardError("the review comes after the game")
+    table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
+    lines = [
+        {
+            "round": row.round,
+            "decision": row.decision,
+            "text": f"Round {row.round}, {'trick ' * row.decision.isdigit()}{row.decision}: "
+            f"{row.best} was about {row.regret:.0f} points better than {row.action}",
+        }
+        for row in table[table["regret"] >= 1].nlargest(_LISTED, "regret").itertuples()
+    ]
+    note = f"Judged by what you knew, if {agent} played on. The largest estimates tend to be high."
+    return {"lines": lines, "note": note if lines else "No decision gave a whole point away."}

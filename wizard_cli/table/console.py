@@ -1,0 +1,167 @@
+"""The table in a terminal."""
+
+import re
+import sys
+import time
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from wizard_cli.table import coach, scenes
+from wizard_cli.table.scenes import Scene
+from wizard_cli.table.sitting import Sitting
+from wizard_cli.terminal import printable
+from wizard_env import Rules, WizardError
+
+_COLOURS = {"R": "red", "Y": "yellow", "G": "green", "B": "bright_blue", "V": "magenta"}
+_WORDS = {"red": "r", "yellow": "y", "green": "g", "blue": "b", "violet": "v"}
+_WORDS |= {"wizard": "w", "jester": "j"}
+_HELP = (
+    "Type a move as it is listed, or short: 2, r7, red 7, wizard. Also: hint, sheet, last, quit."
+)
+_MAX_LINE = 200
+
+
+class TerminalTable:
+    def __init__(self, sitting: Sitting, pace: float) -> None:
+        (self._seat,) = sitting.people
+        self._sitting, self._names, self._pace = sitting, sitting.names, pace
+        self._console = Console(highlight=False, soft_wrap=True)
+
+    def play(self) -> None:
+        """Until the game is over. Raises `EOFError` if the person leaves first."""
+        sitting, seat = self._sitting, self._seat
+        self._say(f"{sitting.rules}. You are {self._names[seat]}. {_HELP}", "dim")
+        self._heading(scene := scenes.standing(sitting.view(seat), self._names))
+        while (mover := sitting.mover) is not None:
+            action = self._ask(scene) if mover == seat else sitting.bot_action()
+            before, after = (tables.view(seat=seat) for tables in sitting.move(action))
+            shown = scenes.of_move(before, action, after, sitting.view(seat), self._names)
+            for scene in shown:
+                self._tell(scene)
+            if scene["round"] != before.round[0]:
+                self._heading(scene)
+        self._sheet(scene)
+        self._offer_review()
+
+    def _say(self, words: str | Text, style: str = "") -> None:
+        self._console.print(words if isinstance(words, Text) else self._coloured(words, style))
+
+    def _coloured(self, words: str, style: str = "") -> Text:
+        line = Text(printable(words), style)
+        for letter, colour in _COLOURS.items():
+            line.highlight_regex(rf"\b{letter}\d*\b", f"bold {colour}")
+        named = [card for card in self._sitting.rules.vocabulary.cards if card.isalpha()]
+        line.highlight_regex(rf"\b({'|'.join(named or ['$^'])})\b", "bold cyan")
+        return line
+
+    def _heading(self, scene: Scene) -> None:
+        turned = f"Turned: {scene['turned']}. " if scene["turned"] else ""
+        self._say("")
+        self._say(
+            f"Round {scene['round']} of {scene['rounds']}. {self._names[scene['dealer']]} deals. "
+            f"{turned}Trump: {scene['trump']}.",
+            "bold",
+        )
+
+    def _tell(self, scene: Scene) -> None:
+        if scene["said"]:
+            self._say(scene["said"], "bold" if scene["moment"] == "end" else "")
+            time.sleep(self._pace * (1 if scene["moment"] == "turn" else 2))
+        if scene["moment"] == "round":
+            self._sheet(scene, last=1)
+
+    def _sheet(self, scene: Scene, last: int = 0) -> None:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption="points (tricks/bid)")
+        for heading in ("Round", *self._names):
+            table.add_column(Text(heading), justify="right", overflow="fold")
+        for number, line in list(enumerate(scene["sheet"], 1))[-last:]:
+            table.add_row(str(number), *(f"{paid:+} ({took}/{bid})" for bid, took, paid in line))
+        table.add_row("Total", *map(str, scene["scores"]), style="bold")
+        self._console.print(table)
+
+    def _trick(self, label: str, trick: Scene | None) -> None:
+        plays = [
+            f"{self._names[play['seat']]}: {play['card']}"
+            + (f" as {play['as']}" if play["as"] else "")
+            for play in (trick["cards"] if trick else ())
+        ]
+        self._say(f"{label}: {', '.join(plays) or 'no cards'}")
+
+    def _situation(self, scene: Scene) -> None:
+        made = zip(self._names, scene["tricks"], scene["bids"], strict=True)
+        tally = (f"{name} {took}/{'?' if bid is None else bid}" for name, took, bid in made)
+        self._say("")
+        self._say(f"Trump: {scene['trump']}. Tricks/bid: {', '.join(tally)}")
+        for line in self._sitting.view(self._seat).remarks(0, self._names):
+            self._say(line)
+        for name, cards in zip(self._names, scene["shown"], strict=True):
+            if cards:
+                self._say(f"{name} holds {' '.join(cards)}")
+        if scene["trick"]["cards"]:
+            self._trick("Trick", scene["trick"])
+        self._say(f"Your hand: {' '.join(scene['hand'])}")
+        self._say(f"Your turn to {scene['task']}: {', '.join(scene['legal'])}")
+
+    def _ask(self, scene: Scene) -> str:
+        self._situation(scene)
+        while True:
+            match (typed := self._read("> ")).lower():
+                case "quit" | "q" | "exit":
+                    raise EOFError
+                case "hint" | "h":
+                    hint = coach.hint(self._sitting.view(self._seat))
+                    for action, worth in hint["lines"]:
+                        self._say(f"  {action}  {worth}")
+                    self._say(hint["note"], "dim")
+                case "sheet" | "s":
+                    self._sheet(scene)
+                case "last" | "l":
+                    self._trick("Last trick", scene["last"])
+                case "help" | "?":
+                    self._say(_HELP)
+                case _:
+                    try:
+                        return read_move(typed, scene["legal"], self._sitting.rules)
+                    except WizardError as error:
+                        self._say(str(error))
+
+    def _read(self, prompt: str) -> str:
+        line = input(prompt).replace("\ufeff", "").strip()[:_MAX_LINE]
+        if not sys.stdin.isatty():
+            print(printable(line))
+        return line
+
+    def _offer_review(self) -> None:
+        if not coach.can_review(self._sitting.rules):
+            return
+        try:
+            wanted = self._read("Review your costliest decisions? It takes a minute. [y/N] ")
+        except EOFError:
+            print()
+            return
+        if wanted.lower() in ("y", "yes"):
+            review = coach.review(self._sitting.record, self._seat)
+            for line in review["lines"]:
+                self._say(f"  {line['text']}")
+            self._say(review["note"], "dim")
+
+
+def read_move(typed: str, legal: Sequence[str], rules: Rules) -> str:
+    """The legal action that `typed` names, in full or without its first word."""
+    spelt = _squeezed(typed)
+    if not spelt and len(legal) == 1:
+        return legal[0]
+    for action in legal:
+        if spelt and spelt in (_squeezed(action), _squeezed(action.partition(" ")[2])):
+            return action
+    known = any(spelt in (_squeezed(action), action[4:]) for action in rules.action_names if spelt)
+    problem = "is not legal now" if known else "is not a move"
+    raise WizardError(f"{typed!r} {problem}. Choose from: {', '.join(legal)}")
+
+
+def _squeezed(words: str) -> str:
+    return "".join(_WORDS.get(word, word) for word in re.findall(r"[^\W\d]+|[-\d]+", words.lower()))
