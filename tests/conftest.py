@@ -1,4 +1,25 @@
 import os
 
+import pytest
+
+from wizard_cli import main
+
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+
+
+@pytest.fixture
+def wizard(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder. Returns its output, or its error if it is to fail."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        try:
+            code = main(command.split())
+        except SystemExit as stop:
+            code = stop.code
+        out, err = capsys.readouterr()
+        assert code == status, err
+        return err if status else out
+
+    return run

@@ -18,22 +18,6 @@ SHORT_FLAGS = "--schedule 1 3 4"
 TINY_RUN = "--updates 2 --episodes 8 --workers 1 --rules.schedule 1 2 --evaluation.games 8"
 
 
-@pytest.fixture
-def wizard(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        try:
-            code = main(command.split())
-        except SystemExit as stop:
-            code = stop.code
-        out, err = capsys.readouterr()
-        assert code == status, err
-        return err if status else out
-
-    return run
-
-
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(wizard, command):
     assert command in wizard("--help")

@@ -164,4 +164,5 @@ def read_move(typed: str, legal: Sequence[str], rules: Rules) -> str:
 
 
 def _squeezed(words: str) -> str:
-    return "".join(_WORDS.get(word, word) for word in re.findall(r"[^\W\d]+|[-\d]+", words.lower()))
+    parts = re.findall(r"[^\W\d]+|[-\d]+(?:[., ]\d+)*", words.lower())
+    return "".join(_WORDS.get(part, part) for part in parts)

@@ -25,7 +25,6 @@ export function draw(scene, names, play) {
   $("prompt").textContent = mine ? `Your turn to ${scene.task}.`
     : scene.to_act === null ? "" : `${names[scene.to_act]} to ${scene.task}…`;
   document.body.classList.toggle("my-turn", mine);
-  document.body.classList.toggle("open-hands", scene.shown.some((cards) => cards.length > 1));
   document.title = mine ? "Your turn · Wizard" : "Wizard";
 
   const fromHand = mine && scene.phase !== "take" && scene.legal.some((a) => scene.hand.includes(a));
@@ -72,11 +71,11 @@ function plate(scene, seat, names) {
   const state = bid === null || scene.seals ? "" : took === bid ? "met" : took > bid ? "over" : "short";
   const mark = { met: "✓", over: "✗" }[state];
   const paid = scene.moment === "round" ? scene.sheet.at(-1)[seat][2] : null;
-  const name = make("b", "name", names[seat]);
-  name.title = names[seat];
+  const name = make("b", "name", names[seat]), dealer = make("span", "dealer", "D");
+  dealer.title = "Dealer";
   const node = make(
     "div", "plate",
-    make("div", "who", scene.winners.includes(seat) && "★", name, seat === scene.dealer && make("span", "dealer", "deals")),
+    make("div", "who", scene.winners.includes(seat) && "★", name, seat === scene.dealer && dealer),
     make("div", "line",
       make("span", `tally ${state}`, make("b", "", took), scene.seals ? " won" : ` of ${bid ?? "?"}`, mark && ` ${mark}`),
       make("span", "score", paid !== null && make("b", paid < 0 ? "over" : "met", `${signed(paid)} `), total(scene.scores[seat]))),

@@ -1,0 +1,173 @@
+import json
+import re
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+from wizard_cli.table import coach, server
+from wizard_cli.table.room import Room
+from wizard_cli.table.sitting import RECORD, Sitting
+from wizard_env import Phase, Rules, WizardError, load_records
+
+SEED = 0x5EED_0123_4567_89AB_CDEF
+
+
+@contextmanager
+def table(folder, rules, bots=()):
+    """Yields the sitting, a client, and each person's path."""
+    people = [f"P{n}" for n in range(rules.players - len(bots))]
+    sitting = Sitting.new(folder, rules, people, bots, SEED)
+    sitting.save()
+    with TestClient(server.table_app(Room(sitting))) as client:
+        yield sitting, client, [f"/seat/{seat.token}" for seat in sitting.seats]
+
+
+def legal(sitting):
+    return sitting.rules.vocabulary.legal_names(sitting.tables.mask()[0])
+
+
+def move(sitting, client, paths, action):
+    sent = client.post(
+        f"{paths[sitting.mover]}/move", json={"step": sitting.step, "action": action}
+    )
+    assert sent.status_code == 204
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"schedule": (3, 2), "bids": "hidden"},
+        {"schedule": (1, 1), "clairvoyance": True},
+        {"schedule": (4, 4, 4), "ranks": 2, "edition": "30", "bids": "delayed", "players": 3},
+        {"schedule": (3, 2), "edition": "extreme"},
+    ],
+    ids=str,
+)
+def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
+    rules, rng, me = Rules(**options), np.random.default_rng(0), 1
+    cards = set(rules.vocabulary.cards) - {"W", "J"}  # copies of these cannot be told apart
+    with table(tmp_path, rules) as (sitting, client, paths):
+        known, after, checked = {}, "", 0
+        while True:
+            # What the seat may know of each round: what it holds, and all that is laid open.
+            deal, held = sitting.record.rounds[-1].deal, sitting.tables.privileged().hands[0]
+            phase, view = sitting.tables.phase[0], sitting.view(me)
+            visible = np.delete(held, me, 0).sum(0) if rules.clairvoyance else held[me]
+            visible = held.sum(0) if rules.clairvoyance and phase >= Phase.PLAY else visible
+            seen = known.setdefault(deal.round, {deal.turned})
+            seen |= {
+                *rules.vocabulary.card_names(visible),
+                rules.vocabulary.card_name(view.turned[0]),
+            }
+
+            news = client.get(f"{paths[me]}/news{after}").json()
+            assert not re.search(f"{SEED}|{SEED:x}|{sitting.record.noise_key:x}|/seat", str(news))
+            for scene in news["scenes"]:
+                words = set(re.findall(r"\w+", json.dumps(scene)))
+                assert words & cards <= known[scene["round"]]
+                if scene["phase"] in {"open": (), "hidden": ("bid",)}.get(
+                    rules.bids, ("bid", "play", "pass")
+                ):
+                    assert set(np.delete(scene["bids"], me)) == {None}
+                    assert not re.search(r"P[023] (bids \d|moves the bid [ud])", scene["said"])
+                checked += 1
+            if sitting.mover is None:
+                break
+            assert client.get(f"{paths[me]}/replay").status_code == 409
+            assert client.get(f"{paths[me]}/review").status_code == 409
+            after, action = f"?after={sitting.step}", str(rng.choice(legal(sitting)))
+            if phase != Phase.PASS:
+                seen.add(action)
+            move(sitting, client, paths, action)
+        assert checked > sitting.step
+        assert client.get(f"{paths[me]}/replay").json()["scenes"][-1]["moment"] == "end"
+
+
+def test_a_refused_request_changes_nothing(tmp_path):
+    with table(tmp_path, Rules(schedule=(2,), turned_wizard="no_trump")) as (
+        sitting,
+        client,
+        paths,
+    ):
+        first = paths[sitting.mover]
+        move(sitting, client, paths, "bid 1")
+        path, good = f"{paths[sitting.mover]}/move", {"step": 1, "action": "bid 0"}
+        before = (tmp_path / RECORD).read_text()
+        for status, where, request in [
+            (409, f"{first}/move", {"json": good}),
+            (409, path, {"json": good | {"step": 0}}),
+            (409, path, {"json": good | {"action": "bid 3"}}),
+            (409, path, {"json": good | {"action": "bot.py:bot"}}),
+            (413, path, {"json": good | {"action": "x" * 5000}}),
+            (422, path, {"json": good | {"agent": "rule"}}),
+            (422, path, {"json": good | {"step": True}}),
+            (422, path, {"content": b"\xff{", "headers": {"content-type": "application/json"}}),
+            (415, path, {"content": json.dumps(good)}),
+            (404, "/seat/wr\u00f6ng/move", {"json": good}),
+            (403, path, {"json": good, "headers": {"origin": "http://elsewhere.test"}}),
+            (403, path, {"json": good, "headers": {"origin": "null"}}),
+            (409, f"{first}/name", {"json": {"name": "\x1b[2J"}}),
+        ]:
+            assert client.post(where, **request).status_code == status, (where, request)
+        assert (tmp_path / RECORD).read_text() == before
+        own = {"origin": "http://testserver"}
+        assert [client.post(path, json=good, headers=own).status_code for _ in "12"] == [204, 409]
+        assert len(load_records(tmp_path)[0].moves) == 2
+
+
+def test_a_move_that_cannot_be_saved_is_not_made(tmp_path):
+    with table(tmp_path, Rules()) as (sitting, client, paths):
+        (tmp_path / RECORD).unlink()
+        (tmp_path / RECORD).mkdir()
+        body = {"step": 0, "action": legal(sitting)[0]}
+        assert "could not save" in client.post(f"{paths[sitting.mover]}/move", json=body).text
+        assert (sitting.step, legal(sitting)[0]) == (0, body["action"])
+
+
+def test_a_failing_bot_stops_the_game_without_showing_its_cards(tmp_path, capsys):
+    (tmp_path / "bot.py").write_text("def bot(turn):\n    raise KeyError(turn.hand)")
+    with table(tmp_path, Rules(), [f"{tmp_path}/bot.py:bot"] * 3) as (sitting, client, paths):
+        if sitting.mover == 0:
+            move(sitting, client, paths, legal(sitting)[0])
+        while not (trouble := client.get(f"{paths[0]}/news").json()["trouble"]):
+            pass
+        assert "KeyError" not in trouble
+        assert "KeyError" in capsys.readouterr().err
+
+
+def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
+    asked, answer = tmp_path / "asked", tmp_path / "answer"
+
+    def slow(view):
+        asked.touch()
+        while not answer.exists():
+            time.sleep(0.01)
+        return {"seat": int(view.seat[0])}
+
+    monkeypatch.setattr(coach, "hint", slow)
+    with table(tmp_path, Rules()) as (sitting, client, paths):
+        seat, hints = sitting.mover, []
+        assert client.get(f"{paths[seat - 1]}/hint").status_code == 409
+        asking = threading.Thread(target=lambda: hints.append(client.get(f"{paths[seat]}/hint")))
+        asking.start()
+        while not asked.exists():
+            assert client.get(f"{paths[seat - 1]}/news").status_code == 200
+        for _ in range(3):
+            move(sitting, client, paths, legal(sitting)[0])
+        assert not hints
+        answer.touch()
+        asking.join()
+        assert hints[0].json() == {"seat": seat}
+
+
+def test_a_port_in_use_is_named(wizard):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port} is in use" in wizard(f"play --web --opponents rule --port {port}", 1)
+    with pytest.raises(WizardError, match="cannot listen"):
+        server.listen("127.0.0.1", 70000)

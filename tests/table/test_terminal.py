@@ -1,0 +1,172 @@
+import io
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from helpers import SAMPLES
+from wizard_agents import folders
+from wizard_cli.table.console import read_move
+from wizard_env import Rules, WizardError, load_records
+
+PLAY = "play --opponents heuristic --seed 1 --out game"
+
+
+class Player(io.StringIO):
+    """Types `lines`, and then the first legal move for as many more turns as it is given."""
+
+    def __init__(self, *lines, turns=0):
+        super().__init__()
+        self.lines, self.turns = list(lines), turns
+
+    def readline(self):
+        if self.lines:
+            return self.lines.pop(0) + "\n"
+        if not self.turns:
+            return ""
+        self.turns -= 1
+        (game,) = load_records(next(Path().glob("**/record.jsonl")))
+        legal = game.rules.vocabulary.legal_names(game.replay().mask()[0])
+        return f"{legal[0]}\n" if legal else "y\n"
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    return lambda *lines, **turns: monkeypatch.setattr(sys, "stdin", Player(*lines, **turns))
+
+
+def saved():
+    return load_records("game")[0]
+
+
+def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
+    command = f"-m wizard_cli {PLAY} --pace 0 --schedule 1 2 3".split()
+    child = pexpect.spawn(sys.executable, command, cwd=tmp_path, encoding="utf-8", timeout=60)
+    child.expect("> ")
+    child.sendintr()
+    child.expect(r"Go on with: wizard (.*)\r")
+    command = ["-m", "wizard_cli", *child.match[1].split(), "--pace", "0"]
+    assert child.wait() == 130
+
+    env = {"TERM": "xterm-256color"}
+    child = pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8")
+    while child.expect([r"Your turn to [^:]*: (.*)\r\n> ", r"\[y/N\] "], timeout=60) == 0:
+        assert "\x1b[" in child.before
+        child.sendline(re.sub(r"\x1b\[[\d;]*m", "", child.match[1]).split(",")[-1])
+    child.sendline("n")
+    child.expect("wizard replay")
+    assert child.wait() == 0
+    assert load_records(tmp_path / "game")[0].finished
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--edition 30 --ranks 2 --schedule 5",
+        "--edition extreme --schedule 3",
+        "--clairvoyance --schedule 1",
+    ],
+)
+def test_piped_input_plays_any_rules_to_the_engines_scores(wizard, typing, flags):
+    typing("hint", turns=99)
+    out = wizard(f"{PLAY} --players 3 {flags}")
+    assert saved().finished
+    assert re.findall(r"Total(.*)", out)[-1].split() == list(map(str, saved().scores))
+    assert re.search("would do|give or take", out)
+    assert bool(re.search("Judged by|No decision", out)) == ("edition" not in flags)
+
+
+def test_a_mistyped_move_asks_again(wizard, typing):
+    typing("bid 9", "[red]\x1b[2J", "", "sheet", "\ufeff 1 \r")
+    out = wizard(f"{PLAY} --schedule 2")
+    assert "'bid 9' is not legal now. Choose from: bid 0, bid 1, bid 2" in out
+    assert out.count("is not a move") == 2
+    assert "\x1b" not in out
+    assert (0, "bid 1") in saved().moves
+
+
+def test_a_resumed_game_is_the_same_game(wizard, typing):
+    typing(turns=3)
+    assert "wizard play --resume game" in wizard(f"{PLAY} --schedule 1 3")
+    typing(turns=3)
+    wizard("play --resume game")
+    resumed = saved()
+    shutil.rmtree("game")
+    typing(turns=6)
+    wizard(f"{PLAY} --schedule 1 3")
+    assert resumed == saved()
+    assert resumed.finished
+
+
+def test_a_stored_game_opens(wizard, typing):
+    shutil.copytree(SAMPLES / "table-v1", "game")
+    typing(turns=3)
+    assert "You are Ann" in wizard("play --resume game")
+    assert saved().finished
+
+
+def test_a_game_gets_a_secret_seed_and_a_folder_of_its_own(wizard, typing):
+    typing()
+    for _ in range(2):
+        wizard("play --opponents random")
+    seeds = {json.loads(path.read_text())["seed"] for path in Path("games").glob("*/table.json")}
+    assert [len(seed) > 24 for seed in seeds] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("typed", "legal", "expected"),
+    [
+        ("Red 7", "R7|W", "R7"),
+        ("wizard", "R7|W", "W"),
+        ("1", "bid 0|bid 1|bid 10", "bid 1"),
+        ("blue", "trump R|trump B", "trump B"),
+        ("jester", "as W|as J", "as J"),
+        ("up", "bid down|bid up", "bid up"),
+        ("green from 2", "seal G from 1|seal G from 2", "seal G from 2"),
+        ("Black Wizard", "done|black wizard", "black wizard"),
+        ("", "R7", "R7"),
+    ],
+)
+def test_moves_are_read_as_people_type_them(typed, legal, expected):
+    assert read_move(typed, legal.split("|"), Rules()) == expected
+
+
+@pytest.mark.parametrize("typed", ["-1", "1.0", "1 0", "?"])
+def test_a_doubtful_number_is_no_bid(typed):
+    with pytest.raises(WizardError, match="Choose from"):
+        read_move(typed, ["bid 0", "bid 1", "bid 10"], Rules())
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--people 2", "add --web"),
+        ("--people 5 --web", "from 1 to 4"),
+        ("--opponents rule random", "one agent or 3"),
+        ("--opponents rule --edition 30", "base game only"),
+        (f"--names {'n' * 25}", "1 to 24 printable"),
+        ("--port 9000", "need --web"),
+        ("--resume nowhere", "not a saved game"),
+    ],
+)
+def test_bad_flags_leave_nothing_behind(wizard, flags, message):
+    assert message in wizard(f"play {flags}", 1)
+    assert not list(Path().iterdir())
+
+
+def test_a_saved_game_is_guarded(wizard, typing):
+    typing()
+    wizard(PLAY)
+    assert "not empty" in wizard(PLAY, 1)
+    assert "edition=30 conflicts" in wizard("play --resume game --edition 30", 1)
+    with folders.locked(Path("game")):
+        assert "another process" in wizard("play --resume game", 1)
+    manifest = Path("game/table.json")
+    manifest.write_text(manifest.read_text().replace('"seed": "1"', '"seed": "2"'))
+    assert "of another game" in wizard("play --resume game", 1)
+    manifest.write_text(manifest.read_text().replace('"seats"', '"chairs"'))
+    assert "damaged" in wizard("play --resume game", 1)
