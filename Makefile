@@ -31,7 +31,7 @@ $(VENV)/.wizard: pyproject.toml | $(BIN)/python
 	@$(BIN)/python -c 'import torch' 2>/dev/null \
 	    || $(INSTALL) '$(CPU_TORCH)' 2>/dev/null \
 	    || echo "pip found no CPU-only torch, so it installs the default build"
-	$(INSTALL) -e .
+	$(INSTALL) -e '.[web]'
 	@touch $@
 
 $(VENV)/.wizard-dev: $(VENV)/.wizard

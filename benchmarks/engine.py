@@ -38,11 +38,11 @@ class Clock:
         self.seconds += perf_counter()
 
 
-def our_tables(clock: Clock, count: int, observe: bool) -> None:
-    rng = np.random.default_rng(0)
-    draws = rng.integers(1, 256, (count + 1000, 79), np.uint8)
+def our_tables(clock: Clock, count: int, observe: bool, edition: Any = "base") -> None:
+    rng, rules = np.random.default_rng(0), wizard_env.Rules(edition=edition)
+    draws = rng.integers(1, 256, (count + 1000, len(rules.action_names)), np.uint8)
     with clock:
-        tables = wizard_env.Tables(count, seed=1)
+        tables = wizard_env.Tables(count, rules, seed=1)
     while playing := int((~tables.done).sum()):
         with clock:
             mask = tables.mask()
@@ -127,6 +127,11 @@ RATIOS = [
     ("65,536 tables", "4,096 tables"),
     ("65,536 tables, observed", "4,096 tables, observed"),
 ]
+for _edition in ("20", "25", "30", "extreme"):
+    for _observe, _suffix in ((False, ""), (True, ", observed")):
+        _name = f"edition {_edition}{_suffix}"
+        RUNS[_name] = partial(our_tables, count=4096, observe=_observe, edition=_edition)
+        RATIOS.append((_name, f"4,096 tables{_suffix}"))
 
 
 def rate(run: Callable[[Clock], None]) -> float:

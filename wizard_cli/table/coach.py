@@ -48,7 +48,7 @@ def review(game: Record, seat: int) -> dict[str, Any]:
             "text": f"Round {row.round}, {'trick ' * row.decision.isdigit()}{row.decision}: "
             f"{row.best} was about {row.regret:.0f} points better than {row.action}",
         }
-        for row in table[table["regret"] >= 1].nlargest(_LISTED, "regret").itertuples()
+        for row in table[table["regret"] >= 2].nlargest(_LISTED, "regret").itertuples()
     ]
     note = f"Judged by what you knew, if {agent} played on. The largest estimates tend to be high."
-    return {"lines": lines, "note": note if lines else "No decision gave a whole point away."}
+    return {"lines": lines, "note": note if lines else "No decision seems to have cost two points."}

@@ -99,6 +99,9 @@ class Room:
         self._sitting.rename(seat, name)
         self._wake()
 
+    async def move_bot(self) -> None:
+        self._make(await asyncio.to_thread(self._sitting.bot_action))
+
     async def run_bots(self) -> None:
         sitting = self._sitting
         try:
@@ -106,7 +109,7 @@ class Room:
                 if mover in self._scenes:
                     await self._changed.wait()
                 else:
-                    self._make(await asyncio.to_thread(sitting.bot_action))
+                    await self.move_bot()
         except WizardError as error:
             terminal.say(f"wizard: {error}")
             self._trouble = _STOPPED

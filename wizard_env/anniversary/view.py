@@ -106,7 +106,9 @@ class AnniversaryView(View):
         plays = self.plays[table]
         for play in range(max(plays // players - 1, 0) * players, plays):
             if (card := self.history[table, play]) != self.meanings[table, play]:
-                lines.append(f"The {VOCABULARY.cards[card]} counts as {facts['meanings'][play]}.")
+                name = VOCABULARY.cards[card]
+                meaning = facts["meanings"][play].removeprefix(f"{name} ")
+                lines.append(f"The {name} counts as {meaning}.")
         for number, card in enumerate(facts["passed"]):
             got = "".join(f" and got {card}" for card in facts["received"][number : number + 1])
             lines.append(f"{names[self.seat[table]]} passed {card}{got}.")

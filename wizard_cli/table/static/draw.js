@@ -25,6 +25,7 @@ export function draw(scene, names, play) {
   $("prompt").textContent = mine ? `Your turn to ${scene.task}.`
     : scene.to_act === null ? "" : `${names[scene.to_act]} to ${scene.task}…`;
   document.body.classList.toggle("my-turn", mine);
+  document.body.classList.toggle("ended", scene.moment === "end");
   document.title = mine ? "Your turn · Wizard" : "Wizard";
 
   const fromHand = mine && scene.phase !== "take" && scene.legal.some((a) => scene.hand.includes(a));

@@ -1,0 +1,52 @@
+"""The server's time for a champion's move: its choice, the saved record, and a seat's scenes.
+
+python benchmarks/table.py
+"""
+
+import asyncio
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from wizard_cli.table.room import Room
+from wizard_cli.table.sitting import Sitting
+from wizard_env import Rules
+
+
+async def game(folder: Path, hints: bool) -> None:
+    """One person, who takes the first legal move, and three champions."""
+    sitting = Sitting.new(folder, Rules(), ["person"], ["champion"] * 3, seed=1)
+    room, moves, choices, hint = Room(sitting), [], [], None
+    while (mover := sitting.mover) is not None:
+        if mover == 0:
+            if hints and (hint is None or hint.done()):
+                hint = asyncio.create_task(room.hint(0))
+                await asyncio.sleep(0)
+            action = sitting.rules.action_names[sitting.tables.mask()[0].argmax()]
+            room.move(0, sitting.step, action)
+        elif sitting.tables.mask().sum() > 1:
+            started = perf_counter()
+            sitting.bot_action()  # the peer: the same choice, without the server
+            choices.append(perf_counter() - started)
+            started = perf_counter()
+            await room.move_bot()
+            moves.append(perf_counter() - started)
+        else:
+            await room.move_bot()
+    if hint:
+        await hint
+    room.close()
+    median, slow = 1000 * np.percentile(moves, [50, 99])
+    print(
+        f"{'With a hint always running' if hints else 'Alone'}: {len(moves)} moves, "
+        f"median {median:.1f} ms, 99th percentile {slow:.1f} ms; "
+        f"{np.median(moves) / np.median(choices):.1f} times the bare choice"
+    )
+
+
+if __name__ == "__main__":
+    for with_hints in (False, True):
+        with tempfile.TemporaryDirectory() as name:
+            asyncio.run(game(Path(name), with_hints))
