@@ -14,7 +14,7 @@ import tyro
 from wizard_agents import folders
 from wizard_cli.options import Serving, parse
 from wizard_cli.table import coach
-from wizard_cli.table.sitting import RECORD, Sitting
+from wizard_cli.table.sitting import MANIFEST, RECORD, Sitting
 from wizard_cli.terminal import printable
 from wizard_env import Rules, WizardError
 from wizard_env.errors import check_int, check_number
@@ -37,7 +37,7 @@ class Play(Serving):
     seed: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
-    """The pause after each move in a terminal."""
+    """The pause after each move in a terminal. In the browser, each person sets their own."""
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
 
 
@@ -89,17 +89,18 @@ def _new(flags: Play) -> Sitting:
 
 
 def _claim(folder: Path, stack: ExitStack) -> None:
-    if not folder.exists():
-        folder.mkdir(mode=0o700, parents=True)  # it holds every hand and token
     stack.enter_context(folders.locked(folder))
     if not folders.is_unused(folder):
         raise WizardError(f"{folder} is not empty; choose another, or go on with --resume")
+    folder.chmod(0o700)  # it holds every hand and token
 
 
 def _resumed(flags: Play, folder: Path, stack: ExitStack) -> Sitting:
     for name in ("opponents", "people", "names", "out", "seed"):
         if getattr(flags, name) != Play.model_fields[name].default:
             raise WizardError(f"--{name} cannot change a saved game")
+    if folder.name in (RECORD, MANIFEST):
+        folder = folder.parent
     if folder.is_dir():
         stack.enter_context(folders.locked(folder))
     sitting = Sitting.open(folder)
@@ -112,6 +113,8 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> Sitting:
 def _in_terminal(sitting: Sitting, pace: float) -> None:
     from wizard_cli.table.console import TerminalTable
 
+    if sys.stdin is None:
+        raise EOFError
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     TerminalTable(sitting, pace * (sys.stdin.isatty() and sys.stdout.isatty())).play()

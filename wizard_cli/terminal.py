@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from wizard_cli.sheets import Sheet
 
 _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
+_JOINERS = "\u200c\u200d"  # some scripts and emoji need them
 
 
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
 
 
 def say(text: str) -> None:

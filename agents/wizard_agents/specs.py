@@ -24,12 +24,23 @@ WEIGHTS_FILE = "weights.safetensors"  # in a run folder
 
 _SHIPPED = Path(__file__).with_name("shipped")
 
+
+def _champion() -> Agent:
+    from wizard_agents.network import ByPlayers  # loads torch
+    from wizard_agents.weights import load_weights
+
+    usual, six = (
+        load_weights(_SHIPPED / f"champion-v1{part}.safetensors") for part in ("", "-six")
+    )
+    return ByPlayers(usual, {6: six})
+
+
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomBot,
     "rule-v1": RuleBot,
     "heuristic-v1": AnyEditionBot,
-    "champion-v1": lambda: _load_trained(str(_SHIPPED / "champion-v1.safetensors")),
+    "champion-v1": _champion,
     "rollout-v1": RolloutAgent,
     "search-v1": SearchAgent,
     "naive-v1": NaiveBot,

@@ -59,6 +59,8 @@ def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
         ("random-v1", "d6c44516f0"),
         ("rule-v1", "278220f6f5"),
         ("heuristic-v1", "6c50483649"),
+        ("champion-v1", "2fe86ef299"),
+        ("search-v1(worlds=2)", "a278ecebb2"),
         ("zero-v1", "535dfa7c2f"),
         ("fair-v1", "5ca781c810"),
         ("simulate-v1(worlds=2)", "3528789da8"),

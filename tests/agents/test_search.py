@@ -34,6 +34,14 @@ def test_search_improves_on_any_network():
     assert list(load(f"search(network={weak!r})").hashes) == [weak]
 
 
+def test_six_players_get_the_champions_other_network():
+    champion = load("champion")
+    for players in (4, 6):
+        view = Tables(50, Rules(players=players), hand_sizes=5).view()
+        usual = champion.for_rules(Rules()).scores(view)
+        assert (champion.scores(view) == usual).all() == (players == 4)
+
+
 def test_the_champions_value_is_the_margin_to_come():
     agent, tables = load("champion"), Tables(600, hand_sizes=3)
     view = tables.view()

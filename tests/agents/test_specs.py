@@ -203,7 +203,7 @@ def rewrite(path, tensors=None, **changes):
         (lambda path: rewrite(path, network={"width": 9, "depth": 1, "head": 1}), "do not fit"),
         (lambda path: rewrite(path, network={"width": 10**9}), "width must be"),
         (lambda path: rewrite(path, {"value.bias": torch.tensor([np.nan])}), "not finite"),
-        (lambda path: rewrite(path, rules={"ranks": 5}), "ranks=5.*these rules have.*ranks=13"),
+        (lambda path: rewrite(path, rules={"ranks": 5}), "ranks=5.*these rules are the base game"),
     ],
 )
 def test_bad_weights(tmp_path, spoil, message):

@@ -129,6 +129,36 @@ def test_a_crowded_table_fits_the_screen(browser, tmp_path, flags):
         assert not page.faults
 
 
+def test_a_double_click_makes_one_move(browser, tmp_path):
+    flags = [
+        "--edition",
+        "extreme",
+        "--players",
+        "3",
+        "--people",
+        "3",
+        "--seed",
+        "1",
+        "--port",
+        "0",
+    ]
+    with serving("play", "--out", tmp_path, *flags) as (_, links):
+        page = visit(browser, links[load_records(tmp_path)[0].replay().seat[0]])
+        page.wait_for_selector(MOVES)
+        page.evaluate(
+            """async () => {
+              localStorage.setItem("wizard-pace", "1");
+              const seal = () => document.querySelector("[data-action='seal R']");
+              const clicks = [1, 2].map((detail) => new MouseEvent("click", { detail }));
+              for (const click of clicks) {
+                seal().dispatchEvent(click);
+                do await new Promise((wake) => setTimeout(wake, 20)); while (!seal());
+              }
+            }"""
+        )
+        assert [move.action for move in load_records(tmp_path)[0].moves] == ["seal R"]
+
+
 def test_a_record_can_be_stepped_through(browser):
     path = SAMPLES / "record-v1-30.jsonl"
     with serving("replay", path, "--port", 0) as (_, (link,)):

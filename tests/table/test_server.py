@@ -112,6 +112,7 @@ def test_a_refused_request_changes_nothing(tmp_path):
             (403, path, {"json": good, "headers": {"origin": "http://elsewhere.test"}}),
             (403, path, {"json": good, "headers": {"origin": "null"}}),
             (409, f"{first}/name", {"json": {"name": "\x1b[2J"}}),
+            (409, f"{paths[0]}/name", {"json": {"name": "p1"}}),
         ]:
             assert client.post(where, **request).status_code == status, (where, request)
         assert (tmp_path / RECORD).read_text() == before
@@ -126,6 +127,8 @@ def test_a_move_that_cannot_be_saved_is_not_made(tmp_path):
         (tmp_path / RECORD).mkdir()
         body = {"step": 0, "action": legal(sitting)[0]}
         assert "could not save" in client.post(f"{paths[sitting.mover]}/move", json=body).text
+        assert "could not save" in client.post(f"{paths[0]}/name", json={"name": "Bo"}).text
+        assert sitting.names[0] == "P0"
         assert (sitting.step, legal(sitting)[0]) == (0, body["action"])
 
 

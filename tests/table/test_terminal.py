@@ -128,6 +128,7 @@ def test_a_game_gets_a_secret_seed_and_a_folder_of_its_own(wizard, typing):
         ("up", "bid down|bid up", "bid up"),
         ("green from 2", "seal G from 1|seal G from 2", "seal G from 2"),
         ("Black Wizard", "done|black wizard", "black wizard"),
+        ("no trump", "trump R|trump none", "trump none"),
         ("", "R7", "R7"),
     ],
 )
@@ -135,7 +136,7 @@ def test_moves_are_read_as_people_type_them(typed, legal, expected):
     assert read_move(typed, legal.split("|"), Rules()) == expected
 
 
-@pytest.mark.parametrize("typed", ["-1", "1.0", "1 0", "?"])
+@pytest.mark.parametrize("typed", ["-1", "1.0", "1 0", "1+0", "1  0", "?"])
 def test_a_doubtful_number_is_no_bid(typed):
     with pytest.raises(WizardError, match="Choose from"):
         read_move(typed, ["bid 0", "bid 1", "bid 10"], Rules())
@@ -149,6 +150,8 @@ def test_a_doubtful_number_is_no_bid(typed):
         ("--opponents rule random", "one agent or 3"),
         ("--opponents rule --edition 30", "base game only"),
         (f"--names {'n' * 25}", "1 to 24 printable"),
+        ("--names Bo bo --web", "both be called 'bo'"),
+        ("--names \u3164", "printable"),
         ("--port 9000", "need --web"),
         ("--resume nowhere", "not a saved game"),
     ],

@@ -12,7 +12,7 @@ from wizard_train import Config
 from wizard_train.dqn import DQN, Memory
 from wizard_train.muon import orthogonalise
 from wizard_train.ppo import PPO
-from wizard_train.practice import POINTS_SCALE, Practice
+from wizard_train.practice import Practice, points_scale, win_chances
 from wizard_train.rollouts import END, collect, sample
 from wizard_train.team import Team
 
@@ -132,7 +132,7 @@ def test_carried_scores_continue_the_games():
         rollout, metrics = arena.play(update, first_legal, rng)
         number, _, totals = arena._games[0]
         assert (totals.any(1) == (number > 0)).all()
-        assert rollout.rewards.sum() * POINTS_SCALE / 120 == pytest.approx(
+        assert rollout.rewards.sum() * points_scale(Rules()) / 120 == pytest.approx(
             metrics["points"], abs=1e-3
         )
 
@@ -144,3 +144,11 @@ def test_opponents_get_their_shares_of_the_tables():
     names = [arena._agents[host].name if host != OPEN else "self" for host in seats.max(1)]
     assert names.count(load("rule").name) == pytest.approx(2000, abs=100)
     assert set((seats == OPEN).sum(1)) == {1, 4}
+
+
+def test_the_chance_to_win_firms_up_as_the_rounds_run_out():
+    scores = np.tile([100, 60, 60, 20], (3, 1))
+    early, late, over = win_chances(scores, np.array([2, 13, 15]), Rules())
+    assert 0.25 < early[0] < late[0] < 1
+    assert over == pytest.approx([1, 0, 0, 0])
+    assert (early.sum(), early[1]) == pytest.approx((1, early[2]))

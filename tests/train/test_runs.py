@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch import nn
 
-from helpers import ROOT, SAMPLES, every_option, python
+from helpers import ROOT, SAMPLES, every_game, python
 from wizard_agents import folders, load, load_weights
 from wizard_agents.arena import match
 from wizard_agents.features import sizes
@@ -81,7 +81,7 @@ def test_a_run_folder_has_its_config_metrics_and_plots(tmp_path):
     )
 
 
-@every_option
+@every_game
 def test_training_works_under_every_option(tmp_path, rules):
     short = {"rules": rules, "updates": 1, "evaluation": {"opponents": []}}
     run = train(tiny(opponents={"self": 1, "heuristic": 1}, **short), tmp_path / "run")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wizard_agents import advice, load
-from wizard_env import Record, Rules, View, WizardError
+from wizard_env import Record, Rules, View
 
 _HINT_WORLDS, _REVIEW_WORLDS = 64, 24
 _LISTED = 5
@@ -38,8 +38,6 @@ def hint(view: View) -> dict[str, Any]:
 def review(game: Record, seat: int) -> dict[str, Any]:
     """The `lines` of a seat's costliest decisions, and a `note`."""
     agent = strongest(game.rules)
-    if not game.finished:
-        raise WizardError("the review comes after the game")
     table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
     lines = [
         {

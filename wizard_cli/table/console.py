@@ -18,7 +18,7 @@ from wizard_env import Rules, WizardError
 
 _COLOURS = {"R": "red", "Y": "yellow", "G": "green", "B": "bright_blue", "V": "magenta"}
 _WORDS = {"red": "r", "yellow": "y", "green": "g", "blue": "b", "violet": "v"}
-_WORDS |= {"wizard": "w", "jester": "j"}
+_WORDS |= {"wizard": "w", "jester": "j", "shifter": "shapeshifter"}
 _HELP = (
     "Type a move as it is listed, or short: 2, r7, red 7, wizard. Also: hint, sheet, last, quit."
 )
@@ -104,6 +104,9 @@ class TerminalTable:
         if scene["trick"]["cards"]:
             self._trick("Trick", scene["trick"])
         self._say(f"Your hand: {' '.join(scene['hand'])}")
+        if any(" from " in action for action in scene["legal"]):
+            left = [*self._names[self._seat + 1 :], *self._names[: self._seat]]
+            self._say(", ".join(f"from {k} is {name}" for k, name in enumerate(left, 1)), "dim")
         self._say(f"Your turn to {scene['task']}: {', '.join(scene['legal'])}")
 
     def _ask(self, scene: Scene) -> str:
@@ -153,7 +156,7 @@ class TerminalTable:
 def read_move(typed: str, legal: Sequence[str], rules: Rules) -> str:
     """The legal action that `typed` names, in full or without its first word."""
     spelt = _squeezed(typed)
-    if not spelt and len(legal) == 1:
+    if not typed and len(legal) == 1:
         return legal[0]
     for action in legal:
         if spelt and spelt in (_squeezed(action), _squeezed(action.partition(" ")[2])):
@@ -164,5 +167,5 @@ def read_move(typed: str, legal: Sequence[str], rules: Rules) -> str:
 
 
 def _squeezed(words: str) -> str:
-    parts = re.findall(r"[^\W\d]+|[-\d]+(?:[., ]\d+)*", words.lower())
+    parts = re.findall(r"[^\W\d]+|-?\d(?:\W*\d)*", words.lower().replace("no trump", "none"))
     return "".join(_WORDS.get(part, part) for part in parts)

@@ -2,16 +2,18 @@
 
 import asyncio
 import secrets
+import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from wizard_agents.processes import start_workers
 from wizard_cli import terminal
 from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene
-from wizard_cli.table.sitting import Sitting, clean_name
+from wizard_cli.table.sitting import BadNameError, Sitting
 from wizard_env import WizardError, editions
 
 _KEPT = 120  # scenes for each seat; one who is further behind skips to the present
@@ -22,6 +24,32 @@ _STOPPED = "The game has stopped. The host's terminal says why, and it can be re
 
 class RefusedError(WizardError):
     """A request that changes nothing. The message is fit for the seat that made it."""
+
+
+@contextmanager
+def _saving() -> Iterator[None]:
+    try:
+        yield
+    except BadNameError as error:
+        raise RefusedError(f"Not changed: {error}.") from None
+    except WizardError as error:
+        terminal.say(f"wizard: {error}")
+        raise RefusedError("The host could not save that, so nothing changed.") from None
+
+
+def _in_daemon(work: Callable[[], str]) -> asyncio.Future[str]:
+    """Unlike `asyncio.to_thread`, so that a bot which hangs cannot keep the server from ending."""
+    result = Future[str]()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(result)
 
 
 class Room:
@@ -39,10 +67,10 @@ class Room:
         )
         return next(fitting, None)
 
-    async def news(self, seat: int, after: int | None) -> dict[str, Any]:
-        """The scenes since step `after`, waiting a while for one. Without it, the present."""
+    async def news(self, seat: int, after: int | None, wait: bool) -> dict[str, Any]:
+        """The scenes since step `after`, perhaps waiting for one. Without it, the present."""
         sitting, kept = self._sitting, self._scenes[seat]
-        if after == sitting.step and not self._closed:
+        if wait and after == sitting.step and not self._closed:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
         if after is not None and (after == sitting.step or any(s["step"] == after for s in kept)):
@@ -66,11 +94,8 @@ class Room:
             self._sitting.view(seat).legal[0]
         ):
             raise RefusedError("That move is not legal now.")
-        try:
+        with _saving():
             self._make(action)
-        except WizardError as error:
-            terminal.say(f"wizard: {error}")
-            raise RefusedError("The host could not save the move, so it was not made.") from None
 
     def _check_turn(self, seat: int) -> None:
         if self._sitting.mover != seat:
@@ -92,15 +117,12 @@ class Room:
         self._changed = asyncio.Event()
 
     def rename(self, seat: int, name: str) -> None:
-        try:
-            clean_name(name)
-        except WizardError as error:
-            raise RefusedError(f"{str(error).capitalize()}.") from None
-        self._sitting.rename(seat, name)
+        with _saving():
+            self._sitting.rename(seat, name)
         self._wake()
 
     async def move_bot(self) -> None:
-        self._make(await asyncio.to_thread(self._sitting.bot_action))
+        self._make(await _in_daemon(self._sitting.bot_action))
 
     async def run_bots(self) -> None:
         sitting = self._sitting

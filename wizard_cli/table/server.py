@@ -26,6 +26,7 @@ import uvicorn
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 MAX_BODY = 1024
 _STATIC = Path(__file__).with_name("static")
@@ -59,12 +60,12 @@ async def _read(request: Request, kind: type[Body]) -> Body:
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
         raise HTTPException(415, "Send JSON.")
     data = b""
-    async for part in request.stream():
-        if len(data := data + part) > MAX_BODY:
-            raise HTTPException(413, f"A request has at most {MAX_BODY} bytes.")
     try:
+        async for part in request.stream():
+            if len(data := data + part) > MAX_BODY:
+                raise HTTPException(413, f"A request has at most {MAX_BODY} bytes.")
         return kind.model_validate_json(data)
-    except ValidationError:
+    except (ValidationError, ClientDisconnect):
         raise HTTPException(422, f"Expected {' and '.join(kind.model_fields)}.") from None
 
 
@@ -113,8 +114,10 @@ def table_app(room: Room) -> FastAPI:
         return FileResponse(_STATIC / "table.html")
 
     @app.get("/seat/{token}/news")
-    async def news(seat: Annotated[int, seated], after: int | None = None) -> Response:
-        return JSONResponse(await room.news(seat, after))
+    async def news(
+        seat: Annotated[int, seated], after: int | None = None, wait: bool = True
+    ) -> Response:
+        return JSONResponse(await room.news(seat, after, wait))
 
     @app.post("/seat/{token}/move", status_code=204)
     async def move(seat: Annotated[int, seated], request: Request) -> None:

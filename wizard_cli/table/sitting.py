@@ -1,6 +1,7 @@
 """One game of people and bots, kept in a folder after every move."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,6 +16,12 @@ from wizard_env.records import Move, Round, current_deal, record
 FORMAT, VERSION = "wizard-table", 1
 MANIFEST, RECORD = "table.json", "record.jsonl"
 MAX_NAME = 24
+# Joiners, which some scripts and emoji need, and blank letters
+_INVISIBLE = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
+
+
+class BadNameError(WizardError):
+    pass
 
 
 @dataclass
@@ -44,10 +51,11 @@ class Sitting:
         seed: int | None,
     ) -> Self:
         """Nothing is written until `save`."""
-        seats = [Seat(clean_name(name), None, secrets.token_urlsafe(24)) for name in people]
+        seats = [Seat(_clean_name(name), None, secrets.token_urlsafe(24)) for name in people]
         for number, spec in enumerate(bots, len(people) + 1):
             short = Path(spec.partition("(")[0]).name or spec
             seats.append(Seat(f"{printable(short)[: MAX_NAME - 2]} {number}", spec, ""))
+        _check_distinct([seat.name for seat in seats])
         return cls(folder, rules, secrets.randbits(128) if seed is None else seed, seats)
 
     @classmethod
@@ -120,9 +128,17 @@ class Sitting:
         return before, still
 
     def rename(self, seat: int, name: str) -> None:
-        self.seats[seat].name = clean_name(name)
-        self.record = replace(self.record, names=self.names)
-        self.save()
+        """A name that is refused or cannot be saved changes nothing."""
+        before = self.seats, self.record
+        self.seats = list(self.seats)
+        self.seats[seat] = replace(self.seats[seat], name=_clean_name(name))
+        try:
+            _check_distinct(self.names)
+            self.record = replace(self.record, names=self.names)
+            self.save()
+        except WizardError:
+            self.seats, self.record = before
+            raise
 
     def save(self) -> None:
         save_records(self.record, self.folder / RECORD)  # first, as the manifest marks a game
@@ -137,11 +153,18 @@ class Sitting:
         folders.write_manifest(self.folder / MANIFEST, manifest)
 
 
-def clean_name(name: str) -> str:
+def _clean_name(name: str) -> str:
     name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise WizardError(f"a name is 1 to {MAX_NAME} printable characters, not {name[:40]!r}")
+    seen = name.translate(_INVISIBLE)
+    if not seen.strip() or len(name) > MAX_NAME or not seen.isprintable():
+        raise BadNameError(f"a name is 1 to {MAX_NAME} printable characters, not {name[:40]!r}")
     return name
+
+
+def _check_distinct(names: Sequence[str]) -> None:
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise BadNameError(f"two seats cannot both be called {name!r}")
 
 
 def _read_seat(entry: Any) -> Seat:
@@ -149,4 +172,4 @@ def _read_seat(entry: Any) -> Seat:
     texts = seat.name, seat.agent or "", seat.token
     if not all(isinstance(text, str) for text in texts) or not (seat.agent or seat.token):
         raise WizardError("a seat has a name, and an agent or a token")
-    return replace(seat, name=clean_name(seat.name))
+    return replace(seat, name=_clean_name(seat.name))

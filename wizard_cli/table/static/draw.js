@@ -33,7 +33,7 @@ export function draw(scene, names, play) {
     const node = make("button", className, ...content);
     node.dataset.action = action;
     node.disabled = !mine || !scene.legal.includes(action);
-    node.onclick = () => play(action);
+    node.onclick = (click) => play(action, click);
     return node;
   };
   $("hand").classList.toggle("choosing", fromHand);

@@ -6,20 +6,20 @@ import "./keys.js";
 
 const BASE = location.pathname;
 const PAUSES = { turn: 650, trick: 1400, round: 2800, end: 0 }; // milliseconds at normal pace
-const RETRY = 1000;
+const RETRY = 1000, SILENCE = 25000, DOUBLE_CLICK = 400;
 
 const queue = [];
-let table = { names: [] }, scene = null, showing = false, film = null;
+let table = { names: [] }, scene = null, showing = false, film = null, poll = null, movedAt = -Infinity;
 
 const sleep = (time) => new Promise((wake) => setTimeout(wake, time));
 const pace = () => localStorage.getItem("wizard-pace") ?? "1";
 
-async function ask(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`${BASE}/${path}`, options).catch(() => {
-    throw new Error("No connection to the table. Trying again…");
+async function ask(path, body, signal) {
+  const json = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`${BASE}/${path}`, { ...json, signal }).catch(() => {
+    throw new Error(`No connection to the table. ${path.startsWith("news") ? "Trying again…" : "Please try again."}`);
   });
-  const answer = await response.json().catch(() => ({}));
+  const answer = response.status === 204 ? {} : await response.json();
   if (!response.ok) throw new Error(answer.detail ?? `The table answered ${response.status}.`);
   return answer;
 }
@@ -30,10 +30,12 @@ function warn(text) {
 }
 
 function show(next) {
-  if (next !== scene) $("advice").replaceChildren();
+  const same = next === scene, focused = document.activeElement.dataset.action;
+  if (!same) $("advice").replaceChildren();
   scene = next;
   const live = !film && !queue.length;
   draw(scene, table.names, live && play);
+  if (same && focused) document.querySelector(`[data-action="${focused}"]`)?.focus();
   $("hint").hidden = !live || !scene.legal.length;
   $("ending").hidden = BASE.startsWith("/record") || !(film || scene.moment === "end");
   $("show-review").hidden = !table.reviews;
@@ -41,11 +43,15 @@ function show(next) {
   document.body.dataset.step = scene.step ?? "";
 }
 
+// Asks for news until the page closes. A waiting request is cut short when the connection may have
+// died unnoticed, and before a move, as browsers allow only six connections to one host.
 async function follow() {
   for (let after = null, lost = false; ;) {
+    poll = new AbortController();
+    const timer = setTimeout(() => poll.abort("silent"), SILENCE);
     try {
-      // After a lost connection, the present is asked for: that is answered at once.
-      const { scenes, ...rest } = await ask(after === null || lost ? "news" : `news?after=${after}`);
+      const query = after === null ? "" : `?after=${after}&wait=${!lost}`;
+      const { scenes, ...rest } = await ask(`news${query}`, null, poll.signal);
       const renamed = `${rest.names}` !== `${table.names}`;
       [table, lost] = [rest, false];
       warn(table.trouble);
@@ -54,11 +60,20 @@ async function follow() {
       if (scenes.length) present();
       else if (renamed) show(scene);
     } catch (error) {
-      warn(error.message);
-      lost = true;
-      await sleep(RETRY);
+      if (poll.signal.reason !== "again") {
+        warn(error.message);
+        lost = true;
+        await sleep(RETRY);
+      }
     }
+    clearTimeout(timer);
   }
+}
+
+function send(path, body) {
+  const sent = ask(path, body, AbortSignal.timeout(SILENCE));
+  poll.abort("again");
+  return sent;
 }
 
 async function present() {
@@ -71,12 +86,15 @@ async function present() {
   showing = false;
 }
 
-async function play(action) {
+async function play(action, click) {
+  // The second half of a double click would land on the next decision's buttons.
+  if (click.detail && click.timeStamp - movedAt < DOUBLE_CLICK * Math.sign(pace())) return;
+  movedAt = click.timeStamp;
   const asked = scene;
   show({ ...scene, legal: [], to_act: null });
   const waiting = scene;
   try {
-    await ask("move", { step: asked.step, action });
+    await send("move", { step: asked.step, action });
   } catch (error) {
     warn(error.message);
     if (scene === waiting) show(asked);
@@ -99,6 +117,7 @@ async function review() {
   const title = "Your costliest decisions";
   dialog(title, make("p", "", "Playing each of your decisions out. This takes up to a minute…"));
   const { lines, note } = await ask("review").catch((error) => ({ lines: [], note: error.message }));
+  if (!$("dialog").open || $("dialog-title").textContent !== title) return;
   const items = lines.map((line) => {
     const button = make("button", "", "Show");
     const isIt = (s) => s.round === line.round && s.decision === line.decision && s.to_act === s.seat;
@@ -147,7 +166,7 @@ function options() {
   form.player.value = table.names[scene.seat];
   form.onsubmit = (event) => {
     event.preventDefault();
-    ask("name", { name: form.player.value }).catch((error) => warn(error.message));
+    send("name", { name: form.player.value }).catch((error) => warn(error.message));
     $("dialog").close();
   };
 }
@@ -170,3 +189,5 @@ $("slider").oninput = () => seek($("slider").value);
 
 if (BASE.startsWith("/record")) openFilm();
 else follow();
+addEventListener("online", () => poll?.abort("again"));
+document.addEventListener("visibilitychange", () => poll?.abort("again"));
