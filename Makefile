@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Compiling every module of torch and Ray would take longer than the rest of the install.
 INSTALL := $(BIN)/python -m pip install -q --no-compile
 
-.PHONY: quickstart test
+.PHONY: quickstart test lint pytest
 
 quickstart: $(VENV)/.wizard
 	@set -e; run=runs/quick; n=1; \
@@ -17,10 +17,15 @@ quickstart: $(VENV)/.wizard
 	done
 
 test: $(VENV)/.wizard-dev
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+lint: $(VENV)/.wizard-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n 2
+
+pytest: $(VENV)/.wizard-dev
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # A Python that has torch lends it to the new environment.
 $(BIN)/python:

@@ -23,11 +23,10 @@ GAMES = {4: 480, 12: 480, 32: 1200, 96: 240}  # against the champion, by worlds
 DEFAULT_WORLDS = 32
 
 
-def gain(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:
-    """Prints the agent's margin, and returns its gain over `policy`, paired round by round.
+def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:
+    """Returns the agent's margin, and also prints its gain over `policy` on the same deals.
 
-    Each round is played again by `policy` from the same totals. Two whole games would pair badly:
-    the champion reads the totals, so after one changed card all later rounds differ.
+    For that, `policy` plays each round again from the same totals, which the champion reads.
     """
     name = f"{agent} against {opponent}"
     rows = match(agent, opponent, games=games, chunk=240, seed=SEED, out=folder / name).rows()
@@ -40,24 +39,24 @@ def gain(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Es
 
     margins = scoring.margins(points.reshape(-1, PLAYERS))[alone]
     gains = margins - scoring.margins(again.scores - totals)[alone]
-    for measure, by_round in (("margin", margins), (f"gain over {policy}", gains)):
+    for label, by_round in ((f"gain over {policy}", gains), ("margin", margins)):
         by_deal = pd.Series(by_round).groupby(deals).sum().to_numpy() / PLAYERS
         found = mean_interval(by_deal, np.ones(len(by_deal)))
-        print(f"{name}, {games} games: {measure}", "{:+.1f} [{:+.1f}, {:+.1f}]".format(*found))
+        print(f"{name}, {games} games: {label}", "{:+.1f} [{:+.1f}, {:+.1f}]".format(*found))
     return found
 
 
 def champion(folder: Path, worlds: int = DEFAULT_WORLDS) -> Estimate:
-    return gain(folder, f"search(worlds={worlds})", "champion", "champion", GAMES[worlds])
+    return measure(folder, f"search(worlds={worlds})", "champion", "champion", GAMES[worlds])
 
 
 def others(folder: Path) -> None:
     for opponent in ("rule", "heuristic"):
-        gain(folder, "search", "champion", opponent, 240)
+        measure(folder, "search", "champion", opponent, 240)
 
 
 def rollout(folder: Path) -> None:
-    gain(folder, "rollout", "heuristic", "heuristic", 80)
+    measure(folder, "rollout", "heuristic", "heuristic", 80)
 
 
 def speed(folder: Path) -> None:
@@ -85,7 +84,7 @@ def plot(folder: Path) -> None:
     figure, axes = plt.subplots(figsize=(5.5, 3.2), layout="constrained")
     axes.errorbar(efforts, means, means - lows, marker="o", capsize=4)
     axes.axhline(0, color="grey", linestyle=":")
-    axes.set(xscale="log", xlabel="Worlds", ylabel="Margin gained a game, with its 95% interval")
+    axes.set(xscale="log", xlabel="Worlds", ylabel="Margin a game, with its 95% interval")
     axes.set_title("search against three champion")
     axes.set_xticks(efforts, map(str, efforts))
     axes.minorticks_off()

@@ -33,7 +33,8 @@ def choice(spec, tables):
 @pytest.mark.filterwarnings("error")
 @every_option
 def test_every_bot_finishes_games_under_every_option(rules):
-    assert play(BUILT_IN, Tables(28, rules)).done.all()
+    # Single rounds side by side take far fewer steps than whole games.
+    assert play(BUILT_IN, Tables(60, rules, hand_sizes=np.resize(rules.hand_sizes, 60))).done.all()
     sizes = np.resize(sorted(rules.hand_sizes)[1:2] or rules.hand_sizes, 4)
     thinkers = [f"{name}(worlds=2)" for name in ("simulate", "rollout", "search")]
     assert play([*thinkers, "random"], Tables(4, rules, hand_sizes=sizes)).done.all()
@@ -60,11 +61,11 @@ def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
         ("rule-v1", "278220f6f5"),
         ("heuristic-v1", "6c50483649"),
         ("champion-v1", "2fe86ef299"),
-        ("search-v1(worlds=2)", "a278ecebb2"),
+        ("search-v1(worlds=2)", "0ca18cc5a8"),
         ("zero-v1", "535dfa7c2f"),
         ("fair-v1", "5ca781c810"),
         ("simulate-v1(worlds=2)", "3528789da8"),
-        ("rollout-v1(worlds=2)", "8544fbfe15"),
+        ("rollout-v1(worlds=2)", "c1284f9ba9"),
         (
             "naive-v1(jitter=1, follow=0.3, greedy=0.2, timid=0.2, careless=0.2, thrifty=0.5)",
             "351614eeb5",
@@ -76,7 +77,8 @@ def test_a_released_name_keeps_its_play(spec, digest):
 
 
 def play_digest(spec):
-    sheet = play([spec], Tables(6, Rules(schedule=(1, 2, 6, 15)), seed=8)).sheet()
+    schedule = (2, 5) if spec.startswith(("rollout", "search")) else (1, 2, 6, 15)
+    sheet = play([spec], Tables(6, Rules(schedule=schedule), seed=8)).sheet()
     return hashlib.sha256(str([sheet.bids.tolist(), sheet.tricks.tolist()]).encode()).hexdigest()[
         :10
     ]

@@ -94,7 +94,7 @@ def test_workers_that_keep_dying_stop_the_contest():
 def test_ray_gives_the_same_rows_without_the_bots_file_and_survives_a_death(folder):
     import ray
 
-    agents = [load(spec) for spec in ("champion", "bots.py:dies_once", "bots.py:raises")]
+    agents = [load(spec) for spec in ("heuristic", "bots.py:dies_once", "bots.py:raises")]
     expected = rows(agents[:2])
     (folder / "bots.py").unlink()
     (folder / "die").touch()

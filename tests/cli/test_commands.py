@@ -206,6 +206,18 @@ def test_games_are_not_numbered_across_a_gap(wizard):
     assert "resume it first" in wizard("replay m --game 4", status=1)
 
 
+@pytest.mark.parametrize("edition", ["30", "extreme"])
+def test_the_commands_take_an_edition(wizard, edition):
+    flags = f"--edition {edition} --schedule 4"
+    wizard(f"train self_play {TINY_RUN} --edition {edition} --out run")
+    wizard(f"tournament run heuristic {flags} --games 16 --records --out t")
+    assert "Regret" not in Path("t/report.html").read_text()
+    assert "Trick  4" in wizard("replay t --seat 1")
+    assert "these rules are the base game" in wizard("match run random", 1)
+    assert "base game only" in wizard("regret t --agent heuristic", 1)
+    assert "the edition's own config" in wizard(f"train quick --workers 1 --edition {edition}", 1)
+
+
 def test_advice_on_a_typed_hand(wizard):
     out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 8")
     assert "Seat 2 to bid" in out
