@@ -5,6 +5,8 @@ CPU_TORCH ?= torch==2.13.0+cpu
 BIN := $(VENV)/bin
 # Compiling every module of torch and Ray would take longer than the rest of the install.
 INSTALL := $(BIN)/python -m pip install -q --no-compile
+# So Python must keep what it compiles, or each process that a test starts would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: quickstart test lint pytest
 

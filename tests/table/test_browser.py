@@ -34,8 +34,8 @@ def serving(*arguments):
     command = [sys.executable, "-m", "wizard_cli", *map(str, arguments), "--web", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            lines = takewhile(lambda line: "http://" in line, process.stdout)
-            yield process, [line.split()[-1] for line in lines]
+            lines = takewhile(lambda line: not line.startswith("Ctrl-C"), process.stdout)
+            yield process, [line.split()[-1] for line in lines if "http://" in line]
         finally:
             process.kill()
 
