@@ -18,9 +18,9 @@ from wizard_agents.arena.intervals import Estimate, mean_interval
 from wizard_agents.seating import Seating
 from wizard_env import Tables, scoring
 
-SEED, PLAYERS = 2029, 4
-GAMES = {4: 480, 12: 480, 32: 1200, 96: 240}  # against the champion, by worlds
-DEFAULT_WORLDS = 32
+SEED, PLAYERS = 2030, 4
+GAMES = {4: 720, 16: 720, 64: 1200}  # against the champion, by worlds
+DEFAULT_WORLDS = 64
 
 
 def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:

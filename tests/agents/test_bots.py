@@ -61,11 +61,11 @@ def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
         ("rule-v1", "278220f6f5"),
         ("heuristic-v1", "6c50483649"),
         ("champion-v1", "2fe86ef299"),
-        ("search-v1(worlds=2)", "0ca18cc5a8"),
+        ("search-v1(worlds=2)", "1dc9ea4ed7"),
         ("zero-v1", "535dfa7c2f"),
         ("fair-v1", "5ca781c810"),
         ("simulate-v1(worlds=2)", "3528789da8"),
-        ("rollout-v1(worlds=2)", "c1284f9ba9"),
+        ("rollout-v1(worlds=2)", "3eb1df183b"),
         (
             "naive-v1(jitter=1, follow=0.3, greedy=0.2, timid=0.2, careless=0.2, thrifty=0.5)",
             "351614eeb5",

@@ -24,6 +24,17 @@ def test_with_one_action_to_try_search_is_its_network():
     assert margin["margin"] == {"mean": 0, "low": 0, "high": 0}
 
 
+def test_beliefs_begin_with_the_endgame():
+    tables = Tables(60, hand_sizes=4)
+    for _ in range(3):
+        tables.step(load("heuristic").act(tables.view(), tables.noise()))
+    blind, early, late = (
+        load(f"rollout(worlds=2, {setting})").act(tables.view(), tables.noise()).tolist()
+        for setting in ("beliefs=False, endgame=4", "endgame=3", "endgame=4")
+    )
+    assert blind == early != late
+
+
 def test_search_improves_on_any_network():
     """The sample is hardly trained, and has no value that search could use."""
     weak = str(SAMPLES / "run-v1")

@@ -22,12 +22,16 @@ _REACH = 3.5  # points: an action that the policy rates this far below its best 
 class Searcher(Chooser):
     """Takes the action with the highest prior plus mean margin, both in points."""
 
-    def __init__(self, policy: Agent, worlds: int, actions: int, beliefs: bool) -> None:
+    def __init__(
+        self, policy: Agent, worlds: int, actions: int, beliefs: bool, endgame: int
+    ) -> None:
         if not isinstance(beliefs, bool):
             raise WizardError(f"beliefs must be true or false, not {beliefs!r}")
         dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * beliefs
-        self._lookahead = Lookahead(policy, worlds, dealt)
+        # Early in a round, reading the others' moves takes time that more worlds use better.
+        self._early, self._late = Lookahead(policy, worlds), Lookahead(policy, worlds, dealt)
         self._actions = check_int("actions", actions, 1, ACTIONS)
+        self._endgame = check_int("endgame", endgame, 0)
 
     @abstractmethod
     def _priors(self, view: View, noise: Floats) -> Floats:
@@ -44,21 +48,22 @@ class Searcher(Chooser):
         close = priors > priors.max(1, keepdims=True) - _REACH
         tried = best_few(priors, self._actions) & close
         values = np.where(tried, priors, -np.inf)
-        if (unsure := np.flatnonzero(tried.sum(1) > 1)).size:
-            for batch in self._lookahead.branches(
-                view.select(unsure), noise[unsure], tried[unsure]
-            ):
-                margins = self._margins(batch).reshape(batch.weights.shape)
-                values[unsure[batch.rows], batch.actions] += (batch.weights * margins).sum(1)
+        unsure = tried.sum(1) > 1
+        late = view.hand_size - view.plays // view.rules.players <= self._endgame
+        for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
+            if (rows := np.flatnonzero(tables)).size:
+                for batch in ahead.branches(view.select(rows), noise[rows], tried[rows]):
+                    margins = self._margins(batch).reshape(batch.weights.shape)
+                    values[rows[batch.rows], batch.actions] += (batch.weights * margins).sum(1)
         return values.argmax(1)
 
     def check(self, rules: Rules) -> None:
         editions.require_base(rules, self.name)
-        self._lookahead.player.check(rules)
+        self._late.player.check(rules)
 
     @property
     def hashes(self) -> dict[str, str]:
-        return self._lookahead.player.hashes
+        return self._late.player.hashes
 
 
 def _without_equals(view: View, priors: Floats) -> Floats:
@@ -77,16 +82,18 @@ def _without_equals(view: View, priors: Floats) -> Floats:
 class RolloutAgent(Searcher):
     """`heuristic` rates the actions, and plays every world out."""
 
-    def __init__(self, worlds: int = 32, actions: int = 3, beliefs: bool = True) -> None:
+    def __init__(
+        self, worlds: int = 32, actions: int = 3, beliefs: bool = True, endgame: int = 3
+    ) -> None:
         self._bot = HeuristicBot()
-        super().__init__(self._bot, worlds, actions, beliefs)
+        super().__init__(self._bot, worlds, actions, beliefs, endgame)
 
     def _priors(self, view: View, noise: Floats) -> Floats:
         return self._bot.values(view) / 2  # its own expected points, half trusted
 
 
 class SearchAgent(Searcher):
-    """A network's log-probabilities are the priors, and it plays the worlds on.
+    """Half of a network's log-probabilities are the priors, and it plays the worlds on.
 
     At the seat's `horizon`-th later choice, the network's value stands in for the rest of the
     round, if it was trained to be that. A horizon of 0 always plays to the end.
@@ -95,10 +102,11 @@ class SearchAgent(Searcher):
     def __init__(
         self,
         network: str = "champion-v1",
-        worlds: int = 32,
+        worlds: int = 64,
         actions: int = 3,
-        horizon: int = 3,
+        horizon: int = 4,
         beliefs: bool = True,
+        endgame: int = 3,
     ) -> None:
         from wizard_agents.network import NetworkAgent  # loads torch
         from wizard_agents.specs import load  # which lists this class
@@ -106,11 +114,11 @@ class SearchAgent(Searcher):
         policy = load(network) if isinstance(network, str) else None
         if not isinstance(policy, NetworkAgent):
             raise WizardError(f"search needs a trained agent as its network, not {network!r}")
-        super().__init__(policy, worlds, actions, beliefs)
+        super().__init__(policy, worlds, actions, beliefs, endgame)
         self._policy, self._horizon = policy, check_int("horizon", horizon, 0)
 
     def _priors(self, view: View, noise: Floats) -> Floats:
-        return self._policy.scores(view)
+        return self._policy.scores(view) / 2
 
     def _margins(self, branches: Branches) -> Floats:
         if not (self._horizon and self._policy.for_rules(branches.tables.rules).margin_scale):
