@@ -64,6 +64,11 @@ def test_a_clean_sweep_still_has_an_interval():
     assert 0.7 < intervals.share_interval(np.full(25, 4.0), np.full(25, 4.0)).low < 0.9
 
 
+def test_a_sweep_by_an_entrant_in_two_seats_has_an_interval():
+    best = tournament(["heuristic", "random"], games=48).standings().iloc[0]
+    assert best["win_share_low"] < best["win_share"] == 0.5
+
+
 def test_one_deal_gives_no_interval():
     assert match("rule", "random", games=1, rules=SHORT).summary()["score"]["low"] is None
 

@@ -49,7 +49,7 @@ def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str
             places, own[f"{y}_low"], own[f"{y}_high"], color=colour, alpha=0.15, linewidth=0
         )
     if x != "trump":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set_xlabel(x.replace("_", " ").capitalize())
 
 

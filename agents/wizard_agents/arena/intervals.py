@@ -47,9 +47,10 @@ def share_interval(sums: Floats, counts: Floats) -> Estimate:
     deals = len(sums)
     if deals < 2:
         return Estimate(share, 0.0, 1.0)
-    if error == 0 and 0 < share < 1:
-        return Estimate(share, share, share)
-    size = share * (1 - share) / error**2 if error else deals
+    if error == 0:  # all deals agree, so Wilson bounds the share of those that might not
+        unlike = 1 / (1 + deals / student(deals) ** 2)
+        return Estimate(share, share * (1 - unlike), share + (1 - share) * unlike)
+    size = share * (1 - share) / error**2
     pull = student(deals) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)

@@ -77,10 +77,18 @@ def estimates(
         line = dict(zip(keys, group, strict=True)) | {"deals": len(deals)}
         for name, (sums, counts, interval) in measures.items():
             estimate = interval(deals[sums].to_numpy(float), deals[counts].to_numpy(float))
+            if name == "win_share" and _play_alike(deals):
+                estimate = Estimate(*[estimate.mean] * 3)
             line |= dict(zip(columns_of(name), estimate, strict=True))
         lines.append(line)
     columns = [*keys, "deals", *(column for name in measures for column in columns_of(name))]
     return pd.DataFrame(lines, columns=columns).set_index(list(keys))
+
+
+def _play_alike(deals: pd.DataFrame) -> bool:
+    """As an agent does against itself, where the rotations cancel all luck."""
+    wins = deals["wins"] / deals["units"]
+    return len(deals) > 1 and not deals["margin"].any() and wins.nunique() == 1
 
 
 def columns_of(name: str) -> tuple[str, str, str]:
