@@ -131,6 +131,21 @@ def test_a_killed_run_resumes_and_torchrun_equals_local_workers(tmp_path):
     assert same(resume(killed.folder), Run(tmp_path / "torchrun"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_thread_of_gloo_outlives_its_team(tmp_path):
+    script = """
+import pathlib, sys, torch
+from wizard_train.team import _joined
+def threads():
+    return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
+with _joined(sys.argv[1], 0, 1):
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
+    print(threads() > 0)
+print(threads())
+"""
+    assert python("-c", script, (tmp_path / "store").as_uri()).split() == ["True", "0"]
+
+
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
     def fill(metrics):
         def refuse(_):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -97,6 +98,9 @@ def _help(work: Callable[..., Any], meeting: str, rank: int, size: int) -> None:
 def _joined(meeting: str | None = None, rank: int = -1, size: int = -1) -> Iterator[Team]:
     if meeting and sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")  # local workers need no network
+    # Optimisers import this. Any later, its default arguments would keep the group's threads
+    # alive, and those can abort the process as it exits.
+    import_module("torch.distributed.nn")
     dist.init_process_group("gloo", init_method=meeting, rank=rank, world_size=size)
     try:
         yield Team(dist.get_rank(), dist.get_world_size())
