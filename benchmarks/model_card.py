@@ -17,7 +17,11 @@ TABLES = [
     *((f"{STYLES}:{style}", Rules()) for style in ("Counter", "Hoarder", "Sharer")),
     *(("heuristic", Rules(players=players)) for players in (3, 5, 6)),
 ]
-OPTIONS = [("heuristic", Rules(dealer_bid="no_even_sum")), ("heuristic", Rules(bids="hidden"))]
+OPTIONS = [
+    (f"{STYLES}:Counter", Rules(players=6)),
+    ("heuristic", Rules(dealer_bid="no_even_sum")),
+    ("heuristic", Rules(bids="hidden")),
+]
 COLUMNS = {"win_share": ".1%", "score": ".0f", "margin": "+.0f", "accuracy": ".1%"}
 
 
