@@ -19,8 +19,8 @@ from wizard_agents.seating import Seating
 from wizard_env import Tables, scoring
 
 SEED, PLAYERS = 2030, 4
-GAMES = {4: 720, 16: 720, 64: 1200}  # against the champion, by worlds
-DEFAULT_WORLDS = 64
+GAMES = {4: 720, 16: 720, 64: 1200, 128: 960}  # against the champion, by worlds
+DEFAULT_WORLDS = 128
 
 
 def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:
@@ -52,7 +52,7 @@ def champion(folder: Path, worlds: int = DEFAULT_WORLDS) -> Estimate:
 
 def others(folder: Path) -> None:
     for opponent in ("rule", "heuristic"):
-        measure(folder, "search", "champion", opponent, 240)
+        measure(folder, "search(worlds=64)", "champion", opponent, 240)
 
 
 def rollout(folder: Path) -> None:

@@ -102,7 +102,7 @@ class SearchAgent(Searcher):
     def __init__(
         self,
         network: str = "champion-v1",
-        worlds: int = 64,
+        worlds: int = 128,
         actions: int = 3,
         horizon: int = 4,
         beliefs: bool = True,
