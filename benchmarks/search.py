@@ -29,7 +29,7 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
     For that, `policy` plays each round again from the same totals, which the champion reads.
     """
     name = f"{agent} against {opponent}"
-    rows = match(agent, opponent, games=games, chunk=240, seed=SEED, out=folder / name).rows()
+    rows = match(agent, opponent, games=games, chunk=40, seed=SEED, out=folder / name).rows()
     points = rows["points"].to_numpy(np.int64).reshape(games, -1, PLAYERS)
     totals = (points.cumsum(1) - points).reshape(-1, PLAYERS)
     alone = (rows["role"] == "alone").to_numpy().reshape(-1, PLAYERS)
