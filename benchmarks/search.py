@@ -52,7 +52,7 @@ def champion(folder: Path, worlds: int = DEFAULT_WORLDS) -> Estimate:
 
 def others(folder: Path) -> None:
     for opponent in ("rule", "heuristic"):
-        measure(folder, "search(worlds=64)", "champion", opponent, 240)
+        measure(folder, "search", "champion", opponent, 240)
 
 
 def rollout(folder: Path) -> None:
