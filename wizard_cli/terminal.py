@@ -1,5 +1,7 @@
 """Results go to stdout and progress to stderr. Text is never read as markup."""
 
+import re
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +24,17 @@ _JOINERS = "\u200c\u200d"  # some scripts and emoji need them
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+
+
+def command_line(*words: object) -> str:
+    """A `wizard` command that can be pasted into this system's shell."""
+    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(quote(str(word)) for word in ("wizard", *words))
+
+
+def _quote_for_windows(word: str) -> str:
+    """Double quotes suit both cmd and PowerShell, which read brackets, `&` and `;` as syntax."""
+    return word if re.fullmatch(r"[\w.:/\\+-]+", word) else f'"{word}"'
 
 
 def say(text: str) -> None:

@@ -1,11 +1,15 @@
 """Reading the files that people save, and writing files that a kill cannot leave half done."""
 
 import codecs
+import json
 import os
+from collections.abc import ValuesView
 from pathlib import Path
+from typing import Any
 
 from wizard_env.errors import WizardError
 
+MAX_DEPTH = 32  # of nested lists and tables; our own formats need five levels at most
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -43,6 +47,34 @@ def read_text(path: Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise WizardError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
+
+
+def parse_json(text: str) -> Any:
+    """The value in `text`, if it is JSON that is nested at most `MAX_DEPTH` levels deep."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise WizardError(f"cut off or not JSON ({error})") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        check_depth(value)
+    return value
+
+
+def check_depth(value: object) -> None:
+    """Refuses parsed data that is nested so deeply that even printing it could fail."""
+    level: list[Any] = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = (v.values() if isinstance(v, dict) else v for v in level)
+        level = [item for v in containers if isinstance(v, list | ValuesView) for item in v]
+        if not level:
+            return
+    raise too_deep()
+
+
+def too_deep() -> WizardError:
+    return WizardError(f"nested more than {MAX_DEPTH} levels deep")
 
 
 def write_whole(path: Path, data: bytes | str) -> None:
