@@ -44,7 +44,8 @@ class Tables:
 
     A deal depends only on `seed`, `stream`, the table's game number and the round. `games`
     numbers the tables (0, 1, ... by default); tables with one number get the same cards. With
-    `hand_sizes`, each table plays only the round of its game that has that hand size.
+    `hand_sizes`, each table plays only the round of its game that has that hand size; `rounds`
+    picks that round by its number instead, from 1.
     `scores` are `[table, seat]` totals to start from.
 
     `where`, in any method, picks tables by a `[table]` mask or by their indices.
@@ -58,6 +59,7 @@ class Tables:
         *,
         games: ArrayLike | None = None,
         hand_sizes: ArrayLike | None = None,
+        rounds: ArrayLike | None = None,
         scores: ArrayLike | None = None,
         stream: str = "play",
     ) -> None:
@@ -66,7 +68,7 @@ class Tables:
         self._set_up(count, rules, Shuffler(rules, streams.stream_key("deals", stream, seed)))
         self._noise_key = streams.stream_key("noise", stream, seed)
         self._next_game = 0
-        self.restart(self._all, games=games, hand_sizes=hand_sizes)
+        self.restart(self._all, games=games, hand_sizes=hand_sizes, rounds=rounds)
         if scores is not None:
             self._open_with(scores)
 
@@ -87,6 +89,7 @@ class Tables:
         self._legal: Bools  # [table, action]
         self._opening = np.zeros((count, rules.players), np.int64)  # [table, seat] given totals
         self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
+        self._only = np.zeros(count, np.int64)  # [table] its one round, if chosen by number; else 0
 
     @classmethod
     def from_deals(
@@ -129,7 +132,7 @@ class Tables:
         rows, tables = self._rows(where), copy.copy(self)
         tables._set_up(len(rows), self.rules, self._game.deals)
         tables._game.state.copy_from(self._game.state, rows)
-        for name in ("_noise_keys", "_legal", "_opening", "_single"):
+        for name in ("_noise_keys", "_legal", "_opening", "_single", "_only"):
             setattr(tables, name, getattr(self, name).take(rows, axis=0))
         return tables
 
@@ -251,10 +254,11 @@ class Tables:
         *,
         games: ArrayLike | None = None,
         hand_sizes: ArrayLike | None = None,
+        rounds: ArrayLike | None = None,
     ) -> None:
         """Starts new games, by default at the finished tables and with the next unused numbers.
 
-        A table that plays single rounds keeps its hand size unless `hand_sizes` changes it.
+        A table that plays single rounds keeps its hand size or round, unless a new one is given.
         """
         if isinstance(self._game.deals, Stack):
             raise WizardError("tables made from given deals have no further games to start")
@@ -263,16 +267,24 @@ class Tables:
         if games is None:
             games = self._next_game + np.arange(len(rows))
         numbers = _ints("games", games, len(rows), MAX_GAME)
-        sizes = self._single[rows] if hand_sizes is None else self._sizes(hand_sizes, len(rows))
+        sizes, only = self._single[rows], self._only[rows]
+        if hand_sizes is not None and rounds is not None:
+            raise WizardError("give hand_sizes or rounds, not both")
+        if hand_sizes is not None:
+            sizes, only = self._sizes(hand_sizes, len(rows)), np.zeros_like(only)
+        elif rounds is not None:
+            only = _ints("rounds", rounds, len(rows), len(self.rules.hand_sizes), low=1)
+            sizes = np.take(self.rules.hand_sizes, only - 1)
         if not len(rows):
             return
-        self._single[rows], self._opening[rows] = sizes, 0
+        self._single[rows], self._only[rows], self._opening[rows] = sizes, only, 0
         self._noise_keys[rows] = streams.draw(self._noise_key, numbers)
         self._next_game = max(self._next_game, int(numbers.max()) + 1)
 
         # Where several rounds share a hand size, as in Maximus, games take them in turn.
         fits = np.cumsum(sizes[:, None] == self.rules.hand_sizes, axis=1)
         first = (fits > (numbers % np.maximum(fits[:, -1], 1))[:, None]).argmax(1) + 1
+        first = np.where(only, only, first)
         self._game.start(rows, numbers, first, np.where(sizes, first, fits.shape[1]))
         self._legal = self._game.legal()
 
@@ -324,15 +336,15 @@ def _check_distinct(rows: Ints) -> None:
         raise WizardError("where names a table twice")
 
 
-def _ints(name: str, values: ArrayLike, count: int, high: int) -> Ints:
-    """[count] a fresh int64 array from one number or `count` of them, each from 0 to `high`."""
+def _ints(name: str, values: ArrayLike, count: int, high: int, low: int = 0) -> Ints:
+    """[count] a fresh int64 array from one number or `count` of them, from `low` to `high`."""
     array = np.asarray(values)
     if array.shape not in ((), (count,)) or (array.dtype.kind not in "iu" and array.size):
         raise WizardError(
             f"{name} must be one whole number or {count} of them, "
             f"not an array of {array.dtype} with shape {array.shape}"
         )
-    if array.size and (array.min() < 0 or array.max() > high):
-        wrong = array[(array < 0) | (array > high)][0]
-        raise WizardError(f"{name} must be from 0 to {high:,}, not {wrong}")
+    if array.size and (array.min() < low or array.max() > high):
+        wrong = array[(array < low) | (array > high)][0]
+        raise WizardError(f"{name} must be from {low} to {high:,}, not {wrong}")
     return np.full(count, array, np.int64)

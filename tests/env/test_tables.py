@@ -204,3 +204,19 @@ def test_bit_sets_behave_as_counts(cards):
     assert (hands.unpack(packed) == counts).all()
     counts[0, cards[0]] -= 1
     assert hands.without(packed, np.array(cards[:1])) == hands.pack(counts)
+
+
+def test_single_rounds_can_be_picked_by_number_where_hand_sizes_repeat():
+    rules = Rules(schedule=(2, 2, 2, 2))
+    tables = Tables(3, rules, games=0, rounds=[4, 1, 2])
+    whole = record(finish(Tables(1, rules)))[0]
+    assert [game.rounds[0].deal for game in record(tables)] == [
+        whole.rounds[index].deal for index in (3, 0, 1)
+    ]
+    assert finish(tables).rounds_played.tolist() == [1, 1, 1]
+    tables.restart()
+    assert tables.view().round.tolist() == [4, 1, 2]
+    with pytest.raises(WizardError, match="rounds must be from 1 to 4, not 0"):
+        tables.restart([0], rounds=0)
+    with pytest.raises(WizardError, match="not both"):
+        tables.restart([0], rounds=1, hand_sizes=2)
