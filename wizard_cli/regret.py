@@ -12,6 +12,7 @@ from wizard_cli import advice_sheets, terminal
 from wizard_cli.replay import load_game
 from wizard_env import WizardError
 from wizard_env.errors import check_int
+from wizard_env.files import user_path
 
 
 @dataclass
@@ -39,19 +40,24 @@ class Regret:
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Regret, args=arguments, prog="wizard regret")
     check_int("--worst", flags.worst, 1)
+    path = user_path(flags.file)
     with terminal.progress("decisions") as progress:
         effort: dict[str, Any] = {"worlds": flags.worlds, "seed": flags.seed, "progress": progress}
-        if flags.game is None and (flags.file / store.MANIFEST).exists():
+        if flags.game is None and (path / store.MANIFEST).exists():
             if flags.seat is not None:
                 raise WizardError("--seat is for one recorded game; name it with --game")
             effort |= {} if flags.bids is None else {"bids": flags.bids}
-            table = advice.bid_regret(Results(flags.file), flags.agent, **effort)
+            table = advice.bid_regret(Results(path), flags.agent, **effort)
             summary = advice_sheets.regret_by_entrant(table)
         else:
             if flags.bids is not None:
                 raise WizardError("--bids is for a results folder, not for one game")
-            game = load_game(flags.file, flags.game or 0)[0]
+            game = load_game(path, flags.game or 0)[0]
             table = advice.regret(game, flags.agent, seat=flags.seat, **effort)
             summary = advice_sheets.regret_by_seat(table, game.names)
     terminal.show(summary)
-    terminal.show(advice_sheets.worst(table, flags.worst))
+    worst = advice_sheets.worst(table, flags.worst)
+    if worst.cells.empty:
+        print(worst.note)
+    else:
+        terminal.show(worst)

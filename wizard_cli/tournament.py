@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +10,14 @@ from typing import Annotated, Literal
 import tyro
 
 from wizard_agents import arena, load
+from wizard_agents.arena import store
 from wizard_cli import sheets, terminal
 from wizard_cli.options import Contest, parse
 from wizard_cli.report import write_report
+from wizard_cli.report.failures import attempt
 from wizard_env import WizardError, editions
 from wizard_env.errors import check_int
+from wizard_env.files import user_path
 from wizard_train.config import find_config, read_toml, validate
 
 _MATRIX_WIDTH = 4  # more entrants' intervals do not fit a terminal
@@ -44,28 +48,38 @@ def main(arguments: list[str]) -> None:
         check_int("--regret-bids", flags.regret_bids, 0)
         editions.require_base(flags.rules, "regret")
     with redirect_stdout(sys.stderr):  # loading a bot may print
-        out = flags.resume or flags.out or _default_folder(flags)
+        out = user_path(flags.resume or flags.out or _default_folder(flags))
     try:
         with terminal.progress("games") as report:
             options = flags.options()
             options["out"], options["progress"] = out, report
             results = arena.tournament(flags.entrants, flags.play, **options)
+        _show(results, bidding=bool(flags.play))
+        page = write_report(out, flags.regret_bids)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"Continue with: wizard tournament --resume {out}") from None
+        if not (out / store.MANIFEST).exists():  # it never began, so there is nothing to resume
+            raise
+        hint = terminal.command_line("tournament", "--resume", out)
+        raise KeyboardInterrupt(f"Continue with: {hint}") from None
+    terminal.say(f"Rows are in {out / 'rows'}, and the full report in {page}")
 
-    terminal.show(sheets.standings(results))
-    entrants = len(results.settings["entrants"])
-    for sheet in sheets.head_to_head(results, intervals=entrants <= _MATRIX_WIDTH)[:1]:
-        terminal.show(sheet)
-    for sheet in sheets.pairings(results):
-        terminal.show(sheet)
-    if flags.play:
-        terminal.show(sheets.bidding(results))
-    for line in sheets.verdict(results):
-        print(terminal.printable(line))
-    terminal.say(
-        f"Rows are in {out / 'rows'}, and the full report in {write_report(out, flags.regret_bids)}"
-    )
+
+def _show(results: arena.Results, bidding: bool) -> None:
+    """Prints the main tables and the verdict. One that fails does not stop the others."""
+    narrow = len(results.settings["entrants"]) <= _MATRIX_WIDTH
+    tables: dict[str, Callable[[], list[sheets.Sheet]]] = {
+        "the standings": lambda: [sheets.standings(results)],
+        "the head-to-head table": lambda: sheets.head_to_head(results, intervals=narrow)[:1],
+        "the pairings": lambda: sheets.pairings(results),
+        "the bidding table": lambda: [sheets.bidding(results)] if bidding else [],
+    }
+    for what, make in tables.items():
+        with attempt(what, terminal.say):
+            for sheet in make():
+                terminal.show(sheet)
+    with attempt("the verdict", terminal.say):
+        for line in sheets.verdict(results):
+            print(terminal.printable(line))
 
 
 def _settle(arguments: list[str]) -> Tournament:

@@ -161,6 +161,26 @@ def test_close_entrants_are_not_significant_and_equal_ones_have_nothing_to_settl
     assert (same["difference"], same["p"], np.isnan(same["games_needed"])) == (0, 1, True)
 
 
+def test_round_off_is_no_lead():
+    tie = np.array([0.1, 0.2, -0.3])
+    assert tie.sum() != 0
+    assert intervals.mean_interval(tie, np.ones(3)).mean == 0
+    assert intervals.p_value(tie) == 1
+    assert np.isnan(intervals.deals_needed(tie, 1770))
+
+
+def test_a_tiny_lead_needs_more_deals_than_an_integer_holds():
+    needed = np.array([intervals.deals_needed(np.array([1, -1 + 1e-10]), 1770)])
+    assert needed.dtype == float
+    assert needed[0] > 2**64
+
+
+def test_a_results_folder_may_be_under_the_home_folder(monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(SAMPLES))
+    assert Results("~/results-v1").games == 24
+
+
 def test_the_bidding_lab_shows_bias():
     results = tournament(["zero", "fair"], play="rule", games=400, rules=Rules(schedule=(4, 8)))
     zero = results.bidding("hand_size").loc["zero-v1+rule-v1"]

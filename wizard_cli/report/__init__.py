@@ -1,16 +1,19 @@
 """`wizard report DIR`"""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
+from wizard_agents import load
 from wizard_agents.arena import Results, store
-from wizard_cli.terminal import printable
-from wizard_env import WizardError
+from wizard_cli.terminal import printable, say
+from wizard_env import WizardError, editions
 from wizard_env.errors import check_int
-from wizard_env.files import write_whole
+from wizard_env.files import user_path, write_whole
 from wizard_train.run_folder import Run
 
 REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
@@ -36,20 +39,30 @@ def main(arguments: list[str]) -> None:
 def write_report(
     folder: Path, regret_bids: int | None = None, regret_agent: str = REGRET_AGENT
 ) -> Path:
+    """Writes the page and its tables. What fails is named there and on stderr, and left out."""
     from wizard_cli.report import exports, pages  # they load matplotlib
 
+    folder = user_path(folder)
+    if regret_bids is not None:
+        check_int("--regret-bids", regret_bids, 0)
     if (folder / store.MANIFEST).exists():
         results = Results(folder)
         usual = min(results.games // 10, 300) * (results.rules.family == "base")
         bids = usual if regret_bids is None else regret_bids
-        page = pages.of_results(results, check_int("--regret-bids", bids, 0), regret_agent)
+        # Bad arguments are refused here, before they could pass for a part that failed.
+        if bids:
+            editions.require_base(results.rules, "regret")
+        with redirect_stdout(sys.stderr):  # a user's bot may print
+            agent = load(regret_agent, results.rules if bids else None)
+            page = pages.of_results(results, bids, agent)
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:
         page = pages.of_runs(folder, Run(folder).seeds())
-    (folder / "tables").mkdir(exist_ok=True)
-    for sheet in page.sheets:
-        for suffix, export in exports.FORMATS.items():
-            write_whole(folder / "tables" / f"{sheet.name}.{suffix}", export(sheet))
+    if failures := exports.write_tables(folder / "tables", page.sheets):
+        page.parts.append(pages.Part("Exports", failures=failures))
+    for part in page.parts:
+        for failure in part.failures:
+            say(failure)
     write_whole(folder / "report.html", page.html())
     return folder / "report.html"

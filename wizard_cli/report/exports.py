@@ -1,9 +1,21 @@
 """Sheets as files. Whatever an agent is called, its name stays text."""
 
 import re
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
 
+from wizard_cli.report.failures import attempt
 from wizard_cli.sheets import Sheet
 from wizard_cli.terminal import printable
+from wizard_env.files import write_whole
+
+# Every table that a report can have. Other files in the folder are the user's, and are left alone.
+NAMES = (
+    *("standings", "pairings", "differences", "head_to_head_margin", "head_to_head_win_share"),
+    *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
+    *("bidding_by_bid", "regret", "worst", "evaluation"),
+)
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -25,7 +37,10 @@ def csv(sheet: Sheet) -> str:
         # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
         return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
 
-    return sheet.numbers.astype(object).map(text).to_csv(index=False, lineterminator="\n")
+    numbers = sheet.numbers
+    if sheet.sample:  # CSV has no place for a note
+        numbers = numbers.assign(sample_games=sheet.sample.games, sample_deals=sheet.sample.deals)
+    return numbers.astype(object).map(text).to_csv(index=False, lineterminator="\n")
 
 
 def _rows(sheet: Sheet) -> list[list[str]]:
@@ -48,9 +63,27 @@ def latex(sheet: Sheet) -> str:
     head, *body = (" & ".join(map(escape, row)) + r" \\" for row in _rows(sheet))
     columns = "l" * sheet.labels + "r" * (sheet.cells.shape[1] - sheet.labels)
     start = [rf"% Needs \usepackage{{booktabs}}. {sheet.note}", rf"\begin{{tabular}}{{{columns}}}"]
-    return "\n".join(
-        [*start, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""]
-    )
+    rows = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    if sheet.sample:  # the note is only a comment, which a paper's reader never sees
+        rows.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {sheet.sample}}} \\")
+    return "\n".join([*start, *rows, r"\end{tabular}", ""])
 
 
 FORMATS = {"csv": csv, "md": markdown, "tex": latex}
+
+
+def write_tables(folder: Path, sheets: Sequence[Sheet]) -> list[str]:
+    """Replaces the exports of any earlier report with these, and returns what failed."""
+    failures: list[str] = []
+    with attempt(f"the folder {folder.name}", failures.append):
+        folder.mkdir(exist_ok=True)
+    if failures:
+        return failures
+    # The old files go first, so that neither a failure nor a kill leaves one among the new.
+    for name, suffix in product(NAMES, FORMATS):
+        with attempt(f"room for a new {folder.name}/{name}.{suffix}", failures.append):
+            (folder / f"{name}.{suffix}").unlink(missing_ok=True)
+    for sheet, (suffix, export) in product(sheets, FORMATS.items()):
+        with attempt(f"{folder.name}/{sheet.name}.{suffix}", failures.append):
+            write_whole(folder / f"{sheet.name}.{suffix}", export(sheet))
+    return failures

@@ -5,7 +5,8 @@ import io
 import json
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,24 +16,32 @@ import tomli_w
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from wizard_agents import advice
+from wizard_agents import Agent, advice
 from wizard_agents.arena import Results
 from wizard_cli import advice_sheets, sheets
 from wizard_cli.report import plots
+from wizard_cli.report.failures import attempt
 from wizard_cli.sheets import Sheet
 from wizard_cli.terminal import printable
 from wizard_env import WizardError
 from wizard_train.curves import STYLE, draw_curves, opponents_in
 from wizard_train.run_folder import Run
 
+_SPLITS = ("hand_size", "position", "trump", "bid")
+
 
 @dataclass
 class Part:
     title: str
-    text: Sequence[str] = ()
-    figures: dict[str, Figure] = field(default_factory=dict)  # by description
-    sheets: Sequence[Sheet] = ()
-    folded: Sequence[Sheet] = ()
+    text: list[str] = field(default_factory=list)
+    figures: dict[str, str] = field(default_factory=dict)  # data URLs, by description
+    sheets: list[Sheet] = field(default_factory=list)
+    folded: list[Sheet] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+    def attempt(self, what: str) -> AbstractContextManager[None]:
+        """A block whose failure is shown in this part, and costs nothing else."""
+        return attempt(what, self.failures.append)
 
 
 @dataclass
@@ -49,7 +58,7 @@ class Page:
     def html(self) -> str:
         loader = jinja2.FileSystemLoader(Path(__file__).parent)
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-        templates.filters |= {"inline": _inline, "printable": printable}
+        templates.filters |= {"printable": printable}
         return templates.get_template("page.html").render(page=self)
 
 
@@ -62,90 +71,130 @@ def _inline(figure: Figure) -> str:
 
 
 @rc_context(STYLE)
-def of_results(results: Results, regret_bids: int, regret_agent: str) -> Page:
-    standings = sheets.standings(results)
-    names = list(standings.numbers["entrant"])
-    split = {by: sheets.bidding(results, by) for by in ("hand_size", "position", "trump", "bid")}
-    numbers = {by: sheet.numbers for by, sheet in split.items()}
-    by_bid = numbers.pop("bid")
-    is_match = results.settings["kind"] == "match"
-    parts = [
-        Part(
-            "Standings",
-            sheets.verdict(results),
-            {"Margins and win shares with 95% intervals": plots.standings(standings.numbers)},
-            [standings, *sheets.pairings(results)],
-            [] if is_match else [sheets.differences(results)],
-        ),
-        Part(
-            "Bidding",
-            [
-                "Accuracy is not strength: an agent that spoils bids lowers everyone's. "
-                "Read it beside the points."
-            ],
-            {
-                "Accuracy by hand size, and tricks against bids": plots.calibration(
-                    numbers["hand_size"], by_bid, names
-                ),
-                "Bias by hand size, bidding position and trump": plots.bias(numbers, names),
-            },
-            [sheets.bidding(results)],
-            list(split.values()),
-        ),
-    ]
-    if not is_match and (duels := sheets.head_to_head(results)):
-        parts.insert(1, Part("Head to head", sheets=duels))
-    if regret_bids:
-        each = math.ceil(regret_bids / len(names))
-        parts.append(_regret(advice.bid_regret(results, regret_agent, bids=each)))
-    title = (
-        " against ".join(names)
-        if is_match
-        else f"A tournament of {len(results.settings['entrants'])}"
-    )
+def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
+    entrants, is_match = results.settings["entrants"], results.settings["kind"] == "match"
+    duels = [] if is_match else [_head_to_head(results)]
+    if not is_match and results.standings().empty:
+        parts = [Part("Standings", [sheets.NO_MIXED_TABLES]), *duels]
+    else:
+        parts = [_standings(results, is_match), *duels, _bidding(results)]
+        if regret_bids:
+            parts.append(_regret(results, math.ceil(regret_bids / len(entrants)), regret_agent))
+    title = " against ".join(entrants) if is_match else f"A tournament of {len(entrants)}"
     return Page(title, sheets.describe(results), parts, json.dumps(results.settings, indent=2))
 
 
-def _regret(table: pd.DataFrame) -> Part:
+def _standings(results: Results, is_match: bool) -> Part:
+    part = Part("Standings")
+    with part.attempt("the verdict"):
+        part.text += sheets.verdict(results)
+    with part.attempt("the plot of the standings"):
+        figure = plots.standings(results.standings().reset_index())
+        part.figures["Margins and win shares with 95% intervals"] = _inline(figure)
+    with part.attempt("the standings"):
+        part.sheets.append(sheets.standings(results))
+    with part.attempt("the pairings"):
+        part.sheets += sheets.pairings(results)
+    if not is_match:
+        with part.attempt("the differences"):
+            part.folded.append(sheets.differences(results))
+    return part
+
+
+def _head_to_head(results: Results) -> Part:
+    part = Part("Head to head")
+    with part.attempt("the head-to-head tables"):
+        part.sheets += sheets.head_to_head(results)
+        if not part.sheets:
+            part.text.append("No duel has been played.")
+    return part
+
+
+def _bidding(results: Results) -> Part:
+    text = (
+        "Accuracy is not strength: an agent that spoils bids lowers everyone's. "
+        "Read it beside the points."
+    )
+    part, split = Part("Bidding", [text]), dict[str, pd.DataFrame]()
+    with part.attempt("the bidding table"):
+        part.sheets.append(sheets.bidding(results))
+    for by in _SPLITS:
+        with part.attempt(f"the bidding by {by.replace('_', ' ')}"):
+            part.folded.append(sheets.bidding(results, by))
+            split[by] = part.folded[-1].numbers
+    # A plot shows the tables that could be made; the others' failures are told already.
+    if "hand_size" in split and "bid" in split:
+        with part.attempt("the plot of accuracy"):
+            names = list(split["bid"]["entrant"].unique())
+            figure = plots.calibration(split["hand_size"], split["bid"], names)
+            part.figures["Accuracy by hand size, and tricks against bids"] = _inline(figure)
+    if biases := {by: table for by, table in split.items() if by != "bid"}:
+        with part.attempt("the plot of bias"):
+            figure = plots.bias(biases, list(results.standings().index))
+            part.figures["Bias by hand size, bidding position and trump"] = _inline(figure)
+    return part
+
+
+def _regret(results: Results, bids: int, agent: Agent) -> Part:
     text = (
         "Regret judges a bid by what its seat knew, over many deals of the unseen cards, so one "
         "bid says more than its score does. A bid that suits another style of play can look costly."
     )
-    summary, worst = advice_sheets.regret_by_entrant(table), advice_sheets.worst(table, 10)
-    return Part("Regret", [text], sheets=[summary], folded=[worst])
+    part = Part("Regret", [text])
+    with part.attempt("the estimates of regret"):
+        table = advice.bid_regret(results, agent, bids=bids)
+        with part.attempt("the regret of bids"):
+            part.sheets.append(advice_sheets.regret_by_entrant(table))
+        with part.attempt("the costliest decisions"):
+            worst = advice_sheets.worst(table, 10)
+            (part.sheets if worst.cells.empty else part.folded).append(worst)
+    return part
 
 
 def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
-    logs = {run: log for run in runs if not (log := run.metrics()).empty}
+    part, logs = Part("Learning"), dict[Run, pd.DataFrame]()
+    for run in runs:
+        with part.attempt(f"a report of {run.folder.resolve().name}"):
+            if not (log := run.metrics()).empty:
+                logs[run] = log
     if not logs:
-        raise WizardError(f"{folder} has not finished an update yet")
-    lines = []
-    for run, log in logs.items():
-        for opponent in opponents_in(log):
-            last = log.dropna(subset=f"{opponent}/margin").iloc[-1]
-            measures = {
-                c.removeprefix(f"{opponent}/"): last[c]
-                for c in log
-                if c.rpartition("/")[0] == opponent
-            }
-            lines.append(
-                {"run": run.folder.name, "update": int(last["update"]), "opponent": opponent}
-                | measures
-            )
-    tables = (
-        [sheets.evaluations(pd.DataFrame(lines).set_index(["run", "update", "opponent"]))]
-        if lines
-        else []
-    )
-    gains = [gain for run in logs if (gain := sheets.gain(run.manifest()))]
-    curves = {"Learning curves": draw_curves(list(logs))}
+        raise WizardError("\n".join(part.failures) or f"{folder} has not finished an update yet")
+    with part.attempt("the exploiter's gain"):
+        part.text += [gain for run in logs if (gain := sheets.gain(run.manifest()))]
+    with part.attempt("the learning curves"):
+        part.figures["Learning curves"] = _inline(draw_curves(list(logs)))
+    with part.attempt("the table of evaluations"):
+        if lines := [line for run, log in logs.items() for line in _last_evaluations(run, log)]:
+            table = pd.DataFrame(lines).set_index(["run", "update", "opponent"])
+            part.sheets.append(sheets.evaluations(table))
+        else:
+            part.text.append("No evaluation has been played.")
 
-    config, ends = runs[0].config(), pd.DataFrame([log.iloc[-1] for log in logs.values()])
-    subtitle = (
-        f"{runs[0].manifest()['learner_class']}; {config.rules}; "
-        f"{ends['decisions'].sum():,.0f} decisions in {ends['seconds'].sum():,.0f} s of training."
-    )
-    parts = [Part("Learning", gains, curves, tables)]
-    return Page(
-        f"Training run {folder.resolve().name}", subtitle, parts, tomli_w.dumps(config.model_dump())
-    )
+    first, subtitle, settings = next(iter(logs)), "", ""
+    with part.attempt("the summary of the settings"):
+        config, ends = first.config(), pd.DataFrame([log.iloc[-1] for log in logs.values()])
+        settings = tomli_w.dumps(config.model_dump())
+        subtitle = (
+            f"{first.manifest()['learner_class']}; {config.rules}; "
+            f"{ends['decisions'].sum():,.0f} decisions in {ends['seconds'].sum():,.0f} s "
+            "of training."
+        )
+    return Page(f"Training run {folder.resolve().name}", subtitle, [part], settings)
+
+
+def _last_evaluations(run: Run, log: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """A line for each opponent."""
+    config = run.config()
+    players = config.rules.players
+    for opponent in opponents_in(log):
+        last = log.dropna(subset=f"{opponent}/margin").iloc[-1].dropna()
+        # The log comes first, as the config's `evaluation` may be edited before a resume.
+        deals = int(last.get(f"{opponent}/deals", math.ceil(config.evaluation.games / players)))
+        sample = {"games": deals * players, "deals": deals}
+        labels = {"run": run.folder.resolve().name, "update": int(last["update"])}
+        measures = {
+            column.removeprefix(f"{opponent}/"): last[column]
+            for column in last.index
+            if column.rpartition("/")[0] == opponent
+        }
+        yield labels | {"opponent": opponent} | measures | sample

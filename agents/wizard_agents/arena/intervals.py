@@ -1,6 +1,6 @@
 """95% intervals and tests whose unit is the deal, with all the games played on it."""
 
-from math import ceil, nan, sqrt
+from math import nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from wizard_env._types import Floats
 
 ALPHA = 0.05
 POWER = 0.8
+_ROUND_OFF = 1e-11  # a sum this much smaller than its terms is what floats leave of an exact 0
 
 
 class Estimate(NamedTuple):
@@ -23,15 +24,20 @@ def student(deals: int) -> float:
     return float(stdtrit(deals - 1, 1 - ALPHA / 2))
 
 
+def _sum(values: Floats) -> float:
+    """Exactly 0 where the values cancel, so that a tie is never taken for a tiny lead."""
+    total = float(values.sum())
+    return 0.0 if abs(total) <= _ROUND_OFF * np.abs(values).sum() else total
+
+
 def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
     """The overall mean, and its standard error between deals (the ratio estimator's)."""
-    deals, total = len(sums), float(counts.sum())
-    mean = float(sums.sum()) / total
+    deals, total, overall = len(sums), float(counts.sum()), _sum(sums)
     if deals < 2:
-        return mean, nan
+        return overall / total if deals else nan, nan
     # Cross-multiplied, so that whole numbers which agree leave exactly 0.
-    residuals = (sums * total - float(sums.sum()) * counts) / total
-    return mean, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
+    residuals = (sums * total - overall * counts) / total
+    return overall / total, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
 
 
 def mean_interval(sums: Floats, counts: Floats) -> Estimate:
@@ -75,8 +81,12 @@ def holm(p_values: Floats) -> Floats:
 
 
 def deals_needed(differences: Floats, tests: int) -> float:
-    """Deals that would find a true difference of the size seen, with chance POWER."""
-    if len(differences) < 2 or differences.mean() == 0:
+    """Deals that would find a true difference of the size seen, with chance POWER.
+
+    NaN for a tie, which no number of deals would settle, and for a single deal.
+    """
+    if len(differences) < 2 or _sum(differences) == 0:
         return nan
     z = ndtri(1 - ALPHA / 2 / tests) + ndtri(POWER)
-    return max(ceil((z * differences.std(ddof=1) / differences.mean()) ** 2), len(differences) + 1)
+    needed = np.ceil((z * differences.std(ddof=1) / differences.mean()) ** 2)
+    return float(max(needed, len(differences) + 1))

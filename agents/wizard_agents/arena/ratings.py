@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.arena.intervals import student
-from wizard_agents.arena.tallies import total
+from wizard_agents.arena.tallies import columns_of, total
 from wizard_env._types import Floats
 
 RESAMPLES = 400
@@ -18,7 +18,9 @@ PRIOR_WINS = 0.5  # for each ordered pair, so that an entrant who never loses ha
 def ratings(seats: Iterable[pd.DataFrame], names: list[str], players: int) -> pd.DataFrame:
     """From `tallies.seats_of`: every two seats of a game are one comparison of their scores."""
     names = sorted(names)
-    count = len(names)
+    count, index = len(names), pd.Index(names, name="entrant")
+    if not names:
+        return pd.DataFrame(index=index, columns=columns_of("rating"), dtype=float)
     wins = total((_comparisons(part, names, players) for part in seats), ["deal", "pair"], ["wins"])
     deals, deal = np.unique(wins["deal"], return_inverse=True)
     pair, won = wins["pair"].to_numpy(), wins["wins"].to_numpy()
@@ -36,9 +38,7 @@ def ratings(seats: Iterable[pd.DataFrame], names: list[str], players: int) -> pd
     error = np.std([fit(np.bincount(draw, minlength=size)) for draw in draws], axis=0)
     reach = student(size) * error * np.sqrt(size / max(size - 1, 1))
     frame = {"rating": rating, "rating_low": rating - reach, "rating_high": rating + reach}
-    return pd.DataFrame(frame, pd.Index(names, name="entrant")).sort_values(
-        "rating", ascending=False
-    )
+    return pd.DataFrame(frame, index).sort_values("rating", ascending=False, kind="stable")
 
 
 def _comparisons(seats: pd.DataFrame, names: list[str], players: int) -> pd.DataFrame:

@@ -81,8 +81,8 @@ def estimates(
                 estimate = Estimate(*[estimate.mean] * 3)
             line |= dict(zip(columns_of(name), estimate, strict=True))
         lines.append(line)
-    columns = [*keys, "deals", *(column for name in measures for column in columns_of(name))]
-    return pd.DataFrame(lines, columns=columns).set_index(list(keys))
+    types = {"deals": int} | {column: float for name in measures for column in columns_of(name)}
+    return pd.DataFrame(lines, columns=[*keys, *types]).astype(types).set_index(list(keys))
 
 
 def _play_alike(deals: pd.DataFrame) -> bool:
