@@ -1,7 +1,7 @@
 """What an agent is, and how two make one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -25,7 +25,8 @@ class Agent(ABC):
 
     name: str = "agent"
     """The full name that results record."""
-    _interchangeable = False  # whether all agents of its class and name play alike
+    _interchangeable = False  # whether two made from one spec may be asked as one
+    _origin: tuple[str, str] | None = None  # its name and fingerprint when it was made
 
     @abstractmethod
     def act(self, view: View, noise: Floats) -> Ints:
@@ -94,7 +95,19 @@ class Pair(Agent):
 
     @property
     def hashes(self) -> dict[str, str]:
-        return self.bidder.hashes | self.player.hashes
+        return all_hashes([self.bidder, self.player])
+
+
+def all_hashes(agents: Iterable[Agent]) -> dict[str, str]:
+    """The agents' hashes together. Different ones under one name are numbered, and none is lost."""
+    hashes: dict[str, str] = {}
+    for agent in agents:
+        for name, sha in agent.hashes.items():
+            key, number = name, 1
+            while hashes.setdefault(key, sha) != sha:
+                number += 1
+                key = f"{name} #{number}"
+    return hashes
 
 
 def roles(agent: Agent) -> tuple[Agent, Agent]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wizard_agents.agent import Agent, blaming, roles
+from wizard_agents.identity import is_ours, is_unchanged, original_name
 from wizard_env import Tables
 from wizard_env._types import Ints
 from wizard_env.cards import PLAY
@@ -51,5 +52,7 @@ class Seating:
 
 
 def _identity(agent: Agent) -> object:
-    """Built-in bots of one name play alike; any other agent may have a state of its own."""
-    return (type(agent), agent.name) if agent._interchangeable else id(agent)
+    """Unchanged built-in bots of one spec play alike; any other agent is a player of its own."""
+    if agent._interchangeable and is_ours(agent) and is_unchanged(agent):
+        return type(agent), original_name(agent)
+    return id(agent)

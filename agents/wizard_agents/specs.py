@@ -1,6 +1,6 @@
 """From a short text to an agent."""
 
-import ast
+import copy
 import inspect
 import re
 from collections.abc import Callable
@@ -13,8 +13,10 @@ from wizard_agents.bots.editions import AnyEditionBot
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
+from wizard_agents.identity import is_ours, is_unchanged, original_name, set_origin, spec_text
 from wizard_agents.search.agents import RolloutAgent, SearchAgent
-from wizard_agents.user import Source, UserAgent
+from wizard_agents.spec_syntax import is_path, split_pair, split_settings
+from wizard_agents.user import ModifiedAgent, Source, UserAgent
 from wizard_env import Rules, WizardError
 from wizard_env.errors import unknown
 from wizard_env.files import user_path
@@ -49,93 +51,79 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "simulate-v1": SimulatingBidder,
 }
 _NEWEST = {name.rpartition("-v")[0]: name for name in _BUILT_IN}
+# A name that reads as a built-in agent's, alone or in a pair, with or without settings.
+_RESERVED = re.compile(rf"(^|\+)\s*({'|'.join(_BUILT_IN)})\s*(\(.*\))?( #\d+)?\s*($|\+)")
 
 
 def load(spec: Spec, rules: Rules | None = None) -> Agent:
     """The agent that `spec` names or is. Given `rules`, it is checked against them."""
     if isinstance(spec, str | Path):
         agent = _load_text(str(spec).strip())
-    elif isinstance(spec, Agent) and type(spec).__module__.startswith("wizard_agents."):
-        agent = spec
+    elif isinstance(spec, Agent) and is_ours(spec):
+        agent = _rightly_named(spec)
     else:
-        name = getattr(spec, "name", Agent.name)
-        if not isinstance(name, str) or name == Agent.name:
-            name = getattr(spec, "__name__", type(spec).__name__)
-        agent = UserAgent(spec, name)
+        agent = UserAgent(spec, _users_name(spec))
     if rules is not None:
         agent.check(rules)
     return agent
 
 
+def _users_name(bot: object) -> str:
+    """Its `name`, unless that is missing or a built-in agent's; else its function's or class's."""
+    for name in (getattr(bot, "name", None), getattr(bot, "__name__", None)):
+        if isinstance(name, str) and name != Agent.name and not _RESERVED.search(name):
+            return name
+    return type(bot).__name__
+
+
+def _rightly_named(agent: Agent) -> Agent:
+    """`agent`, or a stand-in for it if its name would promise another agent's play."""
+    name, original = agent.name, original_name(agent)
+    if isinstance(agent, Pair):
+        pair = Pair(load(agent.bidder), load(agent.player))
+        if name != f"{agent.bidder.name}+{agent.player.name}" and not _RESERVED.search(name):
+            pair.name = name
+        return pair
+    if original and not is_unchanged(agent):
+        if name == original or _RESERVED.search(name):
+            name = "modified " + _RESERVED.sub(_without_version, original)
+        return ModifiedAgent(agent, name)
+    if name != original and _RESERVED.search(name):
+        agent = copy.copy(agent)
+        agent.name = original or _users_name(getattr(agent, "_bot", agent))
+    return agent
+
+
+def _without_version(reserved: re.Match[str]) -> str:
+    return re.sub(r"-v\d+", "", reserved[0], count=1)
+
+
 def _load_text(text: str) -> Agent:
-    parts = _split_pair(text)
+    parts = split_pair(text)
     if len(parts) > 2 or not all(parts):
         raise WizardError(f"{text!r} is not an agent: write one name, or BIDDER+PLAYER")
     agents = [_load_one(part) for part in parts]
     return Pair(*agents) if len(agents) == 2 else agents[0]
 
 
-def _split_pair(text: str) -> list[str]:
-    """Splits at each `+` that is neither inside brackets nor inside a path that exists."""
-    pieces, parts = re.split(r"\+(?![^(]*\))", text), []
-    while pieces:
-        longest = range(len(pieces), 1, -1)
-        joined = next((n for n in longest if _is_path("+".join(pieces[:n]).strip())), 1)
-        parts.append("+".join(pieces[:joined]).strip())
-        del pieces[:joined]
-    return parts
-
-
-def _is_path(text: str) -> bool:
-    file = re.fullmatch(r"(.*\.py):\w+(\(.*\))?", text)
-    try:
-        return user_path(file[1] if file else text).exists()
-    except OSError:
-        return False
-
-
 def _load_one(text: str) -> Agent:
-    call = re.fullmatch(r"(.*?\w)\s*\(([^/\\]*=.*|\s*|[^()/\\]*)\)", text)
-    if call and not (_is_path(text) and ":" not in text):
-        target, settings = call[1], _settings(text, call[2])
-    else:
-        target, settings = text, {}
-    listed = ", ".join(f"{key}={value!r}" for key, value in sorted(settings.items()))
-    suffix = f"({listed})" if settings else ""
-
+    target, settings = split_settings(text)
     if (full := _NEWEST.get(target, target)) in _BUILT_IN:
         make = _BUILT_IN[full]
         for key in settings.keys() - (known := inspect.signature(make).parameters):
             raise unknown(f"setting of {target}", key, known)
         agent = make(**settings)
-        agent.name = full + suffix
+        set_origin(agent, spec_text(full, settings))
         return agent
     if re.fullmatch(r"(.*\.py|[\w.]+):\w+", target):
-        return Source.find(target + suffix, target, settings).load()
+        return Source.find(spec_text(target, settings), target, settings).load()
     if target.endswith(".py"):
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
-    if target.endswith(".safetensors") or "/" in target or _is_path(target):
+    if target.endswith(".safetensors") or "/" in target or is_path(target):
         if settings:
             raise WizardError(f"{target}: trained agents take no settings")
         return _load_trained(target)
     raise unknown("agent", target, [*_NEWEST, *(_BUILT_IN if "-v" in target else ())])
-
-
-def _settings(text: str, arguments: str) -> dict[str, Any]:
-    try:
-        call = ast.parse(f"f({arguments})", mode="eval").body
-        if isinstance(call, ast.Call) and not call.args and all(k.arg for k in call.keywords):
-            return {str(k.arg): _value(k.value) for k in call.keywords}
-    except (SyntaxError, ValueError, TypeError):
-        pass
-    raise WizardError(f"{text}: write settings as name=value, as in simulate(worlds=64)")
-
-
-def _value(node: ast.expr) -> Any:
-    """A literal. A bare word is text, but for TOML's and JSON's spellings of the constants."""
-    if not isinstance(node, ast.Name):
-        return ast.literal_eval(node)
-    return {"true": True, "false": False, "none": None, "null": None}.get(node.id.lower(), node.id)
 
 
 def _load_trained(target: str) -> Agent:
@@ -149,5 +137,6 @@ def _load_trained(target: str) -> Agent:
     from wizard_agents.weights import load_weights  # loads torch
 
     agent = load_weights(path)
-    agent.name = str(Path(target))
+    name = str(Path(target))
+    set_origin(agent, f"./{name}" if _RESERVED.match(name) else name)
     return agent

@@ -17,6 +17,7 @@ import numpy as np
 
 from wizard_agents import guard
 from wizard_agents.agent import Agent, BotError, blaming
+from wizard_agents.identity import fingerprint
 from wizard_agents.turn import Turn
 from wizard_env import Rules, View, WizardError
 from wizard_env._types import Floats, Ints
@@ -93,7 +94,9 @@ class UserAgent(Agent):
         self._digest = _digest(bot, source, given)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return (self._source.load, ()) if self._source else super().__reduce_ex__(protocol)
+        if self._source:
+            return self._source.load, (), {"name": self.name}
+        return super().__reduce_ex__(protocol)
 
     def check(self, rules: Rules) -> None:
         if isinstance(self._bot, Agent):
@@ -168,6 +171,18 @@ class UserAgent(Agent):
         return int(rows[0])
 
 
+class ModifiedAgent(UserAgent):
+    """One of our agents whose attributes or weights a user has changed."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {self.name: fingerprint(self._bot)}
+
+    def _chances(self, view: View, noise: Floats) -> Floats:
+        agent: Agent = self._bot
+        return agent._chances(view, noise)
+
+
 def _takes_a_batch(name: str, function: Callable[..., Any]) -> bool:
     """Whether `function` wants `(view, noise)`, and not a turn."""
     try:
@@ -193,8 +208,8 @@ def _digest(bot: Any, source: Source | None, settings: Mapping[str, Any]) -> str
             code = _compiled(getattr(getattr(bot, "act", bot), "__code__", None))
     digest = hashlib.sha256(code)
     for _, value in sorted(settings.items()):
-        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (it never raises)
-            with Path(value).open("rb") as file:
+        if isinstance(value, str) and os.path.isfile(user_path(value)):  # noqa: PTH113 (never raises)
+            with user_path(value).open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+from pettingzoo.utils.wrappers import TerminateIllegalWrapper
 
 import wizard_env
 from helpers import ACTIONS, SAMPLES, SHORT, position
@@ -27,6 +30,9 @@ def nth(turn, n=0):
 
 def needs(turn, level):
     return turn.legal[level]
+
+def echo(turn, text):
+    return turn.legal[0]
 
 def batched(view, noise):
     return view.legal.argmax(1)
@@ -59,6 +65,7 @@ def act(spec, tables=None):
         (" heuristic-v1 ", "heuristic-v1"),
         ("zero + rule", "zero-v1+rule-v1"),
         ("simulate(worlds=8,bids=2)", "simulate-v1(bids=2, worlds=8)"),
+        ("naive(jitter=1e+1)+naive(shift=(+1))", "naive-v1(jitter=10.0)+naive-v1(shift=1)"),
         ("naive(shift=+1)+random", "naive-v1(shift=1)+random-v1"),
     ],
 )
@@ -77,6 +84,8 @@ def test_full_names_load_again(spec, name):
         ("my_bots.py:Last", "bid 2"),
         ("my_bots.py:Last(place=1)+rule", "bid 1"),
         ("my_bots:Last", "bid 2"),
+        ("my_bots.py:nth(n=1)+naive(shift=1)", "bid 1"),
+        ("my_bots.py:nth(n=1)+my_bots.py:nth(n=2)", "bid 1"),
     ],
 )
 def test_users_agents(folder, spec, answer):
@@ -87,6 +96,40 @@ def test_a_bot_file_travels_with_its_agent(folder):
     packed = pickle.dumps(load("my_bots.py:nth(n=2)"))
     (folder / "my_bots.py").unlink()
     assert act(pickle.loads(packed)) == "bid 2"
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
+@given(st.text("+()[]=,:'\"\\/ a\n", max_size=10))
+@example("a+(b)")
+@example("x)+rule(y=")
+@example("my_bots.py:first")
+def test_quoted_settings_may_hold_anything(folder, text):
+    half = f"my_bots.py:echo(text={text!r})"
+    for spec in (half, f"{half}+rule-v1", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
+        assert load(spec).name == spec
+    assert load(half)._source.settings == {"text": text}
+
+
+@pytest.mark.parametrize("name", ["a+b", "c++ (v=2)", "Ann's (a+b)", "a(b", "a+b)", "x(a=1)+y"])
+def test_odd_folders_in_every_place_of_a_spec(folder, name):
+    shutil.copytree(WEIGHTS.parent, folder / name)
+    shutil.copy(folder / "my_bots.py", folder / name)
+    halves = name, f"{name}/my_bots.py:echo(text='+(')", f"search-v1(network={name!r})"
+    for half in halves:
+        assert load(half).name == half
+        for other in halves:
+            pair = load(f"{half}+{other}")
+            assert (pair.bidder.name, pair.player.name) == (half, other)
+
+
+def test_a_file_under_the_home_folder_is_hashed(folder, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
+    hashes = []
+    for contents in ("one", "two", "one"):
+        (folder / "table.txt").write_text(contents)
+        hashes.append(load("~/my_bots.py:echo(text='~/table.txt')").hashes)
+    assert hashes[0] == hashes[2] != hashes[1]
 
 
 def test_paths_may_hold_pluses_and_brackets(folder):
@@ -104,6 +147,9 @@ def test_paths_may_hold_pluses_and_brackets(folder):
         ("rule+rule+rule", "BIDDER"),
         ("simulate(world=3)", "did you mean 'worlds'"),
         ("simulate(worlds=0)", "worlds must be"),
+        ("simulate(1+2)", "name=value"),
+        ("simulate(worlds='a+b)", "name=value"),
+        pytest.param(f"naive(shift={'-' * 10_000}1)", "name=value", id="deep nesting"),
         ("simulate(3)", "name=value"),
         ("simulate(worlds=print(1))", "name=value"),
         ("my_bots.py", "my_bots.py:bot"),
@@ -238,3 +284,18 @@ def test_a_policy_acts_on_the_observation_that_it_is_given():
     assert ACTIONS[policy("heuristic", env)(seen)] == "bid 1"
     with pytest.raises(WizardError, match="not to act"):
         policy("heuristic", env)(waiting)
+
+
+@pytest.mark.parametrize("moves", range(4))
+def test_a_policy_lets_the_seats_leave_a_game_that_a_wrapper_ended(moves):
+    env = TerminateIllegalWrapper(wizard_env.env(), illegal_reward=-1)
+    env.reset(seed=0)
+    choose = policy("rule", env)
+    for _ in range(moves):
+        env.step(choose(env.last()[0]))
+    env.step(ACTIONS.index("bid 20"))
+    answers = []
+    for _ in env.agent_iter():
+        answers.append(choose(env.last()[0]))
+        env.step(answers[-1])
+    assert answers == [None] * 4

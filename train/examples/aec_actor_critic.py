@@ -87,7 +87,7 @@ def train(
         optimizer.step()
         if update % 20 == 0:
             print(f"update {update}: {np.mean([e[0][-1] for e in episodes]):.1f} points a round")
-    torch.save(policy.state_dict(), out)
+    torch.save(policy.state_dict(), out.expanduser())
 
 
 class Trained(wizard_agents.Agent):
@@ -95,7 +95,7 @@ class Trained(wizard_agents.Agent):
 
     def __init__(self, path: str = "aec.pt") -> None:
         self.policy = Policy()
-        self.policy.load_state_dict(torch.load(path, weights_only=True))
+        self.policy.load_state_dict(torch.load(Path(path).expanduser(), weights_only=True))
 
     def check(self, rules: wizard_env.Rules) -> None:
         if rules.family != "base":

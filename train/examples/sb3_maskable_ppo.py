@@ -33,14 +33,14 @@ def train(
         seed=seed,
         verbose=1,
     )
-    model.learn(steps, log_interval=10).save(out)
+    model.learn(steps, log_interval=10).save(out.expanduser())
 
 
 class Trained(wizard_agents.Agent):
     """The saved model as an agent for matches and tournaments."""
 
     def __init__(self, path: str = "sb3.zip") -> None:
-        self.model = MaskablePPO.load(path)
+        self.model = MaskablePPO.load(Path(path).expanduser())
 
     def check(self, rules: wizard_env.Rules) -> None:
         if rules.family != "base":

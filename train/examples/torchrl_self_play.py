@@ -84,7 +84,7 @@ def train(
             optimizer.step()
         if update % 10 == 0:
             print(f"update {update}: mean return {40 * batch['value_target'].mean():.1f} points")
-    torch.save(net.state_dict(), out)
+    torch.save(net.state_dict(), out.expanduser())
 
 
 class Trained(wizard_agents.Agent):
@@ -92,7 +92,7 @@ class Trained(wizard_agents.Agent):
 
     def __init__(self, path: str = "torchrl.pt") -> None:
         self.net = Net(len(wizard_env.Rules().action_names))
-        self.net.load_state_dict(torch.load(path, weights_only=True))
+        self.net.load_state_dict(torch.load(Path(path).expanduser(), weights_only=True))
 
     def check(self, rules: wizard_env.Rules) -> None:
         if rules.family != "base":

@@ -4,6 +4,7 @@ import numpy as np
 
 from wizard_agents.bots.base import nearest_bid
 from wizard_agents.bots.rule import RuleBot
+from wizard_agents.identity import name_by_settings
 from wizard_env import View, streams
 from wizard_env._types import Floats, Ints
 from wizard_env.cards import CARDS
@@ -12,6 +13,8 @@ from wizard_env.errors import check_number
 
 class NaiveBot(RuleBot):
     """`rule` with habits. With the default settings it is `rule`."""
+
+    name = "naive-v1"
 
     def __init__(
         self,
@@ -39,6 +42,7 @@ class NaiveBot(RuleBot):
         )
         chances = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
         self._habits = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
+        name_by_settings(self, locals())
 
     def bid(self, view: View, noise: Floats) -> Ints:
         fair = view.hand_size[:, None] / view.rules.players

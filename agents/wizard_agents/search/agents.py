@@ -7,6 +7,7 @@ import numpy as np
 from wizard_agents.agent import Agent, Chooser
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.counting import Count, where
+from wizard_agents.identity import name_by_settings
 from wizard_agents.search.trials import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
 from wizard_env import Rules, View, WizardError, editions
@@ -25,9 +26,9 @@ class Searcher(Chooser):
     def __init__(
         self, policy: Agent, worlds: int, actions: int, beliefs: bool, endgame: int
     ) -> None:
-        if not isinstance(beliefs, bool):
+        if not isinstance(beliefs, bool | np.bool_):
             raise WizardError(f"beliefs must be true or false, not {beliefs!r}")
-        dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * beliefs
+        dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * bool(beliefs)
         # Early in a round, reading the others' moves takes time that more worlds use better.
         self._early, self._late = Lookahead(policy, worlds), Lookahead(policy, worlds, dealt)
         self._actions = check_int("actions", actions, 1, ACTIONS)
@@ -82,11 +83,14 @@ def _without_equals(view: View, priors: Floats) -> Floats:
 class RolloutAgent(Searcher):
     """`heuristic` rates the actions, and plays every world out."""
 
+    name = "rollout-v1"
+
     def __init__(
         self, worlds: int = 32, actions: int = 3, beliefs: bool = True, endgame: int = 3
     ) -> None:
         self._bot = HeuristicBot()
         super().__init__(self._bot, worlds, actions, beliefs, endgame)
+        name_by_settings(self, locals())
 
     def _priors(self, view: View, noise: Floats) -> Floats:
         return self._bot.values(view) / 2  # its own expected points, half trusted
@@ -98,6 +102,8 @@ class SearchAgent(Searcher):
     At the seat's `horizon`-th later choice, the network's value stands in for the rest of the
     round, if it was trained to be that. A horizon of 0 always plays to the end.
     """
+
+    name = "search-v1"
 
     def __init__(
         self,
@@ -116,6 +122,7 @@ class SearchAgent(Searcher):
             raise WizardError(f"search needs a trained agent as its network, not {network!r}")
         super().__init__(policy, worlds, actions, beliefs, endgame)
         self._policy, self._horizon = policy, check_int("horizon", horizon, 0)
+        name_by_settings(self, locals())
 
     def _priors(self, view: View, noise: Floats) -> Floats:
         return self._policy.scores(view) / 2

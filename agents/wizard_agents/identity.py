@@ -1,0 +1,83 @@
+"""Whether one of our agents is still the agent that its name promises.
+
+Results record names, so an agent notes its name and a fingerprint of its contents when it is made.
+Whatever a user changes afterwards shows as another fingerprint.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from wizard_agents.agent import Agent
+
+_LABELS = {"name", "_origin"}  # the attributes that have no effect on play
+
+
+def is_ours(agent: object) -> bool:
+    """Whether it is an agent of one of this package's classes, and not of a user's subclass."""
+    return isinstance(agent, Agent) and type(agent).__module__.startswith("wizard_agents.")
+
+
+def spec_text(target: str, settings: Mapping[str, Any]) -> str:
+    """The one spelling of a spec that results record."""
+    listed = ", ".join(f"{key}={value!r}" for key, value in sorted(settings.items()))
+    return f"{target}({listed})" if settings else target
+
+
+def set_origin(agent: Agent, name: str) -> None:
+    """Gives the agent a name that holds for as long as its contents stay as they are now."""
+    agent.name, agent._origin = name, (name, fingerprint(agent))
+
+
+def name_by_settings(agent: Agent, arguments: Mapping[str, Any]) -> None:
+    """Adds a constructor's `arguments` to its class's name, where they are not the defaults."""
+    if is_ours(agent):
+        changed = {
+            key: np.asarray(arguments[key]).item()  # a numpy number is spelt as a Python one
+            for key, parameter in inspect.signature(type(agent)).parameters.items()
+            if arguments[key] != parameter.default
+        }
+        set_origin(agent, spec_text(type(agent).name, changed))
+
+
+def original_name(agent: Agent) -> str | None:
+    """The name that we gave the agent, if any, whatever it is called now."""
+    return agent._origin[0] if agent._origin else vars(type(agent)).get("name")
+
+
+def is_unchanged(agent: Agent) -> bool:
+    """Whether an agent with an original name still has the contents that it was made with."""
+    if agent._origin:
+        return agent._origin[1] == fingerprint(agent)
+    return vars(agent).keys() <= _LABELS  # a bot without settings is made with no attributes
+
+
+def fingerprint(agent: Agent) -> str:
+    """The SHA-256 of the agent's class, attributes and weights."""
+    return hashlib.sha256(repr(_contents(agent, {})).encode()).hexdigest()
+
+
+def _contents(value: Any, seen: dict[int, int]) -> object:
+    """`value` as plain data. `seen` numbers the agents met so far, so that each is read once."""
+    if isinstance(value, Agent):
+        if id(value) in seen:
+            return seen[id(value)]
+        seen[id(value)] = len(seen)
+        attributes = {key: part for key, part in vars(value).items() if key not in _LABELS}
+        return type(value).__qualname__, _contents(attributes, seen)
+    if isinstance(value, Mapping):
+        return [(key, _contents(value[key], seen)) for key in sorted(value, key=str)]
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if is_dataclass(value):
+        return [_contents(getattr(value, field.name), seen) for field in fields(value)]
+    # Networks and tensors are known by their methods, because torch may not be loaded.
+    if hasattr(value, "state_dict"):
+        return _contents(value.state_dict(), seen)
+    if hasattr(value, "detach"):
+        return _contents(value.detach().cpu().float().numpy(), seen)
+    return value
