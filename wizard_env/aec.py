@@ -83,7 +83,7 @@ class WizardEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Array]:
         tables = self.tables
         mask = tables.mask()[0].view(np.int8)
-        if agent == self.possible_agents[self._seat]:
+        if agent == self.possible_agents[self._seat] and not self._has_ended(agent):
             return {"observation": tables.observe()[0], "action_mask": mask}
         check_choice("agent", agent, self.possible_agents)
         seat = self.possible_agents.index(agent)
@@ -94,7 +94,7 @@ class WizardEnv(AECEnv):
         if not self.agents:
             raise WizardError("the episode is over; call reset()")
         agent = self.agent_selection
-        if self.terminations[agent]:
+        if self._has_ended(agent):
             self._was_dead_step(action)
             return
 
@@ -113,6 +113,10 @@ class WizardEnv(AECEnv):
         else:
             self.rewards = dict.fromkeys(self.agents, 0.0)
         self._pass_turn()
+
+    def _has_ended(self, agent: str) -> bool:
+        """Whether the seat's episode is over. A wrapper may end it before the game is."""
+        return self.terminations.get(agent, True) or self.truncations[agent]
 
     def _pass_turn(self) -> None:
         self._seat = int(self.tables.seat[0])

@@ -63,9 +63,7 @@ class Episodes:
 
     def start(self, seed: int, games: Ints, options: Mapping[str, Any] | None) -> Tables:
         """Tables for `games`, or for the deal in `reset`'s options."""
-        for name in options or ():
-            if name != "options":  # the junk key that PettingZoo's api_test passes
-                check_choice("reset option", name, ["deal"])
+        check_reset_options(options)
         if options and "deal" in options:
             return Tables.from_deals([options["deal"]] * len(games), self.rules, seed)
         sizes = self.hand_sizes(seed, games)
@@ -97,6 +95,12 @@ class Episodes:
             return describe(view)
         print(describe(view), end="\n\n")
         return None
+
+
+def check_reset_options(options: Mapping[str, Any] | None) -> None:
+    for name in options or ():
+        if name != "options":  # the junk key that PettingZoo's api_test passes
+            check_choice("reset option", name, ["deal"])
 
 
 def next_games(seed: int | None, previous: tuple[int, int] | None, count: int) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """One seat against other agents, for Gymnasium. The single environments are batches of one."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, cast
 
 import gymnasium
 import numpy as np
@@ -15,7 +16,7 @@ from wizard_agents.specs import Spec, load
 from wizard_env import Phase, Tables, View, WizardError, streams
 from wizard_env._types import Array, Bools, Floats, Ints
 from wizard_env.episodes import RENDER_MODES, Episodes, next_games
-from wizard_env.errors import check_int
+from wizard_env.errors import check_choice, check_int
 from wizard_env.tables import MAX_TABLES
 
 Info = dict[str, Any]
@@ -46,12 +47,15 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self._episodes = Episodes.from_options(options, ("opponents", "seat"))
         self.rules, self.render_mode = self._episodes.rules, self._episodes.render_mode
         self.action_names = self.rules.action_names
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._autoreset = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
 
         others = self.rules.players - 1
         self._seat = None if seat is None else check_int("seat", seat, 0, others)
-        specs: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        several = isinstance(opponents, list | tuple | np.ndarray)
+        specs: list[Any] = list(cast(Sequence[Spec], opponents)) if several else [opponents]
         if len(specs) not in (1, others):
             raise WizardError(f"opponents are one agent or {others} of them, not {len(specs)}")
         self._agents: list[Agent] = [load(spec, self.rules) for spec in specs]
@@ -85,34 +89,21 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             return self._observe(np.zeros(self.num_envs, np.bool_))
         if options and "deal" in options and self._autoreset != AutoresetMode.DISABLED:
             raise WizardError("a given deal is one round, so it needs autoreset_mode='Disabled'")
-        start = next_games(seed, self._start, self.num_envs)
-        games = start[1] + np.arange(self.num_envs)
-        self._tables, self._start = self._episodes.start(start[0], games, options), start
-        super().reset(seed=seed)
-        self.seats = np.zeros(self.num_envs, np.int64)  # [table] the learner's
-        self._seat_and_begin(np.arange(self.num_envs), games)
+        self._begin(seed, options)
         return self._observe(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Floats, Bools, Bools, Info]:
-        tables = self.tables
-        ended, before, rounds = tables.done, tables.scores, tables.rounds_played
+        ended = self.tables.done
         if self._autoreset == AutoresetMode.DISABLED and ended.all():
             raise WizardError("the episode is over; call reset()")
-        actions, illegal = self._episodes.screen(np.asarray(actions), tables)
-        tables.step(actions)
-        self._play_on()
-        rewards = self._episodes.rewards(tables.scores - before, tables)
-        scored = tables.rounds_played > rounds
-        rewards = np.where(scored, rewards[np.arange(self.num_envs), self.seats], 0)
-
-        terminated, final = tables.done & ~ended, Info()
+        rewards, terminated, illegal = self._advance(actions)
+        final = Info()
         if self._autoreset == AutoresetMode.NEXT_STEP:
             self._restart(np.flatnonzero(ended))
         elif self._autoreset == AutoresetMode.SAME_STEP and terminated.any():
-            last, info = self._observe(illegal)
-            final = {"final_obs": last, "_final_obs": terminated}
-            final |= {"final_info": info, "_final_info": terminated}
+            final = self._final(terminated, illegal)
             self._restart(np.flatnonzero(terminated))
+            illegal &= ~terminated  # those tables' info is now that of a new game
         observations, info = self._observe(illegal)
         return observations, rewards, terminated, np.zeros_like(terminated), info | final
 
@@ -125,18 +116,65 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         return self.tables.mask()
 
     def render(self) -> tuple[Any, ...] | None:
-        frames = [
-            self._episodes.render(self.tables, i, seat)
-            for i, seat in enumerate(self.seats.tolist())
-        ]
+        frames = [self._render(table) for table in range(self.num_envs)]
         return None if frames[0] is None else tuple(frames)
 
+    def _render(self, table: int) -> Any:
+        return self._episodes.render(self.tables, table, int(self.seats[table]))
+
+    def _begin(self, seed: int | None, options: Mapping[str, Any] | None = None) -> None:
+        start = next_games(seed, self._start, self.num_envs)
+        games = start[1] + np.arange(self.num_envs)
+        self._tables, self._start = self._episodes.start(start[0], games, options), start
+        super().reset(seed=None if seed is None else start[0])  # Gymnasium refuses numpy integers
+        self.seats = np.zeros(self.num_envs, np.int64)  # [table] the learner's
+        self._seat_and_begin(np.arange(self.num_envs), games)
+
+    def _on_deals(self, deals: Sequence[Mapping[str, Any]]) -> Self:
+        """A second batch with the same seats and opponents, in which each table plays its deal."""
+        batch = copy.copy(self)
+        batch._tables = Tables.from_deals(deals, self.rules, self._start[0] if self._start else 0)
+        batch.seats = self.seats.copy()
+        batch._play_on()
+        return batch
+
+    def _advance(self, actions: Array, where: Bools | None = None) -> tuple[Floats, Bools, Bools]:
+        """Plays the learner's actions, at the tables in `where` if given, and the others' replies.
+
+        Returns, each by table, the reward, whether the game has just ended, and whether the
+        action was illegal.
+        """
+        tables = self.tables
+        ended, before, rounds = tables.done, tables.scores, tables.rounds_played
+        actions, illegal = self._episodes.screen(np.asarray(actions), tables)
+        tables.step(actions if where is None else actions[where], where)
+        self._play_on()
+        rewards = self._episodes.rewards(tables.scores - before, tables)
+        scored = tables.rounds_played > rounds
+        rewards = np.where(scored, rewards[np.arange(self.num_envs), self.seats], 0)
+        return rewards, tables.done & ~ended, illegal
+
     def _observe(self, illegal: Bools) -> tuple[Array, Info]:
-        info = {"action_mask": self.action_masks().view(np.int8), "illegal": illegal.astype(int)}
-        info |= {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
         if self.render_mode == "human":
             self.render()
+        info = self._info(illegal, np.ones(self.num_envs, np.bool_))
         return self.tables.observe(seat=self.seats), info
+
+    def _info(self, illegal: Bools, present: Bools) -> Info:
+        """In Gymnasium's form: `_key` marks the tables that have `key`, and the others hold 0."""
+        mask = self.action_masks() & present[:, None]
+        info = {"action_mask": mask.view(np.int8), "illegal": (illegal & present).astype(int)}
+        return info | {f"_{key}": present.copy() for key in info}
+
+    def _final(self, terminated: Bools, illegal: Bools) -> Info:
+        """The last observation and info of the games that have ended; None at the other tables."""
+        rows, last = np.flatnonzero(terminated), np.full(self.num_envs, None, object)
+        for table, seen in zip(rows, self.tables.observe(rows, self.seats[rows]), strict=True):
+            last[table] = seen
+            if self.render_mode == "human":
+                self._render(table)
+        final = {"final_obs": last, "final_info": self._info(illegal, terminated)}
+        return final | {f"_{key}": terminated.copy() for key in final}
 
     def _restart(self, rows: Ints) -> None:
         if rows.size and self._start:
@@ -204,7 +242,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Array, Info]:
         observations, info = self._batch.reset(seed=seed, options=options)
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
         return observations[0], _first(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:

@@ -22,7 +22,7 @@ def policy(spec: Spec, env: Any) -> Callable[[Mapping[str, Array]], int | None]:
     def act(observation: Mapping[str, Array]) -> int | None:
         seen, mask, tables = observation["observation"], observation["action_mask"], game.tables
         if not mask.any():
-            if tables.done[0]:
+            if game._has_ended(game.agent_selection):
                 return None
             raise WizardError("this is the observation of a seat that is not to act")
         view = tables.view()  # the same, with the score sheet

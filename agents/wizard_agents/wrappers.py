@@ -5,6 +5,7 @@ from typing import Any, cast
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
@@ -24,11 +25,12 @@ def _flat(view: View) -> Floats:
     return encode(view).flat(len(view.rules.action_names))
 
 
-class CanonicalFeatures(gymnasium.ObservationWrapper[Array, Any, Array]):
+class CanonicalFeatures(gymnasium.ObservationWrapper[Array, Any, Array], RecordConstructorArgs):
     """Observations become `Features.flat`. Actions and masks stay as they are."""
 
     def __init__(self, env: gymnasium.Env[Array, Any]) -> None:
-        super().__init__(env)
+        RecordConstructorArgs.__init__(self)  # so that Gymnasium can remake it from its spec
+        gymnasium.ObservationWrapper.__init__(self, env)
         self._game = cast(Any, env.unwrapped)
         self.observation_space = _space(self._game.rules)
 
@@ -55,10 +57,11 @@ class VectorCanonicalFeatures(VectorWrapper):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         _, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
-            masks = info["final_info"]["action_mask"]
-            info["final_obs"] = _flat(
-                View.from_observations(info["final_obs"], masks, self._game.rules)
-            )
+            rows, last = np.flatnonzero(info["_final_obs"]), info["final_obs"]
+            masks = info["final_info"]["action_mask"][rows]
+            view = View.from_observations(np.stack(last[rows]), masks, self._game.rules)
+            for table, features in zip(rows, _flat(view), strict=True):
+                last[table] = features
         return _flat(self._game.view()), rewards, terminated, truncated, info
 
     def action_masks(self) -> Bools:
