@@ -2,9 +2,8 @@
 
 import os
 import re
-import shlex
-import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,6 +17,7 @@ from wizard_agents.folders import is_unused
 from wizard_cli import terminal
 from wizard_cli.options import parse
 from wizard_env import Rules, WizardError
+from wizard_env.files import user_path
 from wizard_train import Config, load_config
 from wizard_train.config import Weight
 
@@ -65,9 +65,9 @@ class Resume:
 
 def main(arguments: list[str]) -> None:
     if any(word.partition("=")[0] == "--resume" for word in arguments):
-        folder = tyro.cli(Resume, args=arguments, prog="wizard train").resume
-        seeds = wizard_train.Run(folder).seeds()
-        _train_all(folder, [(run.folder, run.config()) for run in seeds], resuming=True)
+        folder = user_path(tyro.cli(Resume, args=arguments, prog="wizard train").resume)
+        with _resume_hint(folder):
+            _resume_all(folder)
         return
     if not arguments or arguments[0].startswith("-"):
         parse(Train, "train", arguments)  # shows the help, if that was asked for
@@ -76,21 +76,23 @@ def main(arguments: list[str]) -> None:
     source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
     flags = parse(Train, "train CONFIG", overrides, Train(**dict(load_config(source))))
     config = Config(**{name: getattr(flags, name) for name in Config.model_fields})
-    folder = flags.out or _new_folder(Path(source).stem)
-    if flags.seeds == 1:
-        _train_all(folder, [(folder, config)], resuming=False)
-        return
-    from wizard_train.loop import prepare
-
-    if "RANK" in os.environ:
+    folder = user_path(flags.out) if flags.out else _new_folder(Path(source).stem)
+    if flags.seeds > 1 and "RANK" in os.environ:
         raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
-    if not is_unused(folder):
-        raise WizardError(f"{folder} is not empty, and a run never overwrites anything")
-    seeds_ = range(config.seed, config.seed + flags.seeds)
-    runs = [(folder / f"seed-{seed}", config.model_copy(update={"seed": seed})) for seed in seeds_]
-    for path, seeded in runs:  # first, so that --resume knows of the seeds still to come
-        prepare(seeded, path)
-    _train_all(folder, runs, resuming=True)
+    from wizard_train.seeds import can_resume, plan_seeds
+
+    try:
+        wizard_train.Run(folder)._check_unused()
+    except WizardError as error:
+        if can_resume(folder):
+            raise WizardError(f"{error}\n{_how_to_resume(folder)}") from None
+        raise
+    with _resume_hint(folder):
+        if flags.seeds == 1:
+            _conclude(folder, [_train(folder, config, resuming=False)])
+        else:
+            plan_seeds(config, flags.seeds, folder)
+            _resume_all(folder)
 
 
 def _new_folder(name: str) -> Path:
@@ -98,13 +100,35 @@ def _new_folder(name: str) -> Path:
     return next(folder for folder in folders if is_unused(folder))
 
 
-def _train_all(folder: Path, runs: list[tuple[Path, Config]], resuming: bool) -> None:
+@contextmanager
+def _resume_hint(folder: Path) -> Iterator[None]:
+    """Says how to go on after Ctrl-C, if the run got far enough for that."""
+    from wizard_train.seeds import can_resume
+
     try:
-        finished = [_train(path, config, resuming) for path, config in runs]
+        yield
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"Continue with: wizard train --resume {folder}") from None
-    if os.environ.get("RANK", "0") == "0":
-        _conclude(folder, finished)
+        if can_resume(folder):
+            raise KeyboardInterrupt(_how_to_resume(folder)) from None
+        raise
+
+
+def _how_to_resume(folder: Path) -> str:
+    # A leading dash would be read as a flag.
+    word = f"./{folder}" if str(folder).startswith("-") else folder
+    return f"Continue with: {terminal.command_line('train', '--resume', word)}"
+
+
+def _resume_all(folder: Path) -> None:
+    from wizard_train.seeds import set_up_seeds
+
+    runs = [(run.folder, run.config()) for run in set_up_seeds(folder)]
+    _conclude(folder, [_train(path, config, resuming=True) for path, config in runs])
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
 
 
 def _train(folder: Path, config: Config, resuming: bool) -> "Run":
@@ -121,7 +145,7 @@ def _train(folder: Path, config: Config, resuming: bool) -> "Run":
                 for name in against
             )
             if against:
-                clock = time.strftime("%H:%M:%S", time.gmtime(metrics["seconds"]))
+                clock = _clock(metrics["seconds"])
                 terminal.say(f"{clock}  update {metrics['update']}: wins against {', '.join(wins)}")
 
         if resuming:
@@ -133,6 +157,8 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
     from wizard_cli.sheets import gain
     from wizard_train.curves import save_curves
 
+    if os.environ.get("RANK", "0") != "0":
+        return
     if len(runs) > 1:
         save_curves(runs, folder / "curve.png")
     for run in runs:
@@ -141,15 +167,11 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
         print(terminal.printable(f"{summary} {gain(run.manifest())}".strip()))
     print(terminal.printable(f"The learning curve is in {folder / 'curve.png'}"))
     config, agent = runs[0].config(), str(runs[0].folder)
+    if len(runs[0].folder.parts) == 1 or agent.startswith("-"):
+        agent = f"./{agent}"  # or it could be read as a built-in agent's name, or as a flag
     specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
-    command = [
-        "wizard",
-        "match",
-        specs.get(config.learn, agent),
-        "heuristic",
-        *_flags(config.rules),
-    ]
-    print(terminal.printable(f"Next: {shlex.join(command)}"))
+    words = "match", specs.get(config.learn, agent), "heuristic", *_flags(config.rules)
+    print(terminal.printable(f"Next: {terminal.command_line(*words)}"))
 
 
 def _flags(rules: Rules) -> Iterator[str]:

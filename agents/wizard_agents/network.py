@@ -117,8 +117,34 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+@contextmanager
+def eval_mode(network: nn.Module) -> Iterator[None]:
+    """Turns dropout off and freezes batch norm, and afterwards gives each module its mode back."""
+    training = [module for module in network.modules() if module.training]
+    if training:
+        network.eval()
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+@contextmanager
+def explain_out_of_memory(doing: str, advice: str) -> Iterator[None]:
+    """Turns a failed allocation into a `WizardError`."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # Only GPUs have an error class for it. On the CPU, torch raises a plain RuntimeError.
+        on_cpu = "DefaultCPUAllocator" in str(error) or "bad_alloc" in str(error)
+        if on_cpu or isinstance(error, MemoryError | torch.OutOfMemoryError):
+            raise WizardError(f"out of memory while {doing}; {advice}") from error
+        raise
+
+
 class NetworkAgent(Chooser):
-    """Plays the action that a network scores highest."""
+    """Plays the action that a network scores highest, always in eval mode."""
 
     def __init__(
         self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
@@ -150,7 +176,12 @@ class NetworkAgent(Chooser):
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
         if self.trained_on is not None and self.trained_on.family != view.rules.family:
             self.check(view.rules)
-        with torch.inference_mode(), one_thread():
+        with (
+            explain_out_of_memory(f"{self.name} was playing", "play fewer games in a chunk"),
+            torch.inference_mode(),
+            eval_mode(self.network),
+            one_thread(),
+        ):
             batch = Batch.of(view, next(self.network.parameters()).device)
             scores, values = self.network(batch)
             return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()

@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from wizard_agents import features
-from wizard_agents.network import Network, NetworkAgent
+from wizard_agents.network import Network, NetworkAgent, explain_out_of_memory
 from wizard_env import Rules, WizardError
 from wizard_env.errors import check_int, check_number
-from wizard_env.files import check_format, read_bytes, write_whole
+from wizard_env.files import check_format, parse_json, read_bytes, user_path, write_whole
 
 FORMAT, VERSION = "wizard-weights", 1
 MAX_BYTES = 1 << 30
@@ -36,14 +36,16 @@ def save_weights(network: nn.Module, rules: Rules, path: Path, margin_scale: flo
 
 def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkAgent:
     """The agent in a weights file. Weights of a network of your own load into `network`."""
-    data = read_bytes(Path(path), MAX_BYTES)
-    try:
-        tensors, header = _read(data)
-        rules = Rules.from_dict(header.get("rules", {}))
-        network = _fill(network, header.get("network"), tensors, rules)
-        scale = check_number("margin_scale", header.get("margin_scale", 0), 0, 1e6)
-    except WizardError as error:
-        raise WizardError(f"{path}: {error}") from None
+    path = user_path(path)
+    with explain_out_of_memory(f"loading {path}", "free some and try again"):
+        data = read_bytes(path, MAX_BYTES)
+        try:
+            tensors, header = _read(data)
+            rules = Rules.from_dict(header.get("rules", {}))
+            network = _fill(network, header.get("network"), tensors, rules)
+            scale = check_number("margin_scale", header.get("margin_scale", 0), 0, 1e6)
+        except WizardError as error:
+            raise WizardError(f"{path}: {error}") from None
     agent = NetworkAgent(network, str(path), rules, hashlib.sha256(data).hexdigest())
     agent.margin_scale = scale
     return agent
@@ -53,8 +55,8 @@ def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     try:
         tensors = safetensors.torch.load(data)
         length = int.from_bytes(data[:8], "little")
-        metadata = json.loads(data[8 : 8 + length]).get("__metadata__") or {}
-        header = json.loads(metadata.get("wizard", "null"))
+        metadata = parse_json(data[8 : 8 + length].decode()).get("__metadata__") or {}
+        header = parse_json(metadata.get("wizard", "null"))
     except (safetensors.SafetensorError, ValueError, KeyError) as error:
         raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
     check_format(header, FORMAT, VERSION)

@@ -7,54 +7,13 @@ import time
 
 import pytest
 import torch
-from torch import nn
 
 from helpers import ROOT, SAMPLES, every_game, python
+from train.tiny_runs import MIXED, Linear, Reinforce, same, stop_at, tiny
 from wizard_agents import folders, load, load_weights
 from wizard_agents.arena import match
-from wizard_agents.features import sizes
 from wizard_env import Rules, WizardError
-from wizard_train import Config, Learner, Run, load_config, resume, train
-
-TINY = {
-    "updates": 4,
-    "episodes": 12,
-    "checkpoint_interval": 2,
-    "rules": {"schedule": [1, 3]},
-    "network": {"width": 8, "head": 4},
-    "optimizer": {"steps": 2},
-    "dqn": {"batch": 16, "target_interval": 3},
-    "evaluation": {"games": 8, "opponents": ["random"]},
-}
-MIXED = {
-    "opponents": {"self": 1, "past": 1, "random": 1},
-    "past_interval": 1,
-    "carry_scores": True,
-    "variants": [{}, {"players": 3}],
-}
-
-
-@pytest.fixture(autouse=True)
-def no_plots(request, monkeypatch):
-    if "plots" not in request.node.name:
-        monkeypatch.setattr("wizard_train.curves.save_curves", lambda *_: None)
-
-
-def tiny(**changes):
-    return Config(**TINY | changes)
-
-
-def stop_at(update):
-    def progress(metrics):
-        if metrics["update"] == update:
-            raise KeyboardInterrupt
-
-    return progress
-
-
-def same(one, other):
-    metrics = [run.metrics().drop(columns="seconds") for run in (one, other)]
-    return one.weights.read_bytes() == other.weights.read_bytes() and metrics[0].equals(metrics[1])
+from wizard_train import Run, load_config, resume, train
 
 
 @pytest.mark.parametrize("learner", ["ppo", "dqn"])
@@ -135,15 +94,15 @@ def test_a_killed_run_resumes_and_torchrun_equals_local_workers(tmp_path):
 def test_no_thread_of_gloo_outlives_its_team(tmp_path):
     script = """
 import pathlib, sys, torch
-from wizard_train.team import _joined
+from wizard_train.team import _joined_locally
 def threads():
     return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
-with _joined(sys.argv[1], 0, 1):
+with _joined_locally(torch.distributed.FileStore(sys.argv[1], 1), 0, 1):
     torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
     print(threads() > 0)
 print(threads())
 """
-    assert python("-c", script, (tmp_path / "store").as_uri()).split() == ["True", "0"]
+    assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
@@ -215,30 +174,6 @@ def test_an_exploiter_starts_as_its_target_and_reports_its_gain(tmp_path):
 )
 def test_weights_say_whether_their_value_is_the_rounds_margin(tmp_path, changes, scale):
     assert load(train(tiny(updates=1, **changes), tmp_path / "run").folder).margin_scale == scale
-
-
-class Linear(nn.Module):
-    def __init__(self):
-        super().__init__()
-        table, choice, _ = sizes(Rules())
-        self.mix, self.value = nn.Linear(table, choice), nn.Linear(table, 1)
-
-    def forward(self, batch):
-        return (self.mix(batch.table)[batch.rows] * batch.choices).sum(1), self.value(batch.table)[
-            :, 0
-        ]
-
-
-class Reinforce(Learner):
-    def explore(self, batch):
-        logits, values = self.network(batch)
-        return batch.by_action(logits).softmax(1), values
-
-    def learn(self, rollout, rng):
-        batch = rollout.batch
-        taken = batch.of_actions(batch.log_softmax(self.network(batch)[0]), rollout.actions)
-        self.step(-(taken * rollout.advantages(1, 1)).mean())
-        return {"mine": 7}
 
 
 def test_users_bring_their_own_network_and_learner(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from wizard_agents import features
+from wizard_agents.network import explain_out_of_memory
 from wizard_env import WizardError
 from wizard_env.files import check_format, write_whole
 
@@ -22,7 +23,8 @@ def save(state: dict[str, Any], path: Path) -> None:
 
 def load(path: Path) -> dict[str, Any]:
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
+        with explain_out_of_memory("loading it", "free some and resume again"):
+            state = torch.load(path, map_location="cpu", weights_only=True)
         check_format(state, FORMAT, VERSION)
         features.check_version(state.get("encoder"))
     except WizardError as error:

@@ -1,10 +1,12 @@
 """A run's settings, and their TOML files."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import numpy as np
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -17,13 +19,16 @@ from pydantic import (
 
 from wizard_env import Rules, WizardError, editions
 from wizard_env.errors import unknown
-from wizard_env.files import check_format, read_text, user_path
+from wizard_env.files import MAX_DEPTH, check_depth, check_format, read_text, too_deep, user_path
 from wizard_env.rules import OPTIONS
 from wizard_env.scoring import Episode, Reward
 
 VERSION = 1
 MAX_BYTES = 1 << 20
 SELF, PAST = "self", "past"
+# tomllib's memory grows with the square of a dotted key's length, so long keys are found first.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""  # bare, or in either kind of quotes
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -42,10 +47,22 @@ class Section(BaseModel):
     )
 
     def __init__(self, /, **settings: Any) -> None:
+        check_depth(settings)
         try:
-            super().__init__(**settings)
+            super().__init__(**_without_numpy(settings))
         except ValidationError as error:
             raise WizardError(_explain(type(self), error)) from None
+
+
+def _without_numpy(value: Any) -> Any:
+    """`value` with Python's numbers and lists in place of numpy's, as sweeps often give them."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_without_numpy(key): _without_numpy(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_without_numpy, value))
+    return value
 
 
 class NetworkConfig(Section):
@@ -190,10 +207,21 @@ class Config(Section):
 def load_config(source: str | Path, **changes: Any) -> Config:
     """A shipped config by name, or a TOML file. `changes` replace settings; sections are merged."""
     path = find_config(source)
-    return validate(Config, _merge(read_toml(path), changes), str(path))
+    settings = read_toml(path)
+    try:
+        return Config(**_merge(settings, changes))
+    except WizardError as error:
+        fault = error
+    try:
+        Config(**settings)
+    except WizardError as own:
+        origin = path if str(own) == str(fault) else f"{path} with the given changes"
+        raise WizardError(f"{origin}: {fault}") from None
+    raise fault  # the file is sound, so the changes are to blame
 
 
 def _merge(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    settings = dict(settings)
     for key, change in changes.items():
         both = isinstance(change, Mapping) and isinstance(settings.get(key), dict)
         settings[key] = settings[key] | dict(change) if both and key != "opponents" else change
@@ -216,9 +244,14 @@ def find_config(source: str | Path, kind: str = "") -> Path:
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_BYTES)
     try:
+        if _LONG_KEY.search(text):
+            raise too_deep()
         settings = tomllib.loads(text)
+        check_depth(settings)
         check_format({"format": "config", "version": settings.get("version", 1)}, "config", VERSION)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise WizardError(f"{path}: {too_deep()}") from None
+    except ValueError as error:
         raise WizardError(f"{path}: {error}") from None
     return settings
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wizard_agents.network import Batch
+from wizard_agents.network import Batch, eval_mode
 from wizard_train.config import Config
 from wizard_train.learner import Learner
 from wizard_train.rollouts import END, Rollout
@@ -26,7 +26,7 @@ class Memory(NamedTuple):
 class DQN(Learner):
     def __init__(self, network: nn.Module, config: Config, team: Team) -> None:
         super().__init__(network, config, team)
-        self.target = copy.deepcopy(network)
+        self.target = copy.deepcopy(network).eval()
         self.memories: list[Memory] = []
 
     @property
@@ -69,7 +69,8 @@ class DQN(Learner):
         targets, following = memory.rewards[picked], memory.following[picked]
         goes_on = following != END
         batch = memory.batch.select(following[goes_on])
-        best = batch.by_action(q_values(self.network, batch)).argmax(1)
+        with eval_mode(self.network):
+            best = batch.by_action(q_values(self.network, batch)).argmax(1)
         targets[goes_on] += self.config.discount * batch.of_actions(
             q_values(self.target, batch), best
         )

@@ -24,13 +24,16 @@ class Learner(ABC):
 
     @abstractmethod
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The `[decision, action]` chances to act by, and `[decision]` value estimates."""
+        """The `[decision, action]` chances to act by, and `[decision]` value estimates.
+
+        The network is in eval mode here.
+        """
 
     @abstractmethod
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         """Learns from one update's decisions and returns metrics. `rng` is all its chance.
 
-        Every process must call `step` equally often.
+        The network is in train mode here. Every process must call `step` equally often.
         """
 
     def anneal(self, first: float, last: float, span: float = 1.0) -> float:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from wizard_agents import folders, load
-from wizard_agents.network import Network, NetworkAgent, one_thread
+from wizard_agents.network import Network, NetworkAgent, explain_out_of_memory, one_thread
 from wizard_agents.weights import load_weights, save_weights
 from wizard_env import WizardError
 from wizard_env.errors import require
@@ -63,11 +63,16 @@ def resume(
     return run_team(work, run.manifest().get("processes", run.config().workers), progress=progress)
 
 
-def prepare(config: Config, out: Path) -> None:
-    """Makes a run folder for `resume` to start."""
-    _Trainer(config, Run(out), Team(), None, None)  # refuses bad settings first
-    with folders.locked(out):
-        Run(out)._create(config)
+def check_config(config: Config, out: Path) -> tuple[Config, dict[str, Any]]:
+    """Refuses what `train` would. Returns the resolved config, and the facts for a manifest."""
+    with _explain_out_of_memory():
+        trainer = _Trainer(config, Run(out), Team(), None, None)
+    return trainer.config, trainer.facts | {"processes": config.workers}
+
+
+def _explain_out_of_memory() -> AbstractContextManager[None]:
+    advice = "use fewer episodes, workers or evaluation games, or a smaller network"
+    return explain_out_of_memory("training", advice)
 
 
 def _work(
@@ -79,7 +84,7 @@ def _work(
     team: Team,
     progress: Progress | None = None,
 ) -> Run:
-    with one_thread(), ExitStack() as stack:
+    with _explain_out_of_memory(), one_thread(), ExitStack() as stack:
         # Everything that can be refused comes before the folder is made.
         trainer = team.agree(lambda: _Trainer(config, run, team, learner, network))
         if state := team.share(lambda: trainer.open(resuming, stack)):
@@ -100,6 +105,7 @@ class _Trainer:
         # A run that has a checkpoint no longer needs the weights that it started from.
         started = run.checkpoint.exists()
         self.network = _make_network(config, network, started).to(_device(config))
+        self.network.eval()  # only `_update` leaves this mode, while the learner learns
         if type(self.network) is Network:
             config = config.model_copy(update={"network": NetworkConfig(**self.network.shape)})
         self.config, self.run, self.team = config, run, team
@@ -112,12 +118,17 @@ class _Trainer:
         self.judges = [(spec, load(spec, config.rules)) for spec in specs]
         if config.tensorboard:
             require("tensorboard", "tensorboard")
-        self.facts = {
+        self.facts: dict[str, Any] = {
             "processes": team.size,
             "learner_class": type(self.learner).__qualname__,
             "network_class": type(self.network).__qualname__,
+            # Names are not enough, because users call their own classes PPO and Network too.
+            "custom_learner": type(self.learner) not in LEARNERS.values(),
+            "custom_network": type(self.network) is not Network,
             "hashes": self.practice.hashes,
         }
+        if self.facts["custom_network"]:
+            self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
         self.board: Any = None
         self.decisions, self.seconds = 0, 0.0
 
@@ -126,34 +137,52 @@ class _Trainer:
         run, state = self.run, None
         stack.enter_context(folders.locked(run.folder))
         if not resuming:
-            run._create(self.config)
+            run._create(self.config, self.facts)
         if run.checkpoint.exists():
             state = checkpoints.load(run.checkpoint)
-            # A setting that is newer than the checkpoint was at its default.
-            stored = Config().model_dump(mode="json") | run.manifest() | state["config"]
-            if changes := list(folders.differences(stored, self._fixed_settings() | self.facts)):
-                raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
         elif run.weights.exists():
             raise WizardError(
                 f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
             )
+        self._check_unchanged(state)
+        done = state["update"] if state else 0
         run._note(**self.facts)
+        if done < self.config.updates:
+            run._note(gain=None)  # it was measured on weights that are about to change
         run._write_config(self.config)
-        run._rewind(state["update"] if state else 0)
+        run._rewind(done)
         if self.config.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
 
-            first = state["update"] + 1 if state else 1
             self.board = stack.enter_context(
-                SummaryWriter(run.folder / "tensorboard", purge_step=first)
+                SummaryWriter(run.folder / "tensorboard", purge_step=done + 1)
             )
         return state
+
+    def _check_unchanged(self, state: dict[str, Any] | None) -> None:
+        """Refuses to go on with anything other than what the run began with."""
+        stored, wanted = self.facts | self.run.manifest(), dict(self.facts)  # old runs lack some
+        if state:
+            # A setting that is newer than the checkpoint was at its default.
+            stored = Config().model_dump(mode="json") | stored | state["config"]
+            wanted = self._fixed_settings() | wanted
+        else:
+            del wanted["processes"]  # nothing that was saved depends on their number yet
+        if changes := list(folders.differences(stored, wanted)):
+            if any(stored[key] > wanted[key] for key in ("custom_learner", "custom_network")):
+                changes.append("give wizard_train.resume the run's own learner and network")
+            raise WizardError(f"cannot resume {self.run.folder}: {'; '.join(changes)}")
 
     def _fixed_settings(self) -> dict[str, Any]:
         return self.config.model_dump(mode="json", exclude=_MAY_CHANGE)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.learner.load_state_dict(state["learner"])
+        try:
+            with _explain_out_of_memory():
+                self.learner.load_state_dict(state["learner"])
+        except RuntimeError as error:
+            detail = str(error).splitlines()[-1].strip()
+            raise WizardError(f"{self.run.checkpoint} does not fit the network: {detail}") from None
         self.practice.load_state_dict(state["practice"])
         self.learner.update = state["update"]
         self.decisions, self.seconds = state["decisions"], state["seconds"]
@@ -175,15 +204,21 @@ class _Trainer:
             # Again, in case a kill came between the last checkpoint and its weights.
             self._save_weights()
             curves.save_curves([self.run], self.run.curve)
-            if config.exploit and "gain" not in self.run.manifest():
-                self.run._note(gain=exploiter_gain(self.agent, config))
+            measured_at = self.run.manifest().get("gain", {}).get("update")
+            if config.exploit and measured_at != learner.update:
+                self.run._note(gain=exploiter_gain(self.agent, config) | {"update": learner.update})
 
     def _update(self) -> dict[str, Any]:
         learner, started = self.learner, time.perf_counter()
         rng = np.random.default_rng([self.config.seed, learner.update, self.team.rank])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
         rollout, metrics = self.practice.play(learner.update, learner.explore, rng)
+        self.network.train()
         metrics |= learner.learn(rollout, rng)
+        self.network.eval()
+        # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
+        for buffer in self.network.buffers():
+            self.team.broadcast(buffer)
         learner.update += 1
         values = torch.tensor([len(rollout), *metrics.values()], dtype=torch.float64)
         decisions, *means = self.team.average(values).tolist()
@@ -232,8 +267,9 @@ def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn
     if make:
         network = make()
         if config.start and not started:
-            path = Path(config.start)
-            load_weights(Run(path).weights if path.is_dir() else path, network).check(config.rules)
+            start = Run(config.start)
+            path = start.weights if start.folder.is_dir() else start.folder
+            load_weights(path, network).check(config.rules)
         return network
     if not started and (spec := config.start or config.exploit):
         agent = load(spec, config.rules)

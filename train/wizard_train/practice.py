@@ -94,12 +94,15 @@ class Practice:
         blank = (np.arange(count) + rng.integers(rounds)) % rounds, fresh, np.zeros_like(fresh)
         number, seats, opening = self._games.get(variant, blank)
 
+        # Rounds can share a hand size, so a game that goes on must ask for its round by number.
+        by_size = config.episode == "round" and not config.carry_scores
         tables = Tables(
             count,
             rules,
             config.seed,
             games=(update * self._team.size + self._team.rank) * count + np.arange(count),
-            hand_sizes=np.array(rules.hand_sizes)[number] if config.episode == "round" else None,
+            hand_sizes=np.array(rules.hand_sizes)[number] if by_size else None,
+            rounds=number + 1 if config.carry_scores else None,
             scores=opening,
             stream="training",
         )

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from train.tiny_runs import tiny
+from wizard_train import practice, train
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"schedule": [2, 2, 2, 2]},
+        {"schedule": "maximus", "players": 6},
+        {"edition": "extreme"},
+        {"schedule": [1, 2, 3]},
+    ],
+    ids=str,
+)
+def test_carried_scores_go_through_the_rounds_in_order(tmp_path, monkeypatch, rules):
+    played, collect = [], practice.collect
+
+    def watch(tables, *others):
+        rollout = collect(tables, *others)
+        played.append((tables.sheet().bids >= 0).any(2).argmax(1))  # [table] its round
+        return rollout
+
+    monkeypatch.setattr(practice, "collect", watch)
+    config = tiny(rules=rules, carry_scores=True, evaluation={"opponents": []})
+    train(config, tmp_path / "run")
+    assert len(played) == 4
+    assert (np.diff(played, axis=0) % len(config.rules.hand_sizes) == 1).all()
