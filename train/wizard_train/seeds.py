@@ -4,6 +4,7 @@ The whole plan is written first, as one file, so no seed is lost wherever the se
 """
 
 from pathlib import Path
+from typing import Any
 
 from wizard_agents import folders
 from wizard_env import WizardError
@@ -50,4 +51,5 @@ def can_resume(folder: Path) -> bool:
 
 
 def _with_seed(config: Config, seed: int) -> Config:
-    return Config(**dict(config, seed=seed))
+    settings: dict[str, Any] = dict(config, seed=seed)
+    return Config(**settings)

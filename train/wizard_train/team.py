@@ -82,7 +82,7 @@ def run_team(work: Callable[..., T], workers: int, **first_only: Any) -> T:
         helpers: list[Future[None]] = []
         try:
             helpers += (pool.submit(_help, work, meeting, n, workers) for n in range(1, workers))
-            store = dist.FileStore(meeting, workers)
+            store = _open_store(meeting, workers)
             _await_helpers(store, helpers)
             with _joined_locally(store, 0, workers) as team:
                 result = work(team, **first_only)
@@ -102,7 +102,12 @@ def run_team(work: Callable[..., T], workers: int, **first_only: Any) -> T:
             pool.shutdown(kill_workers=True)
 
 
-def _await_helpers(store: dist.Store, helpers: list[Future[None]]) -> None:
+def _open_store(path: str, size: int) -> Any:
+    """Where local processes meet. Given a file:// address, torch would not decode its spaces."""
+    return dist.FileStore(path, size)  # type: ignore[attr-defined]
+
+
+def _await_helpers(store: Any, helpers: list[Future[None]]) -> None:
     """Waits until all are up. Gloo's own wait would notice neither Ctrl-C nor a death."""
     while store.add("ready", 0) < len(helpers):
         for ended in wait(helpers, timeout=0.05, return_when=FIRST_COMPLETED).done:
@@ -111,7 +116,7 @@ def _await_helpers(store: dist.Store, helpers: list[Future[None]]) -> None:
 
 
 def _help(work: Callable[..., Any], meeting: str, rank: int, size: int) -> None:
-    store = dist.FileStore(meeting, size)
+    store = _open_store(meeting, size)
     store.add("ready", 1)
     store.wait(["go"], dist.default_pg_timeout)
     with _joined_locally(store, rank, size) as team:
@@ -119,7 +124,7 @@ def _help(work: Callable[..., Any], meeting: str, rank: int, size: int) -> None:
 
 
 @contextmanager
-def _joined_locally(store: dist.Store, rank: int, size: int) -> Iterator[Team]:
+def _joined_locally(store: Any, rank: int, size: int) -> Iterator[Team]:
     """Joins over loopback, even where the environment names a cluster's interface."""
     variable = "GLOO_SOCKET_IFNAME"
     before, os.environ[variable] = os.environ.get(variable), _loopback_interface()
