@@ -6,7 +6,6 @@ import pytest
 from wizard_cli import main
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

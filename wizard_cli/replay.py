@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 import tyro
 
-from wizard_agents.arena.store import Store
+from wizard_agents.arena import store
 from wizard_cli.options import Serving, parse
 from wizard_cli.terminal import printable
 from wizard_env import (
@@ -17,12 +17,12 @@ from wizard_env import (
     Phase,
     Record,
     Tables,
-    WizardError,
-    load_records,
+    record_files,
     story,
     text,
 )
 from wizard_env.errors import check_int
+from wizard_env.files import user_path
 from wizard_env.records import Round
 
 
@@ -56,13 +56,12 @@ def main(arguments: list[str]) -> None:
 
 
 def load_game(path: Path, number: int) -> tuple[Record, int]:
-    """One game of a file, and how many it has."""
-    if Store(path).lacks_records():
-        raise WizardError(
-            f"{path} lacks some games, so the rest cannot be numbered; resume it first"
-        )
-    games = load_records(path)
-    return games[check_int("--game", number, 0, len(games) - 1)], len(games)
+    """One game of a file or a results folder, and how many it has."""
+    path = user_path(path)
+    if (path / store.MANIFEST).exists() and (path / "records").exists():
+        return store.Store(path).game(number)
+    count = record_files.count_games(path)
+    return record_files.find_game(path, check_int("--game", number, 0, count - 1)), count
 
 
 def narrate(game: Record, seat: int | None) -> Iterator[str]:

@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 _LISTED = 20  # more names than this are no help in a message
 
 
@@ -38,6 +40,13 @@ def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
         span = f"of {low} or more" if high is None else f"from {low} to {high:,}"
         raise WizardError(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """`value` as a Python bool, if it is one of Python's or numpy's."""
+    if not isinstance(value, bool | np.bool_):
+        raise WizardError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
 
 
 def check_number(name: str, value: Any, low: float, high: float) -> float:

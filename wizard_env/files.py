@@ -1,20 +1,16 @@
 """Reading the files that people save, and writing files that a kill cannot leave half done."""
 
-import codecs
+import io
 import json
 import os
-from collections.abc import ValuesView
+from collections.abc import Iterator, ValuesView
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from wizard_env.errors import WizardError
 
 MAX_DEPTH = 32  # of nested lists and tables; our own formats need five levels at most
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def user_path(text: str | Path) -> Path:
@@ -22,31 +18,55 @@ def user_path(text: str | Path) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    """A file of at most `limit` bytes."""
+@contextmanager
+def _opened(path: Path, limit: int | None = None) -> Iterator[io.BufferedReader]:
+    """The open file, if it has at most `limit` bytes. Errors while reading it name it."""
     try:
         if not path.exists() or path.is_dir():
             raise WizardError(
                 f"{path} is a folder, not a file" if path.exists() else f"{path}: no such file"
             )
-        if (size := path.stat().st_size) > limit:
+        if limit is not None and (size := path.stat().st_size) > limit:
             raise WizardError(f"{path} has {size:,} bytes; the limit is {limit:,}")
         with path.open("rb") as file:
-            data = file.read(size or limit)  # a pipe has no size
+            yield file
     except OSError as error:
         raise WizardError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file of at most `limit` bytes."""
+    with _opened(path, limit) as file:
+        data = file.read(path.stat().st_size or limit + 1)  # a pipe has no size
+    if len(data) > limit:
+        raise WizardError(f"{path} has more than the limit of {limit:,} bytes")
     return data
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A UTF-8 or marked UTF-16 file, with plain line ends."""
-    data = read_bytes(path, limit)
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
+    """A text file of at most `limit` bytes, with plain line ends."""
+    return "".join(_decode(io.BufferedReader(io.BytesIO(read_bytes(path, limit))), path, limit))
+
+
+def read_lines(path: Path, longest: int) -> Iterator[str]:
+    """The lines of a text file of any size, if none has more than `longest` characters."""
+    with _opened(path) as file:
+        yield from _decode(file, path, longest)
+
+
+def _decode(file: "io.BufferedReader[Any]", path: Path, longest: int) -> Iterator[str]:
+    text, number = io.TextIOWrapper(file, json.detect_encoding(file.peek(4))), 1
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        while line := text.readline(longest + 1):
+            if len(line) > longest:
+                raise WizardError(f"{path}, line {number}: the limit is {longest:,} characters")
+            yield line
+            number += 1
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise WizardError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
+        number += error.object.count(b"\n", 0, error.start)
+        raise WizardError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8") from None
+    finally:
+        text.close()
 
 
 def parse_json(text: str) -> Any:
@@ -55,8 +75,11 @@ def parse_json(text: str) -> Any:
         value = json.loads(text)
     except RecursionError:
         raise too_deep() from None
-    except ValueError as error:
-        raise WizardError(f"cut off or not JSON ({error})") from None
+    except json.JSONDecodeError as error:
+        place = f", line {error.lineno}" * (error.lineno > 1)
+        raise WizardError(f"cut off or not JSON ({error.msg}{place})") from None
+    except ValueError:
+        raise WizardError("a number has too many digits") from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
         check_depth(value)
     return value
@@ -89,7 +112,8 @@ def write_whole(path: Path, data: bytes | str) -> None:
     except OSError as error:
         raise WizardError(f"cannot write {path}: {error.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # there may be no draft, or not even a folder
+            draft.unlink()
 
 
 def check_format(header: object, name: str, version: int) -> None:

@@ -1,13 +1,13 @@
 """Records as arrays, for learning from games already played."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wizard_env import editions
 from wizard_env._types import Bools, Ints
-from wizard_env.errors import WizardError
+from wizard_env.errors import WizardError, check_flag
 from wizard_env.families import parts
 from wizard_env.records import Record, batches, deal_again, steps
 from wizard_env.rules import Rules
@@ -15,9 +15,7 @@ from wizard_env.rules import Rules
 MAX_DECISIONS = 20_000_000  # about 9 GB
 
 
-class Dataset(NamedTuple):
-    """Every decision of some games, game by game and in playing order."""
-
+class _Arrays(NamedTuple):
     observations: Ints  # [decision, feature] int8
     masks: Bools  # [decision, action]
     actions: Ints  # [decision]
@@ -27,8 +25,38 @@ class Dataset(NamedTuple):
     seats: Ints  # [decision]
 
 
-def to_arrays(records: Sequence[Record]) -> Dataset:
-    """Replays `records`, keeping what each seat saw when it decided."""
+class Dataset(_Arrays):
+    """Every decision of some games, game by game and in playing order.
+
+    It unpacks as the seven arrays above. `deals` is an attribute beside them.
+    """
+
+    deals: Ints  # [decision] the same for all games with the same cards, so split by this
+
+
+def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
+    """Replays `records`, keeping what each seat saw when it decided.
+
+    A match plays each deal once for each seat, so an agent against itself can repeat whole games.
+    With `repeats=False`, a game with the rules, cards and moves of an earlier one is left out.
+    """
+    kept = np.arange(len(records))
+    if not check_flag("repeats", repeats):
+        kept = np.unique(_firsts((g.rules, g.opening_scores, g.rounds) for g in records))
+    deals = _firsts(tuple(round_.deal for round_ in game.rounds) for game in records)
+    arrays = _replay([records[index] for index in kept])
+    data = Dataset(*arrays._replace(games=kept[arrays.games]))
+    data.deals = deals[data.games]
+    return data
+
+
+def _firsts(keys: Iterable[Hashable]) -> Ints:
+    """[key] the index of the first key that equals each."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(key, index) for index, key in enumerate(keys)], np.int64)
+
+
+def _replay(records: Sequence[Record]) -> _Arrays:
     lengths = np.array([len(game.moves) for game in records], np.int64)
     if (total := int(lengths.sum())) > MAX_DECISIONS:
         raise WizardError(f"{total:,} decisions are over the limit of {MAX_DECISIONS:,} at once")
@@ -58,4 +86,4 @@ def to_arrays(records: Sequence[Record]) -> Dataset:
         cells = np.searchsorted(batch, games[at]), rounds[at], seats[at]
         round_returns[at] = earned[cells]
         returns[at] = earned[:, ::-1].cumsum(1)[:, ::-1][cells]
-    return Dataset(observations, masks, actions, returns, round_returns, games, seats)
+    return _Arrays(observations, masks, actions, returns, round_returns, games, seats)

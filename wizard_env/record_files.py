@@ -3,29 +3,41 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from wizard_env import deals
 from wizard_env.deals import Deal
 from wizard_env.errors import WizardError, check_choice, check_int
-from wizard_env.files import check_format, read_text, write_whole
+from wizard_env.files import check_format, parse_json, read_lines, user_path, write_whole
 from wizard_env.records import Move, Record, ReplayError, Round, batches, deal_again, steps
 from wizard_env.rules import Rules
 from wizard_env.tables import opening_scores
 
 FORMAT, VERSION = "wizard-record", 1
-MAX_BYTES = 1 << 28
+MAX_LINE = 1 << 28  # characters; a file is read a game at a time, so it may have any size
+_LAST_LINE = re.compile(r'"finished"\s*:')  # inside a JSON string, the quotes would be escaped
+_MOST_LINES = 50_000  # more than the longest game needs, with a line for each move
+_CHECKED_TOGETHER = 2048  # games
+_shared_move = cache(Move)  # a large file then takes a pointer for each move, not a tuple
 
 
 def save_records(records: Record | Iterable[Record], path: str | Path) -> None:
     """Writes games to one file, replacing it."""
-    write_whole(Path(path), dump_records([records] if isinstance(records, Record) else records))
+    write_whole(
+        user_path(path), dump_records([records] if isinstance(records, Record) else records)
+    )
 
 
 def dump_records(records: Iterable[Record]) -> str:
-    return "".join(json.dumps(line) + "\n" for game in records for line in _lines(game))
+    lines = [json.dumps(line) + "\n" for game in records for line in _lines(game)]
+    if max(map(len, lines), default=0) > MAX_LINE:
+        raise WizardError(f"a record's names and note have at most {MAX_LINE:,} characters")
+    return "".join(lines)
 
 
 def _lines(game: Record) -> Iterator[dict[str, Any]]:
@@ -56,21 +68,50 @@ def _grouped(moves: Sequence[Move], rules: Rules) -> list[list[Move]]:
 
 def load_records(path: str | Path) -> list[Record]:
     """The games of a file, or of a folder's files. Each is replayed, and refused if it is wrong."""
-    path = Path(path)
-    if path.is_dir():
-        files = sorted(path.glob("records/*.jsonl")) or sorted(path.glob("*.jsonl"))
-        if not files:
-            raise WizardError(f"{path} holds no .jsonl records")
-        return [game for file in files for game in load_records(file)]
-    text = read_text(path, MAX_BYTES)
+    records = []
+    for file in _files(user_path(path)):
+        texts = _split_games(file)
+        with _naming(file):
+            while drafts := list(map(_parse, islice(texts, _CHECKED_TOGETHER))):
+                records += _checked(drafts)
+    return records
+
+
+def find_game(path: Path, number: int) -> Record:
+    """Game `number` of a file or folder, from 0. No other game is parsed or replayed."""
+    for index, (file, lines) in enumerate(_all_games(path)):
+        if index == number:
+            with _naming(file):
+                return _checked([_parse(lines)])[0]
+    raise WizardError(f"{path} has no game {number}")
+
+
+def count_games(path: Path) -> int:
+    """How many games a file or folder has, without checking them."""
+    return sum(1 for _ in _all_games(path))
+
+
+def _all_games(path: Path) -> Iterator[tuple[Path, dict[int, str]]]:
+    for file in _files(path):
+        with _naming(file):
+            yield from ((file, lines) for lines in _split_games(file))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(path.glob("records/*.jsonl")) or sorted(path.glob("*.jsonl"))
+    if not files:
+        raise WizardError(f"{path} holds no .jsonl records")
+    return files
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        drafts = _parse(text)
-        records = [draft.record for draft in drafts if draft.record]
-        for batch in batches(records):
-            _check([drafts[i] for i in batch], [records[i] for i in batch])
+        yield
     except _LineError as error:
         raise WizardError(f"{path}, line {error.line}: {error}") from None
-    return records
 
 
 class _LineError(WizardError):
@@ -136,7 +177,7 @@ class _Draft:
         names = self.rules.vocabulary
         for seat, action in moves:
             name = names.actions[names.action_number(action)]
-            self.rounds[-1][1].append(Move(check_int("a seat", seat, 0, last_seat), name))
+            self.rounds[-1][1].append(_shared_move(check_int("a seat", seat, 0, last_seat), name))
         self.move_lines += [line] * len(moves)
 
     def end(self, entry: dict[str, Any], line: int) -> None:
@@ -170,30 +211,40 @@ def _check_keys(entry: dict[str, Any], *known: str) -> None:
         check_choice("key", key, known)
 
 
-def _parse(text: str) -> list[_Draft]:
-    drafts: list[_Draft] = []
-    last = 1
-    for number, line in enumerate(text.split("\n"), 1):
+def _split_games(path: Path) -> Iterator[dict[int, str]]:
+    """The lines of each game in turn, by their numbers. This is far quicker than parsing them."""
+    lines, empty = dict[int, str](), True
+    for number, line in enumerate(read_lines(path, MAX_LINE), 1):
         # Marks inside a file are left by joining files that each began with one.
-        if line := line.replace("\ufeff", "").strip():
-            last = number
-            try:
-                _parse_line(drafts, line, number)
-            except WizardError as error:
-                raise _LineError(number, error) from None
-    if not drafts:
-        raise _LineError(last, "the file is empty")
+        if not (line := line.replace("\ufeff", "").strip()):
+            continue
+        lines[number], empty = line, False
+        if _LAST_LINE.search(line):
+            yield lines
+            lines = {}
+        elif len(lines) > _MOST_LINES:
+            break
+    if empty:
+        raise _LineError(1, "the file is empty")
+    if lines:
+        _parse(lines)  # to say why they are no whole game
+
+
+def _parse(lines: dict[int, str]) -> _Draft:
+    drafts: list[_Draft] = []
+    for number, line in lines.items():
+        try:
+            _parse_line(drafts, line, number)
+        except WizardError as error:
+            raise _LineError(number, error) from None
     if not drafts[-1].record:
-        raise _LineError(last, 'the record is cut off: no "finished" line follows')
-    return drafts
+        raise _LineError(max(lines), 'the record is cut off: no "finished" line follows')
+    return drafts[-1]
 
 
 def _parse_line(drafts: list[_Draft], line: str, number: int) -> None:
-    try:
-        entry = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise WizardError(f"cut off or not JSON ({getattr(error, 'msg', 'too large')})") from None
-    if not drafts or drafts[-1].record:
+    entry = parse_json(line)
+    if not drafts:
         drafts.append(_Draft.begin(entry))
     elif not isinstance(entry, dict):
         raise WizardError("expected a JSON object")
@@ -205,6 +256,13 @@ def _parse_line(drafts: list[_Draft], line: str, number: int) -> None:
         drafts[-1].end(entry, number)
     else:
         drafts[-1].add_deal(entry, number)
+
+
+def _checked(drafts: Sequence[_Draft]) -> list[Record]:
+    records = [draft.record for draft in drafts if draft.record]
+    for batch in batches(records):
+        _check([drafts[i] for i in batch], [records[i] for i in batch])
+    return records
 
 
 def _check(drafts: Sequence[_Draft], records: Sequence[Record]) -> None:

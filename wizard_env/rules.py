@@ -9,7 +9,7 @@ from wizard_env import editions
 from wizard_env._types import Ints
 from wizard_env.cards import MAX_COPIES, MAX_DECK, MAX_PLAYERS, MAX_ROUNDS, RANKS, SUITS, Vocabulary
 from wizard_env.editions import CloudTiming, Edition, Family
-from wizard_env.errors import WizardError, check_choice, check_int
+from wizard_env.errors import WizardError, check_choice, check_flag, check_int
 
 TurnedWizard = Literal["dealer_names", "no_trump"]
 DealerBid = Literal["free", "no_even_sum", "championship", "canadian"]
@@ -69,8 +69,7 @@ class Rules:
         check_choice("turned_wizard", self.turned_wizard, get_args(TurnedWizard))
         check_choice("dealer_bid", self.dealer_bid, get_args(DealerBid))
         check_choice("bids", self.bids, get_args(Bids))
-        if not isinstance(self.clairvoyance, bool):
-            raise WizardError(f"clairvoyance must be true or false, not {self.clairvoyance!r}")
+        object.__setattr__(self, "clairvoyance", check_flag("clairvoyance", self.clairvoyance))
         if isinstance(self.schedule, Iterable) and not isinstance(self.schedule, str):
             object.__setattr__(self, "schedule", tuple(self.schedule))
         for name, value in editions.settle(self).items():

@@ -91,24 +91,6 @@ def test_workers_that_keep_dying_stop_the_contest():
         rows(["rule", "bots.py:always_dies"], workers=2, games=24)
 
 
-def test_ray_gives_the_same_rows_without_the_bots_file_and_survives_a_death(folder):
-    import ray
-
-    agents = [load(spec) for spec in ("heuristic", "bots.py:dies_once", "bots.py:raises")]
-    expected = rows(agents[:2])
-    (folder / "bots.py").unlink()
-    (folder / "die").touch()
-    ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
-    try:
-        pd.testing.assert_frame_equal(rows(agents[:2], ray="auto"), expected)
-        with pytest.raises(BotError, match="two Wizards") as failure:
-            rows(agents[1:], ray="auto")
-    finally:
-        ray.shutdown()
-    assert not (folder / "die").exists()
-    assert not failure.value.record.finished
-
-
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
     wizard = [sys.executable, "-m", "wizard_cli", "tournament"]

@@ -200,10 +200,11 @@ def test_a_report_of_a_match(wizard, games):
     assert table["margin"].to_dict() == pytest.approx(Results("m").standings()["margin"].to_dict())
 
 
-def test_games_are_not_numbered_across_a_gap(wizard):
+def test_games_keep_their_numbers_across_a_gap(wizard):
     wizard(f"match rule rule --games 12 --chunk 4 --out m --records {SHORT_FLAGS}")
     min(Path("m/records").iterdir()).unlink()
-    assert "resume it first" in wizard("replay m --game 4", status=1)
+    assert "Note: game 4" in wizard("replay m --game 4")
+    assert "lacks game 3; resume it first" in wizard("replay m --game 3", status=1)
 
 
 @pytest.mark.parametrize("edition", ["30", "extreme"])

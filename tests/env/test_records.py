@@ -1,11 +1,20 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from helpers import SAMPLES, SHORT, every_game, finish, moments, position
-from wizard_env import Rules, Tables, WizardError, load_records, record, save_records, to_arrays
-from wizard_env.record_files import MAX_BYTES
+from wizard_env import (
+    Rules,
+    Tables,
+    WizardError,
+    load_records,
+    record,
+    record_files,
+    save_records,
+    to_arrays,
+)
 
 SAMPLE = SAMPLES / "record-v1.jsonl"
 
@@ -94,11 +103,52 @@ def test_a_record_that_is_cut_or_lacks_any_line_is_refused(tmp_path):
             load_records(tmp_path / "game.jsonl")
 
 
-def test_a_huge_file_is_refused_unread(tmp_path):
-    with (tmp_path / "game.jsonl").open("wb") as file:
-        file.truncate(MAX_BYTES + 1)
-    with pytest.raises(WizardError, match="the limit is 268,435,456"):
+def test_the_limit_is_on_a_line_and_holds_for_writing_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(record_files, "MAX_LINE", 1000)
+    games, path = record(finish(Tables(20, SHORT))), tmp_path / "games.jsonl"
+    save_records(games, path)
+    with pytest.raises(WizardError, match="at most 1,000 characters"):
+        save_records(replace(games[0], note="x" * 1000), path)
+    assert path.stat().st_size > 20_000
+    assert load_records(path) == games
+    path.write_text("\n" + "x" * 1001)
+    with pytest.raises(WizardError, match="line 2: the limit is 1,000 characters"):
+        load_records(path)
+
+
+def test_a_file_of_over_256_mib_opens(tmp_path):
+    with (tmp_path / "games.jsonl").open("w") as file:
+        file.writelines([*[" " * (1 << 20) + "\n"] * 256, SAMPLE.read_text()])
+    assert load_records(tmp_path / "games.jsonl") == load_records(SAMPLE)
+    (tmp_path / "games.jsonl").unlink()
+
+
+def test_a_byte_that_is_not_utf_8_is_named_by_its_line(tmp_path):
+    (tmp_path / "games.jsonl").write_bytes(SAMPLE.read_bytes() * 40 + b"Zo\xeb\n")
+    with pytest.raises(WizardError, match="line 361: not UTF-8"):
+        load_records(tmp_path / "games.jsonl")
+
+
+@pytest.mark.parametrize("depth", [40, 900, 100_000])
+def test_deep_nesting_is_refused(tmp_path, depth):
+    nested = SAMPLE.read_text().replace('"players": 3', f'"players": {"[" * depth}{"]" * depth}')
+    (tmp_path / "game.jsonl").write_text(nested)
+    with pytest.raises(WizardError, match="line 1: nested more than 32 levels"):
         load_records(tmp_path / "game.jsonl")
+
+
+def test_arrays_show_the_deal_and_can_drop_repeated_games():
+    tables = Tables(5, SHORT, games=[7, 7, 8, 7, 8])
+    tables.step([54, 55, 54, 54, 54])
+    while not tables.done.all():
+        tables.step(tables.mask().argmax(1))
+    data, distinct = to_arrays(record(tables)), to_arrays(record(tables), repeats=False)
+    *_, games, _ = data
+    assert len(data) == 7
+    assert dict(zip(games, data.deals, strict=True)) == {0: 0, 1: 0, 2: 2, 3: 0, 4: 2}
+    assert (pickle.loads(pickle.dumps(data)).deals == data.deals).all()
+    for whole, part in zip((*data, data.deals), (*distinct, distinct.deals), strict=True):
+        assert np.array_equal(whole[games < 3], part)
 
 
 def test_arrays_hold_what_each_seat_saw():

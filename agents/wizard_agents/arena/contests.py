@@ -14,12 +14,14 @@ from wizard_agents import folders
 from wizard_agents.agent import Agent, BotError, Pair
 from wizard_agents.arena import workers as ways
 from wizard_agents.arena.chunks import Job
+from wizard_agents.arena.cluster import on_ray
 from wizard_agents.arena.results import Results
 from wizard_agents.arena.schedule import Schedule
 from wizard_agents.arena.store import Store
 from wizard_agents.specs import Spec, load
 from wizard_env import Rules, WizardError, save_records
-from wizard_env.errors import check_choice, check_int, check_number
+from wizard_env.errors import check_choice, check_flag, check_int, check_number
+from wizard_env.files import user_path
 from wizard_env.tables import checked_rules
 
 MAX_GAMES = 100_000_000
@@ -89,7 +91,8 @@ def make_job(
     # Large batches are fastest, but even a short contest should keep a few workers busy.
     pieces = max(ceil(games / 4096), min(4, ceil(games / 512)))
     chunk = options.get("chunk")
-    chunk = ceil(games / pieces) if chunk is None else check_int("chunk", chunk, 1, MAX_CHUNK)
+    largest = ceil(MAX_CHUNK / rules.players) * rules.players  # a folder stores it rounded up
+    chunk = ceil(games / pieces) if chunk is None else check_int("chunk", chunk, 1, largest)
     if (limit := options.get("time_limit")) is not None:
         limit = check_number("the time limit", limit, 1e-3, 1e6)
 
@@ -99,7 +102,10 @@ def make_job(
         seen[agent.name] += 1
         names.append(agent.name + (f" #{seen[agent.name]}" if seen[agent.name] > 1 else ""))
     schedule = Schedule(len(agents), rules.players, games, seed, is_match)
-    sittings, records = ceil(chunk / rules.players), options.get("records", False)
+    sittings, records = (
+        ceil(chunk / rules.players),
+        check_flag("records", options.get("records", False)),
+    )
     return Job(tuple(agents), tuple(names), rules, schedule, sittings, stream, limit, records)
 
 
@@ -125,7 +131,7 @@ def _contest(
     check_int("workers", options.get("workers", 1), 1, 1024)
     if job.records and out is None:
         raise WizardError("records need a folder to be kept in; give one as out")
-    store = Store(Path(tempfile.mkdtemp(prefix="wizard-") if out is None else out))
+    store = Store(Path(tempfile.mkdtemp(prefix="wizard-")) if out is None else user_path(out))
     if out is None:
         weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
     with folders.locked(store.folder):
@@ -144,17 +150,18 @@ def _contest(
 
 
 def _play(job: Job, store: Store, options: Options) -> None:
-    missing = [number for number in range(len(job)) if not store.has(number)]
+    finished = {number for number in store.finished() if number < len(job)}
+    missing = (number for number in range(len(job)) if number not in finished)  # maybe millions
     total = len(job.schedule) * job.rules.players
-    done = total - sum(map(job.games_in, missing))
+    done = sum(map(job.games_in, finished))
     report = options.get("progress", lambda done, total: None)
     report(done, total)
-    if not missing:
+    if done == total:
         return
     if address := options.get("ray"):
-        chunks = ways.on_ray(job, missing, address)
+        chunks = on_ray(job, missing, address)
     elif (workers := options.get("workers", 1)) > 1:
-        chunks = ways.in_processes(job, missing, workers)
+        chunks = ways.in_processes(job, missing, min(int(workers), len(job) - len(finished)))
     else:
         chunks = ways.in_this_process(job, missing)
     with closing(chunks):

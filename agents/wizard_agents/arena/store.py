@@ -9,8 +9,10 @@ import pyarrow
 
 from wizard_agents import folders
 from wizard_agents.arena.chunks import Chunk
-from wizard_env import WizardError
+from wizard_env import Record, WizardError
+from wizard_env.errors import check_int
 from wizard_env.files import write_whole
+from wizard_env.record_files import find_game
 
 FORMAT, VERSION = "wizard-results", 1
 MANIFEST = "results.json"
@@ -45,13 +47,19 @@ class Store:
             raise WizardError(f"{self.folder} is in use for something else; choose a new folder")
         (self.folder / "rows").mkdir(exist_ok=True)
 
-    def has(self, number: int) -> bool:
-        return self._path("rows", number, "parquet").exists()
+    def finished(self) -> list[int]:
+        """The numbers of the chunks that are saved, in order."""
+        numbers = (path.stem.removeprefix("part-") for path in self.folder.glob("rows/*.parquet"))
+        return sorted(map(int, filter(str.isdecimal, numbers)))
 
-    def lacks_records(self) -> bool:
-        """Whether a chunk's records are missing before the last one's."""
-        count = len(list(self.folder.glob("records/part-*.jsonl")))
-        return not all(self._path("records", number, "jsonl").exists() for number in range(count))
+    def game(self, number: int) -> tuple[Record, int]:
+        """The record of one game, read from its own chunk alone, and the games in all."""
+        manifest = self.manifest()
+        number = check_int("--game", number, 0, manifest["games"] - 1)
+        chunk, place = divmod(number, manifest["chunk"])
+        if not (path := self._path("records", chunk, "jsonl")).exists():
+            raise WizardError(f"{self.folder} lacks game {number}; resume it first")
+        return find_game(path, place), manifest["games"]
 
     def add(self, chunk: Chunk) -> None:
         if chunk.records:  # first, because the rows mark the chunk as done
@@ -63,7 +71,7 @@ class Store:
 
     def parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
         """The rows, a chunk at a time."""
-        if not (paths := sorted(self.folder.glob("rows/*.parquet"))):
+        if not (paths := [self._path("rows", number, "parquet") for number in self.finished()]):
             raise WizardError(f"{self.folder} has no finished games yet")
         for path in paths:
             try:

@@ -1,84 +1,63 @@
-"""Three ways to play chunks: here, in local processes, and on Ray. All give the same rows."""
+"""Playing chunks on this machine: in this process, or in several."""
 
 from collections import Counter, deque
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any
+from itertools import islice
 
 from wizard_agents.arena.chunks import Chunk, Job
 from wizard_agents.processes import start_workers
 from wizard_env import WizardError
-from wizard_env.errors import require
 
-TRIES = 4
+TRIES = 4  # for one chunk, the first included
 
 
-def in_this_process(job: Job, numbers: Sequence[int]) -> Generator[Chunk, None, None]:
+class Backlog:
+    """The chunks still to play. One whose worker has died comes up again, `TRIES` times in all."""
+
+    CRASH = "memory may have run out, or an agent ends its process"
+
+    def __init__(self, job: Job, numbers: Iterable[int]) -> None:
+        self._names, self._fresh = job.names, iter(numbers)
+        self._again, self._deaths = deque[int](), Counter[int]()
+
+    def take(self, count: int) -> list[int]:
+        """The numbers of the next `count` chunks, or of all that are left."""
+        again = [self._again.popleft() for _ in range(min(count, len(self._again)))]
+        return [*again, *islice(self._fresh, max(count - len(again), 0))]
+
+    def died(self, numbers: Collection[int], cause: str = CRASH) -> None:
+        """Puts these chunks back, or raises `WizardError` if one has had all its tries."""
+        self._deaths.update(numbers)
+        self._again.extend(numbers)
+        if max(self._deaths.values(), default=0) >= TRIES:
+            raise WizardError(
+                f"workers died {TRIES} times on the same games: {cause}. "
+                f"The agents are {', '.join(self._names)}"
+            )
+
+
+def in_this_process(job: Job, numbers: Iterable[int]) -> Generator[Chunk, None, None]:
     for number in numbers:
         yield job.play(number)
 
 
-def in_processes(job: Job, numbers: Sequence[int], workers: int) -> Generator[Chunk, None, None]:
-    waiting, deaths = deque(numbers), Counter[int]()
-    while waiting:
-        pool = start_workers(min(workers, len(waiting)))
-        running: dict[Future[Chunk], int] = {}
+def in_processes(job: Job, numbers: Iterable[int], workers: int) -> Generator[Chunk, None, None]:
+    backlog = Backlog(job, numbers)
+    while taken := backlog.take(workers):
+        pool, running = start_workers(workers), dict[int, Future[Chunk]]()
         try:
-            while waiting or running:
-                while waiting and len(running) < workers:
-                    future = pool.submit(job.play, waiting[0])
-                    running[future] = waiting.popleft()
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield future.result()
-                    del running[future]
-        except BrokenProcessPool as error:
-            deaths.update(running.values())
-            if max(deaths.values(), default=0) >= TRIES:
-                raise _keeps_dying(job) from error
-            waiting.extendleft(running.values())
+            while taken:
+                for number in set(taken) - running.keys():
+                    running[number] = pool.submit(job.play, number)
+                for future in wait(running.values(), return_when=FIRST_COMPLETED).done:
+                    chunk = future.result()
+                    yield chunk
+                    taken.remove(chunk.number)
+                    del running[chunk.number]
+                taken += backlog.take(workers - len(taken))
+        except BrokenProcessPool:
+            backlog.died(taken)
         finally:
             pool.shutdown(kill_workers=True)
-
-
-def on_ray(job: Job, numbers: Sequence[int], address: str) -> Generator[Chunk, None, None]:
-    ray = require("ray", "ray")
-    ours = not ray.is_initialized()
-    if ours:
-        try:
-            ray.init(address, logging_level="ERROR", include_dashboard=False)
-        except (ConnectionError, ValueError) as error:
-            raise WizardError(f"cannot reach Ray at {address!r}: {error}") from None
-    play, shared = ray.remote(max_retries=TRIES - 1)(_play_or_fail), ray.put(job)
-    waiting, running = deque(numbers), list[Any]()
-    try:
-        while waiting or running:
-            room = 2 * ray.cluster_resources().get("CPU", 1)
-            while waiting and len(running) < room:
-                running.append(play.remote(shared, waiting.popleft()))
-            (finished,), running = ray.wait(running)
-            if isinstance(outcome := ray.get(finished), WizardError):
-                raise outcome
-            yield outcome
-    except ray.exceptions.WorkerCrashedError as error:
-        raise _keeps_dying(job) from error
-    finally:
-        for task in running:
-            ray.cancel(task, force=True)
-        if ours:
-            ray.shutdown()
-
-
-def _play_or_fail(job: Job, number: int) -> Chunk | WizardError:
-    """Ray would wrap a raised error in its own traceback."""
-    try:
-        return job.play(number)
-    except WizardError as error:
-        return error
-
-
-def _keeps_dying(job: Job) -> WizardError:
-    return WizardError(
-        f"workers died {TRIES} times on the same games; memory may have run out, "
-        f"or one of these agents ends its process: {', '.join(job.names)}"
-    )

@@ -1,0 +1,107 @@
+"""Ray is only ever started inside a network namespace. Its failures are tested on a stand-in."""
+
+import ipaddress
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import psutil
+import pytest
+
+from helpers import SHORT
+from wizard_agents import BotError, load
+from wizard_agents.arena import match, tournament
+from wizard_agents.arena.cluster import connected
+from wizard_env import WizardError
+
+BOTS = """
+import os, pathlib
+FLAG = pathlib.Path(__file__).with_name("die")
+
+def dies_once(turn):
+    if FLAG.exists() and turn.round == 2:
+        FLAG.unlink(missing_ok=True)
+        os._exit(1)
+    return turn.rng.choice(turn.legal)
+
+def raises(turn):
+    assert turn.hand.count("W") < 2, "two Wizards"
+    return turn.legal[0]
+"""
+
+
+def on_a_local_cluster():
+    def rows(entrants, **options):
+        return tournament(entrants, games=240, chunk=24, rules=SHORT, **options).rows()
+
+    Path("bots.py").write_text(BOTS)
+    agents = [load(spec) for spec in ("heuristic", "bots.py:dies_once", "bots.py:raises")]
+    expected = rows(agents[:2])
+    Path("bots.py").unlink()
+    Path("die").touch()
+    with connected("local"):
+        assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+        pd.testing.assert_frame_equal(rows(agents[:2], ray="local"), expected)
+        with pytest.raises(BotError, match="two Wizards") as failure:
+            rows(agents[1:], ray="local")
+        open_ports = [c.laddr for c in psutil.net_connections() if not c.raddr]
+    assert not Path("die").exists()
+    assert not failure.value.record.finished
+    assert open_ports
+    for address in open_ports:
+        assert ipaddress.ip_address(address.ip.removeprefix("::ffff:")).is_loopback, open_ports
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's network namespaces")
+def test_a_local_cluster_stays_on_loopback_and_gives_the_same_rows(tmp_path):
+    from isolated import run_isolated
+
+    run_isolated(on_a_local_cluster, tmp_path)
+
+
+@pytest.fixture
+def failing_ray(monkeypatch):
+    """A stand-in for a connected Ray, whose tasks raise the errors in `failures` in turn."""
+    from ray import exceptions
+
+    def get(task):
+        ray.tries += 1
+        if ray.failures:
+            raise ray.failures.pop()
+        return task()
+
+    ray = SimpleNamespace(
+        exceptions=exceptions,
+        failures=[],
+        tries=0,
+        is_initialized=lambda: True,
+        cluster_resources=dict,
+        put=lambda job: job,
+        remote=lambda max_retries: lambda f: SimpleNamespace(remote=lambda *a: lambda: f(*a)),
+        wait=lambda tasks: (tasks[:1], tasks[1:]),
+        get=get,
+    )
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    return ray
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("OutOfMemoryError", "ran out of memory"), ("NodeDiedError", "lost the node")],
+)
+def test_a_chunk_has_four_tries_in_all(failing_ray, name, cause):
+    error = getattr(failing_ray.exceptions, name)("Ray's own words")
+    failing_ray.failures = [error] * 3
+    assert match("rule", "rule", games=4, rules=SHORT, ray="auto").games == 4
+    failing_ray.failures, failing_ray.tries = [error] * 9, 0
+    with pytest.raises(WizardError, match=f"died 4 times.*{cause}"):
+        match("rule", "rule", games=4, rules=SHORT, ray="auto")
+    assert failing_ray.tries == 4
+
+
+def test_other_failures_of_the_cluster_become_our_messages(failing_ray):
+    failing_ray.failures = [failing_ray.exceptions.RaySystemError("the head is gone")]
+    with pytest.raises(WizardError, match=r"Ray failed with RaySystemError: .*the head is gone"):
+        match("rule", "rule", games=4, rules=SHORT, ray="auto")
