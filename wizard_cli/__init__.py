@@ -2,8 +2,11 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module, metadata
 
 __all__ = ["main"]
@@ -44,9 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
+    stops = [signal.SIGINT]
     try:
         check_choice("command", command, COMMANDS)
-        import_module(f"wizard_cli.{command}").main(rest)
+        with _stopping_on_sigterm(stops):
+            import_module(f"wizard_cli.{command}").main(rest)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `wizard replay FILE | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -56,5 +61,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt as stop:
         print("wizard: stopped.", *stop.args, file=sys.stderr)
-        return 130
+        return 128 + stops[-1]
     return 0
+
+
+@contextmanager
+def _stopping_on_sigterm(stops: list[signal.Signals]) -> Iterator[None]:
+    """Schedulers end a job with SIGTERM. It acts as Ctrl-C does, and is added to `stops`."""
+
+    def stop(*_: object) -> None:
+        stops.append(signal.SIGTERM)
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():  # only it may set a handler
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

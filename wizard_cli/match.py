@@ -26,7 +26,13 @@ def main(arguments: list[str]) -> None:
     with terminal.progress("games") as report:
         options = flags.options()
         options["progress"] = report
-        results = arena.match(flags.agent, flags.opponent, **options)
+        try:
+            results = arena.match(flags.agent, flags.opponent, **options)
+        except KeyboardInterrupt:
+            if flags.out is None:
+                raise
+            again = terminal.command_line("match", *arguments)
+            raise KeyboardInterrupt(f"Continue with: {again}") from None
     if flags.as_json:
         print(json.dumps(results.summary()))
     else:

@@ -1,7 +1,6 @@
 """`wizard play`"""
 
 import io
-import shlex
 import sys
 import time
 from contextlib import ExitStack
@@ -15,9 +14,10 @@ from wizard_agents import folders
 from wizard_cli.options import Serving, parse
 from wizard_cli.table import coach
 from wizard_cli.table.sitting import MANIFEST, RECORD, Sitting
-from wizard_cli.terminal import printable
+from wizard_cli.terminal import command_line, printable
 from wizard_env import Rules, WizardError
 from wizard_env.errors import check_int, check_number
+from wizard_env.files import user_path
 from wizard_train.config import RulesField
 
 
@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> None:
     pace = check_number("--pace", flags.pace, 0, 60)
     flags.check()
     with ExitStack() as stack:
-        sitting = _resumed(flags, flags.resume, stack) if flags.resume else _new(flags)
+        sitting = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
         if flags.web:
             from wizard_cli.table import room, server
 
@@ -84,7 +84,7 @@ def _new(flags: Play) -> Sitting:
     names = [*flags.names, *(f"Player {n + 1}" for n in range(len(flags.names), people))]
     stamp = time.strftime("%Y-%m-%d-%H%M")
     unused = (Path("games", stamp if n == 1 else f"{stamp}-{n}") for n in count(1))
-    folder = flags.out or next(filter(folders.is_unused, unused))
+    folder = user_path(flags.out) if flags.out else next(filter(folders.is_unused, unused))
     return Sitting.new(folder, flags.rules, names, (specs * bots)[:bots], flags.seed)
 
 
@@ -122,8 +122,8 @@ def _in_terminal(sitting: Sitting, pace: float) -> None:
 
 def _farewell(sitting: Sitting, flags: Play) -> str:
     if sitting.mover is None:
-        command = ["wizard", "replay", str(sitting.folder / RECORD), "--web"]
-        return f"Step through the game with: {shlex.join(command)}"
-    command = ["wizard", "play", "--resume", str(sitting.folder)]
+        replay = command_line("replay", sitting.folder / RECORD, "--web")
+        return f"Step through the game with: {replay}"
+    command = ["play", "--resume", str(sitting.folder)]
     command += ["--web"] * flags.web + ["--host", str(flags.host)] * (flags.host is not None)
-    return f"The game is saved. Go on with: {shlex.join(command)}"
+    return f"The game is saved. Go on with: {command_line(*command)}"

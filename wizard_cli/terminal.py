@@ -1,5 +1,6 @@
 """Results go to stdout and progress to stderr. Text is never read as markup."""
 
+import math
 import re
 import shlex
 import sys
@@ -58,7 +59,7 @@ def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task, logged = bar.add_task("", total=None), time.monotonic()
+    task, logged = bar.add_task("", total=None), -math.inf
 
     def report(done: int, total: int) -> None:
         nonlocal logged

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from wizard_env import WizardError
-from wizard_env.files import check_format, read_text, write_whole
+from wizard_env.files import check_format, parse_json, read_text, write_whole
 
 _MAX_MANIFEST = 1 << 26
 
@@ -57,7 +57,7 @@ def write_manifest(path: Path, manifest: dict[str, Any]) -> None:
 def read_manifest(path: Path, name: str, version: int) -> dict[str, Any]:
     text = read_text(path, _MAX_MANIFEST)
     try:
-        manifest = json.loads(text)
+        manifest = parse_json(text)
         check_format(manifest, name, version)
     except ValueError as error:
         raise WizardError(f"{path}: {error}") from None

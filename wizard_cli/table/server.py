@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import mimetypes
 import secrets
 import socket
 import threading
@@ -35,6 +36,13 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
+}
+# Windows takes these from its registry, where other programs often make scripts plain text.
+_FILE_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
 }
 _NO_SEAT = "This link is not for any seat at this table."
 
@@ -71,6 +79,8 @@ async def _read(request: Request, kind: type[Body]) -> Body:
 
 def _app(**options: Any) -> FastAPI:
     app = FastAPI(openapi_url=None, **options)
+    for suffix, kind in _FILE_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.middleware("http")
