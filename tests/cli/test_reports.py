@@ -20,7 +20,8 @@ from wizard_agents.arena.chunks import ROLES, TRUMPS
 from wizard_agents.arena.schedule import Schedule
 from wizard_cli import advice_sheets, main, sheets
 from wizard_cli.report import exports, pages, plots, write_report
-from wizard_env import Rules, load_records
+from wizard_cli.table import coach
+from wizard_env import Rules, Tables, load_records, record
 
 SMALL = "heuristic rule --games 24 --schedule 1 --out t"
 
@@ -208,7 +209,7 @@ def test_the_plots_take_tables_without_rows(tmp_path):
 
 
 def test_sixty_nearly_equal_entrants(tmp_path):
-    results = made_up(tmp_path, 60, 1440, luck=0.1, kept=(0, 1))
+    results = made_up(tmp_path, 60, 1440, luck=0.1)
     table = results.differences()
     tied = table["difference"].abs() < 1e-6
     assert 0 < tied.sum() < len(table) == 1770
@@ -249,6 +250,16 @@ def test_commands_say_when_no_decision_cost_anything(wizard):
     seat = table.loc[table["regret"] <= 0, "seat"].iloc[-1]
     out = wizard(f"regret t --game 0 --seat {seat} --agent heuristic")
     assert "no decision cost anything" in out
+
+
+def test_a_review_of_a_seat_that_had_no_choice():
+    dealt = {"dealer": 2, "hands": [["R1"], ["R2"], ["R3"]], "turned": "G1"}
+    tables = Tables.from_deals([dealt], Rules(players=3, dealer_bid="no_even_sum"))
+    while not tables.done.all():
+        tables.step(tables.mask().argmax(1))
+    review = coach.review(record(tables)[0], 2)
+    assert not review["lines"]
+    assert "forced" in review["note"]
 
 
 def broken(*arguments, **keywords):

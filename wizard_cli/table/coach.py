@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from wizard_agents import advice, load
+from wizard_agents.advice.regrets import NoChoiceError
 from wizard_env import Record, Rules, View
 
 _HINT_WORLDS, _REVIEW_WORLDS = 64, 24
@@ -38,7 +39,10 @@ def hint(view: View) -> dict[str, Any]:
 def review(game: Record, seat: int) -> dict[str, Any]:
     """The `lines` of a seat's costliest decisions, and a `note`."""
     agent = strongest(game.rules)
-    table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
+    try:
+        table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
+    except NoChoiceError:
+        return {"lines": [], "note": "All your moves were forced, so there is nothing to review."}
     lines = [
         {
             "round": row.round,

@@ -23,6 +23,10 @@ _WORLDS_AT_ONCE = 4096
 _COLUMNS = ["hand", "trump", "action", "best", "regret", "regret_low", "regret_high"]
 
 
+class NoChoiceError(WizardError):
+    """Every move was forced, as a dealer's are in a one-card round with a barred bid."""
+
+
 def regret(
     game: Record,
     agent: Spec = "champion",
@@ -46,7 +50,7 @@ def regret(
             views.append(tables.view())
             actions.append(action)
     if not views:
-        raise WizardError("this record has no choice to judge")
+        raise NoChoiceError("this record has no choice to judge")
     view = View.join(views)
     decisions = [text.decision(view, row) for row in range(len(view))]
     labels = pd.DataFrame({"round": view.round, "seat": view.seat, "decision": decisions})
