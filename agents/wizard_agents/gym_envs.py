@@ -169,7 +169,8 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
     def _final(self, terminated: Bools, illegal: Bools) -> Info:
         """The last observation and info of the games that have ended; None at the other tables."""
         rows, last = np.flatnonzero(terminated), np.full(self.num_envs, None, object)
-        for table, seen in zip(rows, self.tables.observe(rows, self.seats[rows]), strict=True):
+        observations = self.tables.observe(rows, self.seats[rows])
+        for table, seen in zip(rows.tolist(), observations, strict=True):
             last[table] = seen
             if self.render_mode == "human":
                 self._render(table)

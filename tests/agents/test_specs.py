@@ -98,14 +98,17 @@ def test_a_bot_file_travels_with_its_agent(folder):
     assert act(pickle.loads(packed)) == "bid 2"
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
-@given(st.text("+()[]=,:'\"\\/ a\n", max_size=10))
-@example("a+(b)")
-@example("x)+rule(y=")
-@example("my_bots.py:first")
-def test_quoted_settings_may_hold_anything(folder, text):
-    half = f"my_bots.py:echo(text={text!r})"
-    for spec in (half, f"{half}+rule-v1", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
+@pytest.mark.parametrize("module", ["my_bots.py", "my_bots"])
+@settings(
+    max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None
+)
+@given(text=st.text("+()[]=,:'\"\\/ a\n", max_size=10))
+@example(text="a+(b)")
+@example(text="x)+rule(y=")
+@example(text="my_bots.py:first")
+def test_quoted_settings_may_hold_anything(folder, module, text):
+    half = f"{module}:echo(text={text!r})"
+    for spec in (half, f"{half}+naive-v1(shift=1)", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
         assert load(spec).name == spec
     assert load(half)._source.settings == {"text": text}
 

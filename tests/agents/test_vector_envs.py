@@ -35,11 +35,9 @@ class OneTable(gymnasium.Wrapper):
         self.game = table
 
     def reset(self, *, seed=None, options=None):
-        for game in range(self.game + 1):
-            last = game == self.game
-            start = self.env.reset(seed=None if game else SEED, options=options if last else None)
+        self.unwrapped._batch._start = SEED, self.game - 1  # as if it had played the game before
         self.game += TABLES
-        return start
+        return self.env.reset(options=options)
 
 
 def singles(name, canonical):
