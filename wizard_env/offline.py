@@ -45,7 +45,7 @@ def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
         kept = np.unique(_firsts((g.rules, g.opening_scores, g.rounds) for g in records))
     deals = _firsts(tuple(round_.deal for round_ in game.rounds) for game in records)
     arrays = _replay([records[index] for index in kept])
-    data = Dataset(*arrays._replace(games=kept[arrays.games]))
+    data = Dataset._make(arrays._replace(games=kept[arrays.games]))
     data.deals = deals[data.games]
     return data
 

@@ -28,7 +28,7 @@ def evaluate(
         job = make_job([agent, opponent], True, options, stream="selection")
         seats = tallies.seats_of(job.play(0).rows, config.rules.players)
         by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
-        line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"].drop("deals")
+        line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]
         metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}
     return {name: value for part in team.gather(metrics) for name, value in part.items()}
 

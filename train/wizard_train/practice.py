@@ -11,6 +11,7 @@ from scipy.special import softmax
 from torch import nn
 
 from wizard_agents import Agent, load
+from wizard_agents.agent import all_hashes
 from wizard_agents.network import NetworkAgent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables, WizardError, scoring
@@ -61,7 +62,7 @@ class Practice:
     @property
     def hashes(self) -> dict[str, str]:
         """Of the files behind the other agents."""
-        return {name: sha for agent in self._agents for name, sha in agent.hashes.items()}
+        return all_hashes(self._agents)
 
     def _load(self, spec: str) -> Agent:
         if get_close_matches(spec, [SELF, PAST], cutoff=0.75) and not Path(spec).exists():

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from wizard_agents import folders
-from wizard_agents.agent import Agent, BotError, Pair
+from wizard_agents.agent import Agent, BotError, Pair, all_hashes
 from wizard_agents.arena import workers as ways
 from wizard_agents.arena.chunks import Job
 from wizard_agents.arena.cluster import on_ray
@@ -114,7 +114,7 @@ def settings(job: Job) -> dict[str, Any]:
     return {
         "kind": "match" if job.schedule.is_match else "tournament",
         "entrants": list(job.names),
-        "hashes": {name: sha for agent in job.agents for name, sha in agent.hashes.items()},
+        "hashes": all_hashes(job.agents),
         "rules": job.rules.to_dict(),
         "games": len(job.schedule) * job.rules.players,
         "games_asked": job.schedule.games,
