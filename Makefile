@@ -25,6 +25,7 @@ lint: $(VENV)/.wizard-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 pytest: $(VENV)/.wizard-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal

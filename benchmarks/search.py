@@ -14,9 +14,10 @@ import pandas as pd
 
 from wizard_agents import load
 from wizard_agents.arena import match
-from wizard_agents.arena.intervals import Estimate, mean_interval
+from wizard_agents.arena.stats.intervals import Estimate, mean_interval
 from wizard_agents.seating import Seating
-from wizard_env import Tables, scoring
+from wizard_env import Tables
+from wizard_env.engine import scoring
 
 SEED, PLAYERS = 2030, 4
 GAMES = {4: 720, 16: 720, 64: 1200, 128: 960}  # against the champion, by worlds

@@ -8,9 +8,9 @@ They share no code with `rule` or `naive`, and each is about as strong as `rule`
 import numpy as np
 
 from wizard_env import NO_CARD, NO_SUIT, Phase, View
-from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, JESTER, RANK_OF, SUIT_OF, WIZARD
-from wizard_env.tricks import overtakes
+from wizard_env.games.base.tricks import overtakes
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 RANK, SUIT, CARD = RANK_OF[:CARDS], SUIT_OF[:CARDS], np.arange(CARDS)
 

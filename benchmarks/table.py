@@ -11,13 +11,13 @@ from time import perf_counter
 import numpy as np
 
 from wizard_cli.table.room import Room
-from wizard_cli.table.sitting import Sitting
+from wizard_cli.table.session import GameSession
 from wizard_env import Rules
 
 
 async def game(folder: Path, hints: bool) -> None:
     """One person, who takes the first legal move, and three champions."""
-    sitting = Sitting.new(folder, Rules(), ["person"], ["champion"] * 3, seed=1)
+    sitting = GameSession.new(folder, Rules(), ["person"], ["champion"] * 3, seed=1)
     room, moves, choices, hint = Room(sitting), [], [], None
     while (mover := sitting.mover) is not None:
         if mover == 0:

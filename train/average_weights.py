@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from wizard_agents.weights import load_weights, save_weights
+from wizard_agents.neural.weights import load_weights, save_weights
 
 
 def average(paths: list[str], out: Path) -> None:

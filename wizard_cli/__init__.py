@@ -42,8 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(metadata.version("wizard-lab") if command == "--version" else USAGE)
         return 0
 
-    from wizard_cli.terminal import printable
-    from wizard_env.errors import WizardError, check_choice
+    from wizard_cli.output.terminal import printable
+    from wizard_env.support.checks import check_choice
+    from wizard_env.support.errors import WizardError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         check_choice("command", command, COMMANDS)
         with _stopping_on_sigterm(stops):
-            import_module(f"wizard_cli.{command}").main(rest)
+            import_module(f"wizard_cli.commands.{command}").main(rest)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `wizard replay FILE | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

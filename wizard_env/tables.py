@@ -7,15 +7,24 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_env import streams
-from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import OVER
-from wizard_env.deals import Deal, DealSource, Shuffler, Stack
-from wizard_env.errors import IllegalActionError, WizardError, check_int
-from wizard_env.families import parts
-from wizard_env.packing import packing
-from wizard_env.rules import Rules
-from wizard_env.state import State
+from wizard_env.engine import rng
+from wizard_env.engine.deals import (
+    Deal,
+    DealSource,
+    Dealt,
+    Shuffler,
+    Stack,
+    check_scores,
+    hand_format,
+    name_deals,
+    opening_scores,
+)
+from wizard_env.engine.game import TrickTakingGame
+from wizard_env.rules import Rules, checked_rules
+from wizard_env.support.arrays import Array, Bools, Floats, Ints
+from wizard_env.support.checks import check_int, check_ints
+from wizard_env.support.errors import IllegalActionError, WizardError
 from wizard_env.view import View
 
 MAX_TABLES = 1 << 20
@@ -39,16 +48,31 @@ class Sheet(NamedTuple):
     points: Ints  # [table, round, seat]
 
 
+class History(NamedTuple):
+    """All that some tables have dealt and played, from which they can be played again."""
+
+    deals: list[list[Deal]]  # [table][round] up to the round in play
+    actions: list[Ints]  # [table][move]
+    opening_scores: Ints  # [table, seat]
+    noise_keys: Array  # [table] uint64
+
+
 class Tables:
-    """A batch of games, each at its own phase and round.
+    """A batch of games, each at its own phase and round. Nothing else touches their state.
 
-    A deal depends only on `seed`, `stream`, the table's game number and the round. `games`
-    numbers the tables (0, 1, ... by default); tables with one number get the same cards. With
-    `hand_sizes`, each table plays only the round of its game that has that hand size; `rounds`
-    picks that round by its number instead, from 1.
-    `scores` are `[table, seat]` totals to start from.
+    Args:
+        count: The number of tables.
+        rules: The rules at all of them; by default the standard ones.
+        seed: Decides the deals and `noise()`.
+        games: Each table's game number; by default 0, 1 and so on. A deal depends only on the
+            seed, the stream, this number and the round, so equal numbers get the same cards.
+        hand_sizes: If given, each table plays only the round of its game with this hand size.
+        rounds: The same by the round's number, from 1.
+        scores: `[table, seat]` totals to start from.
+        stream: Any name. Streams of one seed have unrelated deals.
 
-    `where`, in any method, picks tables by a `[table]` mask or by their indices.
+    In every method, `where` picks tables by a `[table]` mask or by their indices, and None
+    stands for all of them.
     """
 
     def __init__(
@@ -65,8 +89,8 @@ class Tables:
     ) -> None:
         rules = checked_rules(rules)
         seed = check_int("the seed", seed, 0)
-        self._set_up(count, rules, Shuffler(rules, streams.stream_key("deals", stream, seed)))
-        self._noise_key = streams.stream_key("noise", stream, seed)
+        self._set_up(count, rules, Shuffler(rules, rng.stream_key("deals", stream, seed)))
+        self._noise_key = rng.stream_key("noise", stream, seed)
         self._next_game = 0
         self.restart(self._all, games=games, hand_sizes=hand_sizes, rounds=rounds)
         if scores is not None:
@@ -82,8 +106,7 @@ class Tables:
 
     def _set_up(self, count: int, rules: Rules, deals: DealSource) -> None:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
-        self._parts = parts(rules.family)
-        self._game = self._parts.game(count, rules, deals)
+        self._game: TrickTakingGame = rules.spec.game(count, rules, deals)
         self._all = np.arange(count)
         self._noise_keys = np.zeros(count, np.uint64)  # [table] of its game
         self._legal: Bools  # [table, action]
@@ -95,30 +118,47 @@ class Tables:
     def from_deals(
         cls, deals: Sequence[Mapping[str, Any]], rules: Rules | None = None, seed: int = 0
     ) -> Self:
-        """One table for each deal, playing that one round. `seed` only sets `noise()`.
+        """One table for each of the `deals`, which plays that one round under `rules`.
 
-        A deal has `dealer`, `hands` and `turned`, and may have `round` and opening `scores`.
+        A deal is a dict of `dealer`, `hands` (card names by seat) and `turned`. It may also have
+        a `round` number and opening `scores`. `seed` decides only `noise()`.
         """
         rules = checked_rules(rules)
         check_int("the number of deals", len(deals), 1, MAX_TABLES)
         games = [[Deal.parse(deal, rules)] for deal in deals]
-        return cls._from_games(games, rules, [opening_scores(d, rules) for d in deals], seed)
+        key = rng.stream_key("noise", "given", check_int("the seed", seed, 0))
+        scores = [opening_scores(deal, rules) for deal in deals]
+        return cls.from_games(games, rules, scores, rng.draw(key, np.arange(len(games))))
 
     @classmethod
-    def _from_games(
-        cls, games: Sequence[Sequence[Deal]], rules: Rules, scores: ArrayLike, seed: int = 0
+    def from_games(
+        cls, games: Sequence[Sequence[Deal]], rules: Rules, scores: ArrayLike, noise_keys: ArrayLike
     ) -> Self:
+        """Tables at the start of games whose deals are given. Records are replayed on these."""
         first, last = np.array([(game[0].round, game[-1].round) for game in games]).T
-        return cls._from_stack(Stack.of(games, rules), rules, first, last, scores, seed)
+        return cls._from_stack(Stack.of(games, rules), rules, first, last, scores, noise_keys)
+
+    @classmethod
+    def from_view(cls, view: View, rows: Ints, dealt: Dealt, noise_keys: ArrayLike) -> Self:
+        """A table for each of the view's `rows`, at its round's start and with the cards `dealt`.
+
+        It has the view's score sheet, and ends with the round. Determinization builds on these.
+        """
+        rounds = view.round[rows]
+        stack = Stack(dealt, np.arange(len(rows)) - rounds)
+        tables = cls._from_stack(stack, view.rules, rounds, rounds, view.scores[rows], noise_keys)
+        s = tables._game.state
+        s.sheet_bids, s.sheet_tricks = view.sheet_bids[rows], view.sheet_tricks[rows]
+        s.sheet_points = view.sheet_points[rows]
+        return tables
 
     @classmethod
     def _from_stack(
-        cls, stack: Stack, rules: Rules, first: Ints, last: Ints, scores: ArrayLike, seed: int = 0
+        cls, stack: Stack, rules: Rules, first: Ints, last: Ints, scores: ArrayLike, keys: ArrayLike
     ) -> Self:
         tables = cls.__new__(cls)
         tables._set_up(len(first), rules, stack)
-        key = streams.stream_key("noise", "given", check_int("the seed", seed, 0))
-        tables._noise_keys = streams.draw(key, tables._all)
+        tables._noise_keys = np.array(keys, np.uint64)
         tables._game.start(tables._all, tables._all, first, last)
         tables._open_with(scores)
         tables._legal = tables._game.legal()
@@ -129,7 +169,7 @@ class Tables:
 
     def select(self, where: ArrayLike) -> Self:
         """Copies of the chosen tables. An index may repeat, to try several actions at one."""
-        rows, tables = self._rows(where), copy.copy(self)
+        rows, tables = self.indices(where), copy.copy(self)
         tables._set_up(len(rows), self.rules, self._game.deals)
         tables._game.state.copy_from(self._game.state, rows)
         for name in ("_noise_keys", "_legal", "_opening", "_single", "_only"):
@@ -138,16 +178,17 @@ class Tables:
 
     @property
     def rules(self) -> Rules:
+        """The rules at all of these tables."""
         return self._game.rules
 
     @property
     def games(self) -> Ints:
-        """[table] game numbers."""
+        """[table] the number of each table's game."""
         return self._game.state.game.copy()
 
     @property
     def phase(self) -> Ints:
-        """[table] a `Phase`."""
+        """[table] the kind of decision that is due, as a `Phase`."""
         return self._game.state.phase.copy()
 
     @property
@@ -162,7 +203,7 @@ class Tables:
 
     @property
     def scores(self) -> Ints:
-        """[table, seat] totals."""
+        """[table, seat] the totals of the finished rounds."""
         return self._game.state.scores.copy()
 
     @property
@@ -170,44 +211,70 @@ class Tables:
         """[table] the rounds that have been scored."""
         return self._game.state.rounds_played.copy()
 
+    @property
+    def round(self) -> Ints:
+        """[table] the number of the round in play, from 1; of the last one at a finished table."""
+        return self._game.state.round.copy()
+
+    @property
+    def plays(self) -> Ints:
+        """[table] how many cards have been played in that round."""
+        return self._game.state.plays.copy()
+
     def mask(self) -> Bools:
         """[table, action] what the seat to act may do; nothing at a finished table."""
         return self._legal.copy()
 
     def view(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> View:
         """What `seat` (one, or one for each chosen table) knows; by default the seat to act."""
-        s, rows = self._game.state, self._rows(where)
+        s, rows = self._game.state, self.indices(where)
         seats = self._seats(rows, seat)
         legal = self._legal.take(rows, axis=0)
         legal[seats != s.seat[rows]] = False
-        seen = self._parts.observe(s, self.rules, rows, seats)
+        seen = self.rules.spec.observe(s, self.rules, rows, seats)
         sheet = (a.take(rows, axis=0) for a in (s.sheet_bids, s.sheet_tricks, s.sheet_points))
-        return self._parts.view(self.rules, seen, legal, seats, *sheet)
+        return self.rules.spec.view(self.rules, seen, legal, seats, *sheet)
 
     def observe(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> Ints:
         """[table, feature] int8 observations, for the same tables and seats as `view`."""
-        rows = self._rows(where)
-        return self._parts.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
+        rows = self.indices(where)
+        return self.rules.spec.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
 
     def _seats(self, rows: Ints, seat: ArrayLike | None) -> Ints:
         if seat is None:
             return self._game.state.seat[rows]
-        return _ints("seat", seat, len(rows), self.rules.players - 1)
+        return check_ints("seat", seat, len(rows), self.rules.players - 1)
 
     def noise(self) -> Floats:
         """[table] the random number in [0, 1) that belongs to each table's next decision."""
         s = self._game.state
-        return streams.uniform(streams.draw(self._noise_keys, s.round, s.seat, s.moves))
+        return rng.uniform(rng.draw(self._noise_keys, s.round, s.seat, s.moves))
 
     def sheet(self) -> Sheet:
+        """The score sheet: each round's bids, tricks, dealer, trump and points."""
         s = self._game.state
         columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps, s.sheet_points
         return Sheet(*(column.astype(np.int64) for column in columns))
 
     def privileged(self) -> Privileged:
-        """Every hand and bid."""
+        """Every hand and bid. This is for critics and analysis; never show it to an agent."""
         s = self._game.state
-        return Privileged(packing(self.rules).unpack(s.hands), s.bids.copy())
+        return Privileged(hand_format(self.rules).unpack(s.hands), s.bids.copy())
+
+    def history(self, where: ArrayLike | None = None) -> History:
+        """All that the chosen tables have dealt and played. Like `privileged`, it shows all."""
+        s, rows = self._game.state, self.indices(where)
+        spans = [range(s.first_round[row], s.round[row] + 1) for row in rows]
+        rounds = np.concatenate(spans)
+        dealt = self._game.deals.deal(s.game[rows].repeat(list(map(len, spans))), rounds)
+        named = iter(name_deals(dealt, rounds, self.rules))
+        deals = [[next(named) for _ in span] for span in spans]
+        actions = [s.log[: s.moves[row], row].copy() for row in rows]
+        return History(deals, actions, self._opening[rows], self._noise_keys[rows])
+
+    def end_with_this_round(self) -> None:
+        """Makes each game stop after the round in play, so that its last trick can be seen."""
+        self._game.state.last_round[:] = self._game.state.round
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
         """Plays one action at each table and returns the `[table, seat]` points that it paid.
@@ -215,7 +282,7 @@ class Tables:
         `actions` has an entry for each chosen table; finished tables ignore theirs. If any
         action is illegal, this raises `IllegalActionError` and no table changes.
         """
-        rows, given = self._rows(where), np.asarray(actions)
+        rows, given = self.indices(where), np.asarray(actions)
         if given.shape != rows.shape or (given.dtype.kind not in "iu" and given.size):
             if len(rows) == 1 and not self.done[rows[0]]:
                 raise self._illegal(rows[0], f"{given.tolist()}, which is not one action number")
@@ -258,27 +325,28 @@ class Tables:
     ) -> None:
         """Starts new games, by default at the finished tables and with the next unused numbers.
 
+        `games`, `hand_sizes` and `rounds` are as in the constructor, for the chosen tables.
         A table that plays single rounds keeps its hand size or round, unless a new one is given.
         """
         if isinstance(self._game.deals, Stack):
             raise WizardError("tables made from given deals have no further games to start")
-        rows = self._rows(self.done if where is None else where)
+        rows = self.indices(self.done if where is None else where)
         _check_distinct(rows)
         if games is None:
             games = self._next_game + np.arange(len(rows))
-        numbers = _ints("games", games, len(rows), MAX_GAME)
+        numbers = check_ints("games", games, len(rows), MAX_GAME)
         sizes, only = self._single[rows], self._only[rows]
         if hand_sizes is not None and rounds is not None:
             raise WizardError("give hand_sizes or rounds, not both")
         if hand_sizes is not None:
             sizes, only = self._sizes(hand_sizes, len(rows)), np.zeros_like(only)
         elif rounds is not None:
-            only = _ints("rounds", rounds, len(rows), len(self.rules.hand_sizes), low=1)
+            only = check_ints("rounds", rounds, len(rows), len(self.rules.hand_sizes), low=1)
             sizes = np.take(self.rules.hand_sizes, only - 1)
         if not len(rows):
             return
         self._single[rows], self._only[rows], self._opening[rows] = sizes, only, 0
-        self._noise_keys[rows] = streams.draw(self._noise_key, numbers)
+        self._noise_keys[rows] = rng.draw(self._noise_key, numbers)
         self._next_game = max(self._next_game, int(numbers.max()) + 1)
 
         # Where several rounds share a hand size, as in Maximus, games take them in turn.
@@ -289,62 +357,25 @@ class Tables:
         self._legal = self._game.legal()
 
     def _sizes(self, hand_sizes: ArrayLike, count: int) -> Ints:
-        sizes = _ints("hand_sizes", hand_sizes, count, self.rules.largest_hand)
+        sizes = check_ints("hand_sizes", hand_sizes, count, self.rules.largest_hand)
         if missing := set(sizes.tolist()) - set(self.rules.hand_sizes):
             raise WizardError(
                 f"no round has hand size {min(missing)}; the schedule is {self.rules.hand_sizes}"
             )
         return sizes
 
-    def _rows(self, where: ArrayLike | None) -> Ints:
+    def indices(self, where: ArrayLike | None) -> Ints:
+        """[row] the indices of the tables that `where` picks."""
         if where is None:
             return self._all
         chosen = np.asarray(where)
         if chosen.dtype != np.bool_:
-            return _ints("where", chosen, chosen.size, len(self) - 1)
+            return check_ints("where", chosen, chosen.size, len(self) - 1)
         if chosen.shape != self._all.shape:
             raise WizardError(f"where has shape {chosen.shape}, for {len(self)} tables")
         return chosen.nonzero()[0]
 
 
-def checked_rules(rules: Rules | None) -> Rules:
-    if not isinstance(rules, Rules | None):
-        raise WizardError(f"rules must be a Rules, such as Rules(players=4), not {rules!r}")
-    return rules or Rules()
-
-
-def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
-    """The totals that a given deal starts from."""
-    scores, most = deal.get("scores", [0] * rules.players), State.max_score
-    if not isinstance(scores, list | tuple) or len(scores) != rules.players:
-        raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
-    totals = [check_int("a score", score, -most, most) for score in scores]
-    check_scores(np.array(totals), rules)
-    return totals
-
-
-def check_scores(totals: Ints, rules: Rules) -> None:
-    kind = parts(rules.family).game.state_class
-    unit, most = kind.score_unit, kind.max_score
-    if (wrong := totals[(totals % unit != 0) | (np.abs(totals) > most)]).size:
-        kind_ = f"a multiple of {unit}" if unit > 1 else "a whole number"
-        raise WizardError(f"a score is {kind_} up to {most:,}, not {wrong[0]}")
-
-
 def _check_distinct(rows: Ints) -> None:
     if len(rows) > 1 and np.bincount(rows).max() > 1:
         raise WizardError("where names a table twice")
-
-
-def _ints(name: str, values: ArrayLike, count: int, high: int, low: int = 0) -> Ints:
-    """[count] a fresh int64 array from one number or `count` of them, from `low` to `high`."""
-    array = np.asarray(values)
-    if array.shape not in ((), (count,)) or (array.dtype.kind not in "iu" and array.size):
-        raise WizardError(
-            f"{name} must be one whole number or {count} of them, "
-            f"not an array of {array.dtype} with shape {array.shape}"
-        )
-    if array.size and (array.min() < low or array.max() > high):
-        wrong = array[(array < low) | (array > high)][0]
-        raise WizardError(f"{name} must be from {low} to {high:,}, not {wrong}")
-    return np.full(count, array, np.int64)

@@ -3,45 +3,67 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_env._types import Bools, Ints
-from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, SUITS
-from wizard_env.errors import WizardError
-from wizard_env.layout import LAYOUT, Layout
-from wizard_env.observation import count_from
+from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT
+from wizard_env.engine.layout import Layout
+from wizard_env.engine.observation import count_from
 from wizard_env.rules import Rules
+from wizard_env.support.arrays import Bools, Ints
+from wizard_env.support.errors import WizardError
+
+
+class _OfTheGame:
+    """A class attribute that each game's view sets. On `View` itself, it is the base game's."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, view: "View | None", owner: type) -> Any:
+        return getattr((Rules() if view is None else view.rules).spec.view, self._name)
 
 
 @dataclass(eq=False)
 class View:
-    """All that one seat at each of some tables may know.
+    """All that one seat at each of some tables may know: its information state.
 
-    It holds copies, and no way back to the tables. Its seats are the table's own numbers.
+    It holds copies, and no way back to the tables. Its seats are the table's own numbers. Get one
+    from `Tables.view` or `View.from_observations`. The editions' views have further fields.
     """
 
-    layout: ClassVar[Layout] = LAYOUT
-    suits: ClassVar[str] = SUITS
+    layout = cast(Layout, _OfTheGame())
+    """Where each field lies in an observation."""
+    suits = cast(str, _OfTheGame())
+    """The suits' letters, in the order of their numbers."""
 
     rules: Rules
-    observations: Ints  # [table, feature]
-    legal: Bools  # [table, action] all False unless `seat` is to act
-    seat: Ints  # [table] whose view this is
-    sheet_bids: Ints  # [table, round, seat] of finished rounds, else NO_BID
-    sheet_tricks: Ints  # [table, round, seat] of finished rounds, else 0
-    sheet_points: Ints  # [table, round, seat] likewise
+    """The rules at all of these tables."""
+    observations: Ints
+    """[table, feature] the raw int8 observations, from which the other fields are read."""
+    legal: Bools
+    """[table, action] the action mask. It is all False unless `seat` is to act."""
+    seat: Ints
+    """[table] the seat whose view this is."""
+    sheet_bids: Ints
+    """[table, round, seat] the bids of the finished rounds, and NO_BID for the others."""
+    sheet_tricks: Ints
+    """[table, round, seat] the tricks taken in the finished rounds, and 0 for the others."""
+    sheet_points: Ints
+    """[table, round, seat] the points of the finished rounds, and 0 for the others."""
 
     @classmethod
     def from_observations(
         cls, observations: ArrayLike, masks: ArrayLike, rules: Rules, seat: ArrayLike = 0
     ) -> "View":
-        """The view of an observer in `seat`. Observations hold no score sheet, so it is blank."""
-        from wizard_env.families import parts  # which lists this class
+        """The view behind `[table, feature]` `observations` and `[table, action]` `masks`.
 
-        kind = parts(rules.family).view
+        They must come from games under `rules`. `seat` is the observer's number, for all tables or
+        for each. Observations hold no score sheet, so the view's is blank.
+        """
+        kind = rules.spec.view
         size = kind.layout.size
         seen, legal = np.array(observations, np.int8), np.array(masks, np.bool_)
         count, actions = len(np.atleast_1d(seen)), len(rules.action_names)
@@ -60,13 +82,13 @@ class View:
         return len(self.seat)
 
     def select(self, rows: Ints | Bools) -> Self:
-        """The view of some of these tables, given by index or by mask."""
+        """The view of some of these tables, which `rows` gives by index or by mask."""
         rows = np.arange(len(self))[rows]
         return type(self)(self.rules, *(array.take(rows, axis=0) for array in self._arrays))
 
     @classmethod
     def join(cls, views: Sequence[Self]) -> Self:
-        """One view of the tables of several, which share their rules."""
+        """One view of the tables of several `views`, which share their rules."""
         arrays = zip(*(view._arrays for view in views), strict=True)
         return type(views[0])(views[0].rules, *map(np.concatenate, arrays))
 
@@ -77,7 +99,7 @@ class View:
 
     @cached_property
     def phase(self) -> Ints:
-        """[table] a `Phase`."""
+        """[table] the kind of decision that is due, as a `Phase`."""
         return self._one_hot("phase")
 
     @cached_property
@@ -87,7 +109,7 @@ class View:
 
     @cached_property
     def round(self) -> Ints:
-        """[table] from 1."""
+        """[table] the round's number, from 1."""
         return self._field("round")[:, 0].astype(np.int64)
 
     @cached_property
@@ -97,12 +119,12 @@ class View:
 
     @cached_property
     def dealer(self) -> Ints:
-        """[table]"""
+        """[table] the dealer's seat."""
         return self._seats("dealer")[:, 0]
 
     @cached_property
     def turned(self) -> Ints:
-        """[table] a card, or NO_CARD."""
+        """[table] the face-up card, or NO_CARD."""
         return self._one_hot("turned")
 
     @cached_property
@@ -125,22 +147,22 @@ class View:
 
     @cached_property
     def bids(self) -> Ints:
-        """[table, seat] NO_BID where not made or not shown."""
+        """[table, seat] the bids, and NO_BID where one is not made yet or is hidden."""
         return self._by_seat("bids")
 
     @cached_property
     def tricks(self) -> Ints:
-        """[table, seat] taken in this round."""
+        """[table, seat] the tricks taken in this round."""
         return self._by_seat("tricks")
 
     @cached_property
     def scores(self) -> Ints:
-        """[table, seat] totals."""
+        """[table, seat] the totals of the earlier rounds."""
         return 1000 * self._by_seat("score_thousands") + 10 * self._by_seat("score_tens")
 
     @cached_property
     def voids(self) -> Bools:
-        """[table, seat, suit] has failed to follow the suit in this round."""
+        """[table, seat, suit] whether the seat has failed to follow the suit in this round."""
         return np.stack([self._by_seat(f"void_{suit}") > 0 for suit in self.suits], axis=-1)
 
     @cached_property
@@ -175,7 +197,7 @@ class View:
 
     @cached_property
     def history_seats(self) -> Ints:
-        """[table, play] who played them, then NO_SEAT."""
+        """[table, play] who played each card of `history`, then NO_SEAT."""
         trick, turn = np.divmod(np.arange(self.history.shape[1]), self.rules.players)
         seats = (self._seats("leaders").take(trick, 1, mode="clip") + turn) % self.rules.players
         return np.where(self.history == NO_CARD, NO_SEAT, seats)
@@ -190,11 +212,11 @@ class View:
         return unseen
 
     def details(self, table: int) -> dict[str, Any]:
-        """What only this edition has, at one table and in plain values."""
+        """The fields that only this edition has, at one `table` and as plain Python values."""
         return {}
 
     def remarks(self, table: int, names: Sequence[str]) -> list[str]:
-        """The same in words, with these names for the seats."""
+        """The `details` of one `table` as sentences, with these `names` for the seats."""
         return []
 
     def _field(self, name: str) -> Ints:
@@ -223,3 +245,8 @@ class View:
     def _rows(self) -> Ints:
         """[table, 1] where each observation starts in the flattened array."""
         return np.arange(len(self))[:, None] * self.layout.size
+
+
+def observation_layout(rules: Rules) -> dict[str, slice]:
+    """Each field's slice in an observation of a game under `rules`."""
+    return dict(rules.spec.view.layout.slices)

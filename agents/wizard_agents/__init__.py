@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from wizard_agents.agent import Agent, BotError
+from wizard_agents.envs.policy import policy
+from wizard_agents.envs.wrappers import CanonicalFeatures, VectorCanonicalFeatures
 from wizard_agents.features import Features, encode
-from wizard_agents.policy import policy
-from wizard_agents.specs import load
-from wizard_agents.turn import Turn
-from wizard_agents.wrappers import CanonicalFeatures, VectorCanonicalFeatures
+from wizard_agents.loading.specs import load
+from wizard_agents.loading.turn import Turn
 
 if TYPE_CHECKING:
     from torch import nn
@@ -31,7 +31,7 @@ __all__ = [
 
 def load_weights(path: str | Path, network: "nn.Module") -> Agent:
     """The agent that plays `network`, one of your own, with the weights in `path`."""
-    from wizard_agents import weights  # loads torch
+    from wizard_agents.neural import weights  # loads torch
 
     return weights.load_weights(path, network)
 
@@ -39,6 +39,6 @@ def load_weights(path: str | Path, network: "nn.Module") -> Agent:
 for _id, _name in (("Wizard-v0", "Seat"), ("WizardBid-v0", "Bid")):
     gymnasium.register(
         _id,
-        entry_point=f"wizard_agents.gym_envs:{_name}Env",
-        vector_entry_point=f"wizard_agents.gym_envs:{_name}VectorEnv",
+        entry_point=f"wizard_agents.envs.single_seat:{_name}Env",
+        vector_entry_point=f"wizard_agents.envs.single_seat:{_name}VectorEnv",
     )

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from wizard_env import Phase, Rules, View, WizardError
-from wizard_env._types import Floats, Ints
-from wizard_env.records import Record
+from wizard_env import Rules, View, WizardError
+from wizard_env.cards import is_card_play
+from wizard_env.records.values import Record
+from wizard_env.support.arrays import Floats, Ints
 
 
 class BotError(WizardError):
@@ -43,7 +44,7 @@ class Agent(ABC):
         """The SHA-256 of the weights or code behind it, by name."""
         return {}
 
-    def _chances(self, view: View, noise: Floats) -> Floats:
+    def _probs(self, view: View, noise: Floats) -> Floats:
         """[table, action] how much it favours each action; they sum to 1."""
         return np.eye(view.legal.shape[1])[self.act(view, noise)]
 
@@ -82,7 +83,7 @@ class Pair(Agent):
 
     def act(self, view: View, noise: Floats) -> Ints:
         actions = np.zeros(len(view), np.int64)
-        playing = view.phase >= Phase.PLAY
+        playing = is_card_play(view.phase)
         for agent, turns in ((self.bidder, ~playing), (self.player, playing)):
             if (rows := turns.nonzero()[0]).size:
                 with blaming(rows):

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, cast
 import gymnasium
 import numpy as np
 
-from wizard_agents.gym_envs import Info, SeatVectorEnv
-from wizard_agents.wrappers import _flat, _space
+from wizard_agents.envs.single_seat import Info, SeatVectorEnv
+from wizard_agents.envs.wrappers import _flat, _space
 from wizard_env import IllegalActionError, WizardError
-from wizard_env._types import Array, Bools, Ints
-from wizard_env.episodes import check_reset_options
-from wizard_env.errors import check_choice, require
+from wizard_env.adapters.config import check_reset_options
+from wizard_env.support.arrays import Array, Bools, Ints
+from wizard_env.support.checks import check_choice
+from wizard_env.support.errors import require
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -126,7 +127,7 @@ class WizardVecEnv(VecEnv):
         if actions.shape != on_deal.shape:
             raise IllegalActionError(f"expected {self.num_envs} action numbers, one a table")
         trial = self._given.tables.select(self._all)
-        trial.step(self._given._episodes.screen(actions, trial)[0][on_deal], on_deal)
+        trial.step(self._given._config.screen(actions, trial)[0][on_deal], on_deal)
         usual, given = (
             self._game._advance(actions, ~on_deal),
             self._given._advance(actions, on_deal),

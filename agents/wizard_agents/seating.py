@@ -7,8 +7,8 @@ import numpy as np
 from wizard_agents.agent import Agent, blaming, roles
 from wizard_agents.identity import is_ours, is_unchanged, original_name
 from wizard_env import Tables
-from wizard_env._types import Ints
-from wizard_env.cards import PLAY
+from wizard_env.cards import is_card_play
+from wizard_env.support.arrays import Ints
 
 OPEN = -1  # a seat that the caller plays
 
@@ -43,7 +43,7 @@ class Seating:
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
         noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
-        parts = self._part_of[2 * movers + (tables.phase >= PLAY)]
+        parts = self._part_of[2 * movers + (is_card_play(tables.phase))]
         for index, agent in enumerate(self._parts):
             if (rows := (parts == index).nonzero()[0]).size:
                 with blaming(rows):

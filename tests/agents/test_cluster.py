@@ -13,7 +13,7 @@ import pytest
 from helpers import SHORT
 from wizard_agents import BotError, load
 from wizard_agents.arena import match, tournament
-from wizard_agents.arena.cluster import connected
+from wizard_agents.arena.running.cluster import connected
 from wizard_env import WizardError
 
 BOTS = """

@@ -4,7 +4,8 @@ import torch
 
 from helpers import every_game, moments, position
 from wizard_agents import encode, features
-from wizard_agents.network import Batch, Network
+from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.network import Network
 from wizard_env import Rules, Tables
 
 CPU = torch.device("cpu")

@@ -16,10 +16,12 @@ from hypothesis import strategies as st
 from helpers import SAMPLES
 from wizard_agents import advice, arena
 from wizard_agents.arena import Results, suite
-from wizard_agents.arena.chunks import ROLES, TRUMPS
-from wizard_agents.arena.schedule import Schedule
-from wizard_cli import advice_sheets, main, sheets
-from wizard_cli.report import exports, pages, plots, write_report
+from wizard_agents.arena.running.chunks import ROLES, TRUMPS
+from wizard_agents.arena.running.schedule import Schedule
+from wizard_cli import main
+from wizard_cli.commands.report import write_report
+from wizard_cli.output import advice_tables, result_tables
+from wizard_cli.report import exports, pages, plots
 from wizard_cli.table import coach
 from wizard_env import Rules, Tables, load_records, record
 
@@ -28,7 +30,7 @@ SMALL = "heuristic rule --games 24 --schedule 1 --out t"
 
 @pytest.fixture(autouse=True)
 def few_resamples(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 3)
+    monkeypatch.setattr("wizard_agents.arena.stats.ratings.RESAMPLES", 3)
 
 
 def made_up(folder, entrants, games, players=4, match=False, kept=(0, 1), luck=3, seed=0):
@@ -89,7 +91,7 @@ def exported(folder):
 
 
 def assert_states(folder, name, games, deals):
-    sentence = str(sheets.Sample(games, deals))
+    sentence = str(result_tables.Sample(games, deals))
     table = pd.read_csv(f"{folder}/tables/{name}.csv")
     assert set(zip(table["sample_games"], table["sample_deals"], strict=True)) == {(games, deals)}
     assert sentence in Path(f"{folder}/tables/{name}.md").read_text()
@@ -119,7 +121,7 @@ def test_seats_are_not_counted_as_games(tmp_path):
     results = made_up(tmp_path, 2, 200)
     assert list(results.standings()["games"]) == [200, 200]
     assert results.standings().attrs == {"games": 100, "deals": 25}
-    assert sheets.standings(results).note.startswith("From 100 games on 25 deals.")
+    assert result_tables.standings(results).note.startswith("From 100 games on 25 deals.")
 
 
 def test_the_benchmark_states_its_sample(wizard, monkeypatch):
@@ -165,11 +167,11 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         ranked = rows if contest.get("match") else rows[rows["role"] == "mixed"]
         present = ranked.groupby("deal")["entrant"].transform("nunique")
         paired = ranked[present == ranked["entrant"].nunique()]
-        splits = [sheets.bidding(results, by) for by in ("", "trump", "bid")]
+        splits = [result_tables.bidding(results, by) for by in ("", "trump", "bid")]
         tables = [
-            (ranked, [sheets.standings(results), *sheets.pairings(results), *splits]),
-            (duels, sheets.head_to_head(results)),
-            (paired, [sheets.differences(results)]),
+            (ranked, [result_tables.standings(results), *result_tables.pairings(results), *splits]),
+            (duels, result_tables.head_to_head(results)),
+            (paired, [result_tables.differences(results)]),
         ]
         for source, made in tables:
             for sheet in made:
@@ -178,7 +180,7 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         for sheet in tables[1][1]:
             assert (sheet.cells.to_numpy()[:, 1:] != "-").sum() == len(sheet.numbers)
         assert set(results.ratings().index) == set(ranked["entrant"])
-        verdict = " ".join(sheets.verdict(results))
+        verdict = " ".join(result_tables.verdict(results))
         assert verdict
         assert "lead of -" not in verdict
 
@@ -194,12 +196,12 @@ def test_every_plot_is_drawn_on_empty_single_and_tied_data(contest):
         page, empty = page_of(folder), results.standings().empty
         assert "Could not make" not in page
         assert page.count("<img") == (0 if empty else 3)
-        assert (sheets.NO_MIXED_TABLES in page) == empty
+        assert (result_tables.NO_MIXED_TABLES in page) == empty
 
 
 def test_the_plots_take_tables_without_rows(tmp_path):
     results = made_up(tmp_path, 4, 100, kept=(0.6, 1))
-    by_size, by_bid = (sheets.bidding(results, by).numbers for by in ("hand_size", "bid"))
+    by_size, by_bid = (result_tables.bidding(results, by).numbers for by in ("hand_size", "bid"))
     figures = (
         plots.standings(results.standings().reset_index()),
         plots.calibration(by_size, by_bid, []),
@@ -215,7 +217,7 @@ def test_sixty_nearly_equal_entrants(tmp_path):
     assert 0 < tied.sum() < len(table) == 1770
     assert (table["difference"][tied] == 0).all()
     assert table["games_needed"].isna().equals(tied | table["significant"])
-    assert len(sheets.verdict(results)) < 15
+    assert len(result_tables.verdict(results)) < 15
 
 
 def test_games_to_settle_count_the_duels_that_are_still_to_come(tmp_path):
@@ -234,12 +236,12 @@ def test_the_regret_tables_hold_on_empty_single_and_tied_data(regrets):
         {"game": numbers, "deal": numbers // 2, "seat": numbers % 2, "regret": regrets}
     ).assign(entrant="a", decision="bid", regret_low=regrets - 1, regret_high=regrets + 1)
     table.attrs = {"agent": "a", "opponents": "a", "worlds": 2}
-    worst = advice_sheets.worst(table, 3)
+    worst = advice_tables.worst(table, 3)
     assert len(worst.cells) == min(3, (regrets == 5).sum())
     assert ("no decision cost anything" in worst.note) == (5 not in regrets)
     assert_sound(worst)
-    assert_sound(advice_sheets.regret_by_entrant(table))
-    assert_sound(advice_sheets.regret_by_seat(table, ()))
+    assert_sound(advice_tables.regret_by_entrant(table))
+    assert_sound(advice_tables.regret_by_seat(table, ()))
 
 
 def test_commands_say_when_no_decision_cost_anything(wizard):

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from helpers import ROOT, python
-from wizard_cli import terminal
+from wizard_cli.output import terminal
 
 WIZARD = [sys.executable, "-m", "wizard_cli"]
 STALLS = """

@@ -8,7 +8,7 @@ from pettingzoo.test import api_test, render_test, seed_test, state_test
 import wizard_env
 from helpers import SHORT, every_game, python
 from wizard_env import IllegalActionError, Rules, WizardError
-from wizard_env.scoring import margins, win_shares
+from wizard_env.engine.scoring import margins, win_shares
 
 DEAL = {"dealer": 2, "hands": [["J"], ["r11"], ["G1"], ["W"]], "turned": "Y10"}
 

@@ -21,8 +21,8 @@ from wizard_env import (
     save_records,
     to_arrays,
 )
-from wizard_env.drawing import draw
-from wizard_env.text import describe
+from wizard_env.render.drawing import draw
+from wizard_env.render.text import describe
 
 
 def reshuffled(tables, seat, rng):

@@ -5,20 +5,12 @@ import numpy as np
 import pytest
 
 from helpers import ACTIONS, ROOT, every_option, make, moments, position
-from wizard_env import (
-    NO_BID,
-    NO_CARD,
-    OBSERVATION_LAYOUT,
-    Phase,
-    Rules,
-    Tables,
-    View,
-    hands,
-)
-from wizard_env.drawing import HEIGHT, WIDTH, draw
-from wizard_env.layout import LAYOUT
-from wizard_env.state import State
-from wizard_env.text import describe
+from wizard_env import NO_BID, NO_CARD, OBSERVATION_LAYOUT, Phase, Rules, Tables, View
+from wizard_env.engine.state import State
+from wizard_env.games.base import hands
+from wizard_env.games.base.layout import LAYOUT
+from wizard_env.render.drawing import HEIGHT, WIDTH, draw
+from wizard_env.render.text import describe
 
 DEAL = ["R1 B2", "R2 Y3", "W G4"]
 

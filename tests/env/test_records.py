@@ -5,16 +5,8 @@ import numpy as np
 import pytest
 
 from helpers import SAMPLES, SHORT, every_game, finish, moments, position
-from wizard_env import (
-    Rules,
-    Tables,
-    WizardError,
-    load_records,
-    record,
-    record_files,
-    save_records,
-    to_arrays,
-)
+from wizard_env import Rules, Tables, WizardError, load_records, record, save_records, to_arrays
+from wizard_env.records import files
 
 SAMPLE = SAMPLES / "record-v1.jsonl"
 
@@ -104,7 +96,7 @@ def test_a_record_that_is_cut_or_lacks_any_line_is_refused(tmp_path):
 
 
 def test_the_limit_is_on_a_line_and_holds_for_writing_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(record_files, "MAX_LINE", 1000)
+    monkeypatch.setattr(files, "MAX_LINE", 1000)
     games, path = record(finish(Tables(20, SHORT))), tmp_path / "games.jsonl"
     save_records(games, path)
     with pytest.raises(WizardError, match="at most 1,000 characters"):

@@ -16,7 +16,8 @@ from helpers import (
     python,
     random_actions,
 )
-from wizard_env import IllegalActionError, Rules, Tables, WizardError, hands, record
+from wizard_env import IllegalActionError, Rules, Tables, WizardError, record
+from wizard_env.games.base import hands
 
 
 def deals(tables, seed=0):

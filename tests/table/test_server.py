@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 
 from wizard_cli.table import coach, server
 from wizard_cli.table.room import Room
-from wizard_cli.table.sitting import RECORD, Sitting
+from wizard_cli.table.session import RECORD, GameSession
 from wizard_env import Phase, Rules, WizardError, load_records
 
 SEED = 0x5EED_0123_4567_89AB_CDEF
@@ -21,7 +21,7 @@ SEED = 0x5EED_0123_4567_89AB_CDEF
 def table(folder, rules, bots=()):
     """Yields the sitting, a client, and each person's path."""
     people = [f"P{n}" for n in range(rules.players - len(bots))]
-    sitting = Sitting.new(folder, rules, people, bots, SEED)
+    sitting = GameSession.new(folder, rules, people, bots, SEED)
     sitting.save()
     with TestClient(server.table_app(Room(sitting))) as client:
         yield sitting, client, [f"/seat/{seat.token}" for seat in sitting.seats]

@@ -9,9 +9,8 @@ import pexpect
 import pytest
 
 from helpers import SAMPLES
-from wizard_agents import folders
-from wizard_cli.table.console import read_move
 from wizard_env import Rules, WizardError, load_records
+from wizard_env.support import folders
 
 PLAY = "play --opponents heuristic --seed 1 --out game"
 
@@ -133,13 +132,18 @@ def test_a_game_gets_a_secret_seed_and_a_folder_of_its_own(wizard, typing):
     ],
 )
 def test_moves_are_read_as_people_type_them(typed, legal, expected):
-    assert read_move(typed, legal.split("|"), Rules()) == expected
+    assert (
+        Rules(edition="extreme" if "seal" in legal else "30").vocabulary.read_move(
+            typed, legal.split("|")
+        )
+        == expected
+    )
 
 
 @pytest.mark.parametrize("typed", ["-1", "1.0", "1 0", "1+0", "1  0", "?"])
 def test_a_doubtful_number_is_no_bid(typed):
     with pytest.raises(WizardError, match="Choose from"):
-        read_move(typed, ["bid 0", "bid 1", "bid 10"], Rules())
+        Rules().vocabulary.read_move(typed, ["bid 0", "bid 1", "bid 10"])
 
 
 @pytest.mark.parametrize(

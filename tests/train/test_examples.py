@@ -8,8 +8,8 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from helpers import ROOT, SAMPLES, SHORT
 from wizard_agents import load
 from wizard_agents.arena import match
+from wizard_agents.neural.weights import save_weights
 from wizard_agents.sb3 import WizardVecEnv
-from wizard_agents.weights import save_weights
 from wizard_env import Rules
 
 

@@ -5,16 +5,17 @@ from torch import nn
 
 from helpers import ACTIONS, SHORT, every_option, position
 from wizard_agents import load
-from wizard_agents.network import Batch, Network
+from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.network import Network
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_train import Config
-from wizard_train.dqn import DQN, Memory
-from wizard_train.muon import orthogonalise
-from wizard_train.ppo import PPO
-from wizard_train.practice import Practice, points_scale, win_chances
-from wizard_train.rollouts import END, collect, sample
-from wizard_train.team import Team
+from wizard_train.distributed import Team
+from wizard_train.learners.dqn import DQN, Memory
+from wizard_train.learners.muon import orthogonalise
+from wizard_train.learners.ppo import PPO
+from wizard_train.rollouts.collecting import END, collect, sample
+from wizard_train.rollouts.opponent_pool import Practice, win_chances
 
 CPU = torch.device("cpu")
 
@@ -132,9 +133,7 @@ def test_carried_scores_continue_the_games():
         rollout, metrics = arena.play(update, first_legal, rng)
         number, _, totals = arena._games[0]
         assert (totals.any(1) == (number > 0)).all()
-        assert rollout.rewards.sum() * points_scale(Rules()) / 120 == pytest.approx(
-            metrics["points"], abs=1e-3
-        )
+        assert rollout.rewards.sum() * 40 / 120 == pytest.approx(metrics["points"], abs=1e-3)
 
 
 def test_opponents_get_their_shares_of_the_tables():

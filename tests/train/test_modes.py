@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from train.tiny_runs import MIXED, Noisy, same, stop_at, tiny
-from wizard_agents.network import NetworkAgent
+from wizard_agents.neural.agent import NetworkAgent
 from wizard_env import Tables
 from wizard_train import resume, train
 

@@ -12,10 +12,12 @@ import pytest
 from torch import nn
 
 from train.tiny_runs import Linear, Reinforce, same, stop_at, tiny
-from wizard_agents import load_weights, network
+from wizard_agents import load_weights
+from wizard_agents.neural import network
 from wizard_cli import main
 from wizard_env import WizardError
-from wizard_train import Run, loop, ppo, resume, train
+from wizard_train import Run, resume, train, trainer
+from wizard_train.learners import ppo
 
 COMMAND = "train quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
 COMMAND += " --evaluation.games 4 --evaluation.opponents random --opponents self=1"
@@ -61,7 +63,7 @@ def test_an_extended_exploiter_measures_its_gain_again(tmp_path):
         resume(run.folder, progress=stop_at(4))
     assert "gain" not in run.manifest()
     new = resume(run.folder).manifest()["gain"]["margin_a_round"]
-    right = loop.exploiter_gain(load_weights(run.weights, None), config)["margin_a_round"]
+    right = trainer.exploiter_gain(load_weights(run.weights, None), config)["margin_a_round"]
     assert old["margin_a_round"] != new == right
 
 
@@ -147,7 +149,9 @@ def test_hints_can_be_pasted(wizard, monkeypatch, capsys, name):
 
 
 def test_the_clock_counts_on_after_a_day(wizard, monkeypatch, capsys):
-    monkeypatch.setattr(loop, "time", type("Time", (), {"perf_counter": count(0, 90_061).__next__}))
+    monkeypatch.setattr(
+        trainer, "time", type("Time", (), {"perf_counter": count(0, 90_061).__next__})
+    )
     assert main(COMMAND.split()) == 0
     assert "25:01:01  update 1" in capsys.readouterr().err
 

@@ -10,9 +10,10 @@ import torch
 
 from helpers import ROOT, SAMPLES, every_game, python
 from train.tiny_runs import MIXED, Linear, Reinforce, same, stop_at, tiny
-from wizard_agents import folders, load, load_weights
+from wizard_agents import load, load_weights
 from wizard_agents.arena import match
 from wizard_env import Rules, WizardError
+from wizard_env.support import folders
 from wizard_train import Run, load_config, resume, train
 
 
@@ -94,7 +95,7 @@ def test_a_killed_run_resumes_and_torchrun_equals_local_workers(tmp_path):
 def test_no_thread_of_gloo_outlives_its_team(tmp_path):
     script = """
 import pathlib, sys, torch
-from wizard_train.team import _joined_locally
+from wizard_train.distributed import _joined_locally
 def threads():
     return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
 with _joined_locally(torch.distributed.FileStore(sys.argv[1], 1), 0, 1):

@@ -12,9 +12,9 @@ import torch
 
 from train.tiny_runs import Linear, Reinforce, tiny
 from wizard_agents import load, load_weights
-from wizard_agents.network import NetworkAgent
+from wizard_agents.neural.agent import NetworkAgent
 from wizard_env import Tables, WizardError
-from wizard_train import resume, team, train
+from wizard_train import distributed, resume, train
 
 
 def exhaust(*_, **__):
@@ -35,7 +35,7 @@ def test_local_workers_meet_in_any_folder_and_only_on_loopback(tmp_path, monkeyp
     (odd := tmp_path / "a b#c%20ü").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(odd))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-card")
-    monkeypatch.setattr(team, "_CONNECT_TIMEOUT", timedelta(seconds=2))
+    monkeypatch.setattr(distributed, "_CONNECT_TIMEOUT", timedelta(seconds=2))
 
     def work(members):
         time.sleep(3 * members.rank)  # once they have met, they wait longer than that timeout
@@ -44,7 +44,7 @@ def test_local_workers_meet_in_any_folder_and_only_on_loopback(tmp_path, monkeyp
         sockets = psutil.Process().net_connections()
         return members.gather(({socket.laddr.ip for socket in sockets}, flags.item()))
 
-    for addresses, flag in team.run_team(work, 2):
+    for addresses, flag in distributed.run_team(work, 2):
         assert addresses in ({"127.0.0.1"}, {"::1"})
         assert flag
     assert os.environ["GLOO_SOCKET_IFNAME"] == "no-such-card"
@@ -52,7 +52,7 @@ def test_local_workers_meet_in_any_folder_and_only_on_loopback(tmp_path, monkeyp
 
 def test_a_worker_that_dies_while_starting_is_reported():
     with pytest.raises(WizardError, match="a worker process died"):
-        team.run_team(OnArrival(os._exit, (1,)), 2)
+        distributed.run_team(OnArrival(os._exit, (1,)), 2)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
@@ -62,7 +62,7 @@ def test_ctrl_c_is_heard_while_a_worker_is_starting():
         time.sleep(600)
 
     with pytest.raises(KeyboardInterrupt):
-        team.run_team(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
+        distributed.run_team(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 from wizard_train.config import Config, load_config
 
 if TYPE_CHECKING:
-    from wizard_agents.network import Batch
-    from wizard_train.learner import Learner
-    from wizard_train.loop import resume, train
-    from wizard_train.rollouts import Rollout
-    from wizard_train.run_folder import Run
+    from wizard_agents.neural.batch import Batch
+    from wizard_train.learners.base import Learner
+    from wizard_train.rollouts.collecting import Rollout
+    from wizard_train.runs.folder import Run
+    from wizard_train.trainer import resume, train
 
 __all__ = ["Batch", "Config", "Learner", "Rollout", "Run", "load_config", "resume", "train"]
 
 _LAZY = {
-    "Batch": "wizard_agents.network",
-    "Learner": "wizard_train.learner",
-    "Rollout": "wizard_train.rollouts",
-    "Run": "wizard_train.run_folder",
-    "resume": "wizard_train.loop",
-    "train": "wizard_train.loop",
+    "Batch": "wizard_agents.neural.batch",
+    "Learner": "wizard_train.learners.base",
+    "Rollout": "wizard_train.rollouts.collecting",
+    "Run": "wizard_train.runs.folder",
+    "resume": "wizard_train.trainer",
+    "train": "wizard_train.trainer",
 }
 
 

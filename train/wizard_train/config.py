@@ -1,77 +1,31 @@
 """A run's settings, and their TOML files."""
 
-import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
-    PlainSerializer,
-    PlainValidator,
-    ValidationError,
     model_validator,
 )
 
-from wizard_env import Rules, WizardError, editions
-from wizard_env.errors import unknown
-from wizard_env.files import MAX_DEPTH, check_depth, check_format, read_text, too_deep, user_path
-from wizard_env.rules import OPTIONS
-from wizard_env.scoring import Episode, Reward
+from wizard_agents.neural.config import NetworkConfig
+from wizard_env import Rules, WizardError
+from wizard_env.adapters.settings import RulesField
+from wizard_env.engine.scoring import Episode, Reward
+from wizard_env.rules import same_cards
+from wizard_env.support.errors import unknown
+from wizard_env.support.files import (
+    user_path,
+)
+from wizard_env.support.settings import Section, read_toml
 
-VERSION = 1
-MAX_BYTES = 1 << 20
 SELF, PAST = "self", "past"
-# tomllib's memory grows with the square of a dotted key's length, so long keys are found first.
-_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""  # bare, or in either kind of quotes
-_LONG_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 Weight = Annotated[float, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
-RulesField = Annotated[
-    Rules,
-    PlainValidator(lambda rules: rules if isinstance(rules, Rules) else Rules.from_dict(rules)),
-    PlainSerializer(Rules.to_dict),
-]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-    def __init__(self, /, **settings: Any) -> None:
-        check_depth(settings)
-        try:
-            super().__init__(**_without_numpy(settings))
-        except ValidationError as error:
-            raise WizardError(_explain(type(self), error)) from None
-
-
-def _without_numpy(value: Any) -> Any:
-    """`value` with Python's numbers and lists in place of numpy's, as sweeps often give them."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {_without_numpy(key): _without_numpy(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(_without_numpy, value))
-    return value
-
-
-class NetworkConfig(Section):
-    width: Annotated[int, Field(strict=True, ge=1, le=4096)] = 192
-    """Units in each layer of the trunk."""
-    depth: Annotated[int, Field(strict=True, ge=1, le=32)] = 2
-    """Layers in the trunk."""
-    head: Annotated[int, Field(strict=True, ge=1, le=1024)] = 48
-    """Units in the head that scores each action."""
 
 
 class OptimizerConfig(Section):
@@ -157,7 +111,7 @@ class Config(Section):
     """The agent that makes the learner's other decisions."""
     start: str = ""
     """A trained agent whose weights, and so network, the run starts from."""
-    opponents: dict[str, Weight] = {SELF: 1.0}
+    opponents: dict[str, Weight] = {SELF: 1.0}  # noqa: RUF012 (pydantic copies it)
     """Shares of the tables, by agent spec. "self" is self-play and "past" an earlier self."""
     company: Share = 0.25
     """At an opponent's table, the chance that the learner has each further seat too."""
@@ -197,9 +151,11 @@ class Config(Section):
             raise WizardError("opponents need a share above 0")
         if self.carry_scores and (self.episode != "round" or self.reward == "win"):
             raise WizardError('carry_scores needs episode = "round" and a reward other than "win"')
-        if self.win_bonus and (not self.carry_scores or self.rules.family == "extreme"):
+        if self.win_bonus and (
+            not self.carry_scores or "win_bonus" not in self.rules.spec.supports
+        ):
             raise WizardError("win_bonus needs carry_scores, and is not made for Extreme")
-        if not all(editions.same_cards(rules, self.rules) for rules in self.all_rules):
+        if not all(same_cards(rules, self.rules) for rules in self.all_rules):
             raise WizardError("variants may not change the deck")
         return self
 
@@ -239,54 +195,3 @@ def find_config(source: str | Path, kind: str = "") -> Path:
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path
     raise unknown("config", str(source), shipped)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_BYTES)
-    try:
-        if _LONG_KEY.search(text):
-            raise too_deep()
-        settings = tomllib.loads(text)
-        check_depth(settings)
-        check_format({"format": "config", "version": settings.get("version", 1)}, "config", VERSION)
-    except RecursionError:
-        raise WizardError(f"{path}: {too_deep()}") from None
-    except ValueError as error:
-        raise WizardError(f"{path}: {error}") from None
-    return settings
-
-
-Model = TypeVar("Model", bound=Section)
-
-
-def validate(model: type[Model], settings: Mapping[str, Any], origin: str) -> Model:
-    try:
-        return model(**settings)
-    except WizardError as error:
-        raise WizardError(f"{origin}: {error}") from None
-
-
-def _explain(model: type[BaseModel], error: ValidationError) -> str:
-    """Pydantic's findings on one line, with the nearest name for a misspelt setting."""
-    findings = []
-    for finding in error.errors():
-        where = ".".join(map(str, finding["loc"]))
-        if finding["type"] == "extra_forbidden":
-            findings.append(str(unknown("setting", where, _setting_names(model))))
-        elif cause := finding.get("ctx", {}).get("error"):
-            findings.append(f"{where}: {cause}" if where else str(cause))
-        else:
-            given = "" if finding["type"] == "missing" else f", not {finding['input']!r}"
-            findings.append(f"{where}: {finding['msg'][0].lower()}{finding['msg'][1:]}{given}")
-    return "; ".join(findings)
-
-
-def _setting_names(model: type[BaseModel]) -> list[str]:
-    names = []
-    for name, field in model.model_fields.items():
-        names.append(name)
-        if isinstance(field.default, BaseModel):
-            names += [f"{name}.{inner}" for inner in type(field.default).model_fields]
-        elif isinstance(field.default, Rules):
-            names += [f"{name}.{option}" for option in OPTIONS]
-    return names

@@ -5,10 +5,11 @@ from typing import Any
 
 from wizard_agents import Agent, load
 from wizard_agents.agent import Pair
-from wizard_agents.arena import match, tallies
+from wizard_agents.arena import match
 from wizard_agents.arena.contests import make_job
+from wizard_agents.arena.stats import tallies
 from wizard_train.config import Config
-from wizard_train.team import Team
+from wizard_train.distributed import Team
 
 
 def with_partner(agent: Agent, config: Config) -> Agent:

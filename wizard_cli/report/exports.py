@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
+from wizard_cli.output.result_tables import Sheet
+from wizard_cli.output.terminal import printable
 from wizard_cli.report.failures import attempt
-from wizard_cli.sheets import Sheet
-from wizard_cli.terminal import printable
-from wizard_env.files import write_whole
+from wizard_env.support.files import write_whole
 
 # Every table that a report can have. Other files in the folder are the user's, and are left alone.
 NAMES = (

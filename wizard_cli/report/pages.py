@@ -18,14 +18,14 @@ from matplotlib.figure import Figure
 
 from wizard_agents import Agent, advice
 from wizard_agents.arena import Results
-from wizard_cli import advice_sheets, sheets
+from wizard_cli.output import advice_tables, result_tables
+from wizard_cli.output.result_tables import Sheet
+from wizard_cli.output.terminal import printable
 from wizard_cli.report import plots
 from wizard_cli.report.failures import attempt
-from wizard_cli.sheets import Sheet
-from wizard_cli.terminal import printable
 from wizard_env import WizardError
-from wizard_train.curves import STYLE, draw_curves, opponents_in
-from wizard_train.run_folder import Run
+from wizard_train.runs.curves import STYLE, draw_curves, opponents_in
+from wizard_train.runs.folder import Run
 
 _SPLITS = ("hand_size", "position", "trump", "bid")
 
@@ -75,36 +75,38 @@ def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
     entrants, is_match = results.settings["entrants"], results.settings["kind"] == "match"
     duels = [] if is_match else [_head_to_head(results)]
     if not is_match and results.standings().empty:
-        parts = [Part("Standings", [sheets.NO_MIXED_TABLES]), *duels]
+        parts = [Part("Standings", [result_tables.NO_MIXED_TABLES]), *duels]
     else:
         parts = [_standings(results, is_match), *duels, _bidding(results)]
         if regret_bids:
             parts.append(_regret(results, math.ceil(regret_bids / len(entrants)), regret_agent))
     title = " against ".join(entrants) if is_match else f"A tournament of {len(entrants)}"
-    return Page(title, sheets.describe(results), parts, json.dumps(results.settings, indent=2))
+    return Page(
+        title, result_tables.describe(results), parts, json.dumps(results.settings, indent=2)
+    )
 
 
 def _standings(results: Results, is_match: bool) -> Part:
     part = Part("Standings")
     with part.attempt("the verdict"):
-        part.text += sheets.verdict(results)
+        part.text += result_tables.verdict(results)
     with part.attempt("the plot of the standings"):
         figure = plots.standings(results.standings().reset_index())
         part.figures["Margins and win shares with 95% intervals"] = _inline(figure)
     with part.attempt("the standings"):
-        part.sheets.append(sheets.standings(results))
+        part.sheets.append(result_tables.standings(results))
     with part.attempt("the pairings"):
-        part.sheets += sheets.pairings(results)
+        part.sheets += result_tables.pairings(results)
     if not is_match:
         with part.attempt("the differences"):
-            part.folded.append(sheets.differences(results))
+            part.folded.append(result_tables.differences(results))
     return part
 
 
 def _head_to_head(results: Results) -> Part:
     part = Part("Head to head")
     with part.attempt("the head-to-head tables"):
-        part.sheets += sheets.head_to_head(results)
+        part.sheets += result_tables.head_to_head(results)
         if not part.sheets:
             part.text.append("No duel has been played.")
     return part
@@ -117,10 +119,10 @@ def _bidding(results: Results) -> Part:
     )
     part, split = Part("Bidding", [text]), dict[str, pd.DataFrame]()
     with part.attempt("the bidding table"):
-        part.sheets.append(sheets.bidding(results))
+        part.sheets.append(result_tables.bidding(results))
     for by in _SPLITS:
         with part.attempt(f"the bidding by {by.replace('_', ' ')}"):
-            part.folded.append(sheets.bidding(results, by))
+            part.folded.append(result_tables.bidding(results, by))
             split[by] = part.folded[-1].numbers
     # A plot shows the tables that could be made; the others' failures are told already.
     if "hand_size" in split and "bid" in split:
@@ -144,9 +146,9 @@ def _regret(results: Results, bids: int, agent: Agent) -> Part:
     with part.attempt("the estimates of regret"):
         table = advice.bid_regret(results, agent, bids=bids)
         with part.attempt("the regret of bids"):
-            part.sheets.append(advice_sheets.regret_by_entrant(table))
+            part.sheets.append(advice_tables.regret_by_entrant(table))
         with part.attempt("the costliest decisions"):
-            worst = advice_sheets.worst(table, 10)
+            worst = advice_tables.worst(table, 10)
             (part.sheets if worst.cells.empty else part.folded).append(worst)
     return part
 
@@ -160,13 +162,13 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
     if not logs:
         raise WizardError("\n".join(part.failures) or f"{folder} has not finished an update yet")
     with part.attempt("the exploiter's gain"):
-        part.text += [gain for run in logs if (gain := sheets.gain(run.manifest()))]
+        part.text += [gain for run in logs if (gain := result_tables.gain(run.manifest()))]
     with part.attempt("the learning curves"):
         part.figures["Learning curves"] = _inline(draw_curves(list(logs)))
     with part.attempt("the table of evaluations"):
         if lines := [line for run, log in logs.items() for line in _last_evaluations(run, log)]:
             table = pd.DataFrame(lines).set_index(["run", "update", "opponent"])
-            part.sheets.append(sheets.evaluations(table))
+            part.sheets.append(result_tables.evaluations(table))
         else:
             part.text.append("No evaluation has been played.")
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from wizard_cli.terminal import printable
+from wizard_cli.output.terminal import printable
 
 MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
 _MARKERS = "os^Dv"

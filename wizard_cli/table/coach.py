@@ -18,7 +18,7 @@ def strongest(rules: Rules) -> str:
 
 
 def can_review(rules: Rules) -> bool:
-    return rules.family == "base"
+    return "determinization" in rules.spec.supports
 
 
 def hint(view: View) -> dict[str, Any]:

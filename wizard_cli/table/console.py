@@ -1,24 +1,20 @@
 """The table in a terminal."""
 
-import re
 import sys
 import time
-from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wizard_cli.output.terminal import printable
 from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene
-from wizard_cli.table.sitting import Sitting
-from wizard_cli.terminal import printable
-from wizard_env import Rules, WizardError
+from wizard_cli.table.session import GameSession
+from wizard_env import WizardError
 
 _COLOURS = {"R": "red", "Y": "yellow", "G": "green", "B": "bright_blue", "V": "magenta"}
-_WORDS = {"red": "r", "yellow": "y", "green": "g", "blue": "b", "violet": "v"}
-_WORDS |= {"wizard": "w", "jester": "j", "shifter": "shapeshifter"}
 _HELP = (
     "Type a move as it is listed, or short: 2, r7, red 7, wizard. Also: hint, sheet, last, quit."
 )
@@ -26,7 +22,7 @@ _MAX_LINE = 200
 
 
 class TerminalTable:
-    def __init__(self, sitting: Sitting, pace: float) -> None:
+    def __init__(self, sitting: GameSession, pace: float) -> None:
         (self._seat,) = sitting.people
         self._sitting, self._names, self._pace = sitting, sitting.names, pace
         self._console = Console(highlight=False, soft_wrap=True)
@@ -104,9 +100,9 @@ class TerminalTable:
         if scene["trick"]["cards"]:
             self._trick("Trick", scene["trick"])
         self._say(f"Your hand: {' '.join(scene['hand'])}")
-        if any(" from " in action for action in scene["legal"]):
-            left = [*self._names[self._seat + 1 :], *self._names[: self._seat]]
-            self._say(", ".join(f"from {k} is {name}" for k, name in enumerate(left, 1)), "dim")
+        view = self._sitting.view(self._seat)
+        if legend := view.rules.spec.wording.legend(view, self._names):
+            self._say(legend, "dim")
         self._say(f"Your turn to {scene['task']}: {', '.join(scene['legal'])}")
 
     def _ask(self, scene: Scene) -> str:
@@ -128,7 +124,7 @@ class TerminalTable:
                     self._say(_HELP)
                 case _:
                     try:
-                        return read_move(typed, scene["legal"], self._sitting.rules)
+                        return self._sitting.rules.vocabulary.read_move(typed, scene["legal"])
                     except WizardError as error:
                         self._say(str(error))
 
@@ -151,21 +147,3 @@ class TerminalTable:
             for line in review["lines"]:
                 self._say(f"  {line['text']}")
             self._say(review["note"], "dim")
-
-
-def read_move(typed: str, legal: Sequence[str], rules: Rules) -> str:
-    """The legal action that `typed` names, in full or without its first word."""
-    spelt = _squeezed(typed)
-    if not typed and len(legal) == 1:
-        return legal[0]
-    for action in legal:
-        if spelt and spelt in (_squeezed(action), _squeezed(action.partition(" ")[2])):
-            return action
-    known = any(spelt in (_squeezed(action), action[4:]) for action in rules.action_names if spelt)
-    problem = "is not legal now" if known else "is not a move"
-    raise WizardError(f"{typed!r} {problem}. Choose from: {', '.join(legal)}")
-
-
-def _squeezed(words: str) -> str:
-    parts = re.findall(r"[^\W\d]+|-?\d(?:\W*\d)*", words.lower().replace("no trump", "none"))
-    return "".join(_WORDS.get(part, part) for part in parts)

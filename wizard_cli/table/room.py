@@ -9,12 +9,12 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from wizard_agents.processes import start_workers
-from wizard_cli import terminal
+from wizard_cli.output import terminal
 from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene
-from wizard_cli.table.sitting import BadNameError, Sitting
-from wizard_env import WizardError, editions
+from wizard_cli.table.session import BadNameError, GameSession
+from wizard_env import WizardError
+from wizard_env.support.processes import start_workers
 
 _KEPT = 120  # scenes for each seat; one who is further behind skips to the present
 _POLL_SECONDS = 20
@@ -53,7 +53,7 @@ def _in_daemon(work: Callable[[], str]) -> asyncio.Future[str]:
 
 
 class Room:
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, sitting: GameSession) -> None:
         self._sitting, self._changed, self._trouble = sitting, asyncio.Event(), ""
         self._scenes = {seat: deque[Scene](maxlen=_KEPT) for seat in sitting.people}
         self._workers: dict[int, Any] = {}  # by seat, so that nobody waits for another's hint
@@ -80,7 +80,7 @@ class Room:
         return {
             "scenes": shown,
             "names": sitting.names,
-            "title": editions.title(sitting.rules),
+            "title": sitting.rules.title,
             "reviews": coach.can_review(sitting.rules),
             "trouble": self._trouble,
         }

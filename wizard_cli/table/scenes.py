@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wizard_env import NO_BID, NO_SEAT, Phase, Record, Tables, View, scoring, story, text
-from wizard_env.text import Trick
+from wizard_env import NO_BID, NO_SEAT, Phase, Record, Tables, View
+from wizard_env.engine import scoring
+from wizard_env.games import GAMES
+from wizard_env.render import narration, text
+from wizard_env.render.text import Trick
 
 Scene = dict[str, Any]
+# Every scene has the same keys, whichever game it is of.
+_PIECES = [key for game in GAMES.values() for key in game.wording.pieces]
 
 
 def scene(view: View, names: Sequence[str]) -> Scene:
@@ -21,7 +26,7 @@ def scene(view: View, names: Sequence[str]) -> Scene:
             for (seat, card), meaning in zip(plays, meant, strict=False)
         ]
 
-    last, top = story.last_trick(view)
+    last, top = narration.last_trick(view)
     previous = {"cards": cards(last, len(finished) - 1), "top": top} if last else None
     current = {"cards": cards(trick, len(finished)), "top": int(view.winner[0])}
     return {
@@ -35,7 +40,7 @@ def scene(view: View, names: Sequence[str]) -> Scene:
         "to_act": None if phase == Phase.OVER else int(view.to_act[0]),
         "dealer": int(view.dealer[0]),
         "turned": rules.vocabulary.card_name(view.turned[0]),
-        "trump": text.TRUMP_WORDS[view.trump[0]],
+        "trump": text.trump(view),
         "hand": text.own_cards(view),
         "legal": rules.vocabulary.legal_names(view.legal[0]),
         "bids": [None if bid == NO_BID else bid for bid in view.bids[0].tolist()],
@@ -45,8 +50,8 @@ def scene(view: View, names: Sequence[str]) -> Scene:
         # A full trick stays on the table while its effects last.
         "trick": previous if previous and not trick and view.winner[0] != NO_SEAT else current,
         "last": previous,
-        **{key: details.get(key) for key in ("seals", "middle", "black_wizard")},
-        "remarks": [] if "seals" in details else view.remarks(0, names),
+        **{key: details.get(key) for key in _PIECES},
+        "remarks": [] if rules.spec.wording.pieces else view.remarks(0, names),
         "sheet": _sheet(view),
         "winners": [],
         "said": "",
@@ -67,7 +72,7 @@ def standing(view: View, names: Sequence[str]) -> Scene:
     """The scene of a table that waits for a move, or whose game is over."""
     shown = scene(view, names)
     if view.phase[0] == Phase.OVER:
-        winners = scoring.win_shares(view.scores[0]).nonzero()[0].tolist()
+        winners = scoring.winners(view.scores[0])
         verb = "wins" if len(winners) == 1 else "share the win"
         said = f"{' and '.join(names[seat] for seat in winners)} {verb}."
         shown |= {"winners": winners, "said": said, "moment": "end", "trick": shown["last"]}
@@ -76,8 +81,8 @@ def standing(view: View, names: Sequence[str]) -> Scene:
 
 def of_move(before: View, action: str, after: View, now: View, names: Sequence[str]) -> list[Scene]:
     """`after` stops with the round, and `now` has gone on. All but the last scene are to watch."""
-    said, scenes = story.deed(before, action, after, names) + ".", []
-    if story.ends_trick(before, after):
+    said, scenes = narration.deed(before, action, after, names) + ".", []
+    if narration.ends_trick(before, after):
         shown, scored = scene(after, names), (after.tricks > before.tricks).any()
         outcome = f"{names[shown['last']['top']]} takes the trick." if scored else "Nobody scores."
         still: Scene = {
@@ -118,7 +123,7 @@ def _replayed(game: Record, me: int, open_hands: bool) -> Iterator[Scene]:
     now = tables.view(seat=me)
     yield opened(standing(now, names), tables)
     for move in game.moves:
-        before, still = now, story.advance(tables, move.action)
+        before, still = now, narration.advance(tables, move.action)
         now = tables.view(seat=me)
         *passing, last = of_move(before, move.action, still.view(seat=me), now, names)
         yield from (opened(shown, still) for shown in passing)

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from wizard_cli.output.terminal import printable
 from wizard_cli.table import scenes
 from wizard_cli.table.room import RefusedError, Room
-from wizard_cli.terminal import printable
-from wizard_env import Record, WizardError, editions, text
-from wizard_env.errors import require
+from wizard_env import Record, WizardError
+from wizard_env.render import text
+from wizard_env.support.errors import require
 
 if not TYPE_CHECKING:
     require("fastapi", "web"), require("uvicorn", "web")
@@ -159,7 +160,7 @@ def record_app(game: Record, seat: int | None) -> tuple[FastAPI, str]:
     whole = {
         "scenes": scenes.of_record(game, seat or 0, seat is None),
         "names": game.names or text.seat_names(game.rules),
-        "title": editions.title(game.rules),
+        "title": game.rules.title,
     }
     app.get(path)(lambda: FileResponse(_STATIC / "table.html"))
     app.get(f"{path}/replay")(lambda: JSONResponse(whole))

@@ -1,32 +1,23 @@
 """A position as a person types it."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
-from wizard_env import NO_SUIT, Phase, Rules, Tables, View, WizardError, editions
-from wizard_env._types import Ints
+from wizard_env import NO_SUIT, Phase, Rules, Tables, View, WizardError
 from wizard_env.cards import (
     CARD_NAMES,
     CARDS,
     FIRST_BID,
     FIRST_TRUMP,
     JESTER,
-    RANKS,
     SUIT_OF,
-    SUIT_WORDS,
-    VOCABULARY,
     WIZARD,
 )
-from wizard_env.errors import check_int, unknown
-from wizard_env.tables import checked_rules
-from wizard_env.text import TRUMP_WORDS
-
-_SUITS = {name: suit for suit, word in enumerate(SUIT_WORDS) for name in (word, word[0])}
-_TRUMPS = _SUITS | dict.fromkeys(("none", "no trump", "no"), NO_SUIT)
-_SPECIALS = {"wizard": WIZARD, "w": WIZARD, "jester": JESTER, "j": JESTER}
+from wizard_env.games.base.cards import VOCABULARY
+from wizard_env.rules import checked_rules, require_feature
+from wizard_env.support.arrays import Ints
+from wizard_env.support.checks import check_int
 
 
 def position(
@@ -43,8 +34,8 @@ def position(
     `trump`, the seat is the dealer, who is to name it.
     """
     rules = checked_rules(rules)
-    editions.require_base(rules, "advice")
-    held = np.bincount(read_cards(hand), minlength=CARDS)
+    require_feature(rules, "determinization", "advice")
+    held = np.bincount(VOCABULARY.read_cards(hand), minlength=CARDS)
     size, players = int(held.sum()), rules.players
     _check_hand(held, rules)
     if rules.schedule == "maximus" or (rules.clairvoyance and size == 1):
@@ -55,7 +46,7 @@ def position(
         if check_int("a bid", bid, 0) > size:
             raise WizardError(f"a bid of {bid} is above the hand size, {size}")
 
-    suit = None if trump is None else _read_trump(trump)
+    suit = None if trump is None else VOCABULARY.read_trump(trump)
     rest = rules.deck - held
     card = _turned_card(turned, suit, rest, rules, size)
     naming = card == WIZARD and suit is None and rules.turned_wizard == "dealer_names"
@@ -72,43 +63,10 @@ def position(
         tables.step([FIRST_TRUMP + suit])
     if suit not in (None, actual := tables.view().trump[0]):
         cause = f"a turned {name}" if name else "a round that deals every card"
-        raise WizardError(f"trump is {TRUMP_WORDS[actual]} after {cause}, not {trump!r}")
+        raise WizardError(f"trump is {VOCABULARY.suits.word(actual)} after {cause}, not {trump!r}")
     for bid in bids:
         tables.step([FIRST_BID + bid])
     return tables.view()
-
-
-def read_cards(text: str) -> list[int]:
-    """The cards in text such as "r13, Blue 2 wizard"."""
-    words = re.findall(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]", _plain(text))
-    cards = []
-    while words:
-        if words[0] in _SPECIALS:
-            cards.append(_SPECIALS[words.pop(0)])
-            continue
-        pair, words = words[:2], words[2:]
-        suit, rank = (*sorted(pair, key=str.isdigit), "")[:2]
-        if suit not in _SUITS or not re.fullmatch(r"0?[1-9]|1[0-3]", rank):
-            raise WizardError(
-                f"{' '.join(pair)!r} is not a card: write a colour and a rank from 1 to {RANKS}, "
-                "as in R7 or red 7, or wizard or jester"
-            )
-        cards.append(_SUITS[suit] * RANKS + int(rank) - 1)
-    return cards
-
-
-def _plain(text: str) -> str:
-    """In lower case, and without the invisible characters that pasting brings."""
-    if not isinstance(text, str):
-        raise WizardError(f"cards and suits are text, such as 'W R13 B2', not {text!r}")
-    letters = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(c for c in letters if unicodedata.category(c) != "Cf").strip()
-
-
-def _read_trump(text: str) -> int:
-    if _plain(text) not in _TRUMPS:
-        raise unknown("trump", text, [*SUIT_WORDS, "none"])
-    return _TRUMPS[_plain(text)]
 
 
 def _check_hand(held: Ints, rules: Rules) -> None:
@@ -133,7 +91,7 @@ def _turned_card(
             raise WizardError("this round deals every card, so none is turned")
         return None
     if text is not None:
-        if len(cards := read_cards(text)) != 1:
+        if len(cards := VOCABULARY.read_cards(text)) != 1:
             raise WizardError(f"one card is turned, not {text!r}")
         if not rest[cards[0]]:
             raise WizardError(f"{CARD_NAMES[cards[0]]} cannot be turned: the deck has none left")
@@ -145,4 +103,6 @@ def _turned_card(
         return free[len(free) // 2]
     if rest[WIZARD] and (suit == NO_SUIT) == (rules.turned_wizard == "no_trump"):
         return WIZARD
-    raise WizardError(f"no card is left whose turning would make trump {TRUMP_WORDS[suit]}")
+    raise WizardError(
+        f"no card is left whose turning would make trump {VOCABULARY.suits.word(suit)}"
+    )

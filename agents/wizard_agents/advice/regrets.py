@@ -8,14 +8,15 @@ import pandas as pd
 
 from wizard_agents.advice.worth import assumptions, lookahead, noise_for, weighted
 from wizard_agents.arena import Results
-from wizard_agents.arena.moments import sample_bids
+from wizard_agents.arena.stats.bid_sampling import sample_bids
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.search.trials import Lookahead, best_few
-from wizard_agents.specs import Spec
-from wizard_env import Phase, Record, View, WizardError, text
-from wizard_env._types import Floats, Ints
-from wizard_env.errors import check_int
-from wizard_env.records import deal_again, steps
+from wizard_agents.loading.specs import Spec
+from wizard_agents.search.rollouts import Lookahead, best_few
+from wizard_env import Phase, Record, View, WizardError
+from wizard_env.records.values import deal_again, steps
+from wizard_env.render import text
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.checks import check_int
 
 Progress = Callable[[int, int], None]
 _LIKELY_BIDS = 4
@@ -114,7 +115,7 @@ def _judge(
         totals = gains @ weights
         yield (
             " ".join(text.own_cards(view, row)),
-            text.TRUMP_WORDS[view.trump[row]],
+            text.trump(view, row),
             names[actions[row]],
             names[tried[totals.argmax() if totals.max() > 0 else made]],
             *weighted(gains[picks, np.arange(len(weights))], weights),

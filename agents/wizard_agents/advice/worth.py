@@ -3,14 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.intervals import Estimate, student
-from wizard_agents.arena.tallies import columns_of
+from wizard_agents.arena.stats.intervals import Estimate, student
+from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.loading.specs import Spec, load
 from wizard_agents.search.beliefs import effective_worlds
-from wizard_agents.search.trials import MAX_WORLDS, Lookahead
-from wizard_agents.specs import Spec, load
-from wizard_env import Rules, Tables, View, WizardError, editions, streams
-from wizard_env._types import Floats
-from wizard_env.errors import check_int
+from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead
+from wizard_env import Rules, Tables, View, WizardError
+from wizard_env.engine import rng
+from wizard_env.rules import require_feature
+from wizard_env.support.arrays import Floats
+from wizard_env.support.checks import check_int
 
 _DEALT_PER_WORLD = 4
 
@@ -58,7 +60,7 @@ def advise(
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:
-    editions.require_base(rules, "search, and so advice and regret,")
+    require_feature(rules, "determinization", "search, and so advice and regret,")
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
     return Lookahead(load(agent, rules), worlds, dealt, known)
@@ -71,8 +73,8 @@ def assumptions(ahead: Lookahead) -> dict[str, str | int]:
 
 
 def noise_for(seed: int, count: int) -> Floats:
-    key = streams.stream_key("noise", "advice", check_int("the seed", seed, 0))
-    return streams.uniform(streams.draw(key, np.arange(count)))
+    key = rng.stream_key("noise", "advice", check_int("the seed", seed, 0))
+    return rng.uniform(rng.draw(key, np.arange(count)))
 
 
 def weighted(values: Floats, weights: Floats) -> Estimate:

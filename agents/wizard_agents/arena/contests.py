@@ -10,19 +10,19 @@ from math import ceil
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from wizard_agents import folders
 from wizard_agents.agent import Agent, BotError, Pair, all_hashes
-from wizard_agents.arena import workers as ways
-from wizard_agents.arena.chunks import Job
-from wizard_agents.arena.cluster import on_ray
-from wizard_agents.arena.results import Results
-from wizard_agents.arena.schedule import Schedule
+from wizard_agents.arena.running import workers as ways
+from wizard_agents.arena.running.chunks import Job
+from wizard_agents.arena.running.cluster import on_ray
+from wizard_agents.arena.running.schedule import Schedule
+from wizard_agents.arena.stats.results import Results
 from wizard_agents.arena.store import Store
-from wizard_agents.specs import Spec, load
+from wizard_agents.loading.specs import Spec, load
 from wizard_env import Rules, WizardError, save_records
-from wizard_env.errors import check_choice, check_flag, check_int, check_number
-from wizard_env.files import user_path
-from wizard_env.tables import checked_rules
+from wizard_env.rules import checked_rules
+from wizard_env.support import folders
+from wizard_env.support.checks import check_choice, check_flag, check_int, check_number
+from wizard_env.support.files import user_path
 
 MAX_GAMES = 100_000_000
 MAX_ENTRANTS = 500

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import pyarrow
 
-from wizard_agents import folders
-from wizard_agents.arena.chunks import Chunk
+from wizard_agents.arena.running.chunks import Chunk
 from wizard_env import Record, WizardError
-from wizard_env.errors import check_int
-from wizard_env.files import write_whole
-from wizard_env.record_files import find_game
+from wizard_env.records.files import find_game
+from wizard_env.support import folders
+from wizard_env.support.checks import check_int
+from wizard_env.support.files import write_whole
 
 FORMAT, VERSION = "wizard-results", 1
 MANIFEST = "results.json"

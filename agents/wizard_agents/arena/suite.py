@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from wizard_agents.arena.contests import match
-from wizard_agents.specs import Spec, load
+from wizard_agents.loading.specs import Spec, load
 from wizard_env import Rules
 
 NAME = "wizard-suite-v1"

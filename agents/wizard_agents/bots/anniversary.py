@@ -13,8 +13,8 @@ from wizard_agents.bots.odds import wins_later, wins_now
 from wizard_agents.counting import where
 from wizard_agents.counting.specials import STAND_IN, SpecialCount
 from wizard_env import NO_SEAT, View
-from wizard_env._types import Bools, Floats, Ints
-from wizard_env.anniversary.cards import (
+from wizard_env.cards import BID, JESTER, SHIFT, TAKE, TRUMP
+from wizard_env.games.anniversary.cards import (
     BID_DOWN,
     BID_UP,
     BOMB,
@@ -25,9 +25,9 @@ from wizard_env.anniversary.cards import (
     FIRST_BID,
     FIRST_TRUMP,
 )
-from wizard_env.anniversary.tricks import CARD_OF
-from wizard_env.anniversary.view import AnniversaryView
-from wizard_env.cards import BID, JESTER, SHIFT, TAKE, TRUMP
+from wizard_env.games.anniversary.tricks import CARD_OF
+from wizard_env.games.anniversary.view import AnniversaryView
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 _SPOIL = 6  # points, for bombing a trick that its winner needs
 

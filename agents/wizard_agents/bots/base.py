@@ -6,16 +6,17 @@ import numpy as np
 
 from wizard_agents.agent import Chooser
 from wizard_agents.counting import Ranks
-from wizard_env import NO_SUIT, Phase, Rules, View, editions
-from wizard_env._types import Floats, Ints
+from wizard_env import NO_SUIT, Phase, Rules, View, games
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
+from wizard_env.rules import require_game
+from wizard_env.support.arrays import Floats, Ints
 
 
 class Bot(Chooser):
     _interchangeable = True
 
     def check(self, rules: Rules) -> None:
-        editions.require_base(rules, self.name)
+        require_game(rules, [games.BASE.name], self.name)
 
     def choose(self, view: View, noise: Floats) -> Ints:
         self.check(view.rules)

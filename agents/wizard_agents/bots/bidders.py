@@ -5,11 +5,11 @@ import numpy as np
 from wizard_agents.bots.base import BIDS, nearest_bid
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.identity import name_by_settings
-from wizard_agents.search.trials import Lookahead, best_few
+from wizard_agents.search.rollouts import Lookahead, best_few
 from wizard_env import View
-from wizard_env._types import Floats, Ints
 from wizard_env.cards import FIRST_BID
-from wizard_env.errors import check_int
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.checks import check_int
 
 
 class ZeroBidder(HeuristicBot):

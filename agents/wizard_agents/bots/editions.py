@@ -5,7 +5,7 @@ from wizard_agents.bots.anniversary import AnniversaryBot
 from wizard_agents.bots.extreme import ExtremeBot
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_env import View
-from wizard_env._types import Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 
 _BOTS = {"base": HeuristicBot(), "anniversary": AnniversaryBot(), "extreme": ExtremeBot()}
 

@@ -8,9 +8,8 @@ from wizard_agents.agent import Chooser
 from wizard_agents.counting import where
 from wizard_agents.counting.seals import SealCount
 from wizard_env import View
-from wizard_env._types import Floats, Ints
 from wizard_env.cards import BID, PLAY, RETURN
-from wizard_env.extreme.cards import (
+from wizard_env.games.extreme.cards import (
     BLACK,
     BLACK_WIZARD,
     DONE,
@@ -20,8 +19,9 @@ from wizard_env.extreme.cards import (
     SUITS,
     WHITE,
 )
-from wizard_env.extreme.game import seal_costs
-from wizard_env.extreme.view import ExtremeView
+from wizard_env.games.extreme.scoring import seal_costs
+from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.support.arrays import Floats, Ints
 
 _ATTACK, _DUCK = 1.1, 0.6  # how a hand's likely tricks scale when it wants them, and when not
 _SAFE_TRICKS = 1.0  # a hand with more is better off with the Black Wizard

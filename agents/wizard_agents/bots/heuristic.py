@@ -11,9 +11,9 @@ from wizard_agents.bots.base import BIDS, Bot, best_bid
 from wizard_agents.bots.odds import Temper, wins_later, wins_now
 from wizard_agents.counting import Count, pick, where, wins_blind
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase, View
-from wizard_env._types import Floats, Ints
 from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, RANK_OF, SUIT_OF
-from wizard_env.scoring import points
+from wizard_env.games.base.scoring import points
+from wizard_env.support.arrays import Floats, Ints
 
 
 class HeuristicBot(Bot):

@@ -5,10 +5,11 @@ import numpy as np
 from wizard_agents.bots.base import nearest_bid
 from wizard_agents.bots.rule import RuleBot
 from wizard_agents.identity import name_by_settings
-from wizard_env import View, streams
-from wizard_env._types import Floats, Ints
+from wizard_env import View
 from wizard_env.cards import CARDS
-from wizard_env.errors import check_number
+from wizard_env.engine import rng
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.checks import check_number
 
 
 class NaiveBot(RuleBot):
@@ -51,7 +52,7 @@ class NaiveBot(RuleBot):
         return nearest_bid(view, tricks + self._jitter * (2 * noise - 1))
 
     def play(self, view: View, noise: Floats) -> Ints:
-        draws = streams.uniform(streams.spread(noise, len(self._habits)))
+        draws = rng.uniform(rng.spread(noise, len(self._habits)))
         greedy, timid, careless, thrifty = (draws < self._habits).T
         hungry = np.where(self.needs_tricks(view), ~timid, greedy)
         cards = self.play_card(view, hungry, thrifty)

@@ -6,9 +6,9 @@ import numpy as np
 
 from wizard_agents.counting import Count, pick
 from wizard_env import NO_SUIT
-from wizard_env._types import Floats, Ints
 from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
-from wizard_env.tricks import FOLLOW_AFTER, overtakes
+from wizard_env.games.base.tricks import FOLLOW_AFTER, overtakes
+from wizard_env.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

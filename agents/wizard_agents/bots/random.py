@@ -4,7 +4,7 @@ import numpy as np
 
 from wizard_agents.agent import Chooser
 from wizard_env import View
-from wizard_env._types import Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 
 
 class RandomBot(Chooser):

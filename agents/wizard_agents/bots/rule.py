@@ -7,9 +7,9 @@ import numpy as np
 from wizard_agents.bots.base import Bot, nearest_bid
 from wizard_agents.counting import pick, where
 from wizard_env import NO_CARD, NO_SUIT, Rules, View
-from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import CARDS
-from wizard_env.tricks import overtakes
+from wizard_env.games.base.tricks import overtakes
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 _CARDS = np.arange(CARDS)
 

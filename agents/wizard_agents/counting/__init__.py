@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, View
-from wizard_env._types import Bools, Floats, Ints
 from wizard_env.cards import CARDS, RANK_OF, RANKS, SUIT_OF, SUITS, WIZARD
-from wizard_env.tricks import overtakes
+from wizard_env.games.base.tricks import overtakes
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 NUMBERS = WIZARD  # the number cards come first
 # [card] bits for the higher and the lower ranks; none for Wizards and Jesters

@@ -6,10 +6,10 @@ import numpy as np
 
 from wizard_agents.counting import Seats
 from wizard_env import UNDECIDED
-from wizard_env._types import Bools, Floats, Ints
-from wizard_env.extreme.cards import BLACK, RANKS, RED, SUITS
-from wizard_env.extreme.game import TRICKS, fitting
-from wizard_env.extreme.view import ExtremeView
+from wizard_env.games.extreme.cards import BLACK, RANKS, RED, SUITS
+from wizard_env.games.extreme.tricks import TRICKS, fitting
+from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 _IS_RED = (np.arange(len(SUITS)) == RED)[:, None]
 

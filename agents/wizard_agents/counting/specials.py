@@ -8,8 +8,8 @@ import numpy as np
 from wizard_agents.counting import Count
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED
 from wizard_env import cards as base
-from wizard_env._types import Bools, Ints
-from wizard_env.anniversary.cards import (
+from wizard_env.cards import DECLARE, JESTER, PLAY, RANKS, SUITS, WIZARD
+from wizard_env.games.anniversary.cards import (
     CARDS,
     CLOUD,
     DRAGON,
@@ -18,9 +18,9 @@ from wizard_env.anniversary.cards import (
     VAMPIRE,
     WEREWOLF,
 )
-from wizard_env.anniversary.tricks import CARD_OF, DECLARATIONS, MEANING_NAMES, top_turn
-from wizard_env.anniversary.view import AnniversaryView
-from wizard_env.cards import DECLARE, JESTER, PLAY, RANKS, SUITS, WIZARD
+from wizard_env.games.anniversary.tricks import CARD_OF, DECLARATIONS, MEANING_NAMES, top_turn
+from wizard_env.games.anniversary.view import AnniversaryView
+from wizard_env.support.arrays import Bools, Ints
 
 
 def _stand_ins(juggler: int, cloud: int) -> Ints:

@@ -12,7 +12,7 @@ import numpy as np
 from wizard_agents.counting import where
 from wizard_agents.features import anniversary, base, extreme
 from wizard_env import Rules, View, WizardError
-from wizard_env._types import Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 
 VERSION = 1
 _ENCODERS: dict[str, Any] = {"base": base, "anniversary": anniversary, "extreme": extreme}

@@ -5,9 +5,9 @@ import numpy as np
 from wizard_agents.counting.specials import STAND_IN, SpecialCount
 from wizard_agents.features import base
 from wizard_agents.features.base import columns
-from wizard_env import cards, editions
-from wizard_env._types import Array, Floats, Ints
-from wizard_env.anniversary.cards import (
+from wizard_env import cards
+from wizard_env.cards import DECLARE, TAKE
+from wizard_env.games.anniversary.cards import (
     BID_DOWN,
     BID_UP,
     BOMB,
@@ -23,9 +23,10 @@ from wizard_env.anniversary.cards import (
     WEREWOLF,
     WITCH,
 )
-from wizard_env.anniversary.tricks import CARD_OF
-from wizard_env.anniversary.view import AnniversaryView
-from wizard_env.cards import DECLARE, TAKE
+from wizard_env.games.anniversary.options import cloud_at_once
+from wizard_env.games.anniversary.tricks import CARD_OF
+from wizard_env.games.anniversary.view import AnniversaryView
+from wizard_env.support.arrays import Array, Floats, Ints
 
 SIZES = base.SIZES[0] + 35, base.SIZES[1] + 18, base.SIZES[2]
 _IN_PLAY = [card for card in range(DRAGON, CARDS) if card != WEREWOLF]
@@ -47,7 +48,7 @@ def encode(view: AnniversaryView, rows: Ints, actions: Ints) -> tuple[list[Array
         count.owes_shift[:, 0],
         count.owes_shift[:, 1:].sum(1),
         count.owes_shift[count.tables, (view.winner - view.seat) % count.players] & count.in_trick,
-        np.full(len(view), editions.cloud_at_once(view.rules)),
+        np.full(len(view), cloud_at_once(view.rules)),
         ~count.in_trick & (view.winner == view.seat),
         view.werewolf == view.seat,
         view.werewolf >= 0,

@@ -4,7 +4,6 @@ import numpy as np
 
 from wizard_agents.counting import Count, Seats, pick, where, wins_blind
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase, View
-from wizard_env._types import Array, Floats, Ints
 from wizard_env.cards import (
     CARDS,
     FIRST_BID,
@@ -15,7 +14,8 @@ from wizard_env.cards import (
     SUIT_OF,
     WIZARD,
 )
-from wizard_env.tricks import FOLLOW_AFTER, overtakes
+from wizard_env.games.base.tricks import FOLLOW_AFTER, overtakes
+from wizard_env.support.arrays import Array, Floats, Ints
 
 SIZES = 214, 38, 23
 _CARD_SIZE = 26

@@ -4,9 +4,8 @@ import numpy as np
 
 from wizard_agents.counting.seals import SealCount
 from wizard_agents.features.base import by_other, columns
-from wizard_env._types import Array, Floats, Ints
 from wizard_env.cards import BID, NO_BID, PLAY, RETURN
-from wizard_env.extreme.cards import (
+from wizard_env.games.extreme.cards import (
     BLACK,
     BLACK_WIZARD,
     CARDS,
@@ -19,7 +18,8 @@ from wizard_env.extreme.cards import (
     SUITS,
     WHITE,
 )
-from wizard_env.extreme.view import ExtremeView
+from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.support.arrays import Array, Floats, Ints
 
 _CARD_SIZE, _CALL_SIZE = 25, 18
 SIZES = 205, _CARD_SIZE + _CALL_SIZE, 2

@@ -8,13 +8,14 @@ from wizard_agents.agent import Agent, Chooser
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.counting import Count, where
 from wizard_agents.identity import name_by_settings
-from wizard_agents.search.trials import Branches, Lookahead, best_few
+from wizard_agents.search.rollouts import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
-from wizard_env import Rules, View, WizardError, editions
-from wizard_env._types import Floats, Ints
+from wizard_env import Rules, View, WizardError
 from wizard_env.cards import ACTIONS, SUIT_OF, WIZARD
-from wizard_env.errors import check_int
-from wizard_env.tricks import overtakes
+from wizard_env.games.base.tricks import overtakes
+from wizard_env.rules import require_feature
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.checks import check_int
 
 _DEALT_PER_WORLD = 3
 _REACH = 3.5  # points: an action that the policy rates this far below its best is not tried
@@ -44,7 +45,7 @@ class Searcher(Chooser):
         return branches.margins()
 
     def choose(self, view: View, noise: Floats) -> Ints:
-        editions.require_base(view.rules, self.name)
+        require_feature(view.rules, "determinization", self.name)
         priors = _without_equals(view, self._priors(view, noise))
         close = priors > priors.max(1, keepdims=True) - _REACH
         tried = best_few(priors, self._actions) & close
@@ -59,7 +60,7 @@ class Searcher(Chooser):
         return values.argmax(1)
 
     def check(self, rules: Rules) -> None:
-        editions.require_base(rules, self.name)
+        require_feature(rules, "determinization", self.name)
         self._late.player.check(rules)
 
     @property
@@ -114,8 +115,8 @@ class SearchAgent(Searcher):
         beliefs: bool = True,
         endgame: int = 3,
     ) -> None:
-        from wizard_agents.network import NetworkAgent  # loads torch
-        from wizard_agents.specs import load  # which lists this class
+        from wizard_agents.loading.specs import load  # which lists this class
+        from wizard_agents.neural.agent import NetworkAgent  # loads torch
 
         policy = load(network) if isinstance(network, str) else None
         if not isinstance(policy, NetworkAgent):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.agent import Agent
-from wizard_env import Tables, View, streams
-from wizard_env._types import Bools, Floats, Ints
-from wizard_env.worlds import deal_worlds, resample, retrace
+from wizard_env import Tables, View
+from wizard_env.determinization.resampling import deal_worlds, resample, retrace
+from wizard_env.engine import rng
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 # How often a seat acts at random instead of by the policy. A stranger is one of three kinds, and
 # its own moves tell which; the last kind's moves say nothing about its cards.
@@ -47,8 +48,8 @@ def believe(
     weights, weakened = _temper(evidence, min(_FEWEST_WORLDS, dealt / 2))
     weakened |= known & (fitting == 0)
     # A stream of its own: which worlds are kept must not depend on their cards.
-    bits = streams.draw(streams.stream_key("thinning"), streams.spread(noise, dealt))
-    kept, weights = _thin(weights, worlds, streams.uniform(bits))
+    bits = rng.draw(rng.stream_key("thinning"), rng.spread(noise, dealt))
+    kept, weights = _thin(weights, worlds, rng.uniform(bits))
     rows = kept + dealt * np.arange(len(view))[:, None]
     return Beliefs(tables.select(rows.ravel()), weights, weakened)
 
@@ -68,7 +69,7 @@ def _evidence(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
         if known:
             chance = policy.act(seen, noise) == actions
         else:
-            chance = policy._chances(seen, noise)[np.arange(len(rows)), actions]
+            chance = policy._probs(seen, noise)[np.arange(len(rows)), actions]
         by_kind = (1 - slips) * chance[:, None] + slips / options[telling, None]
         likelihood[rows, seen.seat] *= by_kind
     return np.log(likelihood.mean(-1)).sum(1)

@@ -1,0 +1,80 @@
+"""Who sits with whom on which deal. A *sitting* is one line-up on one deal, in every rotation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from math import ceil, comb
+from typing import NamedTuple
+
+import numpy as np
+
+from wizard_env.engine import rng
+from wizard_env.support.arrays import Bools, Ints
+
+MIN_DEALS = 20  # with fewer, an interval's own width is too uncertain
+
+
+class Sittings(NamedTuple):
+    deals: Ints  # [sitting]
+    lineups: Ints  # [sitting, place] entrants
+    duels: Bools  # [sitting] place 0 is alone against a table of one other entrant
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A match is all duels. A tournament is half mixed tables, and then half duels."""
+
+    entrants: int
+    players: int
+    games: int
+    seed: int
+    is_match: bool
+
+    def __len__(self) -> int:
+        return max(ceil(self.games / self.players), self._mixed)
+
+    @cached_property
+    def _lineups(self) -> Ints:
+        """[line-up, place] the mixed tables of one deal. Each entrant has as many places."""
+        entrants, (copies, extra) = self.entrants, divmod(self.players, self.entrants)
+        affordable = self.games / 2 / self.players / MIN_DEALS
+        if comb(entrants, extra) <= max(affordable, entrants):
+            extras = list(combinations(range(entrants), extra))
+        else:
+            extras = [tuple((i + k) % entrants for k in range(extra)) for i in range(entrants)]
+        return np.array([[*range(entrants)] * copies + list(more) for more in extras])
+
+    @cached_property
+    def _mixed(self) -> int:
+        if self.is_match:
+            return 0
+        block = len(self._lineups)
+        return block * max(1, round(self.games / 2 / self.players / block))
+
+    def sittings(self, start: int, stop: int) -> Sittings:
+        numbers = np.arange(start, min(stop, len(self)))
+        duels = numbers >= self._mixed
+        deals = np.zeros_like(numbers)
+        lineups = np.zeros((len(numbers), self.players), np.int64)
+        deals[~duels], lineups[~duels] = self._mixed_tables(numbers[~duels])
+        deals[duels], lineups[duels] = self._duels(numbers[duels] - self._mixed)
+        return Sittings(deals, lineups, duels)
+
+    def _mixed_tables(self, numbers: Ints) -> tuple[Ints, Ints]:
+        deals, which = np.divmod(numbers, len(self._lineups))
+        key = rng.stream_key("line-ups", self.seed)
+        # Each deal renames the entrants, and each sitting draws who sits after whom.
+        names = rng.draw(key, deals[:, None], np.arange(self.entrants)).argsort(1)
+        order = rng.permutations(
+            rng.draw(rng.stream_key("places", self.seed), numbers), self.players
+        )
+        return deals, np.take_along_axis(names, self._lineups[which[:, None], order], 1)
+
+    def _duels(self, numbers: Ints) -> tuple[Ints, Ints]:
+        """Every ordered pair plays each deal, in an order that stays even if cut short."""
+        pairs = 1 if self.is_match else self.entrants * (self.entrants - 1)
+        deals, pair = np.divmod(numbers, pairs)
+        gap, alone = np.divmod(pair, self.entrants)
+        lineups = ((alone + gap + 1) % self.entrants)[:, None].repeat(self.players, axis=1)
+        lineups[:, 0] = alone
+        return self._mixed // len(self._lineups) + deals, lineups

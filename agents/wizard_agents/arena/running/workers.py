@@ -1,0 +1,63 @@
+"""Playing chunks on this machine: in this process, or in several."""
+
+from collections import Counter, deque
+from collections.abc import Collection, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
+
+from wizard_agents.arena.running.chunks import Chunk, Job
+from wizard_env import WizardError
+from wizard_env.support.processes import start_workers
+
+TRIES = 4  # for one chunk, the first included
+
+
+class Backlog:
+    """The chunks still to play. One whose worker has died comes up again, `TRIES` times in all."""
+
+    CRASH = "memory may have run out, or an agent ends its process"
+
+    def __init__(self, job: Job, numbers: Iterable[int]) -> None:
+        self._names, self._fresh = job.names, iter(numbers)
+        self._again, self._deaths = deque[int](), Counter[int]()
+
+    def take(self, count: int) -> list[int]:
+        """The numbers of the next `count` chunks, or of all that are left."""
+        again = [self._again.popleft() for _ in range(min(count, len(self._again)))]
+        return [*again, *islice(self._fresh, max(count - len(again), 0))]
+
+    def died(self, numbers: Collection[int], cause: str = CRASH) -> None:
+        """Puts these chunks back, or raises `WizardError` if one has had all its tries."""
+        self._deaths.update(numbers)
+        self._again.extend(numbers)
+        if max(self._deaths.values(), default=0) >= TRIES:
+            raise WizardError(
+                f"workers died {TRIES} times on the same games: {cause}. "
+                f"The agents are {', '.join(self._names)}"
+            )
+
+
+def in_this_process(job: Job, numbers: Iterable[int]) -> Generator[Chunk, None, None]:
+    for number in numbers:
+        yield job.play(number)
+
+
+def in_processes(job: Job, numbers: Iterable[int], workers: int) -> Generator[Chunk, None, None]:
+    backlog = Backlog(job, numbers)
+    while taken := backlog.take(workers):
+        pool, running = start_workers(workers), dict[int, Future[Chunk]]()
+        try:
+            while taken:
+                for number in set(taken) - running.keys():
+                    running[number] = pool.submit(job.play, number)
+                for future in wait(running.values(), return_when=FIRST_COMPLETED).done:
+                    chunk = future.result()
+                    yield chunk
+                    taken.remove(chunk.number)
+                    del running[chunk.number]
+                taken += backlog.take(workers - len(taken))
+        except BrokenProcessPool:
+            backlog.died(taken)
+        finally:
+            pool.shutdown(kill_workers=True)

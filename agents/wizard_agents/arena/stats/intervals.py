@@ -1,0 +1,92 @@
+"""95% intervals and tests whose unit is the deal, with all the games played on it."""
+
+from math import nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from wizard_env.support.arrays import Floats
+
+ALPHA = 0.05
+POWER = 0.8
+_ROUND_OFF = 1e-11  # a sum this much smaller than its terms is what floats leave of an exact 0
+
+
+class Estimate(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def student(deals: int) -> float:
+    """How many standard errors an interval reaches to each side; NaN for one deal."""
+    return float(stdtrit(deals - 1, 1 - ALPHA / 2))
+
+
+def _sum(values: Floats) -> float:
+    """Exactly 0 where the values cancel, so that a tie is never taken for a tiny lead."""
+    total = float(values.sum())
+    return 0.0 if abs(total) <= _ROUND_OFF * np.abs(values).sum() else total
+
+
+def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
+    """The overall mean, and its standard error between deals (the ratio estimator's)."""
+    deals, total, overall = len(sums), float(counts.sum()), _sum(sums)
+    if deals < 2:
+        return overall / total if deals else nan, nan
+    # Cross-multiplied, so that whole numbers which agree leave exactly 0.
+    residuals = (sums * total - overall * counts) / total
+    return overall / total, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
+
+
+def mean_interval(sums: Floats, counts: Floats) -> Estimate:
+    """Student's interval from `[deal]` sums and counts. One deal gives NaN bounds."""
+    mean, error = _mean_and_error(sums, counts)
+    reach = student(len(sums)) * error
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def share_interval(sums: Floats, counts: Floats) -> Estimate:
+    """Wilson's interval at the effective sample size, which holds up near 0 and 1."""
+    share, error = _mean_and_error(sums, counts)
+    deals = len(sums)
+    if deals < 2:
+        return Estimate(share, 0.0, 1.0)
+    if error == 0:  # all deals agree, so Wilson bounds the share of those that might not
+        unlike = 1 / (1 + deals / student(deals) ** 2)
+        return Estimate(share, share * (1 - unlike), share + (1 - share) * unlike)
+    size = share * (1 - share) / error**2
+    pull = student(deals) ** 2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Estimate(
+        share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share)
+    )
+
+
+def p_value(differences: Floats) -> float:
+    """Of Student's test that `[deal]` differences have mean 0."""
+    mean, error = _mean_and_error(differences, np.ones(len(differences)))
+    if not error > 0:
+        return float(np.isnan(error) or mean == 0)
+    return 2 * float(stdtr(len(differences) - 1, -abs(mean) / error))
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values adjusted so that any false finding among them has chance ALPHA at most."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[order.argsort()]
+
+
+def deals_needed(differences: Floats, tests: int) -> float:
+    """Deals that would find a true difference of the size seen, with chance POWER.
+
+    NaN for a tie, which no number of deals would settle, and for a single deal.
+    """
+    if len(differences) < 2 or _sum(differences) == 0:
+        return nan
+    z = ndtri(1 - ALPHA / 2 / tests) + ndtri(POWER)
+    needed = np.ceil((z * differences.std(ddof=1) / differences.mean()) ** 2)
+    return float(max(needed, len(differences) + 1))

@@ -1,0 +1,171 @@
+"""Every table of a match or tournament, derived from its rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.arena.stats import intervals, tallies
+from wizard_agents.arena.stats.ratings import ratings
+from wizard_agents.arena.store import Store
+from wizard_env import Rules, WizardError
+from wizard_env.support.checks import check_choice
+from wizard_env.support.files import user_path
+
+BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")
+
+
+class Results:
+    """A results folder, finished or not. Intervals are 95%, as `name_low` and `name_high`.
+
+    Each table's `attrs` hold the distinct `games` and `deals` that it rests on. A `games` column
+    counts the seats that the row's entrant held, so a game in which it had two counts twice.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self._store = Store(user_path(folder))
+        self.settings: dict[str, Any] = self._store.manifest()
+        """The manifest: kind, entrants, hashes, rules, games, seed and versions."""
+        self.rules = Rules.from_dict(self.settings["rules"])
+        self._is_match = self.settings["kind"] == "match"
+
+    @property
+    def folder(self) -> Path:
+        return self._store.folder
+
+    @property
+    def games(self) -> int:
+        """Games finished."""
+        return self._sample(self._by_deal)["games"]
+
+    def rows(self) -> pd.DataFrame:
+        """One row for each seat and round."""
+        return pd.concat(self._store.parts(), ignore_index=True)
+
+    def standings(self) -> pd.DataFrame:
+        """Win share, score, margin and bid accuracy of each entrant, best margin first."""
+        table = self._measure(self._ranked(self._by_deal), ["entrant"])
+        return self._with_sample(table.sort_values("margin", ascending=False, kind="stable"))
+
+    def head_to_head(self) -> pd.DataFrame:
+        """The same for each entrant alone against a table of each rival."""
+        duels = self._by_deal[self._by_deal["role"] != "mixed"]
+        table = self._measure(duels[duels["role"] == "alone"], ["entrant", "rival"])
+        return self._with_sample(table, duels)
+
+    def differences(self) -> pd.DataFrame:
+        """Each pair's difference in margin, on the same deals, and whether it is significant.
+
+        `p` is adjusted for the number of pairs. Where it is over 0.05, `games_needed` is about
+        the size of a contest that would settle a true difference of the size seen.
+        """
+        deals = self._ranked(self._by_deal)
+        deals = deals.assign(
+            entrant=deals["entrant"].astype(str), mean=deals["margin"] / deals["units"]
+        )
+        means = deals.pivot(index="deal", columns="entrant", values="mean").dropna()
+        paired = deals[deals["deal"].isin(means.index)]  # an unfinished deal may lack an entrant
+        pairs = list(combinations(self.standings().index, 2)) if len(means) else []
+        gaps = [(means[first] - means[second]).to_numpy() for first, second in pairs]
+        table = pd.DataFrame(
+            [intervals.mean_interval(gap, np.ones(len(gap))) for gap in gaps],
+            pd.MultiIndex.from_tuples(pairs, names=["first", "second"]),
+            tallies.columns_of("difference"),
+            dtype=float,
+        )
+        p = intervals.holm(np.array([intervals.p_value(gap) for gap in gaps]))
+        needed = np.array([intervals.deals_needed(gap, len(gaps)) for gap in gaps])
+        significant = p < intervals.ALPHA
+        size = self.games
+        if not self._is_match and size < self.settings["games"]:
+            size = 2 * self._sample(paired)["games"]  # a whole tournament has as many duels again
+        games = np.ceil(needed * size / max(len(means), 1))
+        table = table.assign(
+            p=p, significant=significant, games_needed=np.where(significant, np.nan, games)
+        )
+        return self._with_sample(table, paired)
+
+    def ratings(self) -> pd.DataFrame:
+        """On the Elo scale, with mean 0: 400 points are odds of ten to one to finish ahead."""
+        seats = (self._ranked(part) for part in self._seats())
+        played = list(self._ranked(self._by_deal)["entrant"].unique())
+        return self._with_sample(ratings(seats, played, self.rules.players))
+
+    def bidding(self, by: str | Sequence[str] = ()) -> pd.DataFrame:
+        """Each entrant's bidding, split `by` hand_size, position, trump, bid or round.
+
+        `bias` is the bid less the tricks taken; `over` and `under` are the shares of rounds
+        in which it was above and below them; `points` are for one round.
+        """
+        keys = ["entrant", *([by] if isinstance(by, str) else by)]
+        for key in keys[1:]:
+            check_choice("way to split the bidding", key, BIDDING_KEYS)
+        sums = ["rounds", "made", "over", "under", "error", "bids", "points"]
+        parts = (tallies.rounds_of(self._ranked(rows)) for rows in self._store.parts())
+        by_deal = tallies.total(parts, [*keys, "deal"], sums)
+        table = tallies.estimates(by_deal, keys, tallies.OF_BIDS)
+        totals = by_deal.groupby(keys, observed=True)[sums].sum()
+        rounds = totals["rounds"].to_numpy()
+        table = table.assign(
+            rounds=rounds,
+            mean_bid=totals["bids"].to_numpy() / rounds,
+            mean_tricks=(totals["bids"] - totals["error"]).to_numpy() / rounds,
+            over=totals["over"].to_numpy() / rounds,
+            under=totals["under"].to_numpy() / rounds,
+        )
+        return self._with_sample(table)
+
+    def pairings(self) -> pd.DataFrame:
+        """The standings, indexed by who bid and who played the cards."""
+        columns = ["entrant", "bidder", "player"]
+        parts = pd.concat(rows.drop_duplicates() for rows in self._store.parts(columns))
+        who = parts.drop_duplicates().astype(str).set_index("entrant")
+        table = self.standings().join(who).reset_index().set_index(["bidder", "player"])
+        return self._with_sample(table)
+
+    def summary(self) -> dict[str, Any]:
+        """A match from the first agent's side, as `wizard match --json` prints it."""
+        if not self._is_match:
+            raise WizardError("summary() is for a match; a tournament has standings()")
+        name = self.settings["entrants"][0]
+        line = self.standings().loc[name]
+        summary: dict[str, Any] = {"games": self.games}
+        for measure in tallies.OF_GAMES:
+            values = (
+                None if np.isnan(v) else float(v) for v in line[list(tallies.columns_of(measure))]
+            )
+            summary[measure] = dict(zip(intervals.Estimate._fields, values, strict=True))
+        accuracy = self.bidding("hand_size").loc[name, "accuracy"]
+        return summary | {"accuracy_by_hand_size": {int(n): float(v) for n, v in accuracy.items()}}
+
+    def _seats(self) -> Iterator[pd.DataFrame]:
+        return (tallies.seats_of(rows, self.rules.players) for rows in self._store.parts())
+
+    @cached_property
+    def _by_deal(self) -> pd.DataFrame:
+        return tallies.total(self._seats(), ["entrant", "role", "rival", "deal"], tallies.GAME_SUMS)
+
+    def _ranked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """What the standings count: a tournament's mixed tables, or all of a match."""
+        return frame if self._is_match else frame[frame["role"] == "mixed"]
+
+    def _sample(self, by_deal: pd.DataFrame) -> dict[str, int]:
+        """The distinct games and deals of a part of `_by_deal` that has all their seats."""
+        games = int(by_deal["games"].sum()) // self.rules.players
+        return {"games": games, "deals": int(by_deal["deal"].nunique())}
+
+    def _with_sample(
+        self, table: pd.DataFrame, by_deal: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Notes in `attrs` what `table` rests on: by default, what the standings count."""
+        table.attrs = self._sample(self._ranked(self._by_deal) if by_deal is None else by_deal)
+        return table
+
+    def _measure(self, by_deal: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+        table = tallies.estimates(by_deal, keys, tallies.OF_GAMES)
+        table.insert(0, "games", by_deal.groupby(keys, observed=True)["games"].sum().to_numpy())
+        return table

@@ -1,0 +1,95 @@
+"""Rows summed by deal, a chunk at a time, so that statistics never need all rows in memory."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import lcm
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.arena.stats.intervals import Estimate, mean_interval, share_interval
+from wizard_env.cards import MAX_PLAYERS
+from wizard_env.engine.scoring import made, margins, win_shares
+from wizard_env.support.arrays import Floats
+
+# Shared wins and margins are kept as whole sixtieths, so that equal play sums to exactly equal.
+UNIT = lcm(*range(1, MAX_PLAYERS + 1))
+
+GAME_SUMS = ("games", "units", "wins", "score", "margin", "made", "rounds")
+Measure = tuple[str, str, Callable[[Floats, Floats], Estimate]]  # a sum, its count, the method
+OF_GAMES: dict[str, Measure] = {
+    "win_share": ("wins", "units", share_interval),
+    "score": ("score", "games", mean_interval),
+    "margin": ("margin", "units", mean_interval),
+    "accuracy": ("made", "rounds", share_interval),
+}
+OF_BIDS: dict[str, Measure] = {
+    "accuracy": ("made", "rounds", share_interval),
+    "bias": ("error", "rounds", mean_interval),
+    "points": ("points", "rounds", mean_interval),
+}
+
+
+def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
+    """One row for each seat of each game, in order."""
+    rows = rows.assign(made=made(rows["points"].to_numpy()), points=rows["points"].astype(np.int64))
+    sums = rows.groupby(["game", "seat"]).agg(
+        score=("points", "sum"), made=("made", "sum"), rounds=("made", "size")
+    )
+    first = rows[rows["round"] == 1].set_index(["game", "seat"])
+    seats = sums.join(first[["deal", "entrant", "role", "rival"]]).reset_index()
+    scores = seats["score"].to_numpy().reshape(-1, players)
+    wins, margin = (
+        np.rint(f(scores) * UNIT).astype(np.int64).ravel() for f in (win_shares, margins)
+    )
+    return seats.assign(wins=wins, margin=margin, games=1, units=UNIT)
+
+
+def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, with what `OF_BIDS` and the shares of misses sum."""
+    error = rows["bid"].astype(np.int32) - rows["tricks"]
+    return rows.assign(
+        rounds=np.int32(1),
+        error=error,
+        bids=rows["bid"].astype(np.int32),
+        points=rows["points"].astype(np.int32),
+        made=made(rows["points"].to_numpy()).astype(np.int32),
+        over=(error > 0).astype(np.int32),
+        under=(error < 0).astype(np.int32),
+    )
+
+
+def total(parts: Iterable[pd.DataFrame], keys: Sequence[str], sums: Sequence[str]) -> pd.DataFrame:
+    """Sums by `keys` over all `parts`."""
+
+    def add(frame: pd.DataFrame) -> pd.DataFrame:
+        grouped = frame.groupby(list(keys), observed=True, dropna=False, as_index=False)
+        return grouped[list(sums)].sum()
+
+    return add(pd.concat(map(add, parts)))
+
+
+def estimates(
+    by_deal: pd.DataFrame, keys: Sequence[str], measures: Mapping[str, Measure]
+) -> pd.DataFrame:
+    """For each group of `keys`: every measure, as `name`, `name_low` and `name_high`."""
+    lines = []
+    for group, deals in by_deal.groupby(list(keys), observed=True):
+        line = dict(zip(keys, group, strict=True)) | {"deals": len(deals)}
+        for name, (sums, counts, interval) in measures.items():
+            estimate = interval(deals[sums].to_numpy(float), deals[counts].to_numpy(float))
+            if name == "win_share" and _play_alike(deals):
+                estimate = Estimate(*[estimate.mean] * 3)
+            line |= dict(zip(columns_of(name), estimate, strict=True))
+        lines.append(line)
+    types = {"deals": int} | {column: float for name in measures for column in columns_of(name)}
+    return pd.DataFrame(lines, columns=[*keys, *types]).astype(types).set_index(list(keys))
+
+
+def _play_alike(deals: pd.DataFrame) -> bool:
+    """As an agent does against itself, where the rotations cancel all luck."""
+    wins = deals["wins"] / deals["units"]
+    return len(deals) > 1 and not deals["margin"].any() and wins.nunique() == 1
+
+
+def columns_of(name: str) -> tuple[str, str, str]:
+    return name, f"{name}_low", f"{name}_high"

@@ -1,0 +1,1 @@
+"""Agents inside Gymnasium and PettingZoo environments."""

@@ -1,0 +1,33 @@
+"""Agents in users' own PettingZoo loops."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from wizard_agents.loading.specs import Spec, load
+from wizard_env import View, WizardError
+from wizard_env.adapters.aec import WizardEnv
+from wizard_env.support.arrays import Array
+
+
+def policy(spec: Spec, env: Any) -> Callable[[Mapping[str, Array]], int | None]:
+    """A function from the observation of the seat to act in `env` to that agent's action.
+
+    For a seat whose game is over it returns None, which is the action that PettingZoo expects.
+    """
+    game = getattr(env, "unwrapped", env)
+    if not isinstance(game, WizardEnv):
+        raise WizardError(f"policy needs an environment from wizard_env.env(), not {env!r}")
+    agent = load(spec, game.rules)
+
+    def act(observation: Mapping[str, Array]) -> int | None:
+        seen, mask, tables = observation["observation"], observation["action_mask"], game.tables
+        if not mask.any():
+            if game._has_ended(game.agent_selection):
+                return None
+            raise WizardError("this is the observation of a seat that is not to act")
+        view = tables.view()  # the same, with the score sheet
+        if (view.observations[0] != seen).any():
+            view = View.from_observations([seen], [mask], game.rules, tables.seat)
+        return int(agent.act(view, tables.noise())[0])
+
+    return act

@@ -1,0 +1,90 @@
+"""The agent that plays a network."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wizard_agents.agent import Chooser
+from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
+from wizard_env import Rules, View, WizardError
+from wizard_env.rules import same_cards
+from wizard_env.support.arrays import Floats, Ints
+
+
+class NetworkAgent(Chooser):
+    """Plays the action that a network scores highest, always in eval mode."""
+
+    def __init__(
+        self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
+    ) -> None:
+        self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
+        self.margin_scale = 0.0
+        """What turns the network's value into the round's margin; 0 if it learnt another value."""
+
+    def choose(self, view: View, noise: Floats) -> Ints:
+        return self.scores(view).argmax(1)
+
+    def scores(self, view: View) -> Floats:
+        """[table, action] -inf where illegal."""
+        return self._run(view)[0].numpy()
+
+    def margins(self, view: View) -> Floats:
+        """[table] the margin that it expects of the round."""
+        return self.for_rules(view.rules).margin_scale * self._run(view)[1].numpy()
+
+    def for_rules(self, rules: Rules) -> "NetworkAgent":
+        """The agent with the one network that plays under `rules`."""
+        return self
+
+    def _chances(self, view: View, noise: Floats) -> Floats:
+        scores = self.scores(view).astype(np.float64)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        return odds / odds.sum(1, keepdims=True)
+
+    def _run(self, view: View) -> tuple[Tensor, Tensor]:
+        if self.trained_on is not None and self.trained_on.family != view.rules.family:
+            self.check(view.rules)
+        with (
+            explain_out_of_memory(f"{self.name} was playing", "play fewer games in a chunk"),
+            torch.inference_mode(),
+            eval_mode(self.network),
+            one_thread(),
+        ):
+            batch = Batch.of(view, next(self.network.parameters()).device)
+            scores, values = self.network(batch)
+            return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
+
+    def check(self, rules: Rules) -> None:
+        if (own := self.trained_on) is not None and not same_cards(own, rules):
+            raise WizardError(
+                f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}"
+            )
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {self.name: self._sha256} if self._sha256 else {}
+
+
+class ByPlayers(NetworkAgent):
+    """One network for most table sizes, and others for the sizes that they were trained on."""
+
+    def __init__(self, usual: NetworkAgent, others: Mapping[int, NetworkAgent]) -> None:
+        parts = "".join(str(agent._sha256) for agent in (usual, *others.values()))
+        sha256 = hashlib.sha256(parts.encode()).hexdigest()
+        super().__init__(usual.network, usual.name, usual.trained_on, sha256)
+        self._usual, self._others = usual, others
+
+    def for_rules(self, rules: Rules) -> NetworkAgent:
+        return self._others.get(rules.players, self._usual)
+
+    def _run(self, view: View) -> tuple[Tensor, Tensor]:
+        return self.for_rules(view.rules)._run(view)
+
+
+def _cards(rules: Rules) -> str:
+    deck = f" with a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"
+    return rules.title + deck * bool(rules.changes().keys() & {"ranks", "wizards", "jesters"})

@@ -1,0 +1,1 @@
+"""Gathering experience: the opponents, the rewards, and the decisions that the learner made."""

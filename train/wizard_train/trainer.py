@@ -1,0 +1,284 @@
+"""A run from its first update, or its last checkpoint, to its end."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from wizard_agents import load
+from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.contexts import explain_out_of_memory, one_thread
+from wizard_agents.neural.network import Network
+from wizard_agents.neural.weights import load_weights, save_weights
+from wizard_env import WizardError
+from wizard_env.support import folders
+from wizard_env.support.errors import require
+from wizard_train.config import Config, EvaluationConfig
+from wizard_train.distributed import Team, run_team
+from wizard_train.evaluation import evaluate, exploiter_gain, with_partner
+from wizard_train.learners.base import Learner
+from wizard_train.learners.dqn import DQN
+from wizard_train.learners.ppo import PPO
+from wizard_train.rollouts.opponent_pool import Practice
+from wizard_train.runs import checkpoints, curves
+from wizard_train.runs.folder import Run
+
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
+# What may be edited in the config.toml of a run that is to be resumed
+_MAY_CHANGE = {"updates", "device", "checkpoint_interval", "evaluation", "tensorboard"}
+Progress = Callable[[dict[str, Any]], None]
+MakeNetwork = Callable[[], nn.Module]
+
+
+def train(
+    config: Config,
+    out: str | Path,
+    *,
+    learner: type[Learner] | None = None,
+    network: MakeNetwork | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Trains into the new folder `out`. `progress` is told each update's metrics.
+
+    `learner` and `network` (a class, or any function that makes one) replace the config's.
+    """
+    work = partial(_work, config, Run(out), False, learner, network)
+    return run_team(work, config.workers, progress=progress)
+
+
+def resume(
+    folder: str | Path,
+    *,
+    learner: type[Learner] | None = None,
+    network: MakeNetwork | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped."""
+    run = Run(folder)
+    work = partial(_work, run.config(), run, True, learner, network)
+    return run_team(work, run.manifest().get("processes", run.config().workers), progress=progress)
+
+
+def check_config(config: Config, out: Path) -> tuple[Config, dict[str, Any]]:
+    """Refuses what `train` would. Returns the resolved config, and the facts for a manifest."""
+    with _explain_out_of_memory():
+        trainer = _Trainer(config, Run(out), Team(), None, None)
+    return trainer.config, trainer.facts | {"processes": config.workers}
+
+
+def _explain_out_of_memory() -> AbstractContextManager[None]:
+    advice = "use fewer episodes, workers or evaluation games, or a smaller network"
+    return explain_out_of_memory("training", advice)
+
+
+def _work(
+    config: Config,
+    run: Run,
+    resuming: bool,
+    learner: type[Learner] | None,
+    network: MakeNetwork | None,
+    team: Team,
+    progress: Progress | None = None,
+) -> Run:
+    with _explain_out_of_memory(), one_thread(), ExitStack() as stack:
+        # Everything that can be refused comes before the folder is made.
+        trainer = team.agree(lambda: _Trainer(config, run, team, learner, network))
+        if state := team.share(lambda: trainer.open(resuming, stack)):
+            trainer.restore(state)
+        trainer.train(progress)
+    return run
+
+
+class _Trainer:
+    def __init__(
+        self,
+        config: Config,
+        run: Run,
+        team: Team,
+        learner: type[Learner] | None,
+        network: MakeNetwork | None,
+    ) -> None:
+        # A run that has a checkpoint no longer needs the weights that it started from.
+        started = run.checkpoint.exists()
+        self.network = _make_network(config, network, started).to(_device(config))
+        self.network.eval()  # only `_update` leaves this mode, while the learner learns
+        if type(self.network) is Network:
+            config = config.model_copy(update={"network": NetworkConfig(**self.network.shape)})
+        self.config, self.run, self.team = config, run, team
+        self.learner = (learner or LEARNERS[config.learner])(self.network, config, team)
+        self.practice = Practice(config, self.network, team)
+        self.agent = with_partner(NetworkAgent(self.network, "learner", None), config)
+        specs = (config.exploit,) if config.exploit else config.evaluation.opponents
+        if specs == EvaluationConfig().opponents and config.rules.family != "base":
+            specs = ("heuristic",)
+        self.judges = [(spec, load(spec, config.rules)) for spec in specs]
+        if config.tensorboard:
+            require("tensorboard", "tensorboard")
+        self.facts: dict[str, Any] = {
+            "processes": team.size,
+            "learner_class": type(self.learner).__qualname__,
+            "network_class": type(self.network).__qualname__,
+            # Names are not enough, because users call their own classes PPO and Network too.
+            "custom_learner": type(self.learner) not in LEARNERS.values(),
+            "custom_network": type(self.network) is not Network,
+            "hashes": self.practice.hashes,
+        }
+        if self.facts["custom_network"]:
+            self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
+        self.board: Any = None
+        self.decisions, self.seconds = 0, 0.0
+
+    def open(self, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
+        """Takes the folder, and returns its checkpoint if it has one."""
+        run, state = self.run, None
+        stack.enter_context(folders.locked(run.folder))
+        if not resuming:
+            run._create(self.config, self.facts)
+        if run.checkpoint.exists():
+            state = checkpoints.load(run.checkpoint)
+        elif run.weights.exists():
+            raise WizardError(
+                f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
+            )
+        self._check_unchanged(state)
+        done = state["update"] if state else 0
+        run._note(**self.facts)
+        if done < self.config.updates:
+            run._note(gain=None)  # it was measured on weights that are about to change
+        run._write_config(self.config)
+        run._rewind(done)
+        if self.config.tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            self.board = stack.enter_context(
+                SummaryWriter(run.folder / "tensorboard", purge_step=done + 1)
+            )
+        return state
+
+    def _check_unchanged(self, state: dict[str, Any] | None) -> None:
+        """Refuses to go on with anything other than what the run began with."""
+        stored, wanted = self.facts | self.run.manifest(), dict(self.facts)  # old runs lack some
+        if state:
+            # A setting that is newer than the checkpoint was at its default.
+            stored = Config().model_dump(mode="json") | stored | state["config"]
+            wanted = self._fixed_settings() | wanted
+        else:
+            del wanted["processes"]  # nothing that was saved depends on their number yet
+        if changes := list(folders.differences(stored, wanted)):
+            if any(stored[key] > wanted[key] for key in ("custom_learner", "custom_network")):
+                changes.append("give wizard_train.resume the run's own learner and network")
+            raise WizardError(f"cannot resume {self.run.folder}: {'; '.join(changes)}")
+
+    def _fixed_settings(self) -> dict[str, Any]:
+        return self.config.model_dump(mode="json", exclude=_MAY_CHANGE)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        try:
+            with _explain_out_of_memory():
+                self.learner.load_state_dict(state["learner"])
+        except RuntimeError as error:
+            detail = str(error).splitlines()[-1].strip()
+            raise WizardError(f"{self.run.checkpoint} does not fit the network: {detail}") from None
+        self.practice.load_state_dict(state["practice"])
+        self.learner.update = state["update"]
+        self.decisions, self.seconds = state["decisions"], state["seconds"]
+
+    def train(self, progress: Progress | None) -> None:
+        config, learner, first = self.config, self.learner, self.team.rank == 0
+        while learner.update < config.updates:
+            metrics = self._update()
+            last = learner.update == config.updates
+            if last or learner.update % config.evaluation.interval == 0:
+                metrics |= evaluate(self.agent, self.judges, config, self.team)
+            if first:
+                self._log(metrics)
+            if last or learner.update % config.checkpoint_interval == 0:
+                self._save()
+            if progress:
+                progress(metrics)
+        if first:
+            # Again, in case a kill came between the last checkpoint and its weights.
+            self._save_weights()
+            curves.save_curves([self.run], self.run.curve)
+            measured_at = self.run.manifest().get("gain", {}).get("update")
+            if config.exploit and measured_at != learner.update:
+                self.run._note(gain=exploiter_gain(self.agent, config) | {"update": learner.update})
+
+    def _update(self) -> dict[str, Any]:
+        learner, started = self.learner, time.perf_counter()
+        rng = np.random.default_rng([self.config.seed, learner.update, self.team.rank])
+        torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
+        rollout, metrics = self.practice.play(learner.update, learner.explore, rng)
+        self.network.train()
+        metrics |= learner.learn(rollout, rng)
+        self.network.eval()
+        # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
+        for buffer in self.network.buffers():
+            self.team.broadcast(buffer)
+        learner.update += 1
+        values = torch.tensor([len(rollout), *metrics.values()], dtype=torch.float64)
+        decisions, *means = self.team.average(values).tolist()
+        self.decisions += round(decisions * self.team.size)
+        self.seconds += time.perf_counter() - started
+        head = {"update": learner.update, "decisions": self.decisions, "seconds": self.seconds}
+        return head | dict(zip(metrics, means, strict=True))
+
+    def _log(self, metrics: dict[str, Any]) -> None:
+        self.run._log(metrics)
+        if self.board:
+            for name, value in metrics.items():
+                self.board.add_scalar(name, value, metrics["update"])
+
+    def _save(self) -> None:
+        state = {
+            "config": self._fixed_settings(),
+            "update": self.learner.update,
+            "decisions": self.decisions,
+            "seconds": self.seconds,
+            "learner": self.learner.state_dict(),
+            "practice": self.practice.state_dict(),
+        }
+        if self.team.rank == 0:
+            checkpoints.save(state, self.run.checkpoint)
+            self._save_weights()
+
+    def _save_weights(self) -> None:
+        config = self.config
+        # Only then is the network's value the round's margin, which search can use.
+        aim = type(self.learner), config.reward, config.episode, config.discount, config.win_bonus
+        scale = config.rules.spec.reward_scale if aim == (PPO, "margin", "round", 1, 0) else 0
+        save_weights(self.network, config.rules, self.run.weights, scale)
+
+
+def _device(config: Config) -> torch.device:
+    if config.device == "cpu":
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise WizardError('device = "cuda", but this torch sees no GPU')
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+
+
+def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn.Module:
+    torch.manual_seed(config.seed)
+    if make:
+        network = make()
+        if config.start and not started:
+            start = Run(config.start)
+            path = start.weights if start.folder.is_dir() else start.folder
+            load_weights(path, network).check(config.rules)
+        return network
+    if not started and (spec := config.start or config.exploit):
+        agent = load(spec, config.rules)
+        if isinstance(agent, NetworkAgent):
+            return agent.for_rules(config.rules).network
+        if config.start:
+            raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")
+    return Network(**config.network.model_dump(), rules=config.rules)

@@ -1,0 +1,32 @@
+"""`wizard benchmark AGENT`"""
+
+import json
+from typing import Annotated
+
+import tyro
+
+from wizard_agents import arena
+from wizard_cli.commands.options import parse
+from wizard_cli.output import result_tables, terminal
+from wizard_env.support.settings import Section
+
+
+class Benchmark(Section):
+    """Plays a fixed suite of baselines, table sizes and deals, for results that compare."""
+
+    agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT")]
+    """A built-in name, a run folder, a weights file, bot.py:name, or X+Y."""
+    workers: int = 1
+    """Local processes."""
+    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
+    """Print one JSON object."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse(Benchmark, "benchmark", arguments)
+    with terminal.progress("games") as report:
+        table = arena.benchmark(flags.agent, workers=flags.workers, progress=report)
+    if flags.as_json:
+        print(json.dumps(table.attrs | {"results": table.reset_index().to_dict("records")}))
+    else:
+        terminal.show(result_tables.benchmark(table))

@@ -1,0 +1,61 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from wizard_agents.arena.contests import Options
+from wizard_env import Rules, WizardError
+from wizard_env.adapters.settings import RulesField
+from wizard_env.support.settings import Model, Section
+
+
+class Contest(Section):
+    games: int = 2000
+    """Games in all, rounded up to whole rotations of a deal."""
+    seed: int = 0
+    """Decides the deals."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """The results folder. The same command continues one that was stopped."""
+    records: bool = False
+    """Also keep every game there, for `wizard replay` and offline learning."""
+    workers: int = 1
+    """Local processes."""
+    ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
+    """Play on Ray instead: a cluster's address, auto, or local."""
+    time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
+    """The longest that one call of a user's bot may take."""
+    chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
+    """Games played and saved together; by default up to 4,096."""
+    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+
+    def options(self) -> Options:
+        options: Any = {name: getattr(self, name) for name in Contest.model_fields}
+        return options
+
+
+class Serving(Section):
+    web: bool = False
+    """In the browser; it needs the web extra."""
+    port: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """By default 8760, or a saved game's own; 0 takes any that is free."""
+    host: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
+    """By default 127.0.0.1, which only this machine reaches; 0.0.0.0 lets your network in."""
+    browser: bool = True
+    """Open the first link."""
+
+    def check(self) -> None:
+        if not self.web and (self.port, self.host) != (None, None):
+            raise WizardError("--port and --host need --web")
+
+    def address(self, saved_port: int | None = None) -> tuple[str, int]:
+        return self.host or "127.0.0.1", (saved_port or 8760) if self.port is None else self.port
+
+
+def parse(
+    model: type[Model], command: str, arguments: list[str], default: Model | None = None
+) -> Model:
+    """Flags over `default`."""
+    extra: dict[str, Any] = {} if default is None else {"default": default}
+    return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)

@@ -1,0 +1,129 @@
+"""`wizard play`"""
+
+import io
+import sys
+import time
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from wizard_cli.commands.options import Serving, parse
+from wizard_cli.output.terminal import command_line, printable
+from wizard_cli.table import coach
+from wizard_cli.table.session import MANIFEST, RECORD, GameSession
+from wizard_env import Rules, WizardError
+from wizard_env.adapters.settings import RulesField
+from wizard_env.support import folders
+from wizard_env.support.checks import check_int, check_number
+from wizard_env.support.files import user_path
+
+
+class Play(Serving):
+    """Plays a game against agents, in the terminal or, with friends too, in the browser."""
+
+    opponents: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT ...")] = ()
+    """One agent for all bots, or one for each; by default the strongest that can play."""
+    people: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Seats for people, each with a link; one by default."""
+    names: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME ...")] = ()
+    """The people's names."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """Where the game is kept; by default a new folder under games/."""
+    resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """Go on with the game in this folder."""
+    seed: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
+    pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
+    """The pause after each move in a terminal. In the browser, each person sets their own."""
+    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse(Play, "play", arguments)
+    pace = check_number("--pace", flags.pace, 0, 60)
+    flags.check()
+    with ExitStack() as stack:
+        sitting = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
+        if flags.web:
+            from wizard_cli.table import room, server
+
+            listener = stack.enter_context(server.listen(*flags.address(sitting.port)))
+            sitting.port = listener.getsockname()[1]
+        elif len(sitting.people) != 1:
+            raise WizardError("a terminal has one seat; add --web for more people")
+        if not flags.resume:
+            _claim(sitting.folder, stack)
+        sitting.save()
+        try:
+            if flags.web:
+                people = [sitting.seats[seat] for seat in sitting.people]
+                links = [(seat.name, f"/seat/{seat.token}") for seat in people]
+                server.serve(server.table_app(room.Room(sitting)), listener, links, flags.browser)
+            else:
+                _in_terminal(sitting, pace)
+        except EOFError:
+            print()
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(_farewell(sitting, flags)) from None
+        except WizardError as error:
+            raise WizardError(f"{error}\n{_farewell(sitting, flags)}") from None
+        print(printable(_farewell(sitting, flags)))
+
+
+def _new(flags: Play) -> GameSession:
+    players = flags.rules.players
+    people = len(flags.names) or 1 if flags.people is None else flags.people
+    bots = players - check_int("the number of people", people, 1, players)
+    check_int("the number of --names", len(flags.names), 0, people)
+    specs = flags.opponents or (coach.strongest(flags.rules),)
+    if len(specs) not in (1, bots):
+        raise WizardError(f"--opponents are one agent or {bots} of them, not {len(specs)}")
+    names = [*flags.names, *(f"Player {n + 1}" for n in range(len(flags.names), people))]
+    stamp = time.strftime("%Y-%m-%d-%H%M")
+    unused = (Path("games", stamp if n == 1 else f"{stamp}-{n}") for n in count(1))
+    folder = user_path(flags.out) if flags.out else next(filter(folders.is_unused, unused))
+    return GameSession.new(folder, flags.rules, names, (specs * bots)[:bots], flags.seed)
+
+
+def _claim(folder: Path, stack: ExitStack) -> None:
+    stack.enter_context(folders.locked(folder))
+    if not folders.is_unused(folder):
+        raise WizardError(f"{folder} is not empty; choose another, or go on with --resume")
+    folder.chmod(0o700)  # it holds every hand and token
+
+
+def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
+    for name in ("opponents", "people", "names", "out", "seed"):
+        if getattr(flags, name) != Play.model_fields[name].default:
+            raise WizardError(f"--{name} cannot change a saved game")
+    if folder.name in (RECORD, MANIFEST):
+        folder = folder.parent
+    if folder.is_dir():
+        stack.enter_context(folders.locked(folder))
+    sitting = GameSession.open(folder)
+    for name, value in flags.rules.changes().items():
+        if value != (saved := getattr(sitting.rules, name)):
+            raise WizardError(f"{name}={value} conflicts with the saved game's {name}={saved}")
+    return sitting
+
+
+def _in_terminal(sitting: GameSession, pace: float) -> None:
+    from wizard_cli.table.console import TerminalTable
+
+    if sys.stdin is None:
+        raise EOFError
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    TerminalTable(sitting, pace * (sys.stdin.isatty() and sys.stdout.isatty())).play()
+
+
+def _farewell(sitting: GameSession, flags: Play) -> str:
+    if sitting.mover is None:
+        replay = command_line("replay", sitting.folder / RECORD, "--web")
+        return f"Step through the game with: {replay}"
+    command = ["play", "--resume", str(sitting.folder)]
+    command += ["--web"] * flags.web + ["--host", str(flags.host)] * (flags.host is not None)
+    return f"The game is saved. Go on with: {command_line(*command)}"

@@ -1,0 +1,63 @@
+"""`wizard regret FILE`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from wizard_agents import advice
+from wizard_agents.arena import Results, store
+from wizard_cli.commands.replay import load_game
+from wizard_cli.output import advice_tables, terminal
+from wizard_env import WizardError
+from wizard_env.support.checks import check_int
+from wizard_env.support.files import user_path
+
+
+@dataclass
+class Regret:
+    """Estimates the points that decisions gave away, and lists the worst."""
+
+    file: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="FILE")]
+    """A file of records, for one game; or a results folder, for a sample of its bids."""
+    game: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Which recorded game, from 0."""
+    seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Judge only this seat of the game."""
+    bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """How many of each entrant's bids to judge, in a results folder; 200 by default."""
+    agent: str = "champion"
+    """Who is assumed to make all later moves; heuristic is faster."""
+    worlds: int = 32
+    """Deals to play out for each decision."""
+    worst: int = 10
+    """How many decisions to list."""
+    seed: int = 0
+    """Decides those deals."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = tyro.cli(Regret, args=arguments, prog="wizard regret")
+    check_int("--worst", flags.worst, 1)
+    path = user_path(flags.file)
+    with terminal.progress("decisions") as progress:
+        effort: dict[str, Any] = {"worlds": flags.worlds, "seed": flags.seed, "progress": progress}
+        if flags.game is None and (path / store.MANIFEST).exists():
+            if flags.seat is not None:
+                raise WizardError("--seat is for one recorded game; name it with --game")
+            effort |= {} if flags.bids is None else {"bids": flags.bids}
+            table = advice.bid_regret(Results(path), flags.agent, **effort)
+            summary = advice_tables.regret_by_entrant(table)
+        else:
+            if flags.bids is not None:
+                raise WizardError("--bids is for a results folder, not for one game")
+            game = load_game(path, flags.game or 0)[0]
+            table = advice.regret(game, flags.agent, seat=flags.seat, **effort)
+            summary = advice_tables.regret_by_seat(table, game.names)
+    terminal.show(summary)
+    worst = advice_tables.worst(table, flags.worst)
+    if worst.cells.empty:
+        print(worst.note)
+    else:
+        terminal.show(worst)

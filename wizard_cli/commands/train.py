@@ -1,0 +1,181 @@
+"""`wizard train CONFIG`"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import tyro
+from pydantic import Field
+
+import wizard_train
+from wizard_cli.commands.options import parse
+from wizard_cli.output import terminal
+from wizard_env import Rules, WizardError
+from wizard_env.support.files import user_path
+from wizard_env.support.folders import is_unused
+from wizard_train import Config, load_config
+from wizard_train.config import Weight
+
+if TYPE_CHECKING:
+    from wizard_train import Run
+
+
+def _read_shares(words: list[str]) -> dict[str, float]:
+    pairs = [word.rpartition("=") for word in words]
+    return {spec: float(share) for spec, _, share in pairs}
+
+
+_SHARES = tyro.constructors.PrimitiveConstructorSpec(
+    nargs="*",
+    metavar="SPEC=SHARE ...",
+    instance_from_str=_read_shares,
+    is_instance=lambda shares: isinstance(shares, dict),
+    str_from_instance=lambda shares: [f"{spec}={share}" for spec, share in shares.items()],
+)
+
+
+class Train(Config):
+    """wizard train CONFIG [OPTIONS], or wizard train --resume DIR
+
+    Trains an agent. CONFIG is a shipped name, such as quick, or a TOML file; options override it.
+    --edition is short for --rules.edition.
+    """
+
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """The run folder; by default a new one under runs/."""
+    seeds: Annotated[int, Field(ge=1, le=1000)] = 1
+    """Train this many seeds in turn, from --seed, into subfolders, and plot their band."""
+    version: tyro.conf.Suppress[Any] = 1
+    variants: tyro.conf.Suppress[tuple[dict[str, Any], ...]] = ()
+    opponents: Annotated[dict[str, Weight], _SHARES] = Config().opponents
+    """Shares of the tables, by agent spec; self is self-play and past an earlier self."""
+
+
+@dataclass
+class Resume:
+    """Continues a run, or a folder of seeds, from its last checkpoint and with its own settings."""
+
+    resume: Annotated[Path, tyro.conf.arg(metavar="DIR")]
+
+
+def main(arguments: list[str]) -> None:
+    if any(word.partition("=")[0] == "--resume" for word in arguments):
+        folder = user_path(tyro.cli(Resume, args=arguments, prog="wizard train").resume)
+        with _resume_hint(folder):
+            _resume_all(folder)
+        return
+    if not arguments or arguments[0].startswith("-"):
+        parse(Train, "train", arguments)  # shows the help, if that was asked for
+        raise WizardError("name a config first, as in: wizard train quick")
+
+    source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
+    flags = parse(Train, "train CONFIG", overrides, Train(**dict(load_config(source))))
+    config = Config(**{name: getattr(flags, name) for name in Config.model_fields})
+    folder = user_path(flags.out) if flags.out else _new_folder(Path(source).stem)
+    if flags.seeds > 1 and "RANK" in os.environ:
+        raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
+    from wizard_train.runs.seeds import can_resume, plan_seeds
+
+    try:
+        wizard_train.Run(folder)._check_unused()
+    except WizardError as error:
+        if can_resume(folder):
+            raise WizardError(f"{error}\n{_how_to_resume(folder)}") from None
+        raise
+    with _resume_hint(folder):
+        if flags.seeds == 1:
+            _conclude(folder, [_train(folder, config, resuming=False)])
+        else:
+            plan_seeds(config, flags.seeds, folder)
+            _resume_all(folder)
+
+
+def _new_folder(name: str) -> Path:
+    folders = (Path("runs") / (name if n == 1 else f"{name}-{n}") for n in count(1))
+    return next(folder for folder in folders if is_unused(folder))
+
+
+@contextmanager
+def _resume_hint(folder: Path) -> Iterator[None]:
+    """Says how to go on after Ctrl-C, if the run got far enough for that."""
+    from wizard_train.runs.seeds import can_resume
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        if can_resume(folder):
+            raise KeyboardInterrupt(_how_to_resume(folder)) from None
+        raise
+
+
+def _how_to_resume(folder: Path) -> str:
+    # A leading dash would be read as a flag.
+    word = f"./{folder}" if str(folder).startswith("-") else folder
+    return f"Continue with: {terminal.command_line('train', '--resume', word)}"
+
+
+def _resume_all(folder: Path) -> None:
+    from wizard_train.runs.seeds import set_up_seeds
+
+    runs = [(run.folder, run.config()) for run in set_up_seeds(folder)]
+    _conclude(folder, [_train(path, config, resuming=True) for path, config in runs])
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+
+
+def _train(folder: Path, config: Config, resuming: bool) -> "Run":
+    from wizard_train.runs.curves import opponents_in
+
+    with terminal.progress("updates") as report:
+
+        def tell(metrics: dict[str, Any]) -> None:
+            report(metrics["update"], config.updates)
+            against = opponents_in(metrics)
+            wins = (
+                f"{name} {metrics[f'{name}/win_share']:.0%} "
+                f"(margin {metrics[f'{name}/margin']:+.0f})"
+                for name in against
+            )
+            if against:
+                clock = _clock(metrics["seconds"])
+                terminal.say(f"{clock}  update {metrics['update']}: wins against {', '.join(wins)}")
+
+        if resuming:
+            return wizard_train.resume(folder, progress=tell)
+        return wizard_train.train(config, folder, progress=tell)
+
+
+def _conclude(folder: Path, runs: "list[Run]") -> None:
+    from wizard_cli.output.result_tables import gain
+    from wizard_train.runs.curves import save_curves
+
+    if os.environ.get("RANK", "0") != "0":
+        return
+    if len(runs) > 1:
+        save_curves(runs, folder / "curve.png")
+    for run in runs:
+        last = run.metrics().iloc[-1]
+        summary = f"{run.folder}: {last['decisions']:,.0f} decisions in {last['seconds']:,.0f} s."
+        print(terminal.printable(f"{summary} {gain(run.manifest())}".strip()))
+    print(terminal.printable(f"The learning curve is in {folder / 'curve.png'}"))
+    config, agent = runs[0].config(), str(runs[0].folder)
+    if len(runs[0].folder.parts) == 1 or agent.startswith("-"):
+        agent = f"./{agent}"  # or it could be read as a built-in agent's name, or as a flag
+    specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
+    words = "match", specs.get(config.learn, agent), "heuristic", *_flags(config.rules)
+    print(terminal.printable(f"Next: {terminal.command_line(*words)}"))
+
+
+def _flags(rules: Rules) -> Iterator[str]:
+    for name, value in rules.changes().items():
+        yield f"--{name.replace('_', '-')}"
+        if value is not True:
+            yield from map(str, value if isinstance(value, tuple) else [value])

@@ -1,0 +1,80 @@
+"""Results go to stdout and progress to stderr. Text is never read as markup."""
+
+import math
+import re
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from wizard_cli.output.result_tables import Sheet
+
+_LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
+_JOINERS = "\u200c\u200d"  # some scripts and emoji need them
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+
+
+def command_line(*words: object) -> str:
+    """A `wizard` command that can be pasted into this system's shell."""
+    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(quote(str(word)) for word in ("wizard", *words))
+
+
+def _quote_for_windows(word: str) -> str:
+    """Double quotes suit both cmd and PowerShell, which read brackets, `&` and `;` as syntax."""
+    return word if re.fullmatch(r"[\w.:/\\+-]+", word) else f'"{word}"'
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def show(sheet: "Sheet") -> None:
+    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, heading in enumerate(sheet.cells.columns):
+        left = index < sheet.labels
+        table.add_column(Text(heading), justify="left" if left else "right", overflow="fold")
+    for row in sheet.cells.itertuples(index=False):
+        table.add_row(*map(Text, row))
+    console.print(Text(sheet.title, "bold"), table, Text(sheet.note, "dim"), sep="\n", end="\n\n")
+
+
+@contextmanager
+def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of (done, total). Meanwhile, whatever users' bots print goes to stderr."""
+    console = Console(stderr=True)
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task, logged = bar.add_task("", total=None), -math.inf
+
+    def report(done: int, total: int) -> None:
+        nonlocal logged
+        if unit == "games" and done and bar.tasks[0].total is None:
+            say(f"Keeping the {done:,} games that were played before.")
+        bar.update(task, completed=done, total=total)
+        if bar.disable and (time.monotonic() - logged > _LOG_INTERVAL or done == total):
+            say(f"{done:,} of {total:,} {unit}")
+            logged = time.monotonic()
+
+    with redirect_stdout(sys.stderr):
+        if not bar.disable:
+            bar.start()
+        try:
+            yield report
+        finally:
+            if not bar.disable:
+                bar.stop()

@@ -1,0 +1,1 @@
+"""The engine behind the interfaces of other libraries. Adapters hold no rules."""

@@ -1,0 +1,1 @@
+"""What every game shares: the trick-taking loop, its state, deals, layouts and random numbers."""

@@ -1,0 +1,14 @@
+"""The names of the cards and actions. Their numbers are public, and so in `wizard_env.cards`."""
+
+from wizard_env import cards
+from wizard_env.vocabulary import Suits, Vocabulary
+
+SUITS = Suits(cards.SUITS, ("red", "yellow", "green", "blue"), cards.NO_SUIT)
+SYNONYMS = {"wizard": "w", "jester": "j"}
+VOCABULARY = Vocabulary(
+    SUITS,
+    cards.CARD_NAMES,
+    cards.ACTION_NAMES[cards.CARDS :],
+    "the base game, such as 'R7', 'W' or 'bid 2'",
+    SYNONYMS,
+)

@@ -1,0 +1,1 @@
+"""Games as values, as JSON lines and as arrays."""

@@ -1,0 +1,1 @@
+"""Views and games for people: as text, as narration and as pictures."""

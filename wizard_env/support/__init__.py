@@ -1,0 +1,1 @@
+"""Plumbing that all four packages share. Nothing here knows the game, and none of it is public."""
