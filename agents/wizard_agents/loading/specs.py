@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from wizard_agents.agent import Agent, Pair
-from wizard_agents.bots.bidders import FairBidder, SimulatingBidder, ZeroBidder
+from wizard_agents.bots.bidders import FairBidder, ZeroBidder
 from wizard_agents.bots.editions import AnyEditionBot
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
@@ -16,7 +16,7 @@ from wizard_agents.bots.rule import RuleBot
 from wizard_agents.identity import is_ours, is_unchanged, original_name, set_origin, spec_text
 from wizard_agents.loading.syntax import is_path, split_pair, split_settings
 from wizard_agents.loading.user import ModifiedAgent, Source, UserAgent
-from wizard_agents.search.agents import RolloutAgent, SearchAgent
+from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
@@ -37,6 +37,23 @@ def _champion() -> Agent:
     return ByPlayers(usual, {6: six})
 
 
+def _search(
+    network: str = "champion-v1",
+    worlds: int = 128,
+    actions: int = 3,
+    horizon: int = 4,
+    beliefs: bool = True,
+    endgame: int = 3,
+) -> Agent:
+    """A `SearchAgent` over the trained agent that the spec `network` names."""
+    from wizard_agents.neural.agent import NetworkAgent  # loads torch
+
+    policy = load(network) if isinstance(network, str) else None
+    if not isinstance(policy, NetworkAgent):
+        raise WizardError(f"search needs a trained agent as its network, not {network!r}")
+    return SearchAgent(policy, worlds, actions, horizon, beliefs, endgame)
+
+
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomBot,
@@ -44,7 +61,7 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "heuristic-v1": AnyEditionBot,
     "champion-v1": _champion,
     "rollout-v1": RolloutAgent,
-    "search-v1": SearchAgent,
+    "search-v1": _search,
     "naive-v1": NaiveBot,
     "zero-v1": ZeroBidder,
     "fair-v1": FairBidder,

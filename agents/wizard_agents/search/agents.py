@@ -1,21 +1,26 @@
 """The agents that search. Each stays tied to a policy, which it leaves only on evidence."""
 
 from abc import abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wizard_agents.agent import Agent, Chooser
+from wizard_agents.bots.base import BIDS
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.counting import Count, where
-from wizard_agents.identity import name_by_settings
+from wizard_agents.identity import is_unchanged, name_by_settings, original_name
 from wizard_agents.search.rollouts import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
-from wizard_env import Rules, View, WizardError
-from wizard_env.cards import ACTIONS, SUIT_OF, WIZARD
+from wizard_env import Rules, View
+from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD
 from wizard_env.games.base.tricks import overtakes
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_int
+from wizard_env.support.checks import check_flag, check_int
+
+if TYPE_CHECKING:
+    from wizard_agents.neural.agent import NetworkAgent  # Importing it loads torch.
 
 _DEALT_PER_WORLD = 3
 _REACH = 3.5  # points: an action that the policy rates this far below its best is not tried
@@ -27,9 +32,8 @@ class Searcher(Chooser):
     def __init__(
         self, policy: Agent, worlds: int, actions: int, beliefs: bool, endgame: int
     ) -> None:
-        if not isinstance(beliefs, bool | np.bool_):
-            raise WizardError(f"beliefs must be true or false, not {beliefs!r}")
-        dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * bool(beliefs)
+        beliefs = check_flag("beliefs", beliefs)
+        dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * beliefs
         # Early in a round, reading the others' moves takes time that more worlds use better.
         self._early, self._late = Lookahead(policy, worlds), Lookahead(policy, worlds, dealt)
         self._actions = check_int("actions", actions, 1, ACTIONS)
@@ -108,22 +112,18 @@ class SearchAgent(Searcher):
 
     def __init__(
         self,
-        network: str = "champion-v1",
+        network: "NetworkAgent",
         worlds: int = 128,
         actions: int = 3,
         horizon: int = 4,
         beliefs: bool = True,
         endgame: int = 3,
     ) -> None:
-        from wizard_agents.loading.specs import load  # which lists this class
-        from wizard_agents.neural.agent import NetworkAgent  # loads torch
-
-        policy = load(network) if isinstance(network, str) else None
-        if not isinstance(policy, NetworkAgent):
-            raise WizardError(f"search needs a trained agent as its network, not {network!r}")
-        super().__init__(policy, worlds, actions, beliefs, endgame)
-        self._policy, self._horizon = policy, check_int("horizon", horizon, 0)
-        name_by_settings(self, locals())
+        super().__init__(network, worlds, actions, beliefs, endgame)
+        self._policy, self._horizon = network, check_int("horizon", horizon, 0)
+        # The name must not promise the play of a network whose weights have since been changed.
+        source = original_name(network) if is_unchanged(network) else None
+        name_by_settings(self, locals() | {"network": source or "modified"})
 
     def _priors(self, view: View, noise: Floats) -> Floats:
         return self._policy.scores(view) / 2
@@ -142,3 +142,24 @@ class SearchAgent(Searcher):
         if (rows := np.flatnonzero(~tables.done)).size:
             margins[rows] = self._policy.margins(tables.view(rows))
         return margins
+
+
+class SimulatingBidder(HeuristicBot):
+    """Plays the round out for each likely bid, and takes the one of highest mean score.
+
+    The unseen cards are dealt `worlds` times at random, the same for every bid, and
+    `heuristic-v1` plays all seats. The `bids` that it rates highest are tried.
+    """
+
+    name = "simulate-v1"
+
+    def __init__(self, worlds: int = 24, bids: int = 3) -> None:
+        self._lookahead = Lookahead(HeuristicBot(), worlds)
+        self._bids = check_int("bids", bids, 1, len(BIDS))
+        name_by_settings(self, locals())
+
+    def bid(self, view: View, noise: Floats) -> Ints:
+        trials = self._lookahead.trials(view, noise, best_few(self.values(view), self._bids))
+        points = np.full(view.legal.shape, -np.inf)
+        points[trials.rows, trials.actions] = trials.points.mean(1)
+        return points.argmax(1) - FIRST_BID
