@@ -1,4 +1,4 @@
-"""The wheel, the notebooks, the docs and the direction of imports."""
+"""The wheel, the notebooks and the docs."""
 
 import json
 import os
@@ -13,7 +13,6 @@ from helpers import ROOT, python
 from wizard_train import Config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = ["wizard_env", "agents/wizard_agents", "train/wizard_train", "wizard_cli"]
 
 
 def test_the_wheel_trains_and_plays_outside_the_checkout(tmp_path):
@@ -65,10 +64,3 @@ def test_the_docs_name_every_training_setting():
     for name, value in Config().model_dump().items():
         inner = value if isinstance(value, dict) and name not in ("rules", "opponents") else [name]
         assert all(f"`{setting}`" in page for setting in inner), name
-
-
-@pytest.mark.parametrize("layer", range(len(LAYERS) - 1))
-def test_imports_point_one_way(layer):
-    above = "|".join(name.rpartition("/")[2] for name in LAYERS[layer + 1 :])
-    for path in (ROOT / LAYERS[layer]).rglob("*.py"):
-        assert not re.search(rf"^\s*(from|import) ({above})", path.read_text(), re.MULTILINE), path

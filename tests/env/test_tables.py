@@ -17,7 +17,7 @@ from helpers import (
     random_actions,
 )
 from wizard_env import IllegalActionError, Rules, Tables, WizardError, record
-from wizard_env.games.base import hands
+from wizard_env.games.base import state as hands
 
 
 def deals(tables, seed=0):

@@ -22,9 +22,9 @@ from wizard_env.engine import scoring
 from wizard_env.engine.deals import Dealt
 from wizard_env.engine.game import TrickTakingGame
 from wizard_env.engine.state import BIDS
-from wizard_env.games.base import hands
 from wizard_env.games.base.options import MAXIMUS_TRUMPS
 from wizard_env.games.base.scoring import points
+from wizard_env.games.base.state import playable, without
 from wizard_env.games.base.tricks import TRICKS
 from wizard_env.support.arrays import Bools, Ints
 
@@ -50,7 +50,7 @@ class BaseGame(TrickTakingGame):
     def legal(self) -> Bools:
         s = self.state
         bits = _CHOICES.take(s.hand_size * _PHASES + s.phase, axis=0)
-        cards = hands.playable(s.hands.take(self._first_seat + s.seat), s.follow)
+        cards = playable(s.hands.take(self._first_seat + s.seat), s.follow)
         bits[:, 0] |= cards & _IF_PLAYING[s.phase]
         legal = np.unpackbits(bits.view(np.uint8), 1, ACTIONS, "little").view(np.bool_)
         if self.rules.dealer_bid != "free":
@@ -112,7 +112,7 @@ class BaseGame(TrickTakingGame):
     def _play(self, rows: Ints, cards: Ints, paid: Ints) -> None:
         seat, held = self.state.seat[rows], self.state.hands.ravel()
         place = self._first_seat[rows] + seat
-        held[place] = hands.without(held[place], cards)
+        held[place] = without(held[place], cards)
         if (full := self._add_to_trick(rows, cards, place, seat)).size:
             self._score_trick(full)
             self._next_trick(full, paid)

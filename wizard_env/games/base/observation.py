@@ -5,8 +5,8 @@ import numpy as np
 from wizard_env.cards import NO_BID, NO_CARD, PLAY
 from wizard_env.engine.observation import observe_table
 from wizard_env.engine.state import State
-from wizard_env.games.base import hands
 from wizard_env.games.base.layout import LAYOUT
+from wizard_env.games.base.state import unpack
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
 
@@ -16,12 +16,12 @@ _SLICES = LAYOUT.slices
 def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     """[row, feature] what `seats` see at the tables `rows`, counting seats from the observer."""
     out, order = observe_table(state, rows, seats)
-    out[:, _SLICES["hand"]] = hands.unpack(state.hands.take(order[:, 0]))
+    out[:, _SLICES["hand"]] = unpack(state.hands.take(order[:, 0]))
     if rules.bids != "open":
         hide_bids(out, state, rules, rows)
     if rules.clairvoyance:
         (single,) = (state.hand_size[rows] == 1).nonzero()
-        others = hands.unpack(state.hands.take(order[single, 1:]))
+        others = unpack(state.hands.take(order[single, 1:]))
         shown = np.where(others.any(-1), others.argmax(-1), NO_CARD)
         out[:, _SLICES["shown"]][single, : rules.players - 1] = shown
         out[single[state.phase[rows[single]] < PLAY], _SLICES["hand"]] = 0

@@ -14,7 +14,7 @@ from wizard_env.view import View
 
 
 class ExtremeView(View):
-    """There are five suits, and always a suit to follow. `bids` count the seals that each seat took."""
+    """There are five suits here, and `bids` count the seals that each seat took."""
 
     layout, suits = LAYOUT, SUITS
 

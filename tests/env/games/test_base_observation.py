@@ -7,7 +7,7 @@ import pytest
 from helpers import ACTIONS, ROOT, every_option, make, moments, position
 from wizard_env import NO_BID, NO_CARD, OBSERVATION_LAYOUT, Phase, Rules, Tables, View
 from wizard_env.engine.state import State
-from wizard_env.games.base import hands
+from wizard_env.games.base import state as hands
 from wizard_env.games.base.layout import LAYOUT
 from wizard_env.render.drawing import HEIGHT, WIDTH, draw
 from wizard_env.render.text import describe
