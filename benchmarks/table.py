@@ -16,19 +16,19 @@ from wizard_env import Rules
 
 
 async def game(folder: Path, hints: bool) -> None:
-    """One person, who takes the first legal move, and three champions."""
-    sitting = GameSession.new(folder, Rules(), ["person"], ["champion"] * 3, seed=1)
-    room, moves, choices, hint = Room(sitting), [], [], None
-    while (mover := sitting.mover) is not None:
+    """Times a game of three champions and one person, who always takes the first legal move."""
+    session = GameSession.new(folder, Rules(), ["person"], ["champion"] * 3, seed=1)
+    room, moves, choices, hint = Room(session), [], [], None
+    while (mover := session.mover) is not None:
         if mover == 0:
             if hints and (hint is None or hint.done()):
                 hint = asyncio.create_task(room.hint(0))
                 await asyncio.sleep(0)
-            action = sitting.rules.action_names[sitting.tables.mask()[0].argmax()]
-            room.move(0, sitting.step, action)
-        elif sitting.tables.mask().sum() > 1:
+            action = session.rules.action_names[session.tables.mask()[0].argmax()]
+            room.move(0, session.step, action)
+        elif session.tables.mask().sum() > 1:
             started = perf_counter()
-            sitting.bot_action()  # the peer: the same choice, without the server
+            session.bot_action()  # the baseline: the same choice, without the server
             choices.append(perf_counter() - started)
             started = perf_counter()
             await room.move_bot()

@@ -36,7 +36,13 @@ USAGE = "\n".join(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs a command and returns its exit status."""
+    """Runs the `wizard` command and returns its exit status.
+
+    `arguments` are the words after `wizard`, such as `["match", "rule", "random"]`; by default,
+    those of this process. The status is 0 on success, 1 after an error, which is printed to
+    stderr, and 128 plus the signal's number after Ctrl-C or SIGTERM. A subcommand's `--help`, or
+    a flag that cannot be parsed, raises `SystemExit`.
+    """
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in ("-h", "--help", "--version"):
         print(metadata.version("wizard-lab") if command == "--version" else USAGE)
@@ -68,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _stopping_on_sigterm(stops: list[signal.Signals]) -> Iterator[None]:
-    """Schedulers end a job with SIGTERM. It acts as Ctrl-C does, and is added to `stops`."""
+    """Makes SIGTERM, with which schedulers end a job, act as Ctrl-C. It is noted in `stops`."""
 
     def stop(*_: object) -> None:
         stops.append(signal.SIGTERM)

@@ -9,8 +9,8 @@ import tyro
 
 from wizard_agents import advice
 from wizard_cli.commands.options import parse
-from wizard_cli.commands.replay import load_game
 from wizard_cli.output import advice_tables, terminal
+from wizard_cli.recorded_games import load_game
 from wizard_env import Phase, Record, Rules, View, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.records.values import deal_again, steps
@@ -60,8 +60,8 @@ def main(arguments: list[str]) -> None:
             view, flags.agent, opponents=flags.opponents, worlds=flags.worlds, seed=flags.seed
         )
     print(text.describe(view), end="\n\n")
-    for sheet in advice_tables.advice(table, view.phase[0] == Phase.BID):
-        terminal.show(sheet)
+    for output in advice_tables.advice(table, view.phase[0] == Phase.BID):
+        output.show()
 
 
 def _tell_bids_apart(arguments: list[str]) -> list[str]:
@@ -75,6 +75,7 @@ def _tell_bids_apart(arguments: list[str]) -> list[str]:
 
 
 def _typed(flags: Advise) -> View:
+    """The position that the flags describe."""
     if not flags.hand:
         raise WizardError('give a hand, as in --hand "W R13 B2" --trump R, or a --record')
     _refuse(flags, ("game", "round", "seat", "decision"), "is for a --record, not a typed hand")
@@ -96,6 +97,7 @@ def _typed(flags: Advise) -> View:
 
 
 def _recorded(flags: Advise, path: Path) -> View:
+    """The position in a recorded game that the flags name, or else the one where it stops."""
     _refuse(
         flags, ("hand", "trump", "turned", "bids_made", "rules"), "cannot change what a record says"
     )
@@ -114,6 +116,7 @@ def _recorded(flags: Advise, path: Path) -> View:
 
 
 def _moment(game: Record, number: int, seat: int, decision: str) -> View:
+    """What `seat` saw just before this `decision` in round `number`."""
     check_int("--seat", seat, 0, game.rules.players - 1)
     tables = deal_again([game])
     for _ in chain(steps([game], tables), ["the end"]):
@@ -127,6 +130,7 @@ def _moment(game: Record, number: int, seat: int, decision: str) -> View:
 
 
 def _refuse(flags: Advise, names: tuple[str, ...], reason: str) -> None:
+    """Raises `WizardError` with `reason` if any of the flags `names` was given."""
     for name in names:
         if getattr(flags, name) != Advise.model_fields[name].default:
             flag = {"rules": "a rule option", "bids_made": "--bids"}.get(name, f"--{name}")

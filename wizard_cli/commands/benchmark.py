@@ -29,4 +29,4 @@ def main(arguments: list[str]) -> None:
     if flags.as_json:
         print(json.dumps(table.attrs | {"results": table.reset_index().to_dict("records")}))
     else:
-        terminal.show(result_tables.benchmark(table))
+        result_tables.benchmark(table).show()

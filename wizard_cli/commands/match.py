@@ -36,4 +36,4 @@ def main(arguments: list[str]) -> None:
     if flags.as_json:
         print(json.dumps(results.summary()))
     else:
-        terminal.show(result_tables.standings(results))
+        result_tables.standings(results).show()

@@ -12,6 +12,8 @@ from wizard_env.support.settings import Model, Section
 
 
 class Contest(Section):
+    """The flags of matches and tournaments."""
+
     games: int = 2000
     """Games in all, rounded up to whole rotations of a deal."""
     seed: int = 0
@@ -31,11 +33,14 @@ class Contest(Section):
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
 
     def options(self) -> Options:
+        """These flags as keyword arguments for `arena.match` and `arena.tournament`."""
         options: Any = {name: getattr(self, name) for name in Contest.model_fields}
         return options
 
 
 class Serving(Section):
+    """The flags of commands that can open the browser table."""
+
     web: bool = False
     """In the browser; it needs the web extra."""
     port: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
@@ -46,16 +51,18 @@ class Serving(Section):
     """Open the first link."""
 
     def check(self) -> None:
+        """Refuses flags that only make sense with --web."""
         if not self.web and (self.port, self.host) != (None, None):
             raise WizardError("--port and --host need --web")
 
     def address(self, saved_port: int | None = None) -> tuple[str, int]:
+        """The host and the port to listen on."""
         return self.host or "127.0.0.1", (saved_port or 8760) if self.port is None else self.port
 
 
 def parse(
     model: type[Model], command: str, arguments: list[str], default: Model | None = None
 ) -> Model:
-    """Flags over `default`."""
+    """Reads the `arguments` of `wizard command`. Flags that are not given come from `default`."""
     extra: dict[str, Any] = {} if default is None else {"default": default}
     return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)

@@ -46,31 +46,31 @@ def main(arguments: list[str]) -> None:
     pace = check_number("--pace", flags.pace, 0, 60)
     flags.check()
     with ExitStack() as stack:
-        sitting = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
+        session = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
         if flags.web:
             from wizard_cli.table import room, server
 
-            listener = stack.enter_context(server.listen(*flags.address(sitting.port)))
-            sitting.port = listener.getsockname()[1]
-        elif len(sitting.people) != 1:
+            listener = stack.enter_context(server.listen(*flags.address(session.port)))
+            session.port = listener.getsockname()[1]
+        elif len(session.people) != 1:
             raise WizardError("a terminal has one seat; add --web for more people")
         if not flags.resume:
-            _claim(sitting.folder, stack)
-        sitting.save()
+            _claim(session.folder, stack)
+        session.save()
         try:
             if flags.web:
-                people = [sitting.seats[seat] for seat in sitting.people]
+                people = [session.seats[seat] for seat in session.people]
                 links = [(seat.name, f"/seat/{seat.token}") for seat in people]
-                server.serve(server.table_app(room.Room(sitting)), listener, links, flags.browser)
+                server.serve(server.table_app(room.Room(session)), listener, links, flags.browser)
             else:
-                _in_terminal(sitting, pace)
+                _in_terminal(session, pace)
         except EOFError:
             print()
         except KeyboardInterrupt:
-            raise KeyboardInterrupt(_farewell(sitting, flags)) from None
+            raise KeyboardInterrupt(_farewell(session, flags)) from None
         except WizardError as error:
-            raise WizardError(f"{error}\n{_farewell(sitting, flags)}") from None
-        print(printable(_farewell(sitting, flags)))
+            raise WizardError(f"{error}\n{_farewell(session, flags)}") from None
+        print(printable(_farewell(session, flags)))
 
 
 def _new(flags: Play) -> GameSession:
@@ -89,6 +89,7 @@ def _new(flags: Play) -> GameSession:
 
 
 def _claim(folder: Path, stack: ExitStack) -> None:
+    """Locks the folder of a new game, which must be empty, and makes it private."""
     stack.enter_context(folders.locked(folder))
     if not folders.is_unused(folder):
         raise WizardError(f"{folder} is not empty; choose another, or go on with --resume")
@@ -103,27 +104,28 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
         folder = folder.parent
     if folder.is_dir():
         stack.enter_context(folders.locked(folder))
-    sitting = GameSession.open(folder)
+    session = GameSession.open(folder)
     for name, value in flags.rules.changes().items():
-        if value != (saved := getattr(sitting.rules, name)):
+        if value != (saved := getattr(session.rules, name)):
             raise WizardError(f"{name}={value} conflicts with the saved game's {name}={saved}")
-    return sitting
+    return session
 
 
-def _in_terminal(sitting: GameSession, pace: float) -> None:
+def _in_terminal(session: GameSession, pace: float) -> None:
     from wizard_cli.table.console import TerminalTable
 
     if sys.stdin is None:
         raise EOFError
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    TerminalTable(sitting, pace * (sys.stdin.isatty() and sys.stdout.isatty())).play()
+    TerminalTable(session, pace * (sys.stdin.isatty() and sys.stdout.isatty())).play()
 
 
-def _farewell(sitting: GameSession, flags: Play) -> str:
-    if sitting.mover is None:
-        replay = command_line("replay", sitting.folder / RECORD, "--web")
+def _farewell(session: GameSession, flags: Play) -> str:
+    """The last message, with the command that resumes or replays the game."""
+    if session.mover is None:
+        replay = command_line("replay", session.folder / RECORD, "--web")
         return f"Step through the game with: {replay}"
-    command = ["play", "--resume", str(sitting.folder)]
+    command = ["play", "--resume", str(session.folder)]
     command += ["--web"] * flags.web + ["--host", str(flags.host)] * (flags.host is not None)
     return f"The game is saved. Go on with: {command_line(*command)}"

@@ -1,6 +1,5 @@
 """`wizard regret FILE`"""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,15 +7,16 @@ import tyro
 
 from wizard_agents import advice
 from wizard_agents.arena import Results, store
-from wizard_cli.commands.replay import load_game
+from wizard_cli.commands.options import parse
 from wizard_cli.output import advice_tables, terminal
+from wizard_cli.recorded_games import load_game
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
+from wizard_env.support.settings import Section
 
 
-@dataclass
-class Regret:
+class Regret(Section):
     """Estimates the points that decisions gave away, and lists the worst."""
 
     file: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="FILE")]
@@ -38,7 +38,7 @@ class Regret:
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Regret, args=arguments, prog="wizard regret")
+    flags = parse(Regret, "regret", arguments)
     check_int("--worst", flags.worst, 1)
     path = user_path(flags.file)
     with terminal.progress("decisions") as progress:
@@ -55,9 +55,9 @@ def main(arguments: list[str]) -> None:
             game = load_game(path, flags.game or 0)[0]
             table = advice.regret(game, flags.agent, seat=flags.seat, **effort)
             summary = advice_tables.regret_by_seat(table, game.names)
-    terminal.show(summary)
+    summary.show()
     worst = advice_tables.worst(table, flags.worst)
     if worst.cells.empty:
         print(worst.note)
     else:
-        terminal.show(worst)
+        worst.show()

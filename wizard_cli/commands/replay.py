@@ -5,14 +5,11 @@ from typing import Annotated
 
 import tyro
 
-from wizard_agents.arena import store
 from wizard_cli.commands.options import Serving, parse
 from wizard_cli.output.terminal import printable
-from wizard_env import Record
-from wizard_env.records import files
+from wizard_cli.recorded_games import load_game
 from wizard_env.render.transcript import narrate
 from wizard_env.support.checks import check_int
-from wizard_env.support.files import user_path
 
 
 class Replay(Serving):
@@ -42,12 +39,3 @@ def main(arguments: list[str]) -> None:
         return
     for line in narrate(game, flags.seat):
         print(printable(line))
-
-
-def load_game(path: Path, number: int) -> tuple[Record, int]:
-    """One game of a file or a results folder, and how many it has."""
-    path = user_path(path)
-    if (path / store.MANIFEST).exists() and (path / "records").exists():
-        return store.Store(path).game(number)
-    count = files.count_games(path)
-    return files.find_game(path, check_int("--game", number, 0, count - 1)), count

@@ -12,9 +12,10 @@ import tyro
 from wizard_agents import arena, load
 from wizard_agents.arena import store
 from wizard_cli.commands.options import Contest, parse
-from wizard_cli.commands.report import write_report
 from wizard_cli.output import result_tables, terminal
+from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.failures import attempt
+from wizard_cli.report.writing import write_report
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
@@ -22,7 +23,7 @@ from wizard_env.support.files import user_path
 from wizard_env.support.settings import read_toml, validate
 from wizard_train.config import find_config
 
-_MATRIX_WIDTH = 4  # more entrants' intervals do not fit a terminal
+_MATRIX_WIDTH = 4  # with more entrants, the head-to-head intervals do not fit a terminal
 
 
 class Tournament(Contest):
@@ -45,7 +46,7 @@ class Tournament(Contest):
 
 
 def main(arguments: list[str]) -> None:
-    flags = _settle(arguments)
+    flags = _read_flags(arguments)
     if flags.regret_bids:
         check_int("--regret-bids", flags.regret_bids, 0)
         require_feature(flags.rules, "determinization", "regret")
@@ -69,7 +70,7 @@ def main(arguments: list[str]) -> None:
 def _show(results: arena.Results, bidding: bool) -> None:
     """Prints the main tables and the verdict. One that fails does not stop the others."""
     narrow = len(results.settings["entrants"]) <= _MATRIX_WIDTH
-    tables: dict[str, Callable[[], list[result_tables.Sheet]]] = {
+    tables: dict[str, Callable[[], list[OutputTable]]] = {
         "the standings": lambda: [result_tables.standings(results)],
         "the head-to-head table": lambda: result_tables.head_to_head(results, intervals=narrow)[:1],
         "the pairings": lambda: result_tables.pairings(results),
@@ -77,15 +78,15 @@ def _show(results: arena.Results, bidding: bool) -> None:
     }
     for what, make in tables.items():
         with attempt(what, terminal.say):
-            for sheet in make():
-                terminal.show(sheet)
+            for table in make():
+                table.show()
     with attempt("the verdict", terminal.say):
         for line in result_tables.verdict(results):
             print(terminal.printable(line))
 
 
-def _settle(arguments: list[str]) -> Tournament:
-    """The flags, over the settings of a config or of the folder to resume."""
+def _read_flags(arguments: list[str]) -> Tournament:
+    """The flags, with defaults from the config that they name or from the folder to resume."""
     flags = parse(Tournament, "tournament", arguments)
     if flags.resume:
         stored = arena.Results(flags.resume).settings
@@ -118,7 +119,7 @@ def _is_config(name: str) -> bool:
 
 
 def _default_folder(flags: Tournament) -> Path:
-    """Named after the settings and the agents' code, so that the same command finds it again."""
+    """A folder named after the settings and the agents' code, so the same command resumes it."""
     agents = (load(spec) for spec in (*flags.entrants, *flags.play))
     settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit", "regret_bids"})
     settings += str([(agent.name, agent.hashes) for agent in agents])

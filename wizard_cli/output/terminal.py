@@ -1,4 +1,4 @@
-"""Results go to stdout and progress to stderr. Text is never read as markup."""
+"""Messages and progress bars, which go to stderr, and text made safe for a terminal."""
 
 import math
 import re
@@ -7,16 +7,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
-
-if TYPE_CHECKING:
-    from wizard_cli.output.result_tables import Sheet
 
 _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
 _JOINERS = "\u200c\u200d"  # some scripts and emoji need them
@@ -39,23 +32,16 @@ def _quote_for_windows(word: str) -> str:
 
 
 def say(text: str) -> None:
+    """Prints a message to stderr, which leaves stdout to the results."""
     print(printable(text), file=sys.stderr)
-
-
-def show(sheet: "Sheet") -> None:
-    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, heading in enumerate(sheet.cells.columns):
-        left = index < sheet.labels
-        table.add_column(Text(heading), justify="left" if left else "right", overflow="fold")
-    for row in sheet.cells.itertuples(index=False):
-        table.add_row(*map(Text, row))
-    console.print(Text(sheet.title, "bold"), table, Text(sheet.note, "dim"), sep="\n", end="\n\n")
 
 
 @contextmanager
 def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). Meanwhile, whatever users' bots print goes to stderr."""
+    """Shows a bar that counts `unit`, and yields a function of (done, total) that moves it.
+
+    Meanwhile, whatever users' bots print goes to stderr.
+    """
     console = Console(stderr=True)
     columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,11 +1,13 @@
-"""Sheets as files. Whatever an agent is called, its name stays text."""
+"""Output tables as CSV, Markdown and LaTeX. Whatever an agent is called, its name stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
 
-from wizard_cli.output.result_tables import Sheet
+import pandas as pd
+
+from wizard_cli.output.output_table import OutputTable
 from wizard_cli.output.terminal import printable
 from wizard_cli.report.failures import attempt
 from wizard_env.support.files import write_whole
@@ -17,6 +19,7 @@ NAMES = (
     *("bidding_by_bid", "regret", "worst", "evaluation"),
 )
 
+# pandas' own escaping leaves out <, >, |, [ and *.
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -24,55 +27,65 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    # In braces, or a line that starts with one would be read as an argument of `\\`.
+    # These need braces, or at the start of a row they would be read as an argument of `\\`.
     "[": "{[}",
     "*": "{*}",
 } | {character: f"\\{character}" for character in "&%$#_{}"}
 
 
-def csv(sheet: Sheet) -> str:
+def csv(table: OutputTable) -> str:
+    """The numbers in full precision, with the sample in two further columns."""
+
     def text(value: object) -> object:
         if not isinstance(value, str):
             return value
         # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
         return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
 
-    numbers = sheet.numbers
-    if sheet.sample:  # CSV has no place for a note
-        numbers = numbers.assign(sample_games=sheet.sample.games, sample_deals=sheet.sample.deals)
+    numbers = table.numbers
+    if table.sample:  # CSV has no place for a note
+        numbers = numbers.assign(sample_games=table.sample.games, sample_deals=table.sample.deals)
     return numbers.astype(object).map(text).to_csv(index=False, lineterminator="\n")
 
 
-def _rows(sheet: Sheet) -> list[list[str]]:
-    return [list(sheet.cells.columns), *sheet.cells.to_numpy().tolist()]
+def _escaped(table: OutputTable, escape: Callable[[str], str]) -> pd.DataFrame:
+    return table.cells.map(escape).rename(columns=escape)
 
 
-def markdown(sheet: Sheet) -> str:
+def markdown(table: OutputTable) -> str:
+    """The cells as a pipe table, and the note below it."""
+
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_|<>&~$!]|\](?=[(\[])", r"\\\g<0>", text)
 
-    head, *body = (f"| {' | '.join(map(escape, row))} |" for row in _rows(sheet))
-    rule = "|" + "---|" * sheet.labels + "---:|" * (sheet.cells.shape[1] - sheet.labels)
-    return "\n".join([head, rule, *body, "", escape(sheet.note), ""])
+    sides = ["left"] * table.label_columns + ["right"] * (
+        table.cells.shape[1] - table.label_columns
+    )
+    # The cells are formatted already, and a name such as "1e3" must not be read as a number.
+    grid = _escaped(table, escape).to_markdown(index=False, disable_numparse=True, colalign=sides)
+    return f"{grid}\n\n{escape(table.note)}\n"
 
 
-def latex(sheet: Sheet) -> str:
+def latex(table: OutputTable) -> str:
+    """The cells as a booktabs `tabular`, with the note in a comment."""
+
     def escape(text: str) -> str:
         return re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(c, c) for c in text))
 
-    head, *body = (" & ".join(map(escape, row)) + r" \\" for row in _rows(sheet))
-    columns = "l" * sheet.labels + "r" * (sheet.cells.shape[1] - sheet.labels)
-    start = [rf"% Needs \usepackage{{booktabs}}. {sheet.note}", rf"\begin{{tabular}}{{{columns}}}"]
-    rows = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-    if sheet.sample:  # the note is only a comment, which a paper's reader never sees
-        rows.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {sheet.sample}}} \\")
-    return "\n".join([*start, *rows, r"\end{tabular}", ""])
+    sides = ("l" * table.label_columns).ljust(table.cells.shape[1], "r")
+    # Without this option, pandas leaves out the last rows of a very large table.
+    with pd.option_context("styler.render.max_elements", table.cells.size + 1):
+        tabular = _escaped(table, escape).to_latex(index=False, escape=False, column_format=sides)
+    if table.sample:  # a paper's reader never sees the note, so the sample gets a row of its own
+        row = rf"\multicolumn{{{len(sides)}}}{{l}}{{\footnotesize {table.sample}}} \\"
+        tabular = tabular.replace("\\bottomrule\n", f"\\bottomrule\n{row}\n")
+    return f"% Needs \\usepackage{{booktabs}}. {table.note}\n{tabular}"
 
 
 FORMATS = {"csv": csv, "md": markdown, "tex": latex}
 
 
-def write_tables(folder: Path, sheets: Sequence[Sheet]) -> list[str]:
+def write_tables(folder: Path, tables: Sequence[OutputTable]) -> list[str]:
     """Replaces the exports of any earlier report with these, and returns what failed."""
     failures: list[str] = []
     with attempt(f"the folder {folder.name}", failures.append):
@@ -83,7 +96,7 @@ def write_tables(folder: Path, sheets: Sequence[Sheet]) -> list[str]:
     for name, suffix in product(NAMES, FORMATS):
         with attempt(f"room for a new {folder.name}/{name}.{suffix}", failures.append):
             (folder / f"{name}.{suffix}").unlink(missing_ok=True)
-    for sheet, (suffix, export) in product(sheets, FORMATS.items()):
-        with attempt(f"{folder.name}/{sheet.name}.{suffix}", failures.append):
-            write_whole(folder / f"{sheet.name}.{suffix}", export(sheet))
+    for table, (suffix, export) in product(tables, FORMATS.items()):
+        with attempt(f"{folder.name}/{table.name}.{suffix}", failures.append):
+            write_whole(folder / f"{table.name}.{suffix}", export(table))
     return failures

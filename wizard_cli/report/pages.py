@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from wizard_agents import Agent, advice
 from wizard_agents.arena import Results
 from wizard_cli.output import advice_tables, result_tables
-from wizard_cli.output.result_tables import Sheet
+from wizard_cli.output.output_table import OutputTable
 from wizard_cli.output.terminal import printable
 from wizard_cli.report import plots
 from wizard_cli.report.failures import attempt
@@ -32,28 +32,35 @@ _SPLITS = ("hand_size", "position", "trump", "bid")
 
 @dataclass
 class Part:
+    """One section of a page."""
+
     title: str
     text: list[str] = field(default_factory=list)
-    figures: dict[str, str] = field(default_factory=dict)  # data URLs, by description
-    sheets: list[Sheet] = field(default_factory=list)
-    folded: list[Sheet] = field(default_factory=list)
+    figures: dict[str, str] = field(default_factory=dict)
+    """The images as data URLs, by their description."""
+    tables: list[OutputTable] = field(default_factory=list)
+    folded: list[OutputTable] = field(default_factory=list)
+    """Tables that stay hidden until the reader clicks their title."""
     failures: list[str] = field(default_factory=list)
+    """A sentence for each table or figure that could not be made."""
 
     def attempt(self, what: str) -> AbstractContextManager[None]:
-        """A block whose failure is shown in this part, and costs nothing else."""
+        """Guards a block: its failure is noted in this part, and the report goes on."""
         return attempt(what, self.failures.append)
 
 
 @dataclass
 class Page:
+    """A whole report, which ends with the `settings` that its results came from."""
+
     title: str
     subtitle: str
     parts: list[Part]
     settings: str
 
     @property
-    def sheets(self) -> list[Sheet]:
-        return [sheet for part in self.parts for sheet in (*part.sheets, *part.folded)]
+    def tables(self) -> list[OutputTable]:
+        return [table for part in self.parts for table in (*part.tables, *part.folded)]
 
     def html(self) -> str:
         loader = jinja2.FileSystemLoader(Path(__file__).parent)
@@ -63,6 +70,7 @@ class Page:
 
 
 def _inline(figure: Figure) -> str:
+    """The figure as an SVG data URL, so that the page needs no other file."""
     buffer = io.BytesIO()
     with rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the tables show what the plot's font lacks
@@ -72,6 +80,7 @@ def _inline(figure: Figure) -> str:
 
 @rc_context(STYLE)
 def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
+    """The report of a match or tournament, with the regret of about `regret_bids` bids."""
     entrants, is_match = results.settings["entrants"], results.settings["kind"] == "match"
     duels = [] if is_match else [_head_to_head(results)]
     if not is_match and results.standings().empty:
@@ -94,9 +103,9 @@ def _standings(results: Results, is_match: bool) -> Part:
         figure = plots.standings(results.standings().reset_index())
         part.figures["Margins and win shares with 95% intervals"] = _inline(figure)
     with part.attempt("the standings"):
-        part.sheets.append(result_tables.standings(results))
+        part.tables.append(result_tables.standings(results))
     with part.attempt("the pairings"):
-        part.sheets += result_tables.pairings(results)
+        part.tables += result_tables.pairings(results)
     if not is_match:
         with part.attempt("the differences"):
             part.folded.append(result_tables.differences(results))
@@ -106,8 +115,8 @@ def _standings(results: Results, is_match: bool) -> Part:
 def _head_to_head(results: Results) -> Part:
     part = Part("Head to head")
     with part.attempt("the head-to-head tables"):
-        part.sheets += result_tables.head_to_head(results)
-        if not part.sheets:
+        part.tables += result_tables.head_to_head(results)
+        if not part.tables:
             part.text.append("No duel has been played.")
     return part
 
@@ -119,12 +128,12 @@ def _bidding(results: Results) -> Part:
     )
     part, split = Part("Bidding", [text]), dict[str, pd.DataFrame]()
     with part.attempt("the bidding table"):
-        part.sheets.append(result_tables.bidding(results))
+        part.tables.append(result_tables.bidding(results))
     for by in _SPLITS:
         with part.attempt(f"the bidding by {by.replace('_', ' ')}"):
             part.folded.append(result_tables.bidding(results, by))
             split[by] = part.folded[-1].numbers
-    # A plot shows the tables that could be made; the others' failures are told already.
+    # The plots use the tables that could be made. The others have been reported as failures.
     if "hand_size" in split and "bid" in split:
         with part.attempt("the plot of accuracy"):
             names = list(split["bid"]["entrant"].unique())
@@ -146,14 +155,15 @@ def _regret(results: Results, bids: int, agent: Agent) -> Part:
     with part.attempt("the estimates of regret"):
         table = advice.bid_regret(results, agent, bids=bids)
         with part.attempt("the regret of bids"):
-            part.sheets.append(advice_tables.regret_by_entrant(table))
+            part.tables.append(advice_tables.regret_by_entrant(table))
         with part.attempt("the costliest decisions"):
             worst = advice_tables.worst(table, 10)
-            (part.sheets if worst.cells.empty else part.folded).append(worst)
+            (part.tables if worst.cells.empty else part.folded).append(worst)
     return part
 
 
 def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
+    """The report of the training `runs` in `folder`, one for each seed."""
     part, logs = Part("Learning"), dict[Run, pd.DataFrame]()
     for run in runs:
         with part.attempt(f"a report of {run.folder.resolve().name}"):
@@ -168,7 +178,7 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
     with part.attempt("the table of evaluations"):
         if lines := [line for run, log in logs.items() for line in _last_evaluations(run, log)]:
             table = pd.DataFrame(lines).set_index(["run", "update", "opponent"])
-            part.sheets.append(result_tables.evaluations(table))
+            part.tables.append(result_tables.evaluations(table))
         else:
             part.text.append("No evaluation has been played.")
 
@@ -185,12 +195,12 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
 
 
 def _last_evaluations(run: Run, log: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """A line for each opponent."""
+    """A row for each opponent, with the run's last evaluation against it."""
     config = run.config()
     players = config.rules.players
     for opponent in opponents_in(log):
         last = log.dropna(subset=f"{opponent}/margin").iloc[-1].dropna()
-        # The log comes first, as the config's `evaluation` may be edited before a resume.
+        # The logged count is preferred, as the config may have been edited before a resume.
         deals = int(last.get(f"{opponent}/deals", math.ceil(config.evaluation.games / players)))
         sample = {"games": deals * players, "deals": deals}
         labels = {"run": run.folder.resolve().name, "update": int(last["update"])}

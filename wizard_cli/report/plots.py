@@ -23,6 +23,7 @@ def _label(name: str) -> str:
 
 
 def standings(table: pd.DataFrame) -> Figure:
+    """Each entrant's margin and win share, with their intervals."""
     figure = Figure((10, 1.1 + 0.3 * len(table)))
     places = -np.arange(len(table))
     panels = figure.subplots(1, 2, sharey=True)
@@ -66,6 +67,7 @@ def _legend(figure: Figure, names: Sequence[str]) -> Figure:
 
 
 def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str]) -> Figure:
+    """The share of bids made by hand size, and the mean tricks taken after each bid."""
     figure = _figure(2, names)
     made, taken = figure.axes
     _lines(made, by_size, names, "hand_size", "accuracy")
@@ -84,6 +86,7 @@ def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str
 
 
 def bias(tables: dict[str, pd.DataFrame], names: Sequence[str]) -> Figure:
+    """The bid less the tricks taken, with a panel for each of the bidding `tables`."""
     figure = _figure(len(tables), names)
     for axes, (key, table) in zip(figure.axes, tables.items(), strict=True):
         _lines(axes, table, names, key, "bias")

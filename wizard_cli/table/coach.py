@@ -1,4 +1,4 @@
-"""Hints and reviews in plain values. Each is slow, and may run in a process of its own."""
+"""Hints and reviews. They are slow, so they return plain values that a worker process can send."""
 
 from typing import Any
 
@@ -13,16 +13,17 @@ _LISTED = 5
 
 
 def strongest(rules: Rules) -> str:
-    """The best built-in agent that plays under `rules`, search aside."""
+    """The strongest built-in agent that can play under `rules` and does not search."""
     return "champion" if np.array_equal(rules.deck, Rules().deck) else "heuristic"
 
 
 def can_review(rules: Rules) -> bool:
+    """Whether expected points and regret can be estimated in this game."""
     return "determinization" in rules.spec.supports
 
 
 def hint(view: View) -> dict[str, Any]:
-    """`lines` of an action and its worth in words, best first, and a `note`."""
+    """The best actions, as `lines` of an action and its worth in words, and a `note` on them."""
     agent = strongest(view.rules)
     if not can_review(view.rules):
         action = view.rules.action_names[load(agent).act(view, np.zeros(1))[0]]
@@ -37,7 +38,7 @@ def hint(view: View) -> dict[str, Any]:
 
 
 def review(game: Record, seat: int) -> dict[str, Any]:
-    """The `lines` of a seat's costliest decisions, and a `note`."""
+    """The costliest decisions of `seat` as `lines`, and a `note` on how they were judged."""
     agent = strongest(game.rules)
     try:
         table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)

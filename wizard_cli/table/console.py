@@ -10,7 +10,7 @@ from rich.text import Text
 
 from wizard_cli.output.terminal import printable
 from wizard_cli.table import coach, scenes
-from wizard_cli.table.scenes import Scene
+from wizard_cli.table.scenes import Scene, ShownTrick
 from wizard_cli.table.session import GameSession
 from wizard_env import WizardError
 
@@ -22,20 +22,22 @@ _MAX_LINE = 200
 
 
 class TerminalTable:
-    def __init__(self, sitting: GameSession, pace: float) -> None:
-        (self._seat,) = sitting.people
-        self._sitting, self._names, self._pace = sitting, sitting.names, pace
+    """A game session with one person, who types moves. It pauses `pace` seconds after each."""
+
+    def __init__(self, session: GameSession, pace: float) -> None:
+        (self._seat,) = session.people
+        self._session, self._names, self._pace = session, session.names, pace
         self._console = Console(highlight=False, soft_wrap=True)
 
     def play(self) -> None:
-        """Until the game is over. Raises `EOFError` if the person leaves first."""
-        sitting, seat = self._sitting, self._seat
-        self._say(f"{sitting.rules}. You are {self._names[seat]}. {_HELP}", "dim")
-        self._heading(scene := scenes.standing(sitting.view(seat), self._names))
-        while (mover := sitting.mover) is not None:
-            action = self._ask(scene) if mover == seat else sitting.bot_action()
-            before, after = (tables.view(seat=seat) for tables in sitting.move(action))
-            shown = scenes.of_move(before, action, after, sitting.view(seat), self._names)
+        """Plays until the game is over. Raises `EOFError` if the person leaves first."""
+        session, seat = self._session, self._seat
+        self._say(f"{session.rules}. You are {self._names[seat]}. {_HELP}", "dim")
+        self._heading(scene := scenes.standing(session.view(seat), self._names))
+        while (mover := session.mover) is not None:
+            action = self._ask(scene) if mover == seat else session.bot_action()
+            before, after = (tables.view(seat=seat) for tables in session.move(action))
+            shown = scenes.of_move(before, action, after, session.view(seat), self._names)
             for scene in shown:
                 self._tell(scene)
             if scene["round"] != before.round[0]:
@@ -50,7 +52,7 @@ class TerminalTable:
         line = Text(printable(words), style)
         for letter, colour in _COLOURS.items():
             line.highlight_regex(rf"\b{letter}\d*\b", f"bold {colour}")
-        named = [card for card in self._sitting.rules.vocabulary.cards if card.isalpha()]
+        named = [card for card in self._session.rules.vocabulary.cards if card.isalpha()]
         line.highlight_regex(rf"\b({'|'.join(named or ['$^'])})\b", "bold cyan")
         return line
 
@@ -71,6 +73,7 @@ class TerminalTable:
             self._sheet(scene, last=1)
 
     def _sheet(self, scene: Scene, last: int = 0) -> None:
+        """Prints the score sheet: its `last` rounds, or by default all of them."""
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption="points (tricks/bid)")
         for heading in ("Round", *self._names):
             table.add_column(Text(heading), justify="right", overflow="fold")
@@ -79,7 +82,7 @@ class TerminalTable:
         table.add_row("Total", *map(str, scene["scores"]), style="bold")
         self._console.print(table)
 
-    def _trick(self, label: str, trick: Scene | None) -> None:
+    def _trick(self, label: str, trick: ShownTrick | None) -> None:
         plays = [
             f"{self._names[play['seat']]}: {play['card']}"
             + (f" as {play['as']}" if play["as"] else "")
@@ -92,15 +95,15 @@ class TerminalTable:
         tally = (f"{name} {took}/{'?' if bid is None else bid}" for name, took, bid in made)
         self._say("")
         self._say(f"Trump: {scene['trump']}. Tricks/bid: {', '.join(tally)}")
-        for line in self._sitting.view(self._seat).remarks(0, self._names):
+        for line in self._session.view(self._seat).remarks(0, self._names):
             self._say(line)
         for name, cards in zip(self._names, scene["shown"], strict=True):
             if cards:
                 self._say(f"{name} holds {' '.join(cards)}")
-        if scene["trick"]["cards"]:
+        if scene["trick"] and scene["trick"]["cards"]:
             self._trick("Trick", scene["trick"])
         self._say(f"Your hand: {' '.join(scene['hand'])}")
-        view = self._sitting.view(self._seat)
+        view = self._session.view(self._seat)
         if legend := view.rules.spec.wording.legend(view, self._names):
             self._say(legend, "dim")
         self._say(f"Your turn to {scene['task']}: {', '.join(scene['legal'])}")
@@ -112,7 +115,7 @@ class TerminalTable:
                 case "quit" | "q" | "exit":
                     raise EOFError
                 case "hint" | "h":
-                    hint = coach.hint(self._sitting.view(self._seat))
+                    hint = coach.hint(self._session.view(self._seat))
                     for action, worth in hint["lines"]:
                         self._say(f"  {action}  {worth}")
                     self._say(hint["note"], "dim")
@@ -124,7 +127,7 @@ class TerminalTable:
                     self._say(_HELP)
                 case _:
                     try:
-                        return self._sitting.rules.vocabulary.read_move(typed, scene["legal"])
+                        return self._session.rules.vocabulary.read_move(typed, scene["legal"])
                     except WizardError as error:
                         self._say(str(error))
 
@@ -135,7 +138,7 @@ class TerminalTable:
         return line
 
     def _offer_review(self) -> None:
-        if not coach.can_review(self._sitting.rules):
+        if not coach.can_review(self._session.rules):
             return
         try:
             wanted = self._read("Review your costliest decisions? It takes a minute. [y/N] ")
@@ -143,7 +146,7 @@ class TerminalTable:
             print()
             return
         if wanted.lower() in ("y", "yes"):
-            review = coach.review(self._sitting.record, self._seat)
+            review = coach.review(self._session.record, self._seat)
             for line in review["lines"]:
                 self._say(f"  {line['text']}")
             self._say(review["note"], "dim")

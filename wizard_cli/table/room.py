@@ -1,4 +1,4 @@
-"""A sitting as the browser table runs it: who is told what, and when the bots move."""
+"""Runs a game session for the browser: it moves the bots and queues each seat's scenes."""
 
 import asyncio
 import secrets
@@ -12,22 +12,24 @@ from typing import Any
 from wizard_cli.output import terminal
 from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene
-from wizard_cli.table.session import BadNameError, GameSession
+from wizard_cli.table.names import BadNameError
+from wizard_cli.table.session import GameSession
 from wizard_env import WizardError
 from wizard_env.support.processes import start_workers
 
-_KEPT = 120  # scenes for each seat; one who is further behind skips to the present
+_KEPT = 120  # scenes kept for each seat; a browser that is further behind skips to the present
 _POLL_SECONDS = 20
-# The cause stays with the host, because a bot's error may name its cards.
+# Only the host is told the cause, because a bot's error may name its cards.
 _STOPPED = "The game has stopped. The host's terminal says why, and it can be resumed."
 
 
 class RefusedError(WizardError):
-    """A request that changes nothing. The message is fit for the seat that made it."""
+    """A request was refused and changed nothing. Its sender may be shown the message."""
 
 
 @contextmanager
 def _saving() -> Iterator[None]:
+    """Turns a failure to change the saved game into a refusal that gives nothing away."""
     try:
         yield
     except BadNameError as error:
@@ -37,8 +39,8 @@ def _saving() -> Iterator[None]:
         raise RefusedError("The host could not save that, so nothing changed.") from None
 
 
-def _in_daemon(work: Callable[[], str]) -> asyncio.Future[str]:
-    """Unlike `asyncio.to_thread`, so that a bot which hangs cannot keep the server from ending."""
+def _in_daemon_thread(work: Callable[[], str]) -> asyncio.Future[str]:
+    """Runs `work` in a daemon thread, so that a bot which hangs cannot keep the server alive."""
     result = Future[str]()
     result.set_running_or_notify_cancel()
 
@@ -53,63 +55,69 @@ def _in_daemon(work: Callable[[], str]) -> asyncio.Future[str]:
 
 
 class Room:
-    def __init__(self, sitting: GameSession) -> None:
-        self._sitting, self._changed, self._trouble = sitting, asyncio.Event(), ""
-        self._scenes = {seat: deque[Scene](maxlen=_KEPT) for seat in sitting.people}
+    """One game session, and what each person's browser has yet to be told of it."""
+
+    def __init__(self, session: GameSession) -> None:
+        self._session, self._changed, self._trouble = session, asyncio.Event(), ""
+        self._scenes = {seat: deque[Scene](maxlen=_KEPT) for seat in session.people}
         self._workers: dict[int, Any] = {}  # by seat, so that nobody waits for another's hint
-        self._jobs: dict[int, tuple[object, asyncio.Future[Any]]] = {}  # each seat's latest
+        self._jobs: dict[int, tuple[object, asyncio.Future[Any]]] = {}  # each seat's latest job
         self._closed = False
 
     def seat_of(self, token: str) -> int | None:
-        given, seats = token.encode(errors="replace"), self._sitting.seats
+        """The seat whose link has this token, if there is one."""
+        given, seats = token.encode(errors="replace"), self._session.seats
         fitting = (
             s for s in self._scenes if secrets.compare_digest(seats[s].token.encode(), given)
         )
         return next(fitting, None)
 
     async def news(self, seat: int, after: int | None, wait: bool) -> dict[str, Any]:
-        """The scenes since step `after`, perhaps waiting for one. Without it, the present."""
-        sitting, kept = self._sitting, self._scenes[seat]
-        if wait and after == sitting.step and not self._closed:
+        """The scenes since step `after`, or only the present one if that step is not known.
+
+        With `wait`, a browser that is up to date waits a while for the next move (long polling).
+        """
+        session, kept = self._session, self._scenes[seat]
+        if wait and after == session.step and not self._closed:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
-        if after is not None and (after == sitting.step or any(s["step"] == after for s in kept)):
+        if after is not None and (after == session.step or any(s["step"] == after for s in kept)):
             shown = [scene for scene in kept if scene["step"] > after]
         else:
-            shown = [scenes.standing(sitting.view(seat), sitting.names) | {"step": sitting.step}]
+            shown = [scenes.standing(session.view(seat), session.names) | {"step": session.step}]
         return {
             "scenes": shown,
-            "names": sitting.names,
-            "title": sitting.rules.title,
-            "reviews": coach.can_review(sitting.rules),
+            "names": session.names,
+            "title": session.rules.title,
+            "reviews": coach.can_review(session.rules),
             "trouble": self._trouble,
         }
 
     def move(self, seat: int, step: int, action: str) -> None:
-        """`step` is the moves that its sender had seen, so that no move counts twice."""
+        """Makes a person's move. `step` counts the moves they had seen, so none is made twice."""
         self._check_turn(seat)
-        if step != self._sitting.step:
+        if step != self._session.step:
             raise RefusedError("The table has moved on since then.")
-        if action not in self._sitting.rules.vocabulary.legal_names(
-            self._sitting.view(seat).legal[0]
+        if action not in self._session.rules.vocabulary.legal_names(
+            self._session.view(seat).legal[0]
         ):
             raise RefusedError("That move is not legal now.")
         with _saving():
             self._make(action)
 
     def _check_turn(self, seat: int) -> None:
-        if self._sitting.mover != seat:
+        if self._session.mover != seat:
             raise RefusedError("It is not your turn.")
 
     def _make(self, action: str) -> None:
-        sitting = self._sitting
-        before, after = sitting.move(action)
+        session = self._session
+        before, after = session.move(action)
         for seat, kept in self._scenes.items():
-            if not kept:  # marks the step that the next scenes follow
-                kept.append({"step": sitting.step - 1})
-            views = before.view(seat=seat), after.view(seat=seat), sitting.view(seat)
-            shown = scenes.of_move(views[0], action, *views[1:], sitting.names)
-            kept.extend(scene | {"step": sitting.step} for scene in shown)
+            views = before.view(seat=seat), after.view(seat=seat), session.view(seat)
+            shown = scenes.of_move(views[0], action, *views[1:], session.names)
+            if not kept:  # `news` looks for the scene that a browser saw before this move
+                kept.append(scenes.standing(views[0], session.names) | {"step": session.step - 1})
+            kept.extend(scene | {"step": session.step} for scene in shown)
         self._wake()
 
     def _wake(self) -> None:
@@ -118,16 +126,17 @@ class Room:
 
     def rename(self, seat: int, name: str) -> None:
         with _saving():
-            self._sitting.rename(seat, name)
+            self._session.rename(seat, name)
         self._wake()
 
     async def move_bot(self) -> None:
-        self._make(await _in_daemon(self._sitting.bot_action))
+        self._make(await _in_daemon_thread(self._session.bot_action))
 
     async def run_bots(self) -> None:
-        sitting = self._sitting
+        """Moves each bot in its turn, until the game ends or a bot fails."""
+        session = self._session
         try:
-            while (mover := sitting.mover) is not None:
+            while (mover := session.mover) is not None:
                 if mover in self._scenes:
                     await self._changed.wait()
                 else:
@@ -139,24 +148,27 @@ class Room:
 
     async def hint(self, seat: int) -> Any:
         self._check_turn(seat)
-        return await self._work(seat, coach.hint, self._sitting.view(seat))
+        return await self._in_worker(seat, coach.hint, self._session.view(seat))
 
     async def review(self, seat: int) -> Any:
         self._check_over()
-        return await self._work(seat, coach.review, self._sitting.record, seat)
+        return await self._in_worker(seat, coach.review, self._session.record, seat)
 
     async def replay(self, seat: int) -> dict[str, Any]:
         self._check_over()
-        shown = await asyncio.to_thread(scenes.of_record, self._sitting.record, seat, True)
+        shown = await asyncio.to_thread(scenes.of_record, self._session.record, seat, True)
         return {"scenes": shown}
 
     def _check_over(self) -> None:
-        if self._sitting.mover is not None:
+        if self._session.mover is not None:
             raise RefusedError("That comes after the game.")
 
-    async def _work(self, seat: int, task: Callable[..., Any], *arguments: Any) -> Any:
-        """In the seat's own process: a thread would slow the bots. Asking again costs nothing."""
-        key = task, self._sitting.step
+    async def _in_worker(self, seat: int, task: Callable[..., Any], *arguments: Any) -> Any:
+        """Runs `task` in the seat's own process, because a thread would slow the bots.
+
+        A repeated request at the same step shares the first one's result.
+        """
+        key = task, self._session.step
         if seat not in self._jobs or self._jobs[seat][0] != key:
             if seat not in self._workers:
                 self._workers[seat] = start_workers(1)
@@ -174,6 +186,7 @@ class Room:
             raise RefusedError("The adviser has stopped; please ask again.") from None
 
     def close(self) -> None:
+        """Ends the waiting requests and the workers."""
         self._closed = True
         self._wake()
         for workers in self._workers.values():

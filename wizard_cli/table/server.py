@@ -1,4 +1,4 @@
-"""The browser table over HTTP. A link's token is the only key to anything."""
+"""The browser table over HTTP. Only the secret token in its link gives access to a seat."""
 
 import asyncio
 import errno
@@ -7,12 +7,12 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from wizard_cli.output.terminal import printable
 from wizard_cli.table import scenes
@@ -25,10 +25,12 @@ if not TYPE_CHECKING:
     require("fastapi", "web"), require("uvicorn", "web")
 
 import uvicorn
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
-from starlette.requests import ClientDisconnect
+from starlette.exceptions import HTTPException
 
 MAX_BODY = 1024
 _STATIC = Path(__file__).with_name("static")
@@ -38,7 +40,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-# Windows takes these from its registry, where other programs often make scripts plain text.
+# Windows takes these types from its registry, which often calls scripts plain text.
 _FILE_TYPES = {
     ".js": "text/javascript",
     ".css": "text/css",
@@ -61,24 +63,55 @@ class _Name(_Body):
     name: str
 
 
-Body = TypeVar("Body", bound=_Body)
+class _SmallRequest(Request):
+    """A request that stops reading as soon as its body exceeds `MAX_BODY`."""
 
-
-async def _read(request: Request, kind: type[Body]) -> Body:
-    # Other origins cannot send this type without asking first, and nothing here says yes.
-    if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-        raise HTTPException(415, "Send JSON.")
-    data = b""
-    try:
-        async for part in request.stream():
-            if len(data := data + part) > MAX_BODY:
+    async def stream(self) -> AsyncGenerator[bytes, None]:
+        size = 0
+        async for part in super().stream():
+            if (size := size + len(part)) > MAX_BODY:
                 raise HTTPException(413, f"A request has at most {MAX_BODY} bytes.")
-        return kind.model_validate_json(data)
-    except (ValidationError, ClientDisconnect):
-        raise HTTPException(422, f"Expected {' and '.join(kind.model_fields)}.") from None
+            yield part
+
+
+async def _seat_of(request: Request) -> int:
+    room: Room = request.app.state.room
+    if (seat := room.seat_of(request.path_params["token"])) is None:
+        raise HTTPException(404, _NO_SEAT)
+    return seat
+
+
+class _JsonRoute(APIRoute):
+    """A seat's route that takes a JSON body.
+
+    FastAPI reads and parses a body before it runs any dependency, so the checks that must come
+    first are made here. A wrong token gets the same answer whatever is sent with it.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        fields = get_type_hints(self.endpoint)["body"].model_fields
+        malformed = f"Expected {' and '.join(fields)}."
+
+        async def checked(request: Request) -> Response:
+            await _seat_of(request)
+            # Other origins need a CORS preflight to send this type, and none is granted.
+            if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+                raise HTTPException(415, "Send JSON.")
+            try:
+                return await handle(_SmallRequest(request.scope, request.receive))
+            except RequestValidationError:
+                raise HTTPException(422, malformed) from None
+            except HTTPException as error:
+                if error.status_code == 400:  # FastAPI's answer to a body that it cannot decode
+                    raise HTTPException(422, malformed) from None
+                raise
+
+        return checked
 
 
 def _app(**options: Any) -> FastAPI:
+    """An app with the static files, the security headers and the check of a request's origin."""
     app = FastAPI(openapi_url=None, **options)
     for suffix, kind in _FILE_TYPES.items():
         mimetypes.add_type(kind, suffix)
@@ -105,6 +138,8 @@ def _app(**options: Any) -> FastAPI:
 
 
 def table_app(room: Room) -> FastAPI:
+    """The app for the game in `room`. The bots move while it runs."""
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         bots = asyncio.create_task(room.run_bots())
@@ -112,13 +147,9 @@ def table_app(room: Room) -> FastAPI:
         bots.cancel()
         room.close()
 
-    async def seat_of(token: str) -> int:
-        if (seat := room.seat_of(token)) is None:
-            raise HTTPException(404, _NO_SEAT)
-        return seat
-
-    app, seated = _app(lifespan=lifespan), Depends(seat_of)
-    app.state.close = room.close
+    app, seated = _app(lifespan=lifespan), Depends(_seat_of)
+    app.state.room = room
+    posts = APIRouter(route_class=_JsonRoute)
 
     @app.get("/seat/{token}", dependencies=[seated])
     async def page() -> Response:
@@ -130,14 +161,15 @@ def table_app(room: Room) -> FastAPI:
     ) -> Response:
         return JSONResponse(await room.news(seat, after, wait))
 
-    @app.post("/seat/{token}/move", status_code=204)
-    async def move(seat: Annotated[int, seated], request: Request) -> None:
-        body = await _read(request, _Move)
+    @posts.post("/seat/{token}/move", status_code=204)
+    async def move(seat: Annotated[int, seated], body: _Move) -> None:
         room.move(seat, body.step, body.action)
 
-    @app.post("/seat/{token}/name", status_code=204)
-    async def name(seat: Annotated[int, seated], request: Request) -> None:
-        room.rename(seat, (await _read(request, _Name)).name)
+    @posts.post("/seat/{token}/name", status_code=204)
+    async def name(seat: Annotated[int, seated], body: _Name) -> None:
+        room.rename(seat, body.name)
+
+    app.include_router(posts)
 
     @app.get("/seat/{token}/hint")
     async def hint(seat: Annotated[int, seated]) -> Response:
@@ -168,6 +200,7 @@ def record_app(game: Record, seat: int | None) -> tuple[FastAPI, str]:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. It is opened early, so that a busy port is reported at once."""
     try:
         return socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -181,7 +214,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(
     app: FastAPI, listener: socket.socket, links: Sequence[tuple[str, str]], browser: bool
 ) -> None:
-    """Prints each name's link from its path, opens the first, and serves until Ctrl-C."""
+    """Serves until Ctrl-C. Prints `links`, each a name and a path; `browser` opens the first."""
     host, port = listener.getsockname()[:2]
     host = (
         socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
@@ -195,9 +228,10 @@ def serve(
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            getattr(app.state, "close", lambda: None)()  # lets the waiting requests end
+            if hasattr(app.state, "room"):
+                app.state.room.close()  # lets the waiting requests end
             await super().shutdown(sockets)
 
-    # No access log, as every path holds a token.
+    # There is no access log, because every path holds a token.
     settings = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=3)
     Server(settings).run([listener])

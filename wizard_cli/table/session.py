@@ -1,43 +1,29 @@
 """One game of people and bots, kept in a folder after every move."""
 
 import secrets
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from wizard_agents import Agent, load
 from wizard_cli.output.terminal import printable
+from wizard_cli.table.manifest import Manifest, Seat
+from wizard_cli.table.names import MAX_NAME, check_distinct, clean_name
 from wizard_env import Record, Rules, Tables, View, WizardError, load_records, save_records
 from wizard_env.records.values import Move, Round, current_deal, record
 from wizard_env.render import narration
-from wizard_env.support import folders
-from wizard_env.support.checks import check_int
 
-FORMAT, VERSION = "wizard-table", 1
 MANIFEST, RECORD = "table.json", "record.jsonl"
-MAX_NAME = 24
-# Joiners, which some scripts and emoji need, and blank letters
-_INVISIBLE = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
-
-
-class BadNameError(WizardError):
-    pass
-
-
-@dataclass
-class Seat:
-    name: str
-    agent: str | None  # a spec; None for a person
-    token: str  # the secret in a person's link
 
 
 class GameSession:
+    """A game in progress: its seats, its table and its record, which is saved in `folder`."""
+
     def __init__(self, folder: Path, rules: Rules, seed: int, seats: Sequence[Seat]) -> None:
         self.folder, self.rules, self.seats, self._seed = folder, rules, list(seats), seed
         self.port: int | None = None
-        """Where it was last served, so that the links work again."""
+        """The port on which it was last served, so that the same links work after a resume."""
         specs = {seat.agent for seat in seats if seat.agent is not None}
         self._agents: dict[str, Agent] = {spec: load(spec, rules) for spec in specs}
         self.tables = Tables(1, rules, seed)
@@ -52,32 +38,39 @@ class GameSession:
         bots: Sequence[str],
         seed: int | None,
     ) -> Self:
-        """Nothing is written until `save`."""
-        seats = [Seat(_clean_name(name), None, secrets.token_urlsafe(24)) for name in people]
+        """Seats the named `people`, and then the `bots`, which are agent specs.
+
+        Without a `seed`, a secret one is drawn. Nothing is written until `save`.
+        """
+        seats = [
+            Seat(name=clean_name(name), agent=None, token=secrets.token_urlsafe(24))
+            for name in people
+        ]
         for number, spec in enumerate(bots, len(people) + 1):
             short = Path(spec.partition("(")[0]).name or spec
-            seats.append(Seat(f"{printable(short)[: MAX_NAME - 2]} {number}", spec, ""))
-        _check_distinct([seat.name for seat in seats])
+            seats.append(
+                Seat(name=f"{printable(short)[: MAX_NAME - 2]} {number}", agent=spec, token="")
+            )
+        check_distinct([seat.name for seat in seats])
         return cls(folder, rules, secrets.randbits(128) if seed is None else seed, seats)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
+        """The game that is saved in `folder`, at the point where it stopped."""
         if not (folder / MANIFEST).is_file():
             raise WizardError(f"{folder} is not a saved game: it has no {MANIFEST}")
-        stored = folders.read_manifest(folder / MANIFEST, FORMAT, VERSION)
+        stored = Manifest.read(folder / MANIFEST)
         try:
-            rules, seats = Rules.from_dict(stored["rules"]), list(map(_read_seat, stored["seats"]))
-            check_int("the number of seats", len(seats), rules.players, rules.players)
-            sitting = cls(folder, rules, int(stored["seed"], 16), seats)
-            sitting.port = stored["port"] and check_int("the port", stored["port"], 1, 65535)
+            seats = [_renamed(seat, seat.name) for seat in stored.seats]
+            session = cls(folder, stored.rules, int(stored.seed, 16), seats)
         except WizardError as error:
             raise WizardError(f"{folder / MANIFEST}: {error}") from None
-        except (KeyError, TypeError, ValueError) as error:
-            raise WizardError(f"{folder / MANIFEST} is damaged: {error!r}") from None
-        sitting._catch_up(load_records(folder / RECORD)[0])
-        return sitting
+        session.port = stored.port
+        session._catch_up(load_records(folder / RECORD)[0])
+        return session
 
     def _catch_up(self, game: Record) -> None:
+        """Makes the recorded moves, after checking that the record fits the rules and seed."""
         if game.rules != self.rules:
             raise WizardError(f"{RECORD} has {game.rules}, and {MANIFEST} has {self.rules}")
         for round_ in game.rounds:
@@ -93,15 +86,17 @@ class GameSession:
 
     @property
     def people(self) -> list[int]:
+        """The seats in which people sit."""
         return [number for number, seat in enumerate(self.seats) if seat.agent is None]
 
     @property
     def mover(self) -> int | None:
+        """The seat that is to act, or None once the game is over."""
         return None if self.record.finished else int(self.tables.seat[0])
 
     @property
     def step(self) -> int:
-        """The moves made."""
+        """How many moves have been made."""
         return sum(len(round_.moves) for round_ in self.record.rounds)
 
     def view(self, seat: int) -> View:
@@ -113,29 +108,30 @@ class GameSession:
         return self.rules.action_names[agent.act(self.tables.view(), self.tables.noise())[0]]
 
     def move(self, action: str) -> tuple[Tables, Tables]:
-        """Returns the table before the move, and after it as `narration.advance` has it.
+        """Makes and saves a move, and returns the table before and after it.
 
+        If the move ends a round, the second table shows that round's end and not the next deal.
         A move that is illegal or cannot be saved changes nothing.
         """
         before, tables = self.tables, self.tables.select([0])
-        still = narration.advance(tables, action)
+        after = narration.advance(tables, action)
         *earlier, last = self.record.rounds
         rounds = [*earlier, Round(last.deal, (*last.moves, Move(int(before.seat[0]), action)))]
-        if still.done[0] and not tables.done[0]:
+        if after.done[0] and not tables.done[0]:
             rounds.append(Round(current_deal(tables), ()))
         scores, finished = tuple(tables.scores[0].tolist()), bool(tables.done[0])
         game = replace(self.record, rounds=tuple(rounds), scores=scores, finished=finished)
         save_records(game, self.folder / RECORD)
         self.tables, self.record = tables, game
-        return before, still
+        return before, after
 
     def rename(self, seat: int, name: str) -> None:
-        """A name that is refused or cannot be saved changes nothing."""
+        """Gives `seat` a new name. A name that is refused or cannot be saved changes nothing."""
         before = self.seats, self.record
         self.seats = list(self.seats)
-        self.seats[seat] = replace(self.seats[seat], name=_clean_name(name))
+        self.seats[seat] = _renamed(self.seats[seat], name)
         try:
-            _check_distinct(self.names)
+            check_distinct(self.names)
             self.record = replace(self.record, names=self.names)
             self.save()
         except WizardError:
@@ -143,35 +139,14 @@ class GameSession:
             raise
 
     def save(self) -> None:
-        save_records(self.record, self.folder / RECORD)  # first, as the manifest marks a game
-        manifest = {
-            "format": FORMAT,
-            "version": VERSION,
-            "rules": self.rules.to_dict(),
-            "seed": f"{self._seed:x}",
-            "port": self.port,
-            "seats": list(map(asdict, self.seats)),
-        }
-        folders.write_manifest(self.folder / MANIFEST, manifest)
+        """Writes the record and the manifest."""
+        # The record is written first, because a folder with a manifest counts as a saved game.
+        save_records(self.record, self.folder / RECORD)
+        manifest = Manifest(
+            rules=self.rules, seed=f"{self._seed:x}", port=self.port, seats=tuple(self.seats)
+        )
+        manifest.write(self.folder / MANIFEST)
 
 
-def _clean_name(name: str) -> str:
-    name = " ".join(name.split())
-    seen = name.translate(_INVISIBLE)
-    if not seen.strip() or len(name) > MAX_NAME or not seen.isprintable():
-        raise BadNameError(f"a name is 1 to {MAX_NAME} printable characters, not {name[:40]!r}")
-    return name
-
-
-def _check_distinct(names: Sequence[str]) -> None:
-    for name, count in Counter(name.casefold() for name in names).items():
-        if count > 1:
-            raise BadNameError(f"two seats cannot both be called {name!r}")
-
-
-def _read_seat(entry: Any) -> Seat:
-    seat = Seat(**entry)
-    texts = seat.name, seat.agent or "", seat.token
-    if not all(isinstance(text, str) for text in texts) or not (seat.agent or seat.token):
-        raise WizardError("a seat has a name, and an agent or a token")
-    return replace(seat, name=_clean_name(seat.name))
+def _renamed(seat: Seat, name: str) -> Seat:
+    return seat.model_copy(update={"name": clean_name(name)})

@@ -19,21 +19,21 @@ SEED = 0x5EED_0123_4567_89AB_CDEF
 
 @contextmanager
 def table(folder, rules, bots=()):
-    """Yields the sitting, a client, and each person's path."""
+    """Yields the session, a client, and each person's path."""
     people = [f"P{n}" for n in range(rules.players - len(bots))]
-    sitting = GameSession.new(folder, rules, people, bots, SEED)
-    sitting.save()
-    with TestClient(server.table_app(Room(sitting))) as client:
-        yield sitting, client, [f"/seat/{seat.token}" for seat in sitting.seats]
+    session = GameSession.new(folder, rules, people, bots, SEED)
+    session.save()
+    with TestClient(server.table_app(Room(session))) as client:
+        yield session, client, [f"/seat/{seat.token}" for seat in session.seats]
 
 
-def legal(sitting):
-    return sitting.rules.vocabulary.legal_names(sitting.tables.mask()[0])
+def legal(session):
+    return session.rules.vocabulary.legal_names(session.tables.mask()[0])
 
 
-def move(sitting, client, paths, action):
+def move(session, client, paths, action):
     sent = client.post(
-        f"{paths[sitting.mover]}/move", json={"step": sitting.step, "action": action}
+        f"{paths[session.mover]}/move", json={"step": session.step, "action": action}
     )
     assert sent.status_code == 204
 
@@ -51,12 +51,12 @@ def move(sitting, client, paths, action):
 def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
     rules, rng, me = Rules(**options), np.random.default_rng(0), 1
     cards = set(rules.vocabulary.cards) - {"W", "J"}  # copies of these cannot be told apart
-    with table(tmp_path, rules) as (sitting, client, paths):
+    with table(tmp_path, rules) as (session, client, paths):
         known, after, checked = {}, "", 0
         while True:
             # What the seat may know of each round: what it holds, and all that is laid open.
-            deal, held = sitting.record.rounds[-1].deal, sitting.tables.privileged().hands[0]
-            phase, view = sitting.tables.phase[0], sitting.view(me)
+            deal, held = session.record.rounds[-1].deal, session.tables.privileged().hands[0]
+            phase, view = session.tables.phase[0], session.view(me)
             visible = np.delete(held, me, 0).sum(0) if rules.clairvoyance else held[me]
             visible = held.sum(0) if rules.clairvoyance and phase >= Phase.PLAY else visible
             seen = known.setdefault(deal.round, {deal.turned})
@@ -66,7 +66,7 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
             }
 
             news = client.get(f"{paths[me]}/news{after}").json()
-            assert not re.search(f"{SEED}|{SEED:x}|{sitting.record.noise_key:x}|/seat", str(news))
+            assert not re.search(f"{SEED}|{SEED:x}|{session.record.noise_key:x}|/seat", str(news))
             for scene in news["scenes"]:
                 words = set(re.findall(r"\w+", json.dumps(scene)))
                 assert words & cards <= known[scene["round"]]
@@ -76,27 +76,27 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
                     assert set(np.delete(scene["bids"], me)) == {None}
                     assert not re.search(r"P[023] (bids \d|moves the bid [ud])", scene["said"])
                 checked += 1
-            if sitting.mover is None:
+            if session.mover is None:
                 break
             assert client.get(f"{paths[me]}/replay").status_code == 409
             assert client.get(f"{paths[me]}/review").status_code == 409
-            after, action = f"?after={sitting.step}", str(rng.choice(legal(sitting)))
+            after, action = f"?after={session.step}", str(rng.choice(legal(session)))
             if phase != Phase.PASS:
                 seen.add(action)
-            move(sitting, client, paths, action)
-        assert checked > sitting.step
+            move(session, client, paths, action)
+        assert checked > session.step
         assert client.get(f"{paths[me]}/replay").json()["scenes"][-1]["moment"] == "end"
 
 
 def test_a_refused_request_changes_nothing(tmp_path):
     with table(tmp_path, Rules(schedule=(2,), turned_wizard="no_trump")) as (
-        sitting,
+        session,
         client,
         paths,
     ):
-        first = paths[sitting.mover]
-        move(sitting, client, paths, "bid 1")
-        path, good = f"{paths[sitting.mover]}/move", {"step": 1, "action": "bid 0"}
+        first = paths[session.mover]
+        move(session, client, paths, "bid 1")
+        path, good = f"{paths[session.mover]}/move", {"step": 1, "action": "bid 0"}
         before = (tmp_path / RECORD).read_text()
         for status, where, request in [
             (409, f"{first}/move", {"json": good}),
@@ -121,22 +121,37 @@ def test_a_refused_request_changes_nothing(tmp_path):
         assert len(load_records(tmp_path)[0].moves) == 2
 
 
+@pytest.mark.parametrize(("route", "fields"), [("move", "step and action"), ("name", "name")])
+def test_the_token_is_checked_before_the_body(tmp_path, route, fields):
+    malformed = (422, f"Expected {fields}.")
+    with table(tmp_path, Rules()) as (_, client, paths):
+        for kind, body, (status, detail) in [
+            ("text/plain", b"{}", (415, "Send JSON.")),
+            ("application/json", b" " * 1025, (413, "A request has at most 1024 bytes.")),
+            *(("application/json", bad, malformed) for bad in (b"", b"{", b"[]", b"\xff", b"null")),
+        ]:
+            request = {"content": body, "headers": {"content-type": kind}}
+            answer = client.post(f"{paths[0]}/{route}", **request)
+            assert (answer.status_code, answer.json()) == (status, {"detail": detail})
+            assert client.post(f"/seat/wrong/{route}", **request).status_code == 404
+
+
 def test_a_move_that_cannot_be_saved_is_not_made(tmp_path):
-    with table(tmp_path, Rules()) as (sitting, client, paths):
+    with table(tmp_path, Rules()) as (session, client, paths):
         (tmp_path / RECORD).unlink()
         (tmp_path / RECORD).mkdir()
-        body = {"step": 0, "action": legal(sitting)[0]}
-        assert "could not save" in client.post(f"{paths[sitting.mover]}/move", json=body).text
+        body = {"step": 0, "action": legal(session)[0]}
+        assert "could not save" in client.post(f"{paths[session.mover]}/move", json=body).text
         assert "could not save" in client.post(f"{paths[0]}/name", json={"name": "Bo"}).text
-        assert sitting.names[0] == "P0"
-        assert (sitting.step, legal(sitting)[0]) == (0, body["action"])
+        assert session.names[0] == "P0"
+        assert (session.step, legal(session)[0]) == (0, body["action"])
 
 
 def test_a_failing_bot_stops_the_game_without_showing_its_cards(tmp_path, capsys):
     (tmp_path / "bot.py").write_text("def bot(turn):\n    raise KeyError(turn.hand)")
-    with table(tmp_path, Rules(), [f"{tmp_path}/bot.py:bot"] * 3) as (sitting, client, paths):
-        if sitting.mover == 0:
-            move(sitting, client, paths, legal(sitting)[0])
+    with table(tmp_path, Rules(), [f"{tmp_path}/bot.py:bot"] * 3) as (session, client, paths):
+        if session.mover == 0:
+            move(session, client, paths, legal(session)[0])
         while not (trouble := client.get(f"{paths[0]}/news").json()["trouble"]):
             pass
         assert "KeyError" not in trouble
@@ -153,15 +168,15 @@ def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
         return {"seat": int(view.seat[0])}
 
     monkeypatch.setattr(coach, "hint", slow)
-    with table(tmp_path, Rules()) as (sitting, client, paths):
-        seat, hints = sitting.mover, []
+    with table(tmp_path, Rules()) as (session, client, paths):
+        seat, hints = session.mover, []
         assert client.get(f"{paths[seat - 1]}/hint").status_code == 409
         asking = threading.Thread(target=lambda: hints.append(client.get(f"{paths[seat]}/hint")))
         asking.start()
         while not asked.exists():
             assert client.get(f"{paths[seat - 1]}/news").status_code == 200
         for _ in range(3):
-            move(sitting, client, paths, legal(sitting)[0])
+            move(session, client, paths, legal(session)[0])
         assert not hints
         answer.touch()
         asking.join()

@@ -19,9 +19,10 @@ from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
 from wizard_agents.arena.running.schedule import Schedule
 from wizard_cli import main
-from wizard_cli.commands.report import write_report
 from wizard_cli.output import advice_tables, result_tables
+from wizard_cli.output.output_table import Sample
 from wizard_cli.report import exports, pages, plots
+from wizard_cli.report.writing import write_report
 from wizard_cli.table import coach
 from wizard_env import Rules, Tables, load_records, record
 
@@ -91,7 +92,7 @@ def exported(folder):
 
 
 def assert_states(folder, name, games, deals):
-    sentence = str(result_tables.Sample(games, deals))
+    sentence = str(Sample(games, deals))
     table = pd.read_csv(f"{folder}/tables/{name}.csv")
     assert set(zip(table["sample_games"], table["sample_deals"], strict=True)) == {(games, deals)}
     assert sentence in Path(f"{folder}/tables/{name}.md").read_text()
@@ -130,14 +131,14 @@ def test_the_benchmark_states_its_sample(wizard, monkeypatch):
     assert "From 36 games on 5 deals." in wizard("benchmark rule")
 
 
-def assert_sound(sheet):
-    assert sheet.name in exports.NAMES
+def assert_sound(output):
+    assert output.name in exports.NAMES
     assert not {"nan", "inf", "-0.0", "None"} & {
-        word.strip("[],+%") for cell in sheet.cells.to_numpy().ravel() for word in cell.split()
+        word.strip("[],+%") for cell in output.cells.to_numpy().ravel() for word in cell.split()
     }
-    assert len(exports.csv(sheet).splitlines()) == len(sheet.numbers) + 1
-    assert str(sheet.sample) in exports.markdown(sheet)
-    assert exports.latex(sheet).count("\\\\\n") == len(sheet.cells) + 2
+    assert len(exports.csv(output).splitlines()) == len(output.numbers) + 1
+    assert str(output.sample) in exports.markdown(output)
+    assert exports.latex(output).count("\\\\\n") == len(output.cells) + 2
 
 
 @st.composite
@@ -174,11 +175,11 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
             (paired, [result_tables.differences(results)]),
         ]
         for source, made in tables:
-            for sheet in made:
-                assert sheet.sample == (source["game"].nunique(), source["deal"].nunique())
-                assert_sound(sheet)
-        for sheet in tables[1][1]:
-            assert (sheet.cells.to_numpy()[:, 1:] != "-").sum() == len(sheet.numbers)
+            for output in made:
+                assert output.sample == (source["game"].nunique(), source["deal"].nunique())
+                assert_sound(output)
+        for output in tables[1][1]:
+            assert (output.cells.to_numpy()[:, 1:] != "-").sum() == len(output.numbers)
         assert set(results.ratings().index) == set(ranked["entrant"])
         verdict = " ".join(result_tables.verdict(results))
         assert verdict

@@ -1,0 +1,138 @@
+"""`OutputTable`, and the builders that format numbers and their intervals into one."""
+
+import sys
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from wizard_agents.arena.stats.tallies import columns_of
+from wizard_cli.output.terminal import printable
+
+# The heading and the number format of each column that a table can have.
+COLUMNS = {
+    "games": ("Games", ",.0f"),
+    "deals": ("Deals", ",.0f"),
+    "rounds": ("Rounds", ",.0f"),
+    "win_share": ("Win share", ".1%"),
+    "score": ("Score", ".1f"),
+    "margin": ("Margin", "+.1f"),
+    "accuracy": ("Bids made", ".1%"),
+    "rating": ("Rating", "+.0f"),
+    "difference": ("Margin ahead", "+.1f"),
+    "p": ("p", ".3f"),
+    "games_needed": ("Games to settle", ",.0f"),
+    "mean_bid": ("Bid", ".2f"),
+    "mean_tricks": ("Tricks", ".2f"),
+    "bias": ("Bias", "+.2f"),
+    "over": ("Too high", ".1%"),
+    "under": ("Too low", ".1%"),
+    "points": ("Points a round", ".1f"),
+    "behind": ("Behind the best", ".1f"),
+    "bids": ("Bids judged", ",.0f"),
+    "regret": ("Regret", ".1f"),
+    "in_bids": ("In bids and trump", ".1f"),
+    "in_play": ("In card play", ".1f"),
+}
+INTERVALS = "Brackets hold 95% intervals."
+MISSING = "-"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 game" or "2,000 games"."""
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
+class Sample(NamedTuple):
+    """The distinct games and deals that a whole table rests on."""
+
+    games: int
+    deals: int
+
+    def __str__(self) -> str:
+        return f"From {counted(self.games, 'game')} on {counted(self.deals, 'deal')}."
+
+
+@dataclass(frozen=True)
+class OutputTable:
+    """A titled table, ready for the terminal, the report's page and the exported files."""
+
+    name: str
+    """The stem of its exported files."""
+    title: str
+    """The heading above it."""
+    note: str
+    """The text below it, which starts with the sample."""
+    numbers: pd.DataFrame
+    """The values in full precision."""
+    cells: pd.DataFrame
+    """The values as they are shown."""
+    label_columns: int
+    """How many columns of `cells`, from the left, name a row."""
+    sample: Sample | None
+    """The games behind it. Advice on a position has none."""
+
+    def show(self) -> None:
+        """Prints the table to stdout. Its text is never read as markup."""
+        console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+        grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for index, heading in enumerate(self.cells.columns):
+            left = index < self.label_columns
+            grid.add_column(Text(heading), justify="left" if left else "right", overflow="fold")
+        for row in self.cells.itertuples(index=False):
+            grid.add_row(*map(Text, row))
+        console.print(Text(self.title, "bold"), grid, Text(self.note, "dim"), sep="\n", end="\n\n")
+
+
+def format_number(value: float, style: str) -> str:
+    """`value` in the format `style`, never as a negative zero. A missing value is a dash."""
+    return (
+        MISSING
+        if pd.isna(value)
+        else format(value, f"{style[0]}z{style[1:]}" if style[0] == "+" else f"z{style}")
+    )
+
+
+def format_column(numbers: pd.DataFrame, column: str, intervals: bool = True) -> pd.Series:
+    """One column of `numbers` as text, each value followed by its interval if it has one."""
+    style = COLUMNS[column][1]
+
+    def cell(value: float, low: float, high: float) -> str:
+        if not intervals or pd.isna(low):
+            return format_number(value, style)
+        bounds = ", ".join(format_number(bound, style).rstrip("%") for bound in (low, high))
+        return f"{format_number(value, style)} [{bounds}]"
+
+    estimates = numbers.reindex(columns=columns_of(column)).to_numpy(float)
+    return pd.Series([cell(*estimate) for estimate in estimates], numbers.index, dtype=object)
+
+
+def from_cells(
+    name: str,
+    title: str,
+    note: str,
+    sample: Sample | None,
+    numbers: pd.DataFrame,
+    cells: pd.DataFrame,
+) -> OutputTable:
+    """A table of `cells`, which show `numbers` as text. Their index labels the rows."""
+    cells = cells.rename_axis(
+        index=lambda level: level.replace("_", " ").capitalize(), columns=None
+    )
+    flat = cells.reset_index(allow_duplicates=True).astype(str).map(printable)
+    flat.columns = [printable(str(heading)) for heading in flat.columns]
+    note = printable(note if sample is None else f"{sample} {note}")
+    labels = cells.index.nlevels
+    return OutputTable(name, printable(title), note, numbers.reset_index(), flat, labels, sample)
+
+
+def from_columns(
+    name: str, title: str, note: str, sample: Sample | None, numbers: pd.DataFrame, *columns: str
+) -> OutputTable:
+    """A table of these `columns` of `numbers`, headed and formatted as `COLUMNS` says."""
+    cells = pd.DataFrame({COLUMNS[column][0]: format_column(numbers, column) for column in columns})
+    return from_cells(name, title, note, sample, numbers, cells)
