@@ -30,7 +30,14 @@ __all__ = [
 
 
 def load_weights(path: str | Path, network: "nn.Module") -> Agent:
-    """The agent that plays `network`, one of your own, with the weights in `path`."""
+    """Makes an agent from a network class of your own and the weights that were trained for it.
+
+    For our own networks, `load(path)` is enough.
+
+    Args:
+        path: A `.safetensors` file of weights, such as a run folder's `weights.safetensors`.
+        network: An instance of the network that was trained. The weights are loaded into it.
+    """
     from wizard_agents.neural import weights  # loads torch
 
     return weights.load_weights(path, network)

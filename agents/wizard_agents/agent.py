@@ -1,4 +1,4 @@
-"""What an agent is, and how two make one."""
+"""The interface of every agent, and `Pair`, which joins a bidder and a card player."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from wizard_env.support.arrays import Floats, Ints
 
 
 class BotError(WizardError):
-    """A user's agent raised, hung, or chose something that is not legal."""
+    """A user's agent raised, hung, or chose something that is not legal. It is a `WizardError`."""
 
     row: int = 0
     """Which table of the batch it failed at."""
@@ -22,35 +22,52 @@ class BotError(WizardError):
 
 
 class Agent(ABC):
-    """Chooses actions for a batch of tables."""
+    """Chooses actions for a batch of tables. To write your own, subclass it and define `act`."""
 
     name: str = "agent"
     """The full name that results record."""
-    _interchangeable = False  # whether two made from one spec may be asked as one
-    _origin: tuple[str, str] | None = None  # its name and fingerprint when it was made
+    # Subclasses set this if two instances from one spec play alike, and so may share a batch.
+    _interchangeable = False
 
     @abstractmethod
     def act(self, view: View, noise: Floats) -> Ints:
-        """[table] actions. `noise` is one number in [0, 1) a table, and all the chance it gets.
+        """Chooses an action at each table.
 
-        Agents from `load` also take finished tables, and answer 0 there.
+        Args:
+            view: What the seat to act knows at each table. `view.legal` is the action mask.
+            noise: [table] a random number in [0, 1). Derive every random choice from it, so that
+                a game repeats exactly in any batch.
+
+        Returns:
+            [table] action numbers. Agents from `load` also take finished tables, and return 0
+            there.
         """
 
     def check(self, rules: Rules) -> None:  # noqa: B027
-        """Raises `WizardError` if it cannot play under `rules`."""
+        """Raises `WizardError` if it cannot play under `rules`. By default it accepts all."""
 
     @property
     def hashes(self) -> dict[str, str]:
-        """The SHA-256 of the weights or code behind it, by name."""
+        """The SHA-256 of the weights or code behind it, by name. Results store these."""
         return {}
 
     def _probs(self, view: View, noise: Floats) -> Floats:
-        """[table, action] how much it favours each action; they sum to 1."""
+        """Subclasses with a stochastic policy override this. Callers use `action_probs`."""
         return np.eye(view.legal.shape[1])[self.act(view, noise)]
 
 
+def action_probs(agent: Agent, view: View, noise: Floats) -> Floats:
+    """[table, action] the agent's policy; by default, probability 1 for the action it takes."""
+    return agent._probs(view, noise)
+
+
+def is_interchangeable(agent: Agent) -> bool:
+    """Whether its class promises that instances made from one spec play alike."""
+    return agent._interchangeable
+
+
 class Chooser(Agent):
-    """An agent that is only asked where there is a choice."""
+    """An agent that plays forced moves at once, and calls `choose` for the other tables."""
 
     @abstractmethod
     def choose(self, view: View, noise: Floats) -> Ints:
@@ -66,7 +83,7 @@ class Chooser(Agent):
 
 @contextmanager
 def blaming(rows: Ints) -> Iterator[None]:
-    """Keeps a `BotError` pointing at its table, around an agent that was given only `rows`."""
+    """Wraps a call on `rows` of a batch, so that a `BotError`'s row counts in the whole batch."""
     try:
         yield
     except BotError as error:

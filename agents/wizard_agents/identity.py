@@ -14,7 +14,8 @@ import numpy as np
 
 from wizard_agents.agent import Agent
 
-_LABELS = {"name", "_origin"}  # the attributes that have no effect on play
+_ORIGIN = "_origin"  # the attribute in which this module notes an agent's name and fingerprint
+_LABELS = {"name", _ORIGIN}  # the attributes that have no effect on play
 
 
 def is_ours(agent: object) -> bool:
@@ -30,7 +31,8 @@ def spec_text(target: str, settings: Mapping[str, Any]) -> str:
 
 def set_origin(agent: Agent, name: str) -> None:
     """Gives the agent a name that holds for as long as its contents stay as they are now."""
-    agent.name, agent._origin = name, (name, fingerprint(agent))
+    agent.name = name
+    setattr(agent, _ORIGIN, (name, fingerprint(agent)))
 
 
 def name_by_settings(agent: Agent, arguments: Mapping[str, Any]) -> None:
@@ -46,13 +48,14 @@ def name_by_settings(agent: Agent, arguments: Mapping[str, Any]) -> None:
 
 def original_name(agent: Agent) -> str | None:
     """The name that we gave the agent, if any, whatever it is called now."""
-    return agent._origin[0] if agent._origin else vars(type(agent)).get("name")
+    origin = getattr(agent, _ORIGIN, None)
+    return origin[0] if origin else vars(type(agent)).get("name")
 
 
 def is_unchanged(agent: Agent) -> bool:
     """Whether an agent with an original name still has the contents that it was made with."""
-    if agent._origin:
-        return agent._origin[1] == fingerprint(agent)
+    if origin := getattr(agent, _ORIGIN, None):
+        return bool(origin[1] == fingerprint(agent))
     return vars(agent).keys() <= _LABELS  # a bot without settings is made with no attributes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wizard_agents.agent import Agent, blaming, roles
+from wizard_agents.agent import Agent, blaming, is_interchangeable, roles
 from wizard_agents.identity import is_ours, is_unchanged, original_name
 from wizard_env import Tables
 from wizard_env.cards import is_card_play
@@ -14,14 +14,22 @@ OPEN = -1  # a seat that the caller plays
 
 
 class Seating:
+    """Lets agents play at a batch of tables, with one call of each agent for each step.
+
+    Args:
+        agents: The agents that take part.
+        seats: [table, seat] an index into `agents`, or OPEN.
+    """
+
     def __init__(self, agents: Sequence[Agent], seats: Ints) -> None:
         # Pairs are taken apart, so that a bot which several of them share gets one large batch.
-        parts = [(_identity(part), part) for agent in agents for part in roles(agent)]
+        parts = [(_batch_key(part), part) for agent in agents for part in roles(agent)]
         distinct = dict(parts)
         self._parts = list(distinct.values())
-        # [agent and whether it is to play a card] an index into the parts; OPEN reads the end
+        # Entry 2i is the part that bids for agent i, and 2i + 1 the one that plays its cards.
+        # An open seat's entries are -2 and -1, so two OPENs are appended.
         self._part_of = np.array([*(list(distinct).index(key) for key, _ in parts), OPEN, OPEN])
-        self.seats = seats  # [table, seat] an index into `agents`, or OPEN
+        self.seats = seats
 
     def step(self, tables: Tables) -> bool:
         """Makes one move wherever an agent is to act. False if there is no such table."""
@@ -51,8 +59,8 @@ class Seating:
         return actions
 
 
-def _identity(agent: Agent) -> object:
-    """Unchanged built-in bots of one spec play alike; any other agent is a player of its own."""
-    if agent._interchangeable and is_ours(agent) and is_unchanged(agent):
+def _batch_key(agent: Agent) -> object:
+    """Agents with one key share a batch. Only unchanged built-in bots of one spec do."""
+    if is_interchangeable(agent) and is_ours(agent) and is_unchanged(agent):
         return type(agent), original_name(agent)
     return id(agent)

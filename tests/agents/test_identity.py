@@ -12,11 +12,11 @@ from helpers import SAMPLES
 from wizard_agents import Agent, load
 from wizard_agents.agent import Pair
 from wizard_agents.arena import match
-from wizard_agents.bots.bidders import FairBidder, SimulatingBidder, ZeroBidder
+from wizard_agents.bots.bidders import FairBidder, ZeroBidder
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.rule import RuleBot
-from wizard_agents.search.agents import RolloutAgent, SearchAgent
+from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables, WizardError
 

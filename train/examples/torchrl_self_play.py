@@ -95,7 +95,8 @@ class Trained(wizard_agents.Agent):
         self.net.load_state_dict(torch.load(Path(path).expanduser(), weights_only=True))
 
     def check(self, rules: wizard_env.Rules) -> None:
-        if rules.family != "base":
+        # The network has one output for each action, and the editions have other actions.
+        if rules.action_names != wizard_env.cards.ACTION_NAMES:
             raise wizard_env.WizardError("it was trained for the base game")
 
     def act(self, view: wizard_env.View, noise: np.ndarray) -> np.ndarray:

@@ -1,8 +1,5 @@
 """Running a match or a tournament to its end."""
 
-import shutil
-import tempfile
-import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -11,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from wizard_agents.agent import Agent, BotError, Pair, all_hashes
-from wizard_agents.arena.running import workers as ways
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.running.cluster import on_ray
 from wizard_agents.arena.running.schedule import Schedule
+from wizard_agents.arena.running.workers import in_processes, in_this_process
 from wizard_agents.arena.stats.results import Results
-from wizard_agents.arena.store import Store
+from wizard_agents.arena.store import ContestSettings, Store
 from wizard_agents.loading.specs import Spec, load
 from wizard_env import Rules, WizardError, save_records
 from wizard_env.rules import checked_rules
@@ -31,37 +28,70 @@ FAILURE = "failure.jsonl"
 
 
 class Options(TypedDict, total=False):
+    """The keywords of `match` and `tournament`. `match` explains each."""
+
     rules: Rules
     games: int
-    """In all; rounded up to whole rotations of a deal. 2,000 by default."""
     seed: int
     out: str | Path | None
-    """The results folder. One with the same settings is resumed."""
     workers: int
     ray: str | None
-    """The address of a Ray cluster, "auto", or "local"."""
     time_limit: float | None
-    """Seconds for each call of a user's bot."""
     chunk: int | None
-    """Games that are played and saved together."""
     records: bool
-    """Whether to keep every game as a record."""
     progress: Callable[[int, int], None]
-    """Told the games finished and the games in all, after each chunk."""
 
 
 def match(agent: Spec, opponent: Spec, **options: Unpack[Options]) -> Results:
-    """`agent` alone against a table of `opponent`, in every seat of each deal."""
+    """Plays `agent` alone against a table of `opponent`, on duplicate deals.
+
+    Each deal is played once for each seat, with the agents rotated, so that most luck cancels.
+
+    Args:
+        agent: The agent that sits alone, in any form that `wizard_agents.load` takes.
+        opponent: The agent in all other seats.
+
+    Keyword Args:
+        rules: The `Rules`; by default the base game for four players.
+        games: Games in all, rounded up to whole rotations of a deal; 2,000 by default.
+        seed: Fixes the deals and the agents' random choices; 0 by default.
+        out: The results folder. One that has the same settings is resumed. Without it, the rows
+            are kept in a temporary folder for as long as the `Results` exist.
+        workers: The number of processes that play; 1 by default. It does not change the rows.
+        ray: Plays on Ray instead: a cluster's address, "auto" for a running cluster, or "local".
+        time_limit: Seconds allowed for each call of a user's bot; no limit by default.
+        chunk: Games that are played and saved together; by default up to about 4,096.
+        records: Whether to keep every game as a record too. It needs `out`.
+        progress: Called with the games finished and the games in all, at the start and after
+            each chunk.
+
+    Returns:
+        The results. Their `summary()` describes the match from `agent`'s side.
+
+    Raises:
+        BotError: A user's bot raised, ran out of time or chose an illegal action.
+    """
     return _contest([load(agent), load(opponent)], {}, True, options)
 
 
 def tournament(
     entrants: Sequence[Spec], play: Spec | Sequence[Spec] = (), **options: Unpack[Options]
 ) -> Results:
-    """Balanced mixed tables, and each entrant against a table of each other.
+    """Plays a tournament on duplicate deals.
 
-    With `play`, entrants only bid and that agent plays the cards; with several, each pairing of
-    a bidder and a card player enters.
+    Half the games are at mixed tables, where every entrant holds every hand equally often; they
+    give the standings. The other half are duels: one entrant alone against a table of another.
+
+    Args:
+        entrants: The agents, each in any form that `wizard_agents.load` takes. Their order does
+            not matter.
+        play: An agent that plays the cards for all entrants, who then only bid and name trump.
+            With several, every pairing of an entrant and a card player enters.
+        **options: `rules`, `games`, `seed`, `out`, `workers`, `ray`, `time_limit`, `chunk`,
+            `records` and `progress`, as for `match`.
+
+    Returns:
+        The results. Begin with their `standings()`.
     """
     if isinstance(entrants, str):
         raise WizardError(f"entrants are a list of agents, not the text {entrants!r}")
@@ -81,6 +111,7 @@ def tournament(
 def make_job(
     agents: Sequence[Agent], is_match: bool, options: Options, stream: str = "play"
 ) -> Job:
+    """Checks the options and plans the games. Jobs on different `stream`s share no deals."""
     for name in options:
         check_choice("option", name, list(Options.__annotations__))
     rules = checked_rules(options.get("rules"))
@@ -102,26 +133,23 @@ def make_job(
         seen[agent.name] += 1
         names.append(agent.name + (f" #{seen[agent.name]}" if seen[agent.name] > 1 else ""))
     schedule = Schedule(len(agents), rules.players, games, seed, is_match)
-    sittings, records = (
-        ceil(chunk / rules.players),
-        check_flag("records", options.get("records", False)),
+    records = check_flag("records", options.get("records", False))
+    lineups = ceil(chunk / rules.players)
+    return Job(tuple(agents), tuple(names), rules, schedule, lineups, stream, limit, records)
+
+
+def _settings(job: Job) -> ContestSettings:
+    return ContestSettings(
+        kind="match" if job.schedule.is_match else "tournament",
+        entrants=list(job.names),
+        hashes=all_hashes(job.agents),
+        rules=job.rules.to_dict(),
+        games=len(job.schedule) * job.rules.players,
+        games_asked=job.schedule.games,
+        seed=job.schedule.seed,
+        chunk=job.chunk * job.rules.players,
+        records=job.records,
     )
-    return Job(tuple(agents), tuple(names), rules, schedule, sittings, stream, limit, records)
-
-
-def settings(job: Job) -> dict[str, Any]:
-    """All that decides a contest's rows."""
-    return {
-        "kind": "match" if job.schedule.is_match else "tournament",
-        "entrants": list(job.names),
-        "hashes": all_hashes(job.agents),
-        "rules": job.rules.to_dict(),
-        "games": len(job.schedule) * job.rules.players,
-        "games_asked": job.schedule.games,
-        "seed": job.schedule.seed,
-        "chunk": job.chunk * job.rules.players,
-        "records": job.records,
-    }
 
 
 def _contest(
@@ -131,11 +159,9 @@ def _contest(
     check_int("workers", options.get("workers", 1), 1, 1024)
     if job.records and out is None:
         raise WizardError("records need a folder to be kept in; give one as out")
-    store = Store(Path(tempfile.mkdtemp(prefix="wizard-")) if out is None else user_path(out))
-    if out is None:
-        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
+    store = Store.temporary() if out is None else Store(user_path(out))
     with folders.locked(store.folder):
-        store.begin(settings(job), notes)
+        store.begin(_settings(job), notes)
         try:
             _play(job, store, options)
         except BotError as error:
@@ -144,12 +170,11 @@ def _contest(
                 error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
             raise
         (store.folder / FAILURE).unlink(missing_ok=True)
-    results = Results(store.folder)
-    results._store = store  # keeps a temporary folder for as long as its results live
-    return results
+    return Results(store)
 
 
 def _play(job: Job, store: Store, options: Options) -> None:
+    """Plays and saves the chunks that the store lacks."""
     finished = {number for number in store.finished() if number < len(job)}
     missing = (number for number in range(len(job)) if number not in finished)  # maybe millions
     total = len(job.schedule) * job.rules.players
@@ -161,9 +186,9 @@ def _play(job: Job, store: Store, options: Options) -> None:
     if address := options.get("ray"):
         chunks = on_ray(job, missing, address)
     elif (workers := options.get("workers", 1)) > 1:
-        chunks = ways.in_processes(job, missing, min(int(workers), len(job) - len(finished)))
+        chunks = in_processes(job, missing, min(int(workers), len(job) - len(finished)))
     else:
-        chunks = ways.in_this_process(job, missing)
+        chunks = in_this_process(job, missing)
     with closing(chunks):
         for chunk in chunks:
             store.add(chunk)

@@ -1,11 +1,15 @@
 """The results folder: a manifest, and one Parquet file of rows for each finished chunk."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
 import pandas as pd
 import pyarrow
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from wizard_agents.arena.running.chunks import Chunk
 from wizard_env import Record, WizardError
@@ -13,26 +17,61 @@ from wizard_env.records.files import find_game
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import write_whole
+from wizard_env.support.settings import Section, validate
 
 FORMAT, VERSION = "wizard-results", 1
 MANIFEST = "results.json"
-_NEEDED = ("kind", "entrants", "rules", "games", "games_asked", "seed", "chunk", "records")
+
+
+class ContestSettings(Section):
+    """All that decides a contest's rows. A manifest holds these beside its format and notes."""
+
+    model_config = ConfigDict(extra="ignore", strict=True)
+
+    kind: Literal["match", "tournament"]
+    entrants: list[str]
+    """The agents' full names. In a match, the one that sits alone is first."""
+    hashes: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of the agents' weights and code, by name."""
+    rules: dict[str, Any]
+    """As `Rules.to_dict` gives them."""
+    games: PositiveInt
+    """The games in the schedule, which is `games_asked` rounded up to whole rotations."""
+    games_asked: PositiveInt
+    seed: NonNegativeInt
+    chunk: PositiveInt
+    """The games in each file of rows."""
+    records: bool
+    """Whether every game is also kept as a record."""
 
 
 class Store:
+    """Reads and writes one results folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    @classmethod
+    def temporary(cls) -> Self:
+        """A store in a new folder, which is deleted once nothing refers to the store."""
+        store = cls(Path(tempfile.mkdtemp(prefix="wizard-")))
+        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
+        return store
+
     def manifest(self) -> dict[str, Any]:
-        if not (self.folder / MANIFEST).exists():
+        """The whole manifest as it is stored, once its settings have been checked."""
+        if not (path := self.folder / MANIFEST).exists():
             raise WizardError(f"{self.folder} holds no results: it has no {MANIFEST}")
-        manifest = folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
-        if missing := [key for key in _NEEDED if key not in manifest]:
-            raise WizardError(f"{self.folder / MANIFEST} lacks {', '.join(missing)}")
+        manifest = folders.read_manifest(path, FORMAT, VERSION)
+        validate(ContestSettings, manifest, str(path))
         return manifest
 
-    def begin(self, settings: dict[str, Any], notes: dict[str, Any]) -> None:
-        """Starts a folder, or checks that the one to resume has the same `settings`."""
+    def begin(self, contest: ContestSettings, notes: dict[str, Any]) -> None:
+        """Starts a folder, or checks that the one to resume has the same settings.
+
+        `notes` are stored in the manifest too, but are not compared.
+        """
+        settings = contest.model_dump()
         if (self.folder / MANIFEST).exists():
             if differences := list(folders.differences(self.manifest(), settings)):
                 raise WizardError(
@@ -62,7 +101,8 @@ class Store:
         return find_game(path, place), manifest["games"]
 
     def add(self, chunk: Chunk) -> None:
-        if chunk.records:  # first, because the rows mark the chunk as done
+        """Saves a chunk. Its rows are written last, because they mark it as finished."""
+        if chunk.records:
             (self.folder / "records").mkdir(exist_ok=True)
             write_whole(self._path("records", chunk.number, "jsonl"), chunk.records)
         chunk.rows.attrs = self.manifest()

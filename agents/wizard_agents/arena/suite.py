@@ -24,7 +24,17 @@ MATCHES = (
 def benchmark(
     agent: Spec, *, workers: int = 1, progress: Callable[[int, int], None] = lambda *_: None
 ) -> pd.DataFrame:
-    """`agent` alone against each table of the suite. `attrs` names the suite, agent and hashes."""
+    """Plays the fixed suite of six matches, whose figures can be compared across papers.
+
+    Args:
+        agent: The agent to measure, in any form that `wizard_agents.load` takes. It sits alone.
+        workers: The number of processes that play.
+        progress: Called now and then with the games finished and the games in all.
+
+    Returns:
+        A row for each `opponent` and number of `players`, with the columns of
+        `Results.standings`. Its `attrs` hold the `suite`'s name, the `agent`'s, and its `hashes`.
+    """
     player, lines = load(agent, Rules()), list[pd.DataFrame]()
     for opponent, players in MATCHES:
         results = match(

@@ -10,9 +10,15 @@ from wizard_env.support.arrays import Array
 
 
 def policy(spec: Spec, env: Any) -> Callable[[Mapping[str, Array]], int | None]:
-    """A function from the observation of the seat to act in `env` to that agent's action.
+    """Lets an agent play in your own PettingZoo loop.
 
-    For a seat whose game is over it returns None, which is the action that PettingZoo expects.
+    Args:
+        spec: The agent, in any form that `load` takes.
+        env: An environment from `wizard_env.env`, wrapped or not.
+
+    Returns:
+        A function from the observation of the seat to act to the agent's action. For a seat
+        whose game is over it returns None, which is the action that PettingZoo expects.
     """
     game = getattr(env, "unwrapped", env)
     if not isinstance(game, WizardEnv):
@@ -22,10 +28,12 @@ def policy(spec: Spec, env: Any) -> Callable[[Mapping[str, Array]], int | None]:
     def act(observation: Mapping[str, Array]) -> int | None:
         seen, mask, tables = observation["observation"], observation["action_mask"], game.tables
         if not mask.any():
-            if game._has_ended(game.agent_selection):
+            name = game.agent_selection
+            if game.terminations.get(name, True) or game.truncations[name]:
                 return None
             raise WizardError("this is the observation of a seat that is not to act")
-        view = tables.view()  # the same, with the score sheet
+        # The table's view is preferred, because an observation lacks the score sheet.
+        view = tables.view()
         if (view.observations[0] != seen).any():
             view = View.from_observations([seen], [mask], game.rules, tables.seat)
         return int(agent.act(view, tables.noise())[0])

@@ -1,8 +1,7 @@
-"""One seat against other agents, for Gymnasium. The single environments are batches of one."""
+"""Gymnasium's `Wizard-v0` and `WizardBid-v0`. The single environments are batches of one."""
 
-import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -10,12 +9,10 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from wizard_agents.agent import Agent
-from wizard_agents.loading.specs import Spec, load
-from wizard_agents.seating import OPEN, Seating
-from wizard_env import Phase, Tables, View, WizardError
-from wizard_env.adapters.config import RENDER_MODES, EnvConfig, next_games
-from wizard_env.engine import rng
+from wizard_agents.envs.learner_seat import LearnerSeat
+from wizard_agents.loading.specs import Spec
+from wizard_env import Tables, View, WizardError
+from wizard_env.adapters.config import RENDER_MODES, EnvConfig
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
 from wizard_env.support.checks import check_choice, check_int
 from wizard_env.tables import MAX_TABLES
@@ -24,10 +21,14 @@ Info = dict[str, Any]
 
 
 class SeatVectorEnv(VectorEnv[Array, Array, Array]):
-    """Each table has one learning seat; `opponents` (one spec, or one a seat) play the rest.
+    """A batch of tables, each with the learner in one seat and agents in the others.
 
-    `seat` fixes the learner's seat, which is otherwise drawn for each game. Other options are
-    those of `wizard_env.env`.
+    Args:
+        num_envs: The number of tables.
+        opponents: One spec for all other seats, or one for each, from the learner's left.
+        seat: The learner's seat. By default it is drawn for each game.
+        autoreset_mode: When a finished table starts its next game, as Gymnasium defines it.
+        **options: Those of `wizard_env.env`.
     """
 
     metadata = {  # noqa: RUF012
@@ -45,37 +46,31 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         self.num_envs = check_int("num_envs", num_envs, 1, MAX_TABLES)
-        self._config = EnvConfig.from_options(options, ("opponents", "seat"))
-        self.rules, self.render_mode = self._config.rules, self._config.render_mode
+        config = EnvConfig.from_options(options, ("opponents", "seat"))
+        self.rules, self.render_mode = config.rules, config.render_mode
         self.action_names = self.rules.action_names
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._autoreset = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
 
-        others = self.rules.players - 1
-        self._seat = None if seat is None else check_int("seat", seat, 0, others)
-        several = isinstance(opponents, list | tuple | np.ndarray)
-        specs: list[Any] = list(cast(Sequence[Spec], opponents)) if several else [opponents]
-        if len(specs) not in (1, others):
-            raise WizardError(f"opponents are one agent or {others} of them, not {len(specs)}")
-        self._agents: list[Agent] = [load(spec, self.rules) for spec in specs]
-        # [k] who sits k places to the learner's left
-        self._clockwise = np.array([OPEN, *(np.arange(others) % len(specs))])
+        self.learner = LearnerSeat(self.num_envs, config, opponents, seat)
 
-        layout = self._config.layout
+        layout = config.layout
         self.single_observation_space = spaces.Box(layout.low, layout.high, dtype=np.int8)
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._tables: Tables | None = None
-        self._start: tuple[int, int] | None = None  # the seed, and the latest batch's first game
 
     @property
     def tables(self) -> Tables:
-        if self._tables is None:
-            raise WizardError("call reset() before using the environment")
-        return self._tables
+        """The games that are being played."""
+        return self.learner.tables
+
+    @property
+    def seats(self) -> Ints:
+        """[table] the learner's seat in the current game."""
+        return self.learner.seats
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -86,80 +81,46 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
                 raise WizardError(
                     "reset_mask takes no seed or deal: its tables go on to their next games"
                 )
-            self._restart(self.tables.indices(options["reset_mask"]))
+            self.learner.restart(self.tables.indices(options["reset_mask"]))
             return self._observe(np.zeros(self.num_envs, np.bool_))
         if options and "deal" in options and self._autoreset != AutoresetMode.DISABLED:
             raise WizardError("a given deal is one round, so it needs autoreset_mode='Disabled'")
-        self._begin(seed, options)
+        self.learner.reset(seed, options)
+        super().reset(seed=None if seed is None else int(seed))  # Gymnasium refuses numpy integers
         return self._observe(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Floats, Bools, Bools, Info]:
         ended = self.tables.done
         if self._autoreset == AutoresetMode.DISABLED and ended.all():
             raise WizardError("the episode is over; call reset()")
-        rewards, terminated, illegal = self._advance(actions)
+        rewards, terminated, illegal = self.learner.step(actions)
         final = Info()
         if self._autoreset == AutoresetMode.NEXT_STEP:
-            self._restart(np.flatnonzero(ended))
+            self.learner.restart(np.flatnonzero(ended))
         elif self._autoreset == AutoresetMode.SAME_STEP and terminated.any():
             final = self._final(terminated, illegal)
-            self._restart(np.flatnonzero(terminated))
+            self.learner.restart(np.flatnonzero(terminated))
             illegal &= ~terminated  # those tables' info is now that of a new game
         observations, info = self._observe(illegal)
         return observations, rewards, terminated, np.zeros_like(terminated), info | final
 
     def view(self) -> View:
         """What the learning seats know."""
-        return self.tables.view(seat=self.seats)
+        return self.learner.view()
 
     def action_masks(self) -> Bools:
-        """[table, action]; all False at a finished table."""
-        return self.tables.mask()
+        """[table, action] the legal actions; all False at a finished table."""
+        return self.learner.action_masks()
 
     def render(self) -> tuple[Any, ...] | None:
-        frames = [self._render(table) for table in range(self.num_envs)]
+        frames = [self.learner.render(table) for table in range(self.num_envs)]
         return None if frames[0] is None else tuple(frames)
-
-    def _render(self, table: int) -> Any:
-        return self._config.render(self.tables, table, int(self.seats[table]))
-
-    def _begin(self, seed: int | None, options: Mapping[str, Any] | None = None) -> None:
-        start = next_games(seed, self._start, self.num_envs)
-        games = start[1] + np.arange(self.num_envs)
-        self._tables, self._start = self._config.start(start[0], games, options), start
-        super().reset(seed=None if seed is None else start[0])  # Gymnasium refuses numpy integers
-        self.seats = np.zeros(self.num_envs, np.int64)  # [table] the learner's
-        self._seat_and_begin(np.arange(self.num_envs), games)
-
-    def _on_deals(self, deals: Sequence[Mapping[str, Any]]) -> Self:
-        """A second batch with the same seats and opponents, in which each table plays its deal."""
-        batch = copy.copy(self)
-        batch._tables = Tables.from_deals(deals, self.rules, self._start[0] if self._start else 0)
-        batch.seats = self.seats.copy()
-        batch._play_on()
-        return batch
-
-    def _advance(self, actions: Array, where: Bools | None = None) -> tuple[Floats, Bools, Bools]:
-        """Plays the learner's actions, at the tables in `where` if given, and the others' replies.
-
-        Returns, each by table, the reward, whether the game has just ended, and whether the
-        action was illegal.
-        """
-        tables = self.tables
-        ended, before, rounds = tables.done, tables.scores, tables.rounds_played
-        actions, illegal = self._config.screen(np.asarray(actions), tables)
-        tables.step(actions if where is None else actions[where], where)
-        self._play_on()
-        rewards = self._config.rewards(tables.scores - before, tables)
-        scored = tables.rounds_played > rounds
-        rewards = np.where(scored, rewards[np.arange(self.num_envs), self.seats], 0)
-        return rewards, tables.done & ~ended, illegal
 
     def _observe(self, illegal: Bools) -> tuple[Array, Info]:
         if self.render_mode == "human":
             self.render()
         info = self._info(illegal, np.ones(self.num_envs, np.bool_))
-        return self.tables.observe(seat=self.seats), info
+        return self.learner.observe(), info
 
     def _info(self, illegal: Bools, present: Bools) -> Info:
         """In Gymnasium's form: `_key` marks the tables that have `key`, and the others hold 0."""
@@ -170,32 +131,13 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
     def _final(self, terminated: Bools, illegal: Bools) -> Info:
         """The last observation and info of the games that have ended; None at the other tables."""
         rows, last = np.flatnonzero(terminated), np.full(self.num_envs, None, object)
-        observations = self.tables.observe(rows, self.seats[rows])
+        observations = self.learner.observe(rows)
         for table, seen in zip(rows.tolist(), observations, strict=True):
             last[table] = seen
             if self.render_mode == "human":
-                self._render(table)
+                self.learner.render(table)
         final = {"final_obs": last, "final_info": self._info(illegal, terminated)}
         return final | {f"_{key}": terminated.copy() for key in final}
-
-    def _restart(self, rows: Ints) -> None:
-        if rows.size and self._start:
-            seed, latest = self._start
-            games = self.tables.games[rows] + self.num_envs
-            self.tables.restart(rows, games=games, hand_sizes=self._config.hand_sizes(seed, games))
-            self._start = seed, max(latest, int((games - rows).max()))
-            self._seat_and_begin(rows, games)
-
-    def _seat_and_begin(self, rows: Ints, games: Ints) -> None:
-        players, seed = self.rules.players, self._start[0] if self._start else 0
-        drawn = rng.draw(rng.stream_key("seats", seed), games) % players
-        self.seats[rows] = drawn if self._seat is None else self._seat
-        self._lineup = self._clockwise[(np.arange(players) - self.seats[:, None]) % players]
-        self._play_on()
-
-    def _play_on(self) -> None:
-        """Plays until every table is over or waits for the learner."""
-        Seating(self._agents, self._lineup).play(self.tables)
 
 
 class BidVectorEnv(SeatVectorEnv):
@@ -203,16 +145,7 @@ class BidVectorEnv(SeatVectorEnv):
 
     def __init__(self, num_envs: int = 1, *, play: Spec = "heuristic", **options: Any) -> None:
         super().__init__(num_envs, **options)
-        self._agents.append(load(play, self.rules))
-
-    def _play_on(self) -> None:
-        tables, rows = self.tables, np.arange(self.num_envs)
-        seating = Seating(self._agents, self._lineup.copy())
-        while True:
-            helper = np.where(tables.phase == Phase.BID, OPEN, len(self._agents) - 1)
-            seating.seats[rows, self.seats] = helper
-            if not seating.step(tables):
-                return
+        self.learner.leave_cards_to(play)
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):

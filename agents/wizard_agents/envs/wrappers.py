@@ -16,53 +16,71 @@ from wizard_env.support.arrays import Array, Bools, Floats
 _BOUND = 32  # the largest feature is the square of a bid of 20 out of 20
 
 
-def _space(rules: Rules) -> spaces.Box:
+def feature_space(rules: Rules) -> spaces.Box:
+    """The space of one table's `flat_features`."""
     size = sizes(rules).table + len(rules.action_names) * sizes(rules).choice
     return spaces.Box(-_BOUND, _BOUND, (size,), np.float32)
 
 
-def _flat(view: View) -> Floats:
+def flat_features(view: View) -> Floats:
+    """[table, feature] the features of each table, followed by those of every action."""
     return encode(view).flat(len(view.rules.action_names))
 
 
 class CanonicalFeatures(gymnasium.ObservationWrapper[Array, Any, Array], RecordConstructorArgs):
-    """Observations become `Features.flat`. Actions and masks stay as they are."""
+    """Replaces raw observations with the float32 features that our own networks read.
+
+    An observation becomes one row of `Features.flat`. Actions and masks stay as they are.
+
+    Args:
+        env: A `Wizard-v0` or `WizardBid-v0` environment from `gymnasium.make`.
+    """
 
     def __init__(self, env: gymnasium.Env[Array, Any]) -> None:
         RecordConstructorArgs.__init__(self)  # so that Gymnasium can remake it from its spec
         gymnasium.ObservationWrapper.__init__(self, env)
         self._game = cast(Any, env.unwrapped)
-        self.observation_space = _space(self._game.rules)
+        self.observation_space = feature_space(self._game.rules)
 
     def observation(self, observation: Array) -> Floats:
-        return _flat(self._game.view())[0]
+        """The features of the current position. They come from the game, not `observation`."""
+        return flat_features(self._game.view())[0]
 
     def action_masks(self) -> Bools:
+        """[action] the legal actions, under the name that sb3-contrib looks for."""
         return self._game.action_masks()
 
 
 class VectorCanonicalFeatures(VectorWrapper):
-    """`CanonicalFeatures` for a native vector environment."""
+    """`CanonicalFeatures` for a batch of tables.
+
+    Args:
+        env: A `Wizard-v0` or `WizardBid-v0` environment from `gymnasium.make_vec`, in its
+            default vectorization mode.
+    """
 
     def __init__(self, env: VectorEnv[Array, Array, Array]) -> None:
         super().__init__(env)
         self._game = cast(Any, env.unwrapped)
-        self.single_observation_space = _space(self._game.rules)
+        self.single_observation_space = feature_space(self._game.rules)
         self.observation_space = batch_space(self.single_observation_space, env.num_envs)
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
+        """Resets as the wrapped environment does, and returns features and the info."""
         _, info = self.env.reset(**kwargs)
-        return _flat(self._game.view()), info
+        return flat_features(self._game.view()), info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Plays [table] `actions`. The observations, and any `final_obs`, are features."""
         _, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
             rows, last = np.flatnonzero(info["_final_obs"]), info["final_obs"]
             masks = info["final_info"]["action_mask"][rows]
             view = View.from_observations(np.stack(last[rows]), masks, self._game.rules)
-            for table, features in zip(rows, _flat(view), strict=True):
+            for table, features in zip(rows, flat_features(view), strict=True):
                 last[table] = features
-        return _flat(self._game.view()), rewards, terminated, truncated, info
+        return flat_features(self._game.view()), rewards, terminated, truncated, info
 
     def action_masks(self) -> Bools:
+        """[table, action] the legal actions; all False at a finished table."""
         return self._game.action_masks()

@@ -41,6 +41,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 
 def call(name: str, function: Callable[..., Any], *args: Any) -> Any:
+    """Returns `function(*args)`. If it raises or runs out of time, a `BotError` names `name`."""
     seconds = _limit.get()
     try:
         if seconds is None:
@@ -51,7 +52,7 @@ def call(name: str, function: Callable[..., Any], *args: Any) -> Any:
             answer = function(*args)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-        if time.monotonic() - started > seconds:  # it caught the interruption
+        if time.monotonic() - started > seconds:  # The bot caught the interruption.
             raise _Late
         return answer
     except _Late as error:
@@ -61,7 +62,7 @@ def call(name: str, function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _place(error: BaseException) -> str:
-    """The deepest line that the traceback has in the file that was called."""
+    """Where in the user's file the error arose, as text to append to a message."""
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -1,22 +1,16 @@
-"""From a short text to an agent."""
+"""From a spec, the short text that names an agent, to the agent itself."""
 
 import copy
-import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from wizard_agents.agent import Agent, Pair
-from wizard_agents.bots.bidders import FairBidder, ZeroBidder
-from wizard_agents.bots.editions import AnyEditionBot
-from wizard_agents.bots.naive import NaiveBot
-from wizard_agents.bots.random import RandomBot
-from wizard_agents.bots.rule import RuleBot
 from wizard_agents.identity import is_ours, is_unchanged, original_name, set_origin, spec_text
+from wizard_agents.loading.registry import BUILT_IN, NEWEST, make_built_in
 from wizard_agents.loading.syntax import is_path, split_pair, split_settings
 from wizard_agents.loading.user import ModifiedAgent, Source, UserAgent
-from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
@@ -24,60 +18,27 @@ from wizard_env.support.files import user_path
 Spec: TypeAlias = str | Path | Agent | Callable[..., Any]
 WEIGHTS_FILE = "weights.safetensors"  # in a run folder
 
-_SHIPPED = Path(__file__).with_name("shipped")
-
-
-def _champion() -> Agent:
-    from wizard_agents.neural.agent import ByPlayers  # loads torch
-    from wizard_agents.neural.weights import load_weights
-
-    usual, six = (
-        load_weights(_SHIPPED / f"champion-v1{part}.safetensors") for part in ("", "-six")
-    )
-    return ByPlayers(usual, {6: six})
-
-
-def _search(
-    network: str = "champion-v1",
-    worlds: int = 128,
-    actions: int = 3,
-    horizon: int = 4,
-    beliefs: bool = True,
-    endgame: int = 3,
-) -> Agent:
-    """A `SearchAgent` over the trained agent that the spec `network` names."""
-    from wizard_agents.neural.agent import NetworkAgent  # loads torch
-
-    policy = load(network) if isinstance(network, str) else None
-    if not isinstance(policy, NetworkAgent):
-        raise WizardError(f"search needs a trained agent as its network, not {network!r}")
-    return SearchAgent(policy, worlds, actions, horizon, beliefs, endgame)
-
-
-# By full name, oldest first. A released name keeps its play: add a version, never change one.
-_BUILT_IN: dict[str, Callable[..., Agent]] = {
-    "random-v1": RandomBot,
-    "rule-v1": RuleBot,
-    "heuristic-v1": AnyEditionBot,
-    "champion-v1": _champion,
-    "rollout-v1": RolloutAgent,
-    "search-v1": _search,
-    "naive-v1": NaiveBot,
-    "zero-v1": ZeroBidder,
-    "fair-v1": FairBidder,
-    "simulate-v1": SimulatingBidder,
-}
-_NEWEST = {name.rpartition("-v")[0]: name for name in _BUILT_IN}
 # A name that reads as a built-in agent's, alone or in a pair, with or without settings.
-_RESERVED = re.compile(rf"(^|\+)\s*({'|'.join(_BUILT_IN)})\s*(\(.*\))?( #\d+)?\s*($|\+)")
+_RESERVED = re.compile(rf"(^|\+)\s*({'|'.join(BUILT_IN)})\s*(\(.*\))?( #\d+)?\s*($|\+)")
 
 
 def load(spec: Spec, rules: Rules | None = None) -> Agent:
-    """The agent that `spec` names or is. Given `rules`, it is checked against them."""
+    """Makes an agent from a spec. A file or module that the spec names is run as code.
+
+    Args:
+        spec: A built-in name ("heuristic"), a run folder or weights file, or your own bot as
+            "file.py:name" or "module:name". Settings go in brackets, as in "naive(shift=1)", and
+            "X+Y" lets X bid and Y play the cards. It may also be an `Agent`, a function of a
+            `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
+        rules: If given, the agent is checked against them.
+
+    Raises:
+        WizardError: The spec names no agent, or the agent cannot play under `rules`.
+    """
     if isinstance(spec, str | Path):
         agent = _load_text(str(spec).strip())
     elif isinstance(spec, Agent) and is_ours(spec):
-        agent = _rightly_named(spec)
+        agent = _truthfully_named(spec)
     else:
         agent = UserAgent(spec, _users_name(spec))
     if rules is not None:
@@ -86,15 +47,15 @@ def load(spec: Spec, rules: Rules | None = None) -> Agent:
 
 
 def _users_name(bot: object) -> str:
-    """Its `name`, unless that is missing or a built-in agent's; else its function's or class's."""
+    """The bot's `name`; if that is missing or reserved, the name of its function or class."""
     for name in (getattr(bot, "name", None), getattr(bot, "__name__", None)):
         if isinstance(name, str) and name != Agent.name and not _RESERVED.search(name):
             return name
     return type(bot).__name__
 
 
-def _rightly_named(agent: Agent) -> Agent:
-    """`agent`, or a stand-in for it if its name would promise another agent's play."""
+def _truthfully_named(agent: Agent) -> Agent:
+    """`agent`, renamed if need be, so that only a real built-in agent has a built-in name."""
     name, original = agent.name, original_name(agent)
     if isinstance(agent, Pair):
         pair = Pair(load(agent.bidder), load(agent.player))
@@ -107,7 +68,7 @@ def _rightly_named(agent: Agent) -> Agent:
         return ModifiedAgent(agent, name)
     if name != original and _RESERVED.search(name):
         agent = copy.copy(agent)
-        agent.name = original or _users_name(getattr(agent, "_bot", agent))
+        agent.name = original or _users_name(agent.bot if isinstance(agent, UserAgent) else agent)
     return agent
 
 
@@ -125,13 +86,8 @@ def _load_text(text: str) -> Agent:
 
 def _load_one(text: str) -> Agent:
     target, settings = split_settings(text)
-    if (full := _NEWEST.get(target, target)) in _BUILT_IN:
-        make = _BUILT_IN[full]
-        for key in settings.keys() - (known := inspect.signature(make).parameters):
-            raise unknown(f"setting of {target}", key, known)
-        agent = make(**settings)
-        set_origin(agent, spec_text(full, settings))
-        return agent
+    if target in NEWEST or target in BUILT_IN:
+        return make_built_in(target, settings, load)
     if re.fullmatch(r"(.*\.py|[\w.]+):\w+", target):
         return Source.find(spec_text(target, settings), target, settings).load()
     if target.endswith(".py"):
@@ -140,7 +96,7 @@ def _load_one(text: str) -> Agent:
         if settings:
             raise WizardError(f"{target}: trained agents take no settings")
         return _load_trained(target)
-    raise unknown("agent", target, [*_NEWEST, *(_BUILT_IN if "-v" in target else ())])
+    raise unknown("agent", target, [*NEWEST, *(BUILT_IN if "-v" in target else ())])
 
 
 def _load_trained(target: str) -> Agent:

@@ -11,7 +11,35 @@ _PHASES = [phase.name.lower() for phase in Phase]
 
 
 class Turn:
-    """What a plain function is told. Lists "by seat" are indexed by the table's seat numbers."""
+    """What a bot written as a plain function is told when it must act.
+
+    Cards and actions are names, such as "R13", "W" and "bid 2". Lists "by seat" are indexed by the
+    table's seat numbers, from 0. The editions add phases and fields; see their pages in the manual.
+
+    Args:
+        view: A batch of views.
+        row: The table in `view` to describe.
+        noise: That table's random number in [0, 1), which seeds `rng`.
+
+    Attributes:
+        rules: The `Rules` of the game.
+        players: The number of seats.
+        phase: What is asked for: "trump", "bid" or "play".
+        legal: The names of the legal actions. The bot returns one of them.
+        seat: The bot's own seat.
+        dealer: The dealer's seat.
+        round: The round's number, from 1.
+        hand_size: The cards that each seat was dealt in this round.
+        turned: The card that was turned up for trump, or None.
+        trump: The trump suit's letter, or None if there is none or it is not yet named.
+        bids: By seat, the bid, or None if it is not yet made or is hidden.
+        tricks: By seat, the tricks taken in this round.
+        scores: By seat, the points from the finished rounds.
+        hand: The bot's cards. It is empty while the clairvoyance rule hides its card.
+        shown: By seat, the card that the clairvoyance rule shows, or None.
+        trick: The `(seat, card)` pairs of the current trick, in the order played.
+        played: This round's earlier tricks, each in the form of `trick`.
+    """
 
     def __init__(self, view: View, row: int, noise: float) -> None:
         self._noise, names = noise, view.rules.vocabulary
@@ -37,7 +65,7 @@ class Turn:
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        """Seeded for this decision, so that a game can be played again."""
+        """A numpy generator seeded for this decision. Draw from it, so that games repeat."""
         return np.random.default_rng(int(self._noise * 2**53))
 
     def __repr__(self) -> str:

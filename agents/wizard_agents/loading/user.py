@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from wizard_agents.agent import Agent, BotError, blaming
+from wizard_agents.agent import Agent, BotError, action_probs, blaming
 from wizard_agents.identity import fingerprint
 from wizard_agents.loading import guard
 from wizard_agents.loading.turn import Turn
@@ -98,6 +98,11 @@ class UserAgent(Agent):
             return self._source.load, (), {"name": self.name}
         return super().__reduce_ex__(protocol)
 
+    @property
+    def bot(self) -> Any:
+        """The user's own function or object."""
+        return self._bot
+
     def check(self, rules: Rules) -> None:
         if isinstance(self._bot, Agent):
             guard.call(self.name, self._bot.check, rules)
@@ -140,7 +145,7 @@ class UserAgent(Agent):
 
     def _act_on_batch(self, view: View, noise: Floats) -> Ints:
         rows = np.arange(len(view))
-        try:  # on a copy, which the bot may spoil
+        try:  # The bot gets copies, because it may write to them.
             answer = guard.call(self.name, self._function, view.select(rows), noise.copy())
         except BotError as error:
             error.row = self._find_fault(view, noise)
@@ -159,7 +164,7 @@ class UserAgent(Agent):
         return actions.astype(np.int64)
 
     def _find_fault(self, view: View, noise: Floats) -> int:
-        """A table that makes the bot fail, by halving the batch."""
+        """Finds a table that makes the bot fail, by bisecting the batch."""
         rows = np.arange(len(view))
         while len(rows) > 1:
             half, rest = np.array_split(rows, 2)
@@ -179,8 +184,7 @@ class ModifiedAgent(UserAgent):
         return {self.name: fingerprint(self._bot)}
 
     def _probs(self, view: View, noise: Floats) -> Floats:
-        agent: Agent = self._bot
-        return agent._probs(view, noise)
+        return action_probs(self._bot, view, noise)
 
 
 def _takes_a_batch(name: str, function: Callable[..., Any]) -> bool:
@@ -198,7 +202,7 @@ def _takes_a_batch(name: str, function: Callable[..., Any]) -> bool:
 
 
 def _digest(bot: Any, source: Source | None, settings: Mapping[str, Any]) -> str:
-    """Of the bot's own code and of the files that its settings name, so that edits are noticed."""
+    """The SHA-256 of the bot's code and of the files that its settings name, to notice edits."""
     code = source.code if source else None
     if code is None:
         defined = bot if inspect.isroutine(bot) else type(bot)
@@ -215,6 +219,7 @@ def _digest(bot: Any, source: Source | None, settings: Mapping[str, Any]) -> str
 
 
 def _compiled(code: object) -> bytes:
+    """Bytecode, names and constants as bytes, which stand in for source that cannot be read."""
     if not isinstance(code, CodeType):
         return repr(sorted(map(repr, code)) if isinstance(code, frozenset) else code).encode()
     return b"".join([code.co_code, *map(_compiled, (*code.co_names, *code.co_consts))])

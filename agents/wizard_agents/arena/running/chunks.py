@@ -1,4 +1,4 @@
-"""Playing a piece of a schedule, and turning it into rows."""
+"""Playing a chunk, the piece of a schedule that is played as one batch and saved as one file."""
 
 from dataclasses import dataclass, replace
 from math import ceil
@@ -22,19 +22,19 @@ TRUMPS = (*SUITS, "none")
 
 class Chunk(NamedTuple):
     number: int
-    rows: pd.DataFrame
-    records: str
+    rows: pd.DataFrame  # one for each game, round and seat
+    records: str  # its games as JSON lines, or empty if none are kept
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs. A chunk depends on nothing else."""
+    """All that a worker needs to play any chunk. Its length is the number of chunks."""
 
     agents: tuple[Agent, ...]
     names: tuple[str, ...]
     rules: Rules
     schedule: Schedule
-    chunk: int  # sittings in a chunk
+    chunk: int  # line-ups in a chunk
     stream: str = "play"
     time_limit: float | None = None
     records: bool = False
@@ -47,10 +47,12 @@ class Job:
 
     def play(self, number: int) -> Chunk:
         players, start = self.rules.players, number * self.chunk
-        sittings = self.schedule.sittings(start, start + self.chunk)
-        deals, lineups, duels = (column.repeat(players, axis=0) for column in sittings)
+        planned = self.schedule.lineups(start, start + self.chunk)
+        deals, lineups, duels = (column.repeat(players, axis=0) for column in planned)
         games = start * players + np.arange(len(deals))
-        places = (np.arange(players) - games[:, None]) % players  # [game, seat] in the line-up
+        places = (
+            np.arange(players) - games[:, None]
+        ) % players  # [game, seat] its place in the line-up
         seats = np.take_along_axis(lineups, places, 1)
 
         tables = Tables(len(games), self.rules, self.schedule.seed, games=deals, stream=self.stream)
@@ -63,6 +65,7 @@ class Job:
             failure.record = self._label(record(tables, [row])[0], seats[row], str(failure))
             raise failure from error.__cause__
 
+        # Roles are indices into ROLES. In a duel, the entrant in place 0 is the one alone.
         role = np.where(duels[:, None], np.where(places == 0, 1, 2), 0)
         rival = np.where(places == 0, lineups[:, 1:2], lineups[:, :1])
         rows = self._rows(tables, games, seats, role, np.where(duels[:, None], rival, -1))

@@ -14,7 +14,7 @@ TRIES = 4  # for one chunk, the first included
 
 
 class Backlog:
-    """The chunks still to play. One whose worker has died comes up again, `TRIES` times in all."""
+    """The chunks still to play. If a worker dies, its chunk is tried again, up to `TRIES` times."""
 
     CRASH = "memory may have run out, or an agent ends its process"
 

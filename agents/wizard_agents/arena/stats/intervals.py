@@ -1,4 +1,11 @@
-"""95% intervals and tests whose unit is the deal, with all the games played on it."""
+"""95% confidence intervals and tests for games on duplicate deals.
+
+Games on one deal are correlated, so the deal is the sampling unit, as in cluster sampling.
+
+- Means: Student's t interval around the ratio estimator (Cochran, Sampling Techniques, 1977).
+- Shares: the score interval of Wilson (1927), at the effective sample size.
+- Many comparisons: the step-down correction of Holm (1979).
+"""
 
 from math import nan, sqrt
 from typing import NamedTuple
@@ -8,9 +15,9 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from wizard_env.support.arrays import Floats
 
-ALPHA = 0.05
-POWER = 0.8
-_ROUND_OFF = 1e-11  # a sum this much smaller than its terms is what floats leave of an exact 0
+ALPHA = 0.05  # the significance level
+POWER = 0.8  # the probability of detecting a true difference, for `deals_needed`
+_ROUND_OFF = 1e-11  # a sum this much smaller than its terms is taken for rounding error
 
 
 class Estimate(NamedTuple):
@@ -20,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 def student(deals: int) -> float:
-    """How many standard errors an interval reaches to each side; NaN for one deal."""
+    """Student's critical value: an interval's half-width in standard errors. NaN for one deal."""
     return float(stdtrit(deals - 1, 1 - ALPHA / 2))
 
 
@@ -53,10 +60,11 @@ def share_interval(sums: Floats, counts: Floats) -> Estimate:
     deals = len(sums)
     if deals < 2:
         return Estimate(share, 0.0, 1.0)
-    if error == 0:  # all deals agree, so Wilson bounds the share of those that might not
+    if error == 0:
+        # All deals gave the same share. Wilson's bound for 0 out of n says how many might differ.
         unlike = 1 / (1 + deals / student(deals) ** 2)
         return Estimate(share, share * (1 - unlike), share + (1 - share) * unlike)
-    size = share * (1 - share) / error**2
+    size = share * (1 - share) / error**2  # the effective sample size
     pull = student(deals) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -66,7 +74,7 @@ def share_interval(sums: Floats, counts: Floats) -> Estimate:
 
 
 def p_value(differences: Floats) -> float:
-    """Of Student's test that `[deal]` differences have mean 0."""
+    """The two-sided p-value of the paired t-test that `[deal]` differences have mean 0."""
     mean, error = _mean_and_error(differences, np.ones(len(differences)))
     if not error > 0:
         return float(np.isnan(error) or mean == 0)
@@ -74,16 +82,17 @@ def p_value(differences: Floats) -> float:
 
 
 def holm(p_values: Floats) -> Floats:
-    """P-values adjusted so that any false finding among them has chance ALPHA at most."""
+    """Holm's adjusted p-values, which keep the family-wise error rate at ALPHA or less."""
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1)[order.argsort()]
 
 
 def deals_needed(differences: Floats, tests: int) -> float:
-    """Deals that would find a true difference of the size seen, with chance POWER.
+    """Deals needed to detect a true difference of the size seen, with probability POWER.
 
-    NaN for a tie, which no number of deals would settle, and for a single deal.
+    This is the normal approximation, with Bonferroni's correction for the number of `tests`.
+    It is NaN for a tie, which no number of deals would settle, and for a single deal.
     """
     if len(differences) < 2 or _sum(differences) == 0:
         return nan

@@ -1,4 +1,8 @@
-"""Ratings from one Bradley-Terry fit to all games at once, so their order cannot matter."""
+"""Elo-scale ratings from one fit to all games at once, so that their order cannot matter.
+
+The model is that of Bradley and Terry (1952), fitted by choix's iterative Luce spectral ranking
+(Maystre and Grossglauser, 2015). Standard errors come from a bootstrap (Efron, 1979) of the deals.
+"""
 
 from collections.abc import Iterable
 from itertools import permutations
@@ -16,7 +20,10 @@ PRIOR_WINS = 0.5  # for each ordered pair, so that an entrant who never loses ha
 
 
 def ratings(seats: Iterable[pd.DataFrame], names: list[str], players: int) -> pd.DataFrame:
-    """From `tallies.seats_of`: every two seats of a game are one comparison of their scores."""
+    """Rates the entrants in `seats`, which are tables from `tallies.seats_of`.
+
+    Every two seats of a game are one comparison, which the higher score wins.
+    """
     names = sorted(names)
     count, index = len(names), pd.Index(names, name="entrant")
     if not names:

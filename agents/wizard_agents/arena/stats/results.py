@@ -20,48 +20,79 @@ BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")
 
 
 class Results:
-    """A results folder, finished or not. Intervals are 95%, as `name_low` and `name_high`.
+    """The tables of a match or tournament, read from its results folder, finished or not.
 
-    Each table's `attrs` hold the distinct `games` and `deals` that it rests on. A `games` column
-    counts the seats that the row's entrant held, so a game in which it had two counts twice.
+    A measure `name` comes with its 95% confidence interval, as `name_low` and `name_high`. Each
+    table's `attrs` hold the distinct `games` and `deals` that it rests on. Unless a method says
+    otherwise, those are a tournament's mixed tables, or all games of a match.
+
+    Args:
+        folder: The folder that was given as `out`. (`match` and `tournament` pass their open
+            store instead, which keeps a temporary folder alive.)
+
+    Attributes:
+        settings: The manifest: kind, entrants, hashes, rules, games, seed, versions and more.
+        rules: The `Rules` that the games were played under.
     """
 
-    def __init__(self, folder: str | Path) -> None:
-        self._store = Store(user_path(folder))
+    def __init__(self, folder: str | Path | Store) -> None:
+        self._store = folder if isinstance(folder, Store) else Store(user_path(folder))
         self.settings: dict[str, Any] = self._store.manifest()
-        """The manifest: kind, entrants, hashes, rules, games, seed and versions."""
         self.rules = Rules.from_dict(self.settings["rules"])
         self._is_match = self.settings["kind"] == "match"
 
     @property
     def folder(self) -> Path:
+        """The results folder."""
         return self._store.folder
 
     @property
     def games(self) -> int:
-        """Games finished."""
+        """The number of finished games, duels included."""
         return self._sample(self._by_deal)["games"]
 
     def rows(self) -> pd.DataFrame:
-        """One row for each seat and round."""
+        """One row for each game, round and seat, duels included.
+
+        Columns:
+            game, deal, round, seat: Numbers. The rotations of a deal share its number.
+            entrant, bidder, player: Who held the seat, who bid for it, and who played its cards.
+            role, rival: "mixed"; or, in a duel, "alone" or "table" and the other entrant.
+            hand_size, trump: The round's cards in each hand, and its suit letter or "none".
+            position: The seat's place in the bidding, from 1. The dealer is last.
+            bid, tricks, points: The seat's bid, tricks taken and points in that round.
+        """
         return pd.concat(self._store.parts(), ignore_index=True)
 
     def standings(self) -> pd.DataFrame:
-        """Win share, score, margin and bid accuracy of each entrant, best margin first."""
+        """One row for each entrant, best margin first.
+
+        Columns:
+            games: The seats that the entrant held. A game in which it had two counts twice.
+            deals: The distinct deals that it played.
+            win_share: The share of games won. Each of k tied leaders gets 1/k of a win.
+            score: Points a game.
+            margin: The score less the mean score of the other seats.
+            accuracy: The share of rounds in which it made its bid.
+        """
         table = self._measure(self._ranked(self._by_deal), ["entrant"])
         return self._with_sample(table.sort_values("margin", ascending=False, kind="stable"))
 
     def head_to_head(self) -> pd.DataFrame:
-        """The same for each entrant alone against a table of each rival."""
+        """The columns of `standings` for the duels: each `entrant` alone against each `rival`."""
         duels = self._by_deal[self._by_deal["role"] != "mixed"]
         table = self._measure(duels[duels["role"] == "alone"], ["entrant", "rival"])
         return self._with_sample(table, duels)
 
     def differences(self) -> pd.DataFrame:
-        """Each pair's difference in margin, on the same deals, and whether it is significant.
+        """For each pair of entrants, `first` and `second`, a paired t-test of their margins.
 
-        `p` is adjusted for the number of pairs. Where it is over 0.05, `games_needed` is about
-        the size of a contest that would settle a true difference of the size seen.
+        Columns:
+            difference: The first's margin less the second's, on the same deals.
+            p: The p-value, with Holm's correction for the number of pairs.
+            significant: Whether `p` is below 0.05.
+            games_needed: About how large a contest would have to be to detect a true difference
+                of the size seen, with 80% power. NaN if it is significant, or an exact tie.
         """
         deals = self._ranked(self._by_deal)
         deals = deals.assign(
@@ -90,16 +121,28 @@ class Results:
         return self._with_sample(table, paired)
 
     def ratings(self) -> pd.DataFrame:
-        """On the Elo scale, with mean 0: 400 points are odds of ten to one to finish ahead."""
+        """Each entrant's Bradley-Terry `rating`, best first.
+
+        Ratings are on the Elo scale, with mean 0: a lead of 400 points means odds of ten to one
+        of finishing a game ahead of the other entrant.
+        """
         seats = (self._ranked(part) for part in self._seats())
         played = list(self._ranked(self._by_deal)["entrant"].unique())
         return self._with_sample(ratings(seats, played, self.rules.players))
 
     def bidding(self, by: str | Sequence[str] = ()) -> pd.DataFrame:
-        """Each entrant's bidding, split `by` hand_size, position, trump, bid or round.
+        """How well each entrant bids.
 
-        `bias` is the bid less the tricks taken; `over` and `under` are the shares of rounds
-        in which it was above and below them; `points` are for one round.
+        Args:
+            by: Any of "hand_size", "position", "trump", "bid" and "round", to split the rows by.
+
+        Columns:
+            deals, rounds: How many of each the row rests on.
+            accuracy: The share of rounds in which the bid was made.
+            bias: The mean of the bid less the tricks taken.
+            points: Points a round.
+            mean_bid, mean_tricks: The mean bid, and the mean number of tricks taken.
+            over, under: The shares of rounds with a bid above, and below, the tricks taken.
         """
         keys = ["entrant", *([by] if isinstance(by, str) else by)]
         for key in keys[1:]:
@@ -120,7 +163,7 @@ class Results:
         return self._with_sample(table)
 
     def pairings(self) -> pd.DataFrame:
-        """The standings, indexed by who bid and who played the cards."""
+        """The standings, indexed by who bid (`bidder`) and who played the cards (`player`)."""
         columns = ["entrant", "bidder", "player"]
         parts = pd.concat(rows.drop_duplicates() for rows in self._store.parts(columns))
         who = parts.drop_duplicates().astype(str).set_index("entrant")
@@ -128,7 +171,13 @@ class Results:
         return self._with_sample(table)
 
     def summary(self) -> dict[str, Any]:
-        """A match from the first agent's side, as `wizard match --json` prints it."""
+        """A match from the first agent's side, as `wizard match --json` prints it.
+
+        Returns:
+            `games`; each of `win_share`, `score`, `margin` and `accuracy` (see `standings`) as a
+            dict of `mean`, `low` and `high`; and `accuracy_by_hand_size`. A bound that a single
+            deal cannot give is None.
+        """
         if not self._is_match:
             raise WizardError("summary() is for a match; a tournament has standings()")
         name = self.settings["entrants"][0]
@@ -150,11 +199,10 @@ class Results:
         return tallies.total(self._seats(), ["entrant", "role", "rival", "deal"], tallies.GAME_SUMS)
 
     def _ranked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """What the standings count: a tournament's mixed tables, or all of a match."""
-        return frame if self._is_match else frame[frame["role"] == "mixed"]
+        return tallies.ranked(frame, self.settings)
 
     def _sample(self, by_deal: pd.DataFrame) -> dict[str, int]:
-        """The distinct games and deals of a part of `_by_deal` that has all their seats."""
+        """Counts the distinct games and deals in `by_deal`, which must have all their seats."""
         games = int(by_deal["games"].sum()) // self.rules.players
         return {"games": games, "deals": int(by_deal["deal"].nunique())}
 

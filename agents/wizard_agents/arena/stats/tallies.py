@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import lcm
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from wizard_env.cards import MAX_PLAYERS
 from wizard_env.engine.scoring import made, margins, win_shares
 from wizard_env.support.arrays import Floats
 
-# Shared wins and margins are kept as whole sixtieths, so that equal play sums to exactly equal.
+# Win shares and margins are fractions. They are summed as whole sixtieths, so that rounding errors
+# cannot separate two entrants that play alike.
 UNIT = lcm(*range(1, MAX_PLAYERS + 1))
 
 GAME_SUMS = ("games", "units", "wins", "score", "margin", "made", "rounds")
-Measure = tuple[str, str, Callable[[Floats, Floats], Estimate]]  # a sum, its count, the method
+# A measure is a ratio: the column of its numerator, that of its denominator, and its interval.
+Measure = tuple[str, str, Callable[[Floats, Floats], Estimate]]
 OF_GAMES: dict[str, Measure] = {
     "win_share": ("wins", "units", share_interval),
     "score": ("score", "games", mean_interval),
@@ -29,8 +32,13 @@ OF_BIDS: dict[str, Measure] = {
 }
 
 
+def ranked(rows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
+    """The rows that the standings count: a tournament's mixed tables, or all of a match."""
+    return rows if settings["kind"] == "match" else rows[rows["role"] == "mixed"]
+
+
 def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
-    """One row for each seat of each game, in order."""
+    """Sums the rounds into one row for each game and seat, with the columns of `GAME_SUMS`."""
     rows = rows.assign(made=made(rows["points"].to_numpy()), points=rows["points"].astype(np.int64))
     sums = rows.groupby(["game", "seat"]).agg(
         score=("points", "sum"), made=("made", "sum"), rounds=("made", "size")
@@ -45,7 +53,7 @@ def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
 
 
 def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows, with what `OF_BIDS` and the shares of misses sum."""
+    """The rows, with the further columns that the bidding table sums."""
     error = rows["bid"].astype(np.int32) - rows["tricks"]
     return rows.assign(
         rounds=np.int32(1),
@@ -86,7 +94,7 @@ def estimates(
 
 
 def _play_alike(deals: pd.DataFrame) -> bool:
-    """As an agent does against itself, where the rotations cancel all luck."""
+    """Whether every deal is an exact tie, as when a deterministic agent plays itself."""
     wins = deals["wins"] / deals["units"]
     return len(deals) > 1 and not deals["margin"].any() and wins.nunique() == 1
 

@@ -100,7 +100,7 @@ def test_the_deals_needed_give_the_stated_power():
 )
 def test_line_ups_are_balanced(entrants, players, games, enumerated):
     schedule = Schedule(entrants, players, games, 0, False)
-    deals, lineups, duels = schedule.sittings(0, len(schedule))
+    deals, lineups, duels = schedule.lineups(0, len(schedule))
     assert 0 <= len(schedule) * players - games < players
     assert not set(deals[duels]) & set(deals[~duels])
     for deal in set(deals[~duels]):
@@ -110,7 +110,7 @@ def test_line_ups_are_balanced(entrants, players, games, enumerated):
         assert not enumerated or len(set(meetings.values())) == 1
     assert np.ptp(np.bincount(lineups[duels, 0])) <= 1
     assert (lineups[duels, 1:] != lineups[duels, :1]).all()
-    assert (schedule.sittings(7, 20).lineups == lineups[7:20]).all()
+    assert (schedule.lineups(7, 20).entrants == lineups[7:20]).all()
 
 
 def test_standings_duels_and_ratings_agree_on_the_worst(results):

@@ -35,7 +35,8 @@ class OneTable(gymnasium.Wrapper):
         self.game = table
 
     def reset(self, *, seed=None, options=None):
-        self.unwrapped._batch._start = SEED, self.game - 1  # as if it had played the game before
+        # As if it had played the game before.
+        self.unwrapped._batch.learner._start = SEED, self.game - 1
         self.game += TABLES
         return self.env.reset(options=options)
 

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -216,3 +217,11 @@ def test_kept_games_agree_with_the_rows():
 def test_misuse_is_named(call, message):
     with pytest.raises(WizardError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("key", "value"), [("games", "8"), ("chunk", 0), ("kind", "league")])
+def test_a_manifest_with_a_wrong_setting_is_refused_by_name(tmp_path, key, value):
+    settings = match("rule", "random", rules=SHORT, games=4, out=tmp_path).settings
+    (tmp_path / "results.json").write_text(json.dumps(settings | {key: value}))
+    with pytest.raises(WizardError, match=f"results.json: {key}: "):
+        Results(tmp_path)
