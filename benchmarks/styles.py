@@ -19,7 +19,7 @@ class Style:
     """Bids the legal number nearest to `tricks`, and plays the legal card that it likes best."""
 
     def tricks(self, view: View, trumps: Bools) -> Floats:
-        """[table]"""
+        """[table] the tricks that it expects, given which `[table, card]` are `trumps`."""
         raise NotImplementedError
 
     def likes(self, view: View, power: Ints, wins: Bools, needs: Ints) -> Floats:

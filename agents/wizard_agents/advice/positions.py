@@ -28,10 +28,19 @@ def position(
     bids: Sequence[int] = (),
     rules: Rules | None = None,
 ) -> View:
-    """The view of the seat that is to bid after `bids`, with the scores level.
+    """Builds a bidding position of the base game from text, for `advise`.
 
-    Without `turned`, a middling card of the trump suit is turned. After a turned Wizard and no
-    `trump`, the seat is the dealer, who is to name it.
+    Args:
+        hand: The seat's cards, such as "W R13 B2". Their number is the round's hand size.
+        trump: The trump suit, such as "R", "red" or "none". Give this, `turned`, or both, unless
+            the round deals every card.
+        turned: The face-up card. By default it is a card of middle rank in the trump suit.
+        bids: The bids made before this seat's, in order.
+        rules: The rules, with the number of players. By default they are `Rules()`.
+
+    Returns:
+        The view of the seat that bids next, with all scores at 0. If a Wizard is turned, the
+        dealer names trump and no `trump` is given, it is the view of the dealer, who is to do so.
     """
     rules = checked_rules(rules)
     require_feature(rules, "determinization", "advice")
@@ -85,7 +94,7 @@ def _check_hand(held: Ints, rules: Rules) -> None:
 def _turned_card(
     text: str | None, suit: int | None, rest: Ints, rules: Rules, size: int
 ) -> int | None:
-    """`rest` is the `[card]` deck without the hand."""
+    """The face-up card, or None if all are dealt. `rest` is the `[card]` deck without the hand."""
     if size * rules.players == rules.deck_size:
         if text is not None:
             raise WizardError("this round deals every card, so none is turned")

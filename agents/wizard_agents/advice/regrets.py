@@ -1,4 +1,7 @@
-"""The points that decisions gave away, by what their seat knew and not by how the cards fell."""
+"""Regret: the expected points of the best action, less those of the action that was taken.
+
+Both are estimated from what the seat knew, so the luck of the real deal has no part in it.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -6,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from wizard_agents.advice.worth import assumptions, lookahead, noise_for, weighted
+from wizard_agents.advice.action_values import assumptions, lookahead, noise_for, weighted_estimate
 from wizard_agents.arena import Results
 from wizard_agents.arena.stats.bid_sampling import sample_bids
 from wizard_agents.bots.heuristic import HeuristicBot
@@ -20,12 +23,13 @@ from wizard_env.support.checks import check_int
 
 Progress = Callable[[int, int], None]
 _LIKELY_BIDS = 4
+_FOLDS = 4
 _WORLDS_AT_ONCE = 4096
 _COLUMNS = ["hand", "trump", "action", "best", "regret", "regret_low", "regret_high"]
 
 
 class NoChoiceError(WizardError):
-    """Every move was forced, as a dealer's are in a one-card round with a barred bid."""
+    """Every move was forced, such as a dealer's in a one-card round in which one bid is barred."""
 
 
 def regret(
@@ -37,10 +41,21 @@ def regret(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """One row for each real choice of `game`, or of one seat, if `agent` made all later moves.
+    """Estimates the regret of each decision of a recorded game that had several legal actions.
 
-    `decision` is "trump", "bid" or the trick's number. `progress` is told the decisions judged
-    and the decisions in all.
+    Args:
+        game: The record of a base game.
+        agent: The agent, or its spec, that is assumed to make all later moves in every seat.
+        seat: The only seat to judge. By default all are judged.
+        worlds: How many determinizations (deals of the hidden cards) each action is tried in.
+        seed: Decides which worlds are drawn, so that a call repeats exactly.
+        progress: Is called with the number of decisions judged so far, and the number in all.
+
+    Returns:
+        A row for each decision: `round`, `seat`, `decision` ("trump", "bid" or the trick's number),
+        `hand`, `trump`, the `action` taken, the `best` one, and `regret` in points, with its 95%
+        interval in `regret_low` and `regret_high`. The estimate errs low, and can be negative.
+        The frame's `attrs` hold `agent`, `opponents` and `worlds`.
     """
     if seat is not None:
         check_int("the seat", seat, 0, game.rules.players - 1)
@@ -67,7 +82,20 @@ def bid_regret(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The same for a sample of up to `bids` of each entrant's bids in a match or tournament."""
+    """Estimates the regret of a sample of each entrant's bids. It needs no records.
+
+    Args:
+        results: The results of a match or tournament of the base game.
+        agent: The agent, or its spec, that is assumed to make all later moves in every seat.
+        bids: The most bids to sample for each entrant.
+        worlds: How many determinizations (deals of the hidden cards) each action is tried in.
+        seed: Decides which worlds are drawn, so that a call repeats exactly.
+        progress: Is called with the number of decisions judged so far, and the number in all.
+
+    Returns:
+        A row for each bid, with `entrant`, `game`, `deal`, `round` and `seat`, and then the columns
+        of `regret` from `hand` on. The `attrs` are those of `regret`.
+    """
     ahead = lookahead(results.rules, agent, None, worlds)
     rows, view, actions = sample_bids(results, check_int("the number of bids", bids, 1))
     return _judged(
@@ -83,6 +111,7 @@ def _judged(
     seed: int,
     progress: Progress | None,
 ) -> pd.DataFrame:
+    """`labels` with the regret columns of each decision, computed in batches of like hand size."""
     noise, step = noise_for(seed, len(view)), max(1, _WORLDS_AT_ONCE // ahead.worlds)
     order, lines = view.hand_size.argsort(kind="stable"), list[tuple[object, ...]]()
     for rows in np.split(order, range(step, len(view), step)):
@@ -97,20 +126,21 @@ def _judged(
 def _judge(
     ahead: Lookahead, view: View, actions: Ints, noise: Floats
 ) -> Iterator[tuple[object, ...]]:
+    """Yields the values of `_COLUMNS` for each table of `view`, at which `actions` were taken."""
     bidding = (view.phase == Phase.BID)[:, None]
     candidates = np.where(bidding, best_few(HeuristicBot().values(view), _LIKELY_BIDS), view.legal)
     candidates[np.arange(len(view)), actions] = True
-    trials = ahead.trials(view, noise, candidates)
-    names, starts = view.rules.action_names, np.searchsorted(trials.rows, range(len(view) + 1))
+    rollouts = ahead.rollouts(view, noise, candidates)
+    names, starts = view.rules.action_names, np.searchsorted(rollouts.rows, range(len(view) + 1))
     for row, (start, stop) in enumerate(pairwise(starts)):
-        tried, weights = trials.actions[start:stop], trials.weights[start]
-        points, made = trials.points[start:stop], int(np.searchsorted(tried, actions[row]))
+        tried, weights = rollouts.actions[start:stop], rollouts.weights[start]
+        points, made = rollouts.points[start:stop], int(np.searchsorted(tried, actions[row]))
         gains = points - points[made]  # [choice, world]
 
-        # Each world is scored with the action that the other worlds favour: the best of noisy
-        # means, scored on its own worlds, would find regret in perfect play.
-        fold = np.arange(len(weights)) % 4
-        elsewhere = gains @ (weights[:, None] * (fold[:, None] != np.arange(4)))
+        # The maximum of noisy means is biased upwards, and would find regret in perfect play. So
+        # this cross-validates: each fold of worlds scores the action that the other folds favour.
+        fold = np.arange(len(weights)) % _FOLDS
+        elsewhere = gains @ (weights[:, None] * (fold[:, None] != np.arange(_FOLDS)))
         picks = np.where(elsewhere.max(0) > 0, elsewhere.argmax(0), made)[fold]
         totals = gains @ weights
         yield (
@@ -118,5 +148,5 @@ def _judge(
             text.trump(view, row),
             names[actions[row]],
             names[tried[totals.argmax() if totals.max() > 0 else made]],
-            *weighted(gains[picks, np.arange(len(weights))], weights),
+            *weighted_estimate(gains[picks, np.arange(len(weights))], weights),
         )

@@ -1,4 +1,4 @@
-"""`heuristic` with special cards: each decision is made for the points that it promises.
+"""`heuristic` with special cards: each decision maximizes the estimated points.
 
 A card that can be declared counts as its weakest meaning when ducking and its strongest when
 attacking, so it widens the range of tricks that the hand can be steered to.
@@ -8,9 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from wizard_agents.bots.heuristic import HeuristicBot
+from wizard_agents.bots.heuristic import HeuristicBot, moments
 from wizard_agents.bots.odds import wins_later, wins_now
-from wizard_agents.counting import where
+from wizard_agents.counting.base import where
 from wizard_agents.counting.specials import STAND_IN, SpecialCount
 from wizard_env import NO_SEAT, View
 from wizard_env.cards import BID, JESTER, SHIFT, TAKE, TRUMP
@@ -29,7 +29,7 @@ from wizard_env.games.anniversary.tricks import CARD_OF
 from wizard_env.games.anniversary.view import AnniversaryView
 from wizard_env.support.arrays import Bools, Floats, Ints
 
-_SPOIL = 6  # points, for bombing a trick that its winner needs
+_SPOIL = 6  # The bonus in points for playing the Bomb on a trick that its winner needs.
 
 
 class AnniversaryBot(HeuristicBot):
@@ -37,32 +37,32 @@ class AnniversaryBot(HeuristicBot):
         count = SpecialCount(cast(AnniversaryView, view))
         rows, actions = where(view.legal)
         values = np.full(view.legal.shape, -np.inf)
-        values[rows, actions] = self._worth(count, rows, actions)
-        suits = FIRST_TRUMP + self.name_trump(count.view, noise)
+        values[rows, actions] = self._expected_points(count, rows, actions)
+        suits = FIRST_TRUMP + self.name_trump(view, noise)
         return np.where(view.phase == TRUMP, suits, values.argmax(1))
 
-    def _worth(self, count: SpecialCount, rows: Ints, actions: Ints) -> Floats:
+    def _expected_points(self, count: SpecialCount, rows: Ints, actions: Ints) -> Floats:
         """[choice] expected points."""
-        full, phase, in_trick = count.full, count.full.phase[rows], count.in_trick[rows]
+        view, phase, in_trick = count.view, count.view.phase[rows], count.in_trick[rows]
         tricks = count.left - count.in_trick
-        held_rows, held = where(full.hand > 0)
-        outlook = self._outlook(count, held_rows, held, tricks)
-        hand = self._total(full, held_rows, held, outlook)  # [moment, follows or leads, table]
+        held_rows, held = where(view.hand > 0)
+        outlook = self._by_special_card(count, held_rows, held, tricks)
+        hand = self._total(view, held_rows, held, outlook)  # [moment, follows or leads, table]
         moved = (actions < CARDS) * np.where(phase == TAKE, 1, -1)
-        hand = hand[..., rows] + moved * self._outlook(count, rows, actions, tricks)
+        hand = hand[..., rows] + moved * self._by_special_card(count, rows, actions, tricks)
 
         shift = (actions == BID_UP).astype(np.int64) - (actions == BID_DOWN)
         bid = np.where(phase == BID, actions - FIRST_BID, count.bids[rows, 0] + shift)
-        needs = bid - full.tricks[rows, full.seat[rows]]
+        needs = bid - view.tricks[rows, view.seat[rows]]
         plan = np.where(
-            full.phase == BID,
+            view.phase == BID,
             hand[:2, 0, np.searchsorted(rows, count.tables)].mean(0),
             count.needs[:, 0],
         )
-        hand[1] -= self.temper.read_bids * self._overbid(count, plan)[rows] * (tricks[rows] > 1)
+        hand[1] -= self.params.read_bids * self._overbid(count, plan)[rows] * (tricks[rows] > 1)
 
         owes = count.owes_shift[rows, 0] & (phase != SHIFT)
-        first = np.where(phase == BID, (full.dealer[rows] + 1) % count.players, full.winner[rows])
+        first = np.where(phase == BID, (view.dealer[rows] + 1) % count.players, view.winner[rows])
         lose = self._shifted(hand[:, 0], bid, needs, tricks[rows], owes)
         best = np.full(len(rows), -np.inf)
         for meanings in count.meanings(rows, actions):
@@ -71,33 +71,36 @@ class AnniversaryBot(HeuristicBot):
             clouded = scores & (count.trick_has(CLOUD)[rows] | (CARD_OF[meanings] == CLOUD))
             win = self._shifted(hand[:, 1], bid, needs - scores, tricks[rows], owes ^ clouded)
             leads = np.where(
-                in_trick, self._on_top(count, rows, meanings), first == full.seat[rows]
+                in_trick, self._on_top(count, rows, meanings), first == view.seat[rows]
             )
             spoils = in_trick & (meanings == BOMB) & self._winner_needs(count)[rows]
             best = np.maximum(best, leads * win + (1 - leads) * lose + _SPOIL * spoils)
         return best
 
-    def _outlook(self, count: SpecialCount, rows: Ints, cards: Ints, tricks: Ints) -> Floats:
-        """[moment, follows or leads next, card] as in the base game."""
+    def _by_special_card(
+        self, count: SpecialCount, rows: Ints, cards: Ints, tricks: Ints
+    ) -> Floats:
+        """[moment, follows or leads next, card] `_by_card` for cards that may be special."""
         weak, strong = count.meanings(rows, cards)
         ducking = np.where(weak == strong, STAND_IN[weak], JESTER)
-        low = wins_later(count, rows, ducking, tricks, self.temper)[0]
-        high = wins_later(count, rows, STAND_IN[strong], tricks, self.temper)[1]
-        return np.stack([low, high, low * (1 - low), high * (1 - high)])
+        low = wins_later(count, rows, ducking, tricks, self.params)[0]
+        high = wins_later(count, rows, STAND_IN[strong], tricks, self.params)[1]
+        return moments(low, high)
 
     def _on_top(self, count: SpecialCount, rows: Ints, meanings: Ints) -> Floats:
         """The chance that each meaning ends on top of this trick."""
         sure = (meanings == DRAGON) | (meanings == FAIRY) & count.trick_has(DRAGON)[rows]
         sure |= count.position[rows] == count.players - 1
-        chances = np.where(sure, 1, wins_now(count, rows, STAND_IN[meanings], self.temper))
-        return chances * count.ahead(rows, meanings)
+        probs = np.where(sure, 1, wins_now(count, rows, STAND_IN[meanings], self.params))
+        return probs * count.ahead(rows, meanings)
 
     def _winner_needs(self, count: SpecialCount) -> Bools:
-        winner = count.view.winner
+        """[table] whether the seat that is winning this trick still needs tricks."""
+        winner = count.winner
         ahead = (winner - count.view.seat) % count.players
         return (winner != NO_SEAT) & (count.needs[count.tables, ahead] > 0)
 
     def _shifted(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints, owes: Bools) -> Floats:
-        """`_points`, where a seat that `owes` the Cloud a move makes the better one."""
+        """`_points`, after the better move of the bid where the seat `owes` one to the Cloud."""
         up, down = owes.astype(np.int64), np.where(bid > 0, -1, 1) * owes
         return np.maximum(*(self._points(hand, bid + by, needs + by, tricks) for by in (up, down)))

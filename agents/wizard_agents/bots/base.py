@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from wizard_agents.agent import Chooser
-from wizard_agents.counting import Ranks
+from wizard_agents.counting.base import Ranks
 from wizard_env import NO_SUIT, Phase, Rules, View, games
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.rules import require_game
@@ -13,6 +13,8 @@ from wizard_env.support.arrays import Floats, Ints
 
 
 class Bot(Chooser):
+    """A subclass says how to bid and to play, and may say how to name trump."""
+
     _interchangeable = True
 
     def check(self, rules: Rules) -> None:

@@ -1,11 +1,11 @@
-"""`heuristic` in Extreme: a seal for each likely trick, and then play for the least penalty."""
+"""`heuristic` in Extreme: it takes a seal for each likely trick, then minimizes its penalty."""
 
 from typing import cast
 
 import numpy as np
 
 from wizard_agents.agent import Chooser
-from wizard_agents.counting import where
+from wizard_agents.counting.base import where
 from wizard_agents.counting.seals import SealCount
 from wizard_env import View
 from wizard_env.cards import BID, PLAY, RETURN
@@ -23,9 +23,10 @@ from wizard_env.games.extreme.scoring import seal_costs
 from wizard_env.games.extreme.view import ExtremeView
 from wizard_env.support.arrays import Floats, Ints
 
-_ATTACK, _DUCK = 1.1, 0.6  # how a hand's likely tricks scale when it wants them, and when not
-_SAFE_TRICKS = 1.0  # a hand with more is better off with the Black Wizard
-_SEAL_FROM = 0.2  # the surplus of likely tricks that is worth a seal
+# A hand's likely tricks are scaled by these when the bot tries to win them, and to lose them.
+_ATTACK, _DUCK = 1.1, 0.6
+_SAFE_TRICKS = 1.0  # A hand with more likely tricks than this takes the Black Wizard.
+_SEAL_FROM = 0.2  # It takes a seal while a suit's likely tricks exceed its seals by this much.
 
 
 class ExtremeBot(Chooser):
@@ -40,7 +41,7 @@ class ExtremeBot(Chooser):
 def _predictions(count: SealCount, rows: Ints, actions: Ints) -> Floats:
     view, likely = count.view, count.later.sum(2)
     places, suits = np.divmod(np.maximum(actions - FIRST_SEAL, 0), len(SUITS))
-    # A white seal is a burden, so of several seats it robs the one that leads.
+    # A robbed seat gets a white seal, which may cost it points, so ties go against the leader.
     leading = count.clockwise(view.scores)[rows, places] - view.scores.max(1)[rows]
     seal = likely[rows, suits] - count.seals[rows, 0, suits] - _SEAL_FROM + 1e-4 * leading
     wizard = 100 * (likely.sum(1)[rows] - _SAFE_TRICKS)

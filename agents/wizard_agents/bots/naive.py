@@ -13,7 +13,18 @@ from wizard_env.support.checks import check_number
 
 
 class NaiveBot(RuleBot):
-    """`rule` with habits. With the default settings it is `rule`."""
+    """`rule` with adjustable bad habits. With the default settings it plays as `rule` does.
+
+    Args:
+        scale: Multiplies the tricks that it expects of its hand.
+        shift: Is added to that estimate.
+        jitter: The most by which uniform noise moves the estimate, up or down.
+        follow: The tricks it gives up for each that the others have bid above an even share.
+        greedy: The probability, at each card, of trying to win a trick that it does not need.
+        timid: The probability of trying to lose a trick that it needs.
+        careless: The probability of playing a random legal card.
+        thrifty: The probability of attacking with its lowest winning card, and not its highest.
+    """
 
     name = "naive-v1"
 
@@ -28,11 +39,6 @@ class NaiveBot(RuleBot):
         careless: float = 0.0,
         thrifty: float = 0.0,
     ) -> None:
-        """It bids `scale` times its hand's value plus `shift`, give or take `jitter`, less
-        `follow` times what the others have overbid. The rest are chances at each card: to go for
-        a trick that it does not need, to duck one that it needs, to play any card, and to win
-        with its lowest card that can.
-        """
         self._scale, self._jitter = (
             check_number("scale", scale, 0, 10),
             check_number("jitter", jitter, 0, 20),
@@ -41,8 +47,8 @@ class NaiveBot(RuleBot):
             check_number("shift", shift, -20, 20),
             check_number("follow", follow, -1, 1),
         )
-        chances = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
-        self._habits = np.array([check_number(k, v, 0, 1) for k, v in chances.items()])
+        probs = {"greedy": greedy, "timid": timid, "careless": careless, "thrifty": thrifty}
+        self._habits = np.array([check_number(k, v, 0, 1) for k, v in probs.items()])
         name_by_settings(self, locals())
 
     def bid(self, view: View, noise: Floats) -> Ints:
@@ -54,8 +60,8 @@ class NaiveBot(RuleBot):
     def play(self, view: View, noise: Floats) -> Ints:
         draws = rng.uniform(rng.spread(noise, len(self._habits)))
         greedy, timid, careless, thrifty = (draws < self._habits).T
-        hungry = np.where(self.needs_tricks(view), ~timid, greedy)
-        cards = self.play_card(view, hungry, thrifty)
+        wants_trick = np.where(self.needs_tricks(view), ~timid, greedy)
+        cards = self.play_card(view, wants_trick, thrifty)
         if careless.any():
             legal = view.legal[careless, :CARDS]
             cards[careless] = (

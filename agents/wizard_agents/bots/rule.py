@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from wizard_agents.bots.base import Bot, nearest_bid
-from wizard_agents.counting import pick, where
+from wizard_agents.counting.base import pick, where
 from wizard_env import NO_CARD, NO_SUIT, Rules, View
 from wizard_env.cards import CARDS
 from wizard_env.games.base.tricks import overtakes
@@ -49,8 +49,8 @@ class RuleBot(Bot):
         me = np.arange(len(view)), view.seat
         return view.tricks[me] < view.bids[me]
 
-    def play_card(self, view: View, hungry: Bools, thrifty: Bools | None = None) -> Ints:
-        """[table] cards. A `thrifty` table wins with its lowest card that can."""
+    def play_card(self, view: View, wants_trick: Bools, thrifty: Bools | None = None) -> Ints:
+        """[table] cards. Where `thrifty`, it attacks with the lowest card that wins so far."""
         rows, cards = where(view.legal)
         order = pick(_card_order(view.rules), view.trump[rows], cards)
         winning = overtakes(view.trump[rows], view.best[rows], cards)
@@ -65,4 +65,4 @@ class RuleBot(Bot):
             cheapest = top(np.where(winning, CARDS - order, -order))
             attack = np.where(thrifty & (view.best != NO_CARD), cheapest, attack)
         # The highest card that loses; failing that, as when it leads, the lowest.
-        return np.where(hungry, attack, top(np.where(winning, -order, order)))
+        return np.where(wants_trick, attack, top(np.where(winning, -order, order)))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wizard_agents.counting import Seats
+from wizard_agents.counting.base import Seats
 from wizard_env import UNDECIDED
 from wizard_env.games.extreme.cards import BLACK, RANKS, RED, SUITS
 from wizard_env.games.extreme.tricks import TRICKS, fitting
@@ -15,6 +15,8 @@ _IS_RED = (np.arange(len(SUITS)) == RED)[:, None]
 
 
 class SealCount(Seats):
+    """What a seat of Extreme can work out from its view, and its estimates of winning tricks."""
+
     view: ExtremeView
 
     def __init__(self, view: ExtremeView) -> None:
@@ -52,6 +54,7 @@ class SealCount(Seats):
         return fitting(self.led(rows, cards), cards) & (self.seals[rows, 0, :BLACK] > 0)
 
     def ahead(self, rows: Ints, cards: Ints) -> Bools:
+        """Whether each card, played now at its table, would beat the trick so far."""
         return TRICKS.overtakes(self.view.trump[rows], self.view.best[rows], cards)
 
     def wins_now(self, rows: Ints, cards: Ints) -> Floats:

@@ -1,11 +1,13 @@
-"""Card counting with special cards: each stands in as the base card that is most like it."""
+"""Card counting with special cards: the most similar base card stands in for each of them.
 
-import copy
+A card's *meaning* is what it counts as in a trick, such as the Juggler declared as red.
+"""
+
 from functools import cached_property
 
 import numpy as np
 
-from wizard_agents.counting import Count
+from wizard_agents.counting.base import Count
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED
 from wizard_env import cards as base
 from wizard_env.cards import DECLARE, JESTER, PLAY, RANKS, SUITS, WIZARD
@@ -24,7 +26,10 @@ from wizard_env.support.arrays import Bools, Ints
 
 
 def _stand_ins(juggler: int, cloud: int) -> Ints:
-    """[meaning] with those ranks for the two; the extra last entry answers for NO_CARD."""
+    """[meaning] the base card that stands in, given a rank for the Juggler and one for the Cloud.
+
+    The extra last entry is NO_CARD, so that indexing with NO_CARD gives NO_CARD.
+    """
     cards = np.append(np.minimum(range(len(MEANING_NAMES)), JESTER), NO_CARD)
     cards[DRAGON] = WIZARD
     for card, rank in ((JUGGLER, juggler), (CLOUD, cloud)):
@@ -37,45 +42,62 @@ def _in_suit(card: int) -> Ints:
     return DECLARATIONS[card][DECLARATIONS[card] != NO_CARD]
 
 
-# A rank between two others is rounded up to beat a card, and down to be beaten.
+# The Juggler (7.5) and the Cloud (9.75) lie between two ranks. Rounding up for a card to be played,
+# and down for the card on top of the trick, keeps every comparison with a number card right.
 STAND_IN, _STAND_IN_ON_TOP = _stand_ins(8, 10), _stand_ins(7, 9)
-_AS = np.arange(CARDS).repeat(len(SUITS)).reshape(CARDS, -1)  # [card, suit] its meaning
-_AS[JUGGLER], _AS[CLOUD] = _in_suit(JUGGLER), _in_suit(CLOUD)
-_AS[WEREWOLF] = _AS[JUGGLER]  # for the Vampire, whose unknown card will be a trump
+# [card, suit] the card's meaning if it is declared as that suit
+_MEANING_IN_SUIT = np.arange(CARDS).repeat(len(SUITS)).reshape(CARDS, -1)
+_MEANING_IN_SUIT[JUGGLER], _MEANING_IN_SUIT[CLOUD] = _in_suit(JUGGLER), _in_suit(CLOUD)
+# A Vampire that copies a face-up Werewolf becomes an unknown card, which will be a trump.
+_MEANING_IN_SUIT[WEREWOLF] = _MEANING_IN_SUIT[JUGGLER]
 
 
 class SpecialCount(Count):
-    """`view` is the table as the base game would have it, and `full` the real one."""
+    """A `Count` of stand-ins, which the base game's estimates can read. `view` is the real one."""
 
-    def __init__(self, full: AnniversaryView) -> None:
-        self.full = full
-        self.in_trick = (full.phase == PLAY) | (full.phase == DECLARE)  # [table] a card is landing
-        view = copy.copy(full)
-        vars(view).update(
-            hand=_folded(full.hand),
-            unseen=_folded(full.unseen),
-            best=np.where(self.in_trick, _STAND_IN_ON_TOP[full.best], NO_CARD),
-            winner=np.where(self.in_trick, full.winner, NO_SEAT),
-            follow=np.where(self.in_trick, full.follow, UNDECIDED),
-        )
+    view: AnniversaryView
+
+    def __init__(self, view: AnniversaryView) -> None:
         super().__init__(view)
+        # [table] whether the decision puts a card into a trick, by playing or declaring it
+        self.in_trick = (view.phase == PLAY) | (view.phase == DECLARE)
+
+    @cached_property
+    def hand(self) -> Ints:
+        return _as_base_cards(self.view.hand)
+
+    @cached_property
+    def unseen(self) -> Ints:
+        return _as_base_cards(self.view.unseen)
+
+    @cached_property
+    def best(self) -> Ints:
+        return np.where(self.in_trick, _STAND_IN_ON_TOP[self.view.best], NO_CARD)
+
+    @cached_property
+    def winner(self) -> Ints:
+        return np.where(self.in_trick, self.view.winner, NO_SEAT)
+
+    @cached_property
+    def follow(self) -> Ints:
+        return np.where(self.in_trick, self.view.follow, UNDECIDED)
 
     @cached_property
     def trick(self) -> Ints:
         """[turn, table] the meanings in this trick so far, then NO_CARD."""
-        plays = self.full.plays - self.position + np.arange(self.players)[:, None]
-        last = self.full.meanings.shape[1] - 1
-        meanings = self.full.meanings[self.tables, np.minimum(plays, last)]
-        return np.where(plays < self.full.plays, meanings, NO_CARD)
+        plays = self.view.plays - self.position + np.arange(self.players)[:, None]
+        last = self.view.meanings.shape[1] - 1
+        meanings = self.view.meanings[self.tables, np.minimum(plays, last)]
+        return np.where(plays < self.view.plays, meanings, NO_CARD)
 
     def trick_has(self, card: int) -> Bools:
-        """[table]"""
+        """[table] whether `card` has been played to this trick."""
         return (CARD_OF[self.trick] == card).any(0)
 
     @cached_property
     def owes_shift(self) -> Bools:
-        """[table, me and others] must end the round one trick off its bid, as far as it knows."""
-        owed = (self.full.clouds[:, None] == self.seats[..., None]) & (self.full.shifts == 0)[
+        """[table, me and others] whether the Cloud is yet to move that seat's bid by one."""
+        owed = (self.view.clouds[:, None] == self.seats[..., None]) & (self.view.shifts == 0)[
             :, None
         ]
         return owed.sum(-1) == 1
@@ -85,17 +107,19 @@ class SpecialCount(Count):
 
         Other actions count as a Jester.
         """
-        full = self.full
-        declaring = full.phase[rows] == DECLARE
+        view = self.view
+        declaring = view.phase[rows] == DECLARE
         declaring &= actions >= CARDS
-        last = full.history[rows, np.minimum(full.plays[rows], full.history.shape[1] - 1)]
+        last = view.history[rows, np.minimum(view.plays[rows], view.history.shape[1] - 1)]
         cards = np.where(declaring, last, np.where(actions < CARDS, actions, JESTER))
-        cards = np.where(cards == VAMPIRE, full.turned[rows], cards)
+        cards = np.where(cards == VAMPIRE, view.turned[rows], cards)
 
-        trump, follow = self.trump[rows], self.view.follow[rows]
+        trump, follow = self.trump[rows], self.follow[rows]
         strong = np.where(trump != NO_SUIT, trump, follow % NO_SUIT)
         weak = (strong + 1 + ((strong + 1) % NO_SUIT == follow)) % NO_SUIT
-        options = _AS[cards, np.stack([np.where(cards == WEREWOLF, strong, weak), strong])]
+        options = _MEANING_IN_SUIT[
+            cards, np.stack([np.where(cards == WEREWOLF, strong, weak), strong])
+        ]
         options[:, cards == SHAPESHIFTER] = [[JESTER], [WIZARD]]
         return np.where(declaring, DECLARATIONS[cards, actions], options)
 
@@ -106,7 +130,7 @@ class SpecialCount(Count):
         return top_turn(self.trump[rows], trick) == self.position[rows]
 
 
-def _folded(counts: Ints) -> Ints:
+def _as_base_cards(counts: Ints) -> Ints:
     """[table, card] -> [table, base card]; the Dragon is a Wizard, and other specials Jesters."""
     folded = counts[:, : base.CARDS].copy()
     folded[:, WIZARD] += counts[:, DRAGON]

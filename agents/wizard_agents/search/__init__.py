@@ -1,1 +1,1 @@
-"""Thinking ahead: trying actions on deals that a seat cannot tell from the real one."""
+"""Search by determinization: actions are tried in sampled deals of the hidden cards."""

@@ -1,4 +1,8 @@
-"""The agents that search. Each stays tied to a policy, which it leaves only on evidence."""
+"""The agents that choose by Monte Carlo rollouts over determinizations (PIMC).
+
+They improve on a fixed policy by one step of lookahead, as in Tesauro and Galperin (1996),
+"On-line Policy Improvement using Monte-Carlo Search".
+"""
 
 from abc import abstractmethod
 from typing import TYPE_CHECKING
@@ -8,7 +12,7 @@ import numpy as np
 from wizard_agents.agent import Agent, Chooser
 from wizard_agents.bots.base import BIDS
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.counting import Count, where
+from wizard_agents.counting.base import Count, where
 from wizard_agents.identity import is_unchanged, name_by_settings, original_name
 from wizard_agents.search.rollouts import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
@@ -23,25 +27,36 @@ if TYPE_CHECKING:
     from wizard_agents.neural.agent import NetworkAgent  # Importing it loads torch.
 
 _DEALT_PER_WORLD = 3
-_REACH = 3.5  # points: an action that the policy rates this far below its best is not tried
+_MAX_PRIOR_GAP = 3.5  # An action whose prior is this many points below the best is not tried.
 
 
 class Searcher(Chooser):
-    """Takes the action with the highest prior plus mean margin, both in points."""
+    """Takes the action with the highest sum of its prior and its mean margin in the rollouts.
+
+    The prior is the policy's own rating of the action, in points. It keeps the agent with the
+    policy's choice unless the rollouts clearly favour another.
+
+    Args:
+        policy: Plays every seat of the rollouts, and is the model of the opponents.
+        worlds: How many determinizations each action is tried in.
+        actions: The most actions to try at one decision.
+        beliefs: Whether the other seats' moves give the worlds importance weights in the endgame.
+        endgame: The number of cards in hand at which the endgame begins.
+    """
 
     def __init__(
         self, policy: Agent, worlds: int, actions: int, beliefs: bool, endgame: int
     ) -> None:
         beliefs = check_flag("beliefs", beliefs)
         dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * beliefs
-        # Early in a round, reading the others' moves takes time that more worlds use better.
+        # Early in a round, time is better spent on more worlds than on importance weights.
         self._early, self._late = Lookahead(policy, worlds), Lookahead(policy, worlds, dealt)
         self._actions = check_int("actions", actions, 1, ACTIONS)
         self._endgame = check_int("endgame", endgame, 0)
 
     @abstractmethod
     def _priors(self, view: View, noise: Floats) -> Floats:
-        """[table, action] -inf where illegal."""
+        """[table, action] the policy's rating of each action in points, and -inf if illegal."""
 
     def _margins(self, branches: Branches) -> Floats:
         """[choice and world] the deciding seat's margin in this round."""
@@ -50,8 +65,8 @@ class Searcher(Chooser):
 
     def choose(self, view: View, noise: Floats) -> Ints:
         require_feature(view.rules, "determinization", self.name)
-        priors = _without_equals(view, self._priors(view, noise))
-        close = priors > priors.max(1, keepdims=True) - _REACH
+        priors = _drop_equivalent_cards(view, self._priors(view, noise))
+        close = priors > priors.max(1, keepdims=True) - _MAX_PRIOR_GAP
         tried = best_few(priors, self._actions) & close
         values = np.where(tried, priors, -np.inf)
         unsure = tried.sum(1) > 1
@@ -72,12 +87,12 @@ class Searcher(Chooser):
         return self._late.player.hashes
 
 
-def _without_equals(view: View, priors: Floats) -> Floats:
+def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
     """Of cards that would win and lose the same tricks, only the best rated keeps its prior."""
     rows, cards = where(view.legal[:, :WIZARD])
     order = (-priors[rows, cards]).argsort(kind="stable")
     rows, cards = rows[order], cards[order]
-    above = Count(view).unseen.around(rows, cards)[0]
+    above = Count(view).unseen_ranks.around(rows, cards)[0]
     ahead = overtakes(view.trump[rows], view.best[rows], cards)
     firsts = np.unique([rows, SUIT_OF[cards], above, ahead], axis=1, return_index=True)[1]
     priors = priors.copy()
@@ -86,7 +101,7 @@ def _without_equals(view: View, priors: Floats) -> Floats:
 
 
 class RolloutAgent(Searcher):
-    """`heuristic` rates the actions, and plays every world out."""
+    """Search with `heuristic` as the policy. The arguments are those of `Searcher`."""
 
     name = "rollout-v1"
 
@@ -98,14 +113,19 @@ class RolloutAgent(Searcher):
         name_by_settings(self, locals())
 
     def _priors(self, view: View, noise: Floats) -> Floats:
-        return self._bot.values(view) / 2  # its own expected points, half trusted
+        # The bot's expected points are rough, so they count half as much as the rollouts.
+        return self._bot.values(view) / 2
 
 
 class SearchAgent(Searcher):
-    """Half of a network's log-probabilities are the priors, and it plays the worlds on.
+    """Search with a trained network as the policy. The priors are half of its logits.
 
-    At the seat's `horizon`-th later choice, the network's value stands in for the rest of the
-    round, if it was trained to be that. A horizon of 0 always plays to the end.
+    Args:
+        network: The trained agent, as `wizard_agents.load` returns it.
+        worlds: As in `Searcher`, like `actions`, `beliefs` and `endgame`.
+        horizon: At the seat's `horizon`-th later choice, a rollout stops and takes the network's
+            value as its margin. With 0, or a network whose value is not the round's margin,
+            rollouts go to the end of the round.
     """
 
     name = "search-v1"
@@ -145,10 +165,13 @@ class SearchAgent(Searcher):
 
 
 class SimulatingBidder(HeuristicBot):
-    """Plays the round out for each likely bid, and takes the one of highest mean score.
+    """Plays the round out for each likely bid, and takes the bid with the most points on average.
 
-    The unseen cards are dealt `worlds` times at random, the same for every bid, and
-    `heuristic-v1` plays all seats. The `bids` that it rates highest are tried.
+    `heuristic-v1` plays every seat of the rollouts, and this agent's real cards too.
+
+    Args:
+        worlds: How many uniformly drawn determinizations each bid is tried in.
+        bids: How many bids to try: those that `heuristic-v1` rates highest.
     """
 
     name = "simulate-v1"
@@ -159,7 +182,7 @@ class SimulatingBidder(HeuristicBot):
         name_by_settings(self, locals())
 
     def bid(self, view: View, noise: Floats) -> Ints:
-        trials = self._lookahead.trials(view, noise, best_few(self.values(view), self._bids))
+        rollouts = self._lookahead.rollouts(view, noise, best_few(self.values(view), self._bids))
         points = np.full(view.legal.shape, -np.inf)
-        points[trials.rows, trials.actions] = trials.points.mean(1)
+        points[rollouts.rows, rollouts.actions] = rollouts.points.mean(1)
         return points.argmax(1) - FIRST_BID

@@ -1,4 +1,10 @@
-"""Which worlds are likely, given how the other seats have bid and played."""
+"""Beliefs about the hidden cards, by importance sampling of determinizations.
+
+A determinization, or *world*, is a deal of the hidden cards that fits what a seat has seen. Worlds
+are drawn uniformly, and each is weighted by the likelihood of the other seats' moves under a
+policy, as in Rebstock, Solinas, Buro and Sturtevant (2019), "Policy Based Inference in
+Trick-Taking Card Games". The weights are then tempered, and a subset of the worlds is kept.
+"""
 
 from typing import NamedTuple
 
@@ -10,26 +16,35 @@ from wizard_env.determinization.resampling import deal_worlds, resample, retrace
 from wizard_env.engine import rng
 from wizard_env.support.arrays import Bools, Floats, Ints
 
-# How often a seat acts at random instead of by the policy. A stranger is one of three kinds, and
-# its own moves tell which; the last kind's moves say nothing about its cards.
-_STRANGER_SLIPS = np.array([0.03, 0.25, 1.0])
-_KNOWN_SLIPS = np.array([1e-6])
-_FEWEST_WORLDS = 24  # evidence is weakened until the weights are worth this many worlds
-_MOST_MOVES = 1 << 19  # to retrace in all, when looking for worlds that fit known opponents
+# The opponent model is epsilon-greedy: with probability epsilon, a seat acts at random and not by
+# the policy. An unknown opponent has one of three epsilons, each equally likely before its moves
+# are seen. With an epsilon of 1, its moves say nothing about its cards.
+_STRANGER_EPSILONS = np.array([0.03, 0.25, 1.0])
+_KNOWN_EPSILONS = np.array([1e-6])
+_MIN_SAMPLE_SIZE = 24  # The weights are tempered until the effective sample size reaches this.
+_MAX_MOVES = 1 << 19  # The most moves to replay in looking for worlds that fit known opponents.
 
 
 class Beliefs(NamedTuple):
+    """A weighted sample of determinizations for each table."""
+
     tables: Tables  # [table and world]
-    weights: Floats  # [table, world] they sum to 1
-    weakened: Bools  # [table] too few worlds fitted the evidence, so it was not taken in full
+    weights: Floats  # [table, world] importance weights, which sum to 1
+    tempered: Bools  # [table] whether too few worlds fitted the moves to use their full likelihood
 
 
-def believe(
+def sample_beliefs(
     view: View, noise: Floats, policy: Agent, worlds: int, dealt: int, known: bool = False
 ) -> Beliefs:
-    """`worlds` of `dealt` worlds, weighted by the chance of the others' moves under `policy`.
+    """Draws determinizations, weighted by the likelihood of the other seats' moves.
 
-    `known` says that the others really are `policy`. With `dealt` 0, their moves are not read.
+    Args:
+        view: What the deciding seat knows at each table.
+        noise: [table] numbers in [0, 1), from which all random draws are derived.
+        policy: The model of how the other seats act.
+        worlds: How many determinizations to keep for each table.
+        dealt: How many to draw and weigh first. With 0, moves are ignored and weights are equal.
+        known: Whether the other seats really are `policy`, so that it explains every move.
     """
     if not dealt:
         weights = np.full((len(view), worlds), 1 / worlds)
@@ -39,60 +54,72 @@ def believe(
     dealt = max(dealt, worlds)
     while True:
         tables = deal_worlds(view, dealt, noise)
-        evidence = _evidence(tables, view, policy, known).reshape(len(view), dealt)
-        fitting = (evidence > np.log(_KNOWN_SLIPS[0])).sum(1)  # known opponents need no slip there
+        log_weights = _log_likelihood(tables, view, policy, known).reshape(len(view), dealt)
+        # A world fits known opponents if it explains their moves without a random one.
+        fitting = (log_weights > np.log(_KNOWN_EPSILONS[0])).sum(1)
         moves = len(tables) * (view.rules.players + view.plays.max())
-        if not known or 2 * fitting.min() >= worlds or 4 * moves > _MOST_MOVES:
+        if not known or 2 * fitting.min() >= worlds or 4 * moves > _MAX_MOVES:
             break
         dealt *= 4
-    weights, weakened = _temper(evidence, min(_FEWEST_WORLDS, dealt / 2))
-    weakened |= known & (fitting == 0)
-    # A stream of its own: which worlds are kept must not depend on their cards.
+    weights, tempered = temper_weights(log_weights, min(_MIN_SAMPLE_SIZE, dealt / 2))
+    tempered |= known & (fitting == 0)
+    # These draws have their own stream, so that they are independent of the worlds' cards.
     bits = rng.draw(rng.stream_key("thinning"), rng.spread(noise, dealt))
-    kept, weights = _thin(weights, worlds, rng.uniform(bits))
+    kept, weights = priority_sample(weights, worlds, rng.uniform(bits))
     rows = kept + dealt * np.arange(len(view))[:, None]
-    return Beliefs(tables.select(rows.ravel()), weights, weakened)
+    return Beliefs(tables.select(rows.ravel()), weights, tempered)
 
 
-def _evidence(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
-    """[world] the log-likelihood of the others' moves, which this makes on `tables`."""
-    slips = _KNOWN_SLIPS if known else _STRANGER_SLIPS
+def _log_likelihood(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
+    """[world] the log-likelihood of the other seats' moves, which this replays on `tables`."""
+    epsilons = _KNOWN_EPSILONS if known else _STRANGER_EPSILONS
     me = view.seat.repeat(len(tables) // len(view))
-    likelihood = np.ones((len(tables), view.rules.players, len(slips)))
+    likelihood = np.ones((len(tables), view.rules.players, len(epsilons)))
     for rows, actions in retrace(tables, view, policy.act):
         options = tables.mask()[rows].sum(1)
-        (telling,) = ((tables.seat[rows] != me[rows]) & (options > 1)).nonzero()
-        if not telling.size:
+        (informative,) = ((tables.seat[rows] != me[rows]) & (options > 1)).nonzero()
+        if not informative.size:
             continue
-        rows, actions = rows[telling], actions[telling]
+        rows, actions = rows[informative], actions[informative]
         seen, noise = tables.view(rows), tables.noise()[rows]
         if known:
-            chance = policy.act(seen, noise) == actions
+            probs = policy.act(seen, noise) == actions
         else:
-            chance = policy._probs(seen, noise)[np.arange(len(rows)), actions]
-        by_kind = (1 - slips) * chance[:, None] + slips / options[telling, None]
-        likelihood[rows, seen.seat] *= by_kind
+            probs = policy._probs(seen, noise)[np.arange(len(rows)), actions]
+        by_epsilon = (1 - epsilons) * probs[:, None] + epsilons / options[informative, None]
+        likelihood[rows, seen.seat] *= by_epsilon
     return np.log(likelihood.mean(-1)).sum(1)
 
 
-def effective_worlds(weights: Floats) -> Floats:
-    """[...] how many equal worlds the `[..., world]` weights are worth."""
+def effective_sample_size(weights: Floats) -> Floats:
+    """[...] Kish's effective sample size of `[..., world]` importance weights."""
     return weights.sum(-1) ** 2 / (weights**2).sum(-1)
 
 
-def _temper(evidence: Floats, fewest: float) -> tuple[Floats, Bools]:
-    """[table, world] the likelihoods, to the highest power up to 1 that leaves `fewest` worlds.
+def temper_weights(log_weights: Floats, min_size: float) -> tuple[Floats, Bools]:
+    """Raises the weights to the highest power up to 1 whose effective sample size is `min_size`.
 
-    And [table] whether that power is under 1.
+    This trades variance for bias: a power of 0 makes all weights equal. The powers tried are 1,
+    0.8, 0.8 squared and so on, and the first to reach `min_size` or more is taken.
+
+    Returns:
+        The `[table, world]` weights, not normalized, and `[table]` whether the power is below 1.
     """
     powers = np.append(0.8 ** np.arange(24), 0)[:, None, None]
-    weights = np.exp(powers * (evidence - evidence.max(1, keepdims=True)))
-    chosen = (effective_worlds(weights) >= fewest).argmax(0)
-    return weights[chosen, np.arange(len(evidence))], chosen > 0
+    weights = np.exp(powers * (log_weights - log_weights.max(1, keepdims=True)))
+    chosen = (effective_sample_size(weights) >= min_size).argmax(0)
+    return weights[chosen, np.arange(len(log_weights))], chosen > 0
 
 
-def _thin(weights: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:
-    """[table, count] distinct worlds and their weights, by priority sampling (Duffield 2007)."""
+def priority_sample(weights: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:
+    """Keeps `count` distinct worlds at each table, favouring those of high weight.
+
+    This is the priority sampling of Duffield, Lund and Thorup (2007), "Priority Sampling for
+    Estimation of Arbitrary Subset Sums". `draws` are `[table, world]` uniform numbers in [0, 1).
+
+    Returns:
+        The `[table, count]` indices of the kept worlds, and their new weights, which sum to 1.
+    """
     priority = np.pad(weights / (1 - draws), ((0, 0), (0, 1)))
     order = (-priority).argsort(1, kind="stable")
     kept, threshold = np.sort(order[:, :count]), np.take_along_axis(priority, order[:, [count]], 1)

@@ -1,4 +1,4 @@
-"""The points to expect from each legal action."""
+"""The expected points of each legal action, from Monte Carlo rollouts over determinizations."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from wizard_agents.arena.stats.intervals import Estimate, student
 from wizard_agents.arena.stats.tallies import columns_of
 from wizard_agents.loading.specs import Spec, load
-from wizard_agents.search.beliefs import effective_worlds
+from wizard_agents.search.beliefs import effective_sample_size
 from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead
 from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.engine import rng
@@ -25,10 +25,23 @@ def advise(
     worlds: int = 256,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Each legal action of one position, best first, if `agent` makes all the later moves.
+    """Estimates what each legal action of one position is worth. It is for the base game.
 
-    Known `opponents` take the other seats from it. `points`, `margin` and `behind` (the points
-    less than the first action's) have 95% intervals; `tricks_N` is the chance of taking N in all.
+    Args:
+        position: A single table or its view, such as `advice.position` returns.
+        agent: The agent, or its spec, that is assumed to make all later moves.
+        opponents: The agent known to hold the other seats. Without one, `agent` plays them.
+        worlds: How many determinizations (deals of the hidden cards) each action is tried in.
+        seed: Decides which worlds are drawn, so that a call repeats exactly.
+
+    Returns:
+        A row for each legal action, by name, with the most expected points first. `points` is the
+        seat's points in this round, `behind` is how many fewer that is than the first row's, and
+        `margin` is `points` less the mean of the others'. Each has a 95% interval in columns that
+        end in `_low` and `_high`. `tricks_N` is the probability of ending with N tricks.
+
+        The frame's `attrs` hold `agent`, `opponents`, `worlds`, `effective_worlds` (the effective
+        sample size) and `weakened` (whether the importance weights were tempered, a bias).
     """
     view = position.view() if isinstance(position, Tables) else position
     if not isinstance(view, View) or len(view) != 1:
@@ -36,30 +49,33 @@ def advise(
     if not view.legal.any():
         raise WizardError("this seat has no decision to make")
     ahead = lookahead(view.rules, agent, opponents, worlds)
-    trials = ahead.trials(view, noise_for(seed, 1), view.legal)
-    order = (-trials.mean(trials.points)).argsort(kind="stable")
+    rollouts = ahead.rollouts(view, noise_for(seed, 1), view.legal)
+    order = (-rollouts.mean(rollouts.points)).argsort(kind="stable")
     measures = {
-        "points": trials.points,
-        "behind": trials.points[order[0]] - trials.points,
-        "margin": trials.margins,
+        "points": rollouts.points,
+        "behind": rollouts.points[order[0]] - rollouts.points,
+        "margin": rollouts.margins,
     }
     columns: dict[str, Floats] = {}
     for name, values in measures.items():
-        estimates = [weighted(*pair) for pair in zip(values, trials.weights, strict=True)]
+        estimates = [
+            weighted_estimate(*pair) for pair in zip(values, rollouts.weights, strict=True)
+        ]
         columns |= dict(zip(columns_of(name), np.transpose(estimates), strict=True))
     columns |= {
-        f"tricks_{n}": trials.mean(trials.tricks == n) for n in range(view.hand_size[0] + 1)
+        f"tricks_{n}": rollouts.mean(rollouts.tricks == n) for n in range(view.hand_size[0] + 1)
     }
-    names = pd.Index([view.rules.action_names[a] for a in trials.actions], name="action")
+    names = pd.Index([view.rules.action_names[a] for a in rollouts.actions], name="action")
     table = pd.DataFrame(columns, names).iloc[order]
     table.attrs = assumptions(ahead) | {
-        "effective_worlds": float(effective_worlds(trials.weights[0])),
-        "weakened": bool(trials.weakened[0]),
+        "effective_worlds": float(effective_sample_size(rollouts.weights[0])),
+        "weakened": bool(rollouts.tempered[0]),
     }
     return table
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:
+    """Loads the agents and checks the settings that advice and regret share."""
     require_feature(rules, "determinization", "search, and so advice and regret,")
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
@@ -73,13 +89,14 @@ def assumptions(ahead: Lookahead) -> dict[str, str | int]:
 
 
 def noise_for(seed: int, count: int) -> Floats:
+    """[count] the noise for each of `count` decisions, derived from `seed`."""
     key = rng.stream_key("noise", "advice", check_int("the seed", seed, 0))
     return rng.uniform(rng.draw(key, np.arange(count)))
 
 
-def weighted(values: Floats, weights: Floats) -> Estimate:
+def weighted_estimate(values: Floats, weights: Floats) -> Estimate:
     """The mean of `[world]` values under weights that sum to 1, and its 95% interval."""
-    mean, worlds = float(weights @ values), max(float(effective_worlds(weights)), 2)
+    mean, worlds = float(weights @ values), max(float(effective_sample_size(weights)), 2)
     variance = ((weights * (values - mean)) ** 2).sum() * worlds / (worlds - 1)
     reach = student(round(worlds)) * variance**0.5
     return Estimate(mean, mean - reach, mean + reach)

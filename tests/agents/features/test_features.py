@@ -21,6 +21,33 @@ def test_features_are_bounded_and_cover_the_legal_actions(rules):
         assert np.array_equal((rows, actions), tables.mask().nonzero())
 
 
+@pytest.mark.parametrize("edition", [{}, {"edition": "30"}, {"edition": "extreme"}])
+def test_every_column_belongs_to_one_named_field(edition):
+    rules = Rules(**edition)
+    found = encode(Tables(3, rules).view())
+    for fields, values in zip(features.fields(rules), found[:2], strict=True):
+        columns = [column for part in fields.values() for column in range(part.start, part.stop)]
+        assert columns == list(range(values.shape[1]))
+
+
+@pytest.mark.parametrize("edition", [{}, {"edition": "30"}])
+def test_fields_hold_what_their_names_say(edition):
+    view = position(
+        ["R1 B2 B9", "R2 Y3 G7", "W G4 B5"], "Y9", "bid 1, bid 0, bid 2, R1, R2", **edition
+    ).view()
+    found, fields = encode(view), features.fields(view.rules)
+    table = {name: found.table[0, part].tolist() for name, part in fields.table.items()}
+    assert sum(table["hand"]) == 2
+    assert table["suit_void"] == [1, 0, 0, 1]
+    assert table["wizards_held"] == [1, 0, 0]
+    assert table["bid"] == [2 / 4]
+    assert table["opponent1_bid"] == [1 / 4]
+    assert table["opponent5_is_winning"] == [1]
+    assert table["bids_not_open"] == [0]
+    for name in ("is_wizard", "takes_lead"):
+        assert found.choices[:, fields.choice[name]].ravel().tolist() == [0, 0, 1]
+
+
 def test_renaming_the_suits_changes_no_feature():
     hands, moves = ["R1 B2 B9", "R2 Y3 G7", "W G4 B5"], "bid 1, bid 0, bid 2, R1, R2, W, B5"
     swap = str.maketrans("RYGB", "GBYR")
