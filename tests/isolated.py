@@ -13,7 +13,12 @@ UNSHARE = ["unshare", "--map-root-user", "--net"]
 _SET_FLAGS, _UP = 0x8914, 1  # SIOCSIFFLAGS and IFF_UP
 
 
-def run_isolated(function, cwd):
+def run_isolated(function, cwd, allow_lookups=False):
+    """Fails if `function` does, or if anything tried to leave loopback.
+
+    `allow_lookups` drops the second check, for libraries that ask a name server for this
+    machine's name. Nothing can leave the namespace in either case.
+    """
     import pytest
 
     try:
@@ -21,6 +26,7 @@ def run_isolated(function, cwd):
     except (OSError, subprocess.CalledProcessError) as error:
         pytest.skip(f"no network namespace can be made here: {error}")
     command = [*UNSHARE, sys.executable, __file__, function.__code__.co_filename, function.__name__]
+    command += ["--allow-lookups"] * allow_lookups
     home = os.environ | {"HOME": str(cwd)}  # Ray keeps a token there
     done = subprocess.run(command, cwd=cwd, env=home, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -46,4 +52,5 @@ if __name__ == "__main__":
     routes = Path("/proc/net/route").read_text().splitlines()[1:]
     assert not routes, routes
     runpy.run_path(sys.argv[1])[sys.argv[2]]()
-    assert unroutable() == 1, f"{unroutable() - 1} attempts to leave loopback"
+    if "--allow-lookups" not in sys.argv:
+        assert unroutable() == 1, f"{unroutable() - 1} attempts to leave loopback"

@@ -1,4 +1,4 @@
-"""The mean of weights files from one line of training, as made the champion.
+"""Averages the weights of networks that were trained from one another, as for the champion.
 
 python train/average_weights.py FIRST SECOND ... OUT
 """

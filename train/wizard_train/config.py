@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
 from wizard_agents.neural.config import NetworkConfig
 from wizard_env import Rules, WizardError
@@ -15,9 +12,7 @@ from wizard_env.adapters.settings import RulesField
 from wizard_env.engine.scoring import Episode, Reward
 from wizard_env.rules import same_cards
 from wizard_env.support.errors import unknown
-from wizard_env.support.files import (
-    user_path,
-)
+from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
 
 SELF, PAST = "self", "past"
@@ -29,112 +24,147 @@ Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
 
 
 class OptimizerConfig(Section):
+    """How gradient steps are taken.
+
+    Args:
+        method: Muon for the weight matrices and Adam for the rest, or Adam for all.
+        learning_rate: The learning rate at the first update.
+        final_learning_rate: The learning rate at the end of the run; it is annealed linearly.
+        steps: Gradient steps: PPO's number of minibatches in an epoch, or DQN's steps in an update.
+        max_gradient: The norm to which gradients are clipped.
+    """
+
     method: Literal["muon", "adam"] = "muon"
-    """Muon for the weight matrices and Adam for the rest, or Adam for all."""
     learning_rate: Positive = 3e-3
-    """At the first update."""
     final_learning_rate: Weight = 0.0
-    """At the last; it falls in a straight line."""
     steps: Count = 16
-    """Gradient steps for each pass over an update's decisions."""
     max_gradient: Positive = 1.0
-    """The norm to which gradients are clipped."""
 
 
 class PPOConfig(Section):
+    """The settings of proximal policy optimisation.
+
+    Args:
+        epochs: Passes over each update's decisions.
+        clip: How far the ratio of new to old probabilities may move from 1 before it is clipped.
+        gae_lambda: The lambda of generalised advantage estimation (GAE): 0 trusts the value
+            estimates, and 1 only the rewards.
+        value_weight: The coefficient of the value loss.
+        entropy: The coefficient of the entropy bonus at the first update.
+        final_entropy: That coefficient at the end of the run; it is annealed linearly.
+        bid_entropy: How many times larger the entropy bonus is for bids and trump than for cards.
+    """
+
     epochs: Count = 1
-    """Passes over each update's decisions."""
     clip: Positive = 0.2
-    """How far the ratio of new to old probabilities is rewarded for moving."""
     gae_lambda: Share = 0.75
-    """0 trusts the value estimates, 1 only the rewards."""
     value_weight: Weight = 1.5
-    """The value loss's weight."""
     entropy: Weight = 0.02
-    """The entropy bonus at the first update."""
     final_entropy: Weight = 0.004
-    """At the last."""
     bid_entropy: Weight = 4.0
-    """How many times larger the bonus is for bids and trump."""
 
 
 class DQNConfig(Section):
+    """The settings of deep Q-learning.
+
+    Args:
+        batch: Decisions in each gradient step, over all processes.
+        memory: The number of recent updates whose decisions the replay buffer holds.
+        target_interval: Updates between copies to the target network.
+        exploration: Epsilon, the probability of a random action, at the first update.
+        final_exploration: The value to which epsilon is annealed.
+        exploration_span: The share of the run over which epsilon is annealed.
+    """
+
     batch: Annotated[int, Field(strict=True, ge=1, le=1 << 20)] = 1024
-    """Decisions in each gradient step, over all processes."""
     memory: Annotated[int, Field(strict=True, ge=1, le=1000)] = 16
-    """Updates whose decisions the replay memory holds."""
     target_interval: Count = 2
-    """Updates between copies to the target network."""
     exploration: Share = 1.0
-    """The chance of a random action at the first update."""
     final_exploration: Share = 0.01
-    """The same at the end of its fall."""
     exploration_span: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.9
-    """The share of the run over which it falls."""
 
 
 class EvaluationConfig(Section):
+    """The games that measure progress during a run.
+
+    Args:
+        opponents: Agent specs to play alone against. In editions, the default is `heuristic` only.
+        games: Games against each opponent.
+        interval: Updates between evaluations; the last update has one too.
+    """
+
     opponents: tuple[str, ...] = ("rule", "heuristic")
-    """Agent specs to play alone against. In editions, the default is `heuristic` only."""
     games: Annotated[int, Field(strict=True, ge=1, le=65_536)] = 400
-    """Games against each."""
     interval: Count = 50
-    """Updates between evaluations; the last update has one too."""
 
 
 class Config(Section):
-    """The settings of a training run."""
+    """The settings of a training run.
+
+    Args:
+        version: The version of the config format.
+        learner: The learning algorithm.
+        seed: Decides the first weights, the deals and all sampling.
+        updates: The run's length. An update plays some episodes and learns from them.
+        episodes: Episodes in each update, over all processes.
+        episode: Whether an episode is one round or a whole game.
+        reward: What is rewarded: a round's points, its margin (those points less the mean of the
+            others'), making the bid, or winning.
+        discount: The discount factor (gamma) from one decision of a seat to its next.
+        carry_scores: Deal the rounds of a game in turn, to the same seats and with their totals so
+            far.
+        win_bonus: With carry_scores, also reward this many points times the change in the estimated
+            probability of winning the game.
+        learn: What the network decides; naming trump goes with the bids.
+        partner: The agent that makes the decisions which `learn` leaves out.
+        start: A trained agent whose weights the run starts from. Its shape replaces `network`.
+        opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
+            the network from earlier in the run.
+        company: At an opponent's table the learner has one seat, and each other seat with this
+            probability.
+        past_interval: Updates between the snapshots that the opponent "past" is drawn from.
+        past_size: The number of snapshots that are kept.
+        exploit: An agent to train a best response to. It replaces the opponents.
+        exploit_games: Games that measure that response's gain, which is its margin a round.
+        workers: Local processes of one thread each. Under torchrun, its processes are used instead.
+        device: Where the network runs.
+        checkpoint_interval: Updates between checkpoints.
+        tensorboard: Also log to TensorBoard, which needs the extra of that name.
+        rules: The rules of training and evaluation.
+        variants: Changes to the rules. If there are any, updates take them in turn; {} changes
+            nothing.
+        network: The shape of the built-in network.
+        optimizer: How gradient steps are taken.
+        ppo: The settings of proximal policy optimisation.
+        dqn: The settings of deep Q-learning.
+        evaluation: The games that measure progress during a run.
+    """
 
     version: Literal[1] = 1
-    """The config format."""
     learner: Literal["ppo", "dqn"] = "ppo"
-    """The algorithm."""
     seed: Annotated[int, Field(strict=True, ge=0, lt=1 << 63)] = 0
-    """Decides the first weights, the deals and all sampling."""
     updates: Count = 200
-    """The run's length. An update plays some episodes and learns from them."""
     episodes: Annotated[int, Field(strict=True, ge=1, le=1 << 20)] = 1024
-    """Episodes in each update, over all processes."""
     episode: Episode = "round"
-    """How much of a game one episode is."""
     reward: Reward = "margin"
-    """What is rewarded."""
     discount: Share = 1.0
-    """For each decision of a seat."""
     carry_scores: bool = False
-    """Deal the rounds of a game in turn, to the same seats and with their totals so far."""
     win_bonus: Weight = 0.0
-    """With carry_scores, also reward this many points times the change in the chance to win."""
     learn: Literal["both", "bids", "play"] = "both"
-    """What the network decides; naming trump goes with the bids."""
     partner: str = "heuristic"
-    """The agent that makes the learner's other decisions."""
     start: str = ""
-    """A trained agent whose weights, and so network, the run starts from."""
     opponents: dict[str, Weight] = {SELF: 1.0}  # noqa: RUF012 (pydantic copies it)
-    """Shares of the tables, by agent spec. "self" is self-play and "past" an earlier self."""
     company: Share = 0.25
-    """At an opponent's table, the chance that the learner has each further seat too."""
     past_interval: Count = 50
-    """Updates between the snapshots that "past" is drawn from."""
     past_size: Annotated[int, Field(strict=True, ge=1, le=1000)] = 4
-    """Snapshots kept."""
     exploit: str = ""
-    """An agent to train a best response to. It replaces the opponents."""
     exploit_games: Annotated[int, Field(strict=True, ge=1, le=10**8)] = 10_000
-    """Games that measure that response's gain."""
     workers: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
-    """Local processes of one thread each. Under torchrun, its processes are used instead."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where the network runs."""
     checkpoint_interval: Count = 50
-    """Updates between checkpoints."""
     tensorboard: bool = False
-    """Also log to TensorBoard, from the extra of that name."""
     rules: RulesField = Rules()
-    """The rules of training and evaluation."""
     variants: tuple[dict[str, Any], ...] = ()
-    """Changes to the rules. If there are any, updates take them in turn; {} changes nothing."""
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     ppo: PPOConfig = PPOConfig()
@@ -143,6 +173,7 @@ class Config(Section):
 
     @property
     def all_rules(self) -> list[Rules]:
+        """The rules that training is played under: `rules` with each of the `variants` applied."""
         return [Rules.from_dict(self.rules.to_dict() | change) for change in self.variants or [{}]]
 
     @model_validator(mode="after")
@@ -161,7 +192,13 @@ class Config(Section):
 
 
 def load_config(source: str | Path, **changes: Any) -> Config:
-    """A shipped config by name, or a TOML file. `changes` replace settings; sections are merged."""
+    """Reads a config.
+
+    Args:
+        source: The name of a shipped config, such as "quick", or the path of a TOML file.
+        **changes: Settings that replace the file's. A section, such as `ppo={"clip": 0.1}`, is
+            merged with the file's section; `opponents` is replaced whole.
+    """
     path = find_config(source)
     settings = read_toml(path)
     try:

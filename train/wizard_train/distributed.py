@@ -1,4 +1,7 @@
-"""The processes of one run. Each plays its own tables, and all take the same gradient steps."""
+"""Synchronous data-parallel training, over torch.distributed with the gloo backend.
+
+Each process plays its own tables. Their gradients are averaged, so all take the same steps.
+"""
 
 import os
 import tempfile
@@ -23,11 +26,19 @@ _CONNECT_TIMEOUT = timedelta(seconds=30)  # for local processes that are all up 
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
+    """The processes of one run. Every process must call the same methods in the same order.
+
+    Args:
+        rank: This process's number, from 0. The first one writes the run folder.
+        size: The number of processes.
+    """
+
     rank: int = 0
     size: int = 1
 
     def average(self, tensor: torch.Tensor) -> torch.Tensor:
+        """The mean of every process's `tensor` (an all-reduce)."""
         if self.size == 1:
             return tensor
         total = tensor.cpu()
@@ -69,27 +80,34 @@ def under_torchrun() -> bool:
     return "RANK" in os.environ and "WORLD_SIZE" in os.environ
 
 
-def run_team(work: Callable[..., T], workers: int, **first_only: Any) -> T:
-    """Calls `work(team)` in each process; the first, this one, also gets `first_only`."""
+def is_first_process() -> bool:
+    """Whether this process reports the results. Under torchrun, all of them run the command."""
+    return not under_torchrun() or os.environ["RANK"] == "0"
+
+
+def run_in_group(work: Callable[..., T], workers: int, **first_only: Any) -> T:
+    """Calls `work(group)` in each process; the first, this one, also gets `first_only`."""
     if under_torchrun():
-        with _joined() as team:
-            return work(team, **({} if team.rank else first_only))
+        with _joined() as group:
+            return work(group, **({} if group.rank else first_only))
     if workers == 1:
-        return work(Team(), **first_only)
+        return work(ProcessGroup(), **first_only)
 
     with tempfile.TemporaryDirectory() as folder:
-        meeting, pool = str(Path(folder) / "store"), start_workers(workers - 1)
-        helpers: list[Future[None]] = []
+        store_path, pool = str(Path(folder) / "store"), start_workers(workers - 1)
+        others: list[Future[None]] = []
         try:
-            helpers += (pool.submit(_help, work, meeting, n, workers) for n in range(1, workers))
-            store = _open_store(meeting, workers)
-            _await_helpers(store, helpers)
-            with _joined_locally(store, 0, workers) as team:
-                result = work(team, **first_only)
-            wait(helpers)
+            others += (
+                pool.submit(_run_worker, work, store_path, n, workers) for n in range(1, workers)
+            )
+            store = _open_store(store_path, workers)
+            _await_workers(store, others)
+            with _joined_locally(store, 0, workers) as group:
+                result = work(group, **first_only)
+            wait(others)
             return result
-        except RuntimeError as lost:  # gloo's word for a peer that has gone
-            errors = [helper.exception() for helper in wait(helpers, timeout=5).done]
+        except RuntimeError as lost:  # gloo raises this when another process has gone
+            errors = [worker.exception() for worker in wait(others, timeout=5).done]
             for error in errors:
                 if isinstance(error, WizardError):
                     raise error from None
@@ -107,33 +125,33 @@ def _open_store(path: str, size: int) -> Any:
     return dist.FileStore(path, size)  # type: ignore[attr-defined]
 
 
-def _await_helpers(store: Any, helpers: list[Future[None]]) -> None:
+def _await_workers(store: Any, others: list[Future[None]]) -> None:
     """Waits until all are up. Gloo's own wait would notice neither Ctrl-C nor a death."""
-    while store.add("ready", 0) < len(helpers):
-        for ended in wait(helpers, timeout=0.05, return_when=FIRST_COMPLETED).done:
-            ended.result()  # only an error ends a helper this early
+    while store.add("ready", 0) < len(others):
+        for ended in wait(others, timeout=0.05, return_when=FIRST_COMPLETED).done:
+            ended.result()  # only an error ends a worker this early
     store.set("go", "")
 
 
-def _help(work: Callable[..., Any], meeting: str, rank: int, size: int) -> None:
-    store = _open_store(meeting, size)
+def _run_worker(work: Callable[..., Any], store_path: str, rank: int, size: int) -> None:
+    store = _open_store(store_path, size)
     store.add("ready", 1)
     store.wait(["go"], dist.default_pg_timeout)
-    with _joined_locally(store, rank, size) as team:
-        work(team)
+    with _joined_locally(store, rank, size) as group:
+        work(group)
 
 
 @contextmanager
-def _joined_locally(store: Any, rank: int, size: int) -> Iterator[Team]:
+def _joined_locally(store: Any, rank: int, size: int) -> Iterator[ProcessGroup]:
     """Joins over loopback, even where the environment names a cluster's interface."""
     variable = "GLOO_SOCKET_IFNAME"
     before, os.environ[variable] = os.environ.get(variable), _loopback_interface()
     try:
-        with _joined(store=store, rank=rank, world_size=size, timeout=_CONNECT_TIMEOUT) as team:
-            group: Any = dist.group.WORLD
+        with _joined(store=store, rank=rank, world_size=size, timeout=_CONNECT_TIMEOUT) as group:
+            world: Any = dist.group.WORLD
             # From here on, one process may keep the others waiting through a long evaluation.
-            group.set_timeout(dist.default_pg_timeout)
-            yield team
+            world.set_timeout(dist.default_pg_timeout)
+            yield group
     finally:
         del os.environ[variable]
         if before is not None:
@@ -149,12 +167,12 @@ def _loopback_interface() -> str:
 
 
 @contextmanager
-def _joined(**options: Any) -> Iterator[Team]:
-    # Optimisers import this. Any later, its default arguments would keep the group's threads
-    # alive, and those can abort the process as it exits.
+def _joined(**options: Any) -> Iterator[ProcessGroup]:
+    # Optimisers import this module. If that happened after the group is made, its default
+    # arguments would keep the group's threads alive, and those can abort the process as it exits.
     import_module("torch.distributed.nn")
     dist.init_process_group("gloo", **options)
     try:
-        yield Team(dist.get_rank(), dist.get_world_size())
+        yield ProcessGroup(dist.get_rank(), dist.get_world_size())
     finally:
         dist.destroy_process_group()

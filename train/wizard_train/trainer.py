@@ -1,4 +1,7 @@
-"""A run from its first update, or its last checkpoint, to its end."""
+"""The training loop: collect a rollout, learn from it, evaluate, log and save a checkpoint.
+
+Every process of a run executes this loop, and only the first one writes to the run folder.
+"""
 
 import os
 import time
@@ -13,6 +16,7 @@ import torch
 from torch import nn
 
 from wizard_agents import load
+from wizard_agents.agent import all_hashes
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import NetworkConfig
 from wizard_agents.neural.contexts import explain_out_of_memory, one_thread
@@ -21,15 +25,16 @@ from wizard_agents.neural.weights import load_weights, save_weights
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.errors import require
-from wizard_train.config import Config, EvaluationConfig
-from wizard_train.distributed import Team, run_team
-from wizard_train.evaluation import evaluate, exploiter_gain, with_partner
+from wizard_train.config import Config
+from wizard_train.distributed import ProcessGroup, run_in_group, under_torchrun
+from wizard_train.evaluation import evaluate, evaluation_opponents, exploiter_gain, with_partner
 from wizard_train.learners.base import Learner
 from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
-from wizard_train.rollouts.opponent_pool import Practice
-from wizard_train.runs import checkpoints, curves
+from wizard_train.rollouts.worker import RolloutWorker
+from wizard_train.runs import checkpoints, curves, seeds
 from wizard_train.runs.folder import Run
+from wizard_train.runs.writer import RunWriter
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
 # What may be edited in the config.toml of a run that is to be resumed
@@ -46,12 +51,18 @@ def train(
     network: MakeNetwork | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Trains into the new folder `out`. `progress` is told each update's metrics.
+    """Trains an agent, and returns its run folder.
 
-    `learner` and `network` (a class, or any function that makes one) replace the config's.
+    Args:
+        config: The run's settings.
+        out: The folder to write. It must be new or empty.
+        learner: A subclass of `Learner`, to use in place of the config's algorithm.
+        network: A class or function that makes a network without arguments, to use in place of
+            the built-in one.
+        progress: Called with the metrics of each update.
     """
     work = partial(_work, config, Run(out), False, learner, network)
-    return run_team(work, config.workers, progress=progress)
+    return run_in_group(work, config.workers, progress=progress)
 
 
 def resume(
@@ -61,17 +72,32 @@ def resume(
     network: MakeNetwork | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped."""
+    """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped.
+
+    Args:
+        folder: The run folder.
+        learner: The learner class that `train` was given, if any.
+        network: The network class or function that `train` was given, if any.
+        progress: Called with the metrics of each update.
+    """
     run = Run(folder)
     work = partial(_work, run.config(), run, True, learner, network)
-    return run_team(work, run.manifest().get("processes", run.config().workers), progress=progress)
+    return run_in_group(
+        work, run.manifest().get("processes", run.config().workers), progress=progress
+    )
 
 
-def check_config(config: Config, out: Path) -> tuple[Config, dict[str, Any]]:
-    """Refuses what `train` would. Returns the resolved config, and the facts for a manifest."""
+def plan_seeds(config: Config, count: int, folder: Path) -> None:
+    """Plans `count` runs in the new `folder`, with consecutive seeds from the config's own.
+
+    Whatever `train` would refuse is refused here, before anything is written.
+    """
+    if under_torchrun():
+        raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
+    seeds.with_seed(config, config.seed + count - 1)  # refuses a last seed that is too large
     with _explain_out_of_memory():
-        trainer = _Trainer(config, Run(out), Team(), None, None)
-    return trainer.config, trainer.facts | {"processes": config.workers}
+        trainer = _Trainer(config, Run(folder), ProcessGroup(), None, None)
+    seeds.write_plan(trainer.config, count, folder, trainer.facts | {"processes": config.workers})
 
 
 def _explain_out_of_memory() -> AbstractContextManager[None]:
@@ -85,24 +111,27 @@ def _work(
     resuming: bool,
     learner: type[Learner] | None,
     network: MakeNetwork | None,
-    team: Team,
+    group: ProcessGroup,
     progress: Progress | None = None,
 ) -> Run:
+    """What each process of a run does."""
     with _explain_out_of_memory(), one_thread(), ExitStack() as stack:
         # Everything that can be refused comes before the folder is made.
-        trainer = team.agree(lambda: _Trainer(config, run, team, learner, network))
-        if state := team.share(lambda: trainer.open(resuming, stack)):
+        trainer = group.agree(lambda: _Trainer(config, run, group, learner, network))
+        if state := group.share(lambda: trainer.open(resuming, stack)):
             trainer.restore(state)
         trainer.train(progress)
     return run
 
 
 class _Trainer:
+    """One process's part of a run. `facts` is what the manifest records about the run's parts."""
+
     def __init__(
         self,
         config: Config,
         run: Run,
-        team: Team,
+        group: ProcessGroup,
         learner: type[Learner] | None,
         network: MakeNetwork | None,
     ) -> None:
@@ -112,24 +141,22 @@ class _Trainer:
         self.network.eval()  # only `_update` leaves this mode, while the learner learns
         if type(self.network) is Network:
             config = config.model_copy(update={"network": NetworkConfig(**self.network.shape)})
-        self.config, self.run, self.team = config, run, team
-        self.learner = (learner or LEARNERS[config.learner])(self.network, config, team)
-        self.practice = Practice(config, self.network, team)
+        self.config, self.run, self.group = config, run, group
+        self.writer = RunWriter(run)
+        self.learner = (learner or LEARNERS[config.learner])(self.network, config, group)
+        self.rollouts = RolloutWorker(config, self.network, group)
         self.agent = with_partner(NetworkAgent(self.network, "learner", None), config)
-        specs = (config.exploit,) if config.exploit else config.evaluation.opponents
-        if specs == EvaluationConfig().opponents and config.rules.family != "base":
-            specs = ("heuristic",)
-        self.judges = [(spec, load(spec, config.rules)) for spec in specs]
+        self.evaluation_opponents = evaluation_opponents(config)
         if config.tensorboard:
             require("tensorboard", "tensorboard")
         self.facts: dict[str, Any] = {
-            "processes": team.size,
+            "processes": group.size,
             "learner_class": type(self.learner).__qualname__,
             "network_class": type(self.network).__qualname__,
             # Names are not enough, because users call their own classes PPO and Network too.
             "custom_learner": type(self.learner) not in LEARNERS.values(),
             "custom_network": type(self.network) is not Network,
-            "hashes": self.practice.hashes,
+            "hashes": all_hashes(self.rollouts.pool.agents),
         }
         if self.facts["custom_network"]:
             self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
@@ -137,11 +164,11 @@ class _Trainer:
         self.decisions, self.seconds = 0, 0.0
 
     def open(self, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
-        """Takes the folder, and returns its checkpoint if it has one."""
+        """Locks the folder until `stack` closes, and returns its checkpoint if it has one."""
         run, state = self.run, None
         stack.enter_context(folders.locked(run.folder))
         if not resuming:
-            run._create(self.config, self.facts)
+            self.writer.create(self.config, self.facts)
         if run.checkpoint.exists():
             state = checkpoints.load(run.checkpoint)
         elif run.weights.exists():
@@ -150,11 +177,13 @@ class _Trainer:
             )
         self._check_unchanged(state)
         done = state["update"] if state else 0
-        run._note(**self.facts)
+        self.writer.update_manifest(**self.facts)
         if done < self.config.updates:
-            run._note(gain=None)  # it was measured on weights that are about to change
-        run._write_config(self.config)
-        run._rewind(done)
+            self.writer.update_manifest(
+                gain=None
+            )  # it was measured on weights that are about to change
+        self.writer.write_config(self.config)
+        self.writer.rewind(done)
         if self.config.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
 
@@ -187,17 +216,17 @@ class _Trainer:
         except RuntimeError as error:
             detail = str(error).splitlines()[-1].strip()
             raise WizardError(f"{self.run.checkpoint} does not fit the network: {detail}") from None
-        self.practice.load_state_dict(state["practice"])
+        self.rollouts.load_state_dict(state["practice"])
         self.learner.update = state["update"]
         self.decisions, self.seconds = state["decisions"], state["seconds"]
 
     def train(self, progress: Progress | None) -> None:
-        config, learner, first = self.config, self.learner, self.team.rank == 0
+        config, learner, first = self.config, self.learner, self.group.rank == 0
         while learner.update < config.updates:
             metrics = self._update()
             last = learner.update == config.updates
             if last or learner.update % config.evaluation.interval == 0:
-                metrics |= evaluate(self.agent, self.judges, config, self.team)
+                metrics |= evaluate(self.agent, self.evaluation_opponents, config, self.group)
             if first:
                 self._log(metrics)
             if last or learner.update % config.checkpoint_interval == 0:
@@ -210,29 +239,31 @@ class _Trainer:
             curves.save_curves([self.run], self.run.curve)
             measured_at = self.run.manifest().get("gain", {}).get("update")
             if config.exploit and measured_at != learner.update:
-                self.run._note(gain=exploiter_gain(self.agent, config) | {"update": learner.update})
+                self.writer.update_manifest(
+                    gain=exploiter_gain(self.agent, config) | {"update": learner.update}
+                )
 
     def _update(self) -> dict[str, Any]:
         learner, started = self.learner, time.perf_counter()
-        rng = np.random.default_rng([self.config.seed, learner.update, self.team.rank])
+        rng = np.random.default_rng([self.config.seed, learner.update, self.group.rank])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
-        rollout, metrics = self.practice.play(learner.update, learner.explore, rng)
+        rollout, metrics = self.rollouts.play(learner.update, learner.explore, rng)
         self.network.train()
         metrics |= learner.learn(rollout, rng)
         self.network.eval()
         # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
         for buffer in self.network.buffers():
-            self.team.broadcast(buffer)
+            self.group.broadcast(buffer)
         learner.update += 1
         values = torch.tensor([len(rollout), *metrics.values()], dtype=torch.float64)
-        decisions, *means = self.team.average(values).tolist()
-        self.decisions += round(decisions * self.team.size)
+        decisions, *means = self.group.average(values).tolist()
+        self.decisions += round(decisions * self.group.size)
         self.seconds += time.perf_counter() - started
         head = {"update": learner.update, "decisions": self.decisions, "seconds": self.seconds}
         return head | dict(zip(metrics, means, strict=True))
 
     def _log(self, metrics: dict[str, Any]) -> None:
-        self.run._log(metrics)
+        self.writer.log(metrics)
         if self.board:
             for name, value in metrics.items():
                 self.board.add_scalar(name, value, metrics["update"])
@@ -244,17 +275,18 @@ class _Trainer:
             "decisions": self.decisions,
             "seconds": self.seconds,
             "learner": self.learner.state_dict(),
-            "practice": self.practice.state_dict(),
+            "practice": self.rollouts.state_dict(),
         }
-        if self.team.rank == 0:
+        if self.group.rank == 0:
             checkpoints.save(state, self.run.checkpoint)
             self._save_weights()
 
     def _save_weights(self) -> None:
         config = self.config
-        # Only then is the network's value the round's margin, which search can use.
-        aim = type(self.learner), config.reward, config.episode, config.discount, config.win_bonus
-        scale = config.rules.spec.reward_scale if aim == (PPO, "margin", "round", 1, 0) else 0
+        # Search needs a value that estimates the round's margin. Only these settings train one.
+        objective = config.reward, config.episode, config.discount, config.win_bonus
+        is_margin = type(self.learner) is PPO and objective == ("margin", "round", 1, 0)
+        scale = config.rules.spec.reward_scale if is_margin else 0
         save_weights(self.network, config.rules, self.run.weights, scale)
 
 

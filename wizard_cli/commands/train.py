@@ -1,6 +1,5 @@
 """`wizard train CONFIG`"""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
-from pydantic import Field
+from pydantic import Field, create_model
 
 import wizard_train
 from wizard_cli.commands.options import parse
@@ -18,6 +17,7 @@ from wizard_cli.output import terminal
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.folders import is_unused
+from wizard_env.support.settings import Section
 from wizard_train import Config, load_config
 from wizard_train.config import Weight
 
@@ -39,7 +39,24 @@ _SHARES = tyro.constructors.PrimitiveConstructorSpec(
 )
 
 
-class Train(Config):
+def _config_flags() -> Any:
+    """A model with one flag for each setting of `Config`, but for those that only files can set."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in Config.model_fields.items()
+        if name not in ("version", "variants")
+    }
+    fields["opponents"] = Annotated[dict[str, Weight], _SHARES], Config().opponents
+    return create_model("ConfigFlags", __base__=Section, __doc__=Config.__doc__, **fields)
+
+
+if TYPE_CHECKING:
+    ConfigFlags = Section
+else:
+    ConfigFlags = _config_flags()
+
+
+class Train(Section):
     """wizard train CONFIG [OPTIONS], or wizard train --resume DIR
 
     Trains an agent. CONFIG is a shipped name, such as quick, or a TOML file; options override it.
@@ -50,10 +67,7 @@ class Train(Config):
     """The run folder; by default a new one under runs/."""
     seeds: Annotated[int, Field(ge=1, le=1000)] = 1
     """Train this many seeds in turn, from --seed, into subfolders, and plot their band."""
-    version: tyro.conf.Suppress[Any] = 1
-    variants: tyro.conf.Suppress[tuple[dict[str, Any], ...]] = ()
-    opponents: Annotated[dict[str, Weight], _SHARES] = Config().opponents
-    """Shares of the tables, by agent spec; self is self-play and past an earlier self."""
+    settings: Annotated[ConfigFlags, tyro.conf.arg(name="")] = ConfigFlags()
 
 
 @dataclass
@@ -74,24 +88,30 @@ def main(arguments: list[str]) -> None:
         raise WizardError("name a config first, as in: wizard train quick")
 
     source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
-    flags = parse(Train, "train CONFIG", overrides, Train(**dict(load_config(source))))
-    config = Config(**{name: getattr(flags, name) for name in Config.model_fields})
-    folder = user_path(flags.out) if flags.out else _new_folder(Path(source).stem)
-    if flags.seeds > 1 and "RANK" in os.environ:
-        raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
-    from wizard_train.runs.seeds import can_resume, plan_seeds
+    stored = load_config(source)
+    defaults = ConfigFlags(**{name: getattr(stored, name) for name in ConfigFlags.model_fields})
+    flags = parse(Train, "train CONFIG", overrides, Train(settings=defaults))
+    config = Config(**dict(stored) | dict(flags.settings))
+    _start(config, flags.seeds, user_path(flags.out or _new_folder(Path(source).stem)))
+
+
+def _start(config: Config, seeds: int, folder: Path) -> None:
+    # These imports are slow, so `--help` and mistyped flags do not wait for them.
+    from wizard_train.runs.seeds import can_resume
+    from wizard_train.runs.writer import RunWriter
+    from wizard_train.trainer import plan_seeds
 
     try:
-        wizard_train.Run(folder)._check_unused()
+        RunWriter(wizard_train.Run(folder)).check_unused()
     except WizardError as error:
         if can_resume(folder):
             raise WizardError(f"{error}\n{_how_to_resume(folder)}") from None
         raise
     with _resume_hint(folder):
-        if flags.seeds == 1:
+        if seeds == 1:
             _conclude(folder, [_train(folder, config, resuming=False)])
         else:
-            plan_seeds(config, flags.seeds, folder)
+            plan_seeds(config, seeds, folder)
             _resume_all(folder)
 
 
@@ -155,9 +175,10 @@ def _train(folder: Path, config: Config, resuming: bool) -> "Run":
 
 def _conclude(folder: Path, runs: "list[Run]") -> None:
     from wizard_cli.output.result_tables import gain
+    from wizard_train.distributed import is_first_process
     from wizard_train.runs.curves import save_curves
 
-    if os.environ.get("RANK", "0") != "0":
+    if not is_first_process():
         return
     if len(runs) > 1:
         save_curves(runs, folder / "curve.png")

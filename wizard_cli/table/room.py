@@ -11,8 +11,8 @@ from typing import Any
 
 from wizard_cli.output import terminal
 from wizard_cli.table import coach, scenes
-from wizard_cli.table.scenes import Scene
 from wizard_cli.table.names import BadNameError
+from wizard_cli.table.scenes import Scene
 from wizard_cli.table.session import GameSession
 from wizard_env import WizardError
 from wizard_env.support.processes import start_workers

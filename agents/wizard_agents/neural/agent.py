@@ -16,20 +16,27 @@ from wizard_env.support.arrays import Floats, Ints
 
 
 class NetworkAgent(Chooser):
-    """Plays the action that a network scores highest, always in eval mode."""
+    """Plays the action that a network scores highest, always in eval mode.
+
+    Args:
+        network: Maps a `Batch` to a score for each legal action and a value for each decision.
+        name: What results and errors call the agent.
+        rules: The rules that it was trained under. With None, it accepts any rules.
+        sha256: The hash of its weights file, if it came from one.
+    """
 
     def __init__(
         self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
     ) -> None:
         self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
         self.margin_scale = 0.0
-        """What turns the network's value into the round's margin; 0 if it learnt another value."""
+        """The value times this is the round's expected margin; 0 if it learnt something else."""
 
     def choose(self, view: View, noise: Floats) -> Ints:
         return self.scores(view).argmax(1)
 
     def scores(self, view: View) -> Floats:
-        """[table, action] -inf where illegal."""
+        """[table, action] The network's score for each action, or -inf where it is illegal."""
         return self._run(view)[0].numpy()
 
     def margins(self, view: View) -> Floats:
@@ -40,13 +47,13 @@ class NetworkAgent(Chooser):
         """The agent with the one network that plays under `rules`."""
         return self
 
-    def _chances(self, view: View, noise: Floats) -> Floats:
+    def _probs(self, view: View, noise: Floats) -> Floats:
         scores = self.scores(view).astype(np.float64)
         odds = np.exp(scores - scores.max(1, keepdims=True))
         return odds / odds.sum(1, keepdims=True)
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
-        if self.trained_on is not None and self.trained_on.family != view.rules.family:
+        if self.trained_on is not None and self.trained_on.spec is not view.rules.spec:
             self.check(view.rules)
         with (
             explain_out_of_memory(f"{self.name} was playing", "play fewer games in a chunk"),

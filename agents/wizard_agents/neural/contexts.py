@@ -11,7 +11,7 @@ from wizard_env import WizardError
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums round differently on more threads, and results must not depend on the core count."""
+    """Runs torch on one thread, because sums round differently on different numbers of them."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -5,16 +5,26 @@ from torch import Tensor, nn
 
 from wizard_agents import features
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.config import NetworkConfig
 from wizard_env import Rules
+
+_DEFAULT = NetworkConfig()
 
 
 class Network(nn.Module):
-    """A trunk reads the table; one small head, shared by all actions, scores each legal one."""
+    """A trunk reads the table; one small head, shared by all actions, scores each legal one.
+
+    `width`, `depth` and `head` are those of `NetworkConfig`. `rules` name the game, which decides
+    how many features there are.
+    """
 
     def __init__(
-        self, width: int = 192, depth: int = 2, head: int = 48, rules: Rules | None = None
+        self,
+        width: int = _DEFAULT.width,
+        depth: int = _DEFAULT.depth,
+        head: int = _DEFAULT.head,
+        rules: Rules | None = None,
     ) -> None:
-        """`rules` tell which family of games it is for."""
         super().__init__()
         sizes = features.sizes(rules or Rules())
         self.shape = {"width": width, "depth": depth, "head": head}
@@ -24,7 +34,8 @@ class Network(nn.Module):
         self.choice = nn.Linear(sizes.choice, head)
         self.value = nn.Linear(width, 1)
         with torch.no_grad():
-            # Inputs that training never sets must not become noise where they are set.
+            # Some features are only set under optional rules. Their weights start at zero, so
+            # that they add no noise to a network that was trained without those rules.
             self.first.weight[:, -sizes.optional :] = 0
             self.context.weight[head:] *= 0.1
             self.context.bias[head:] = 0
@@ -34,7 +45,8 @@ class Network(nn.Module):
         hidden = self.first(batch.table).relu()
         for layer in self.layers:
             hidden = hidden + layer(hidden).relu()
-        # The trunk shifts the head's units, and weighs both them and the plain features.
+        # The trunk gives the head a bias for its hidden units, the weights of those units, and
+        # the weights of a direct path from the action's features to its score.
         head = self.shape["head"]
         context = self.context(hidden).index_select(0, batch.rows)
         shift, weights, direct = context.split([head, head, batch.choices.shape[1]], dim=1)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import nn
 
 from wizard_agents import features
 from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.neural.config import MAX_SHAPE
 from wizard_agents.neural.contexts import explain_out_of_memory
 from wizard_agents.neural.network import Network
 from wizard_env import Rules, WizardError
@@ -19,10 +21,10 @@ from wizard_env.support.files import check_format, parse_json, read_bytes, user_
 
 FORMAT, VERSION = "wizard-weights", 1
 MAX_BYTES = 1 << 30
-MAX_SHAPE = {"width": 4096, "depth": 32, "head": 1024}
 
 
 def save_weights(network: nn.Module, rules: Rules, path: Path, margin_scale: float = 0) -> None:
+    """Writes a weights file. `NetworkAgent` explains `margin_scale`."""
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -56,9 +58,7 @@ def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkA
 def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     try:
         tensors = safetensors.torch.load(data)
-        length = int.from_bytes(data[:8], "little")
-        metadata = parse_json(data[8 : 8 + length].decode()).get("__metadata__") or {}
-        header = parse_json(metadata.get("wizard", "null"))
+        header = parse_json(_metadata(data).get("wizard", "null"))
     except (safetensors.SafetensorError, ValueError, KeyError) as error:
         raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
     check_format(header, FORMAT, VERSION)
@@ -66,6 +66,18 @@ def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     if not all(tensor.float().isfinite().all() for tensor in tensors.values()):
         raise WizardError("some weights are not finite")
     return tensors, header
+
+
+def _metadata(data: bytes) -> dict[str, str]:
+    # safetensors reads metadata only from a path. It is given a copy of the bytes that were
+    # hashed, because a run that is still training may replace the original at any moment.
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder) / "weights").write_bytes(data)
+            with safetensors.safe_open(copy, "numpy") as file:
+                return file.metadata() or {}
+    except OSError as error:
+        raise WizardError(f"cannot make a temporary copy to read it: {error}") from None
 
 
 def _fill(

@@ -1,4 +1,4 @@
-"""What every learner has: a network, an optimizer, and gradient steps shared by the team."""
+"""What every learner has: a network, optimizers, and gradient steps that all processes share."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -10,41 +10,75 @@ from torch import Tensor, nn
 from wizard_agents.neural.batch import Batch
 from wizard_env import WizardError
 from wizard_train.config import Config
-from wizard_train.distributed import Team
+from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.muon import Muon
 from wizard_train.rollouts.collecting import Rollout
 
 
 class Learner(ABC):
-    def __init__(self, network: nn.Module, config: Config, team: Team) -> None:
+    """The base class of learning algorithms. A subclass implements `explore` and `learn`.
+
+    Args:
+        network: The network to train. It maps a `Batch` to [choice] scores and [decision] values.
+        config: The run's settings.
+        team: The run's process group, with this process's `rank` and their number, `size`.
+
+    Attributes:
+        optimizers: The torch optimizers that `step` uses.
+        update: The number of finished updates. The trainer counts it up.
+    """
+
+    def __init__(self, network: nn.Module, config: Config, team: ProcessGroup) -> None:
         self.network, self.config, self.team = network, config, team
         self.optimizers = _optimizers(network, config.optimizer.method)
         self.update = 0
-        """Updates finished; the run keeps it."""
 
     @abstractmethod
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The `[decision, action]` chances to act by, and `[decision]` value estimates.
+        """The behaviour policy. It is called in eval mode and without gradients.
 
-        The network is in eval mode here.
+        Args:
+            batch: The decisions to make.
+
+        Returns:
+            The [decision, action] probabilities that actions are sampled from, which must be 0 for
+            illegal actions, and the [decision] value estimates.
         """
 
     @abstractmethod
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
-        """Learns from one update's decisions and returns metrics. `rng` is all its chance.
+        """Learns from one update's decisions, with the network in train mode.
 
-        The network is in train mode here. Every process must call `step` equally often.
+        Every process must call `step` equally often.
+
+        Args:
+            rollout: The decisions that this process has just collected.
+            rng: Draw all random numbers from this, so that a resumed run repeats exactly.
+
+        Returns:
+            Metrics by name. They are averaged over the processes and logged.
         """
 
     def anneal(self, first: float, last: float, span: float = 1.0) -> float:
-        """A value that goes from `first` to `last` over the share `span` of the run."""
+        """The current value of a linear schedule.
+
+        Args:
+            first: The value at the first update.
+            last: The value at the end of the schedule, and from then on.
+            span: The share of the run that the schedule takes.
+        """
         return first + (last - first) * min(self.update / self.config.updates / span, 1)
 
     def step(self, loss: Tensor) -> None:
-        """One gradient step on the team's mean loss."""
+        """Takes one gradient step, with the gradient averaged over the processes and clipped.
+
+        Args:
+            loss: This process's loss, a scalar.
+        """
         settings = self.config.optimizer
         parameters = [p for p in self.network.parameters() if p.requires_grad]
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        # The loss travels with the gradients, so that all processes stop if one's is not finite.
         flat = self.team.average(torch.cat([loss.detach()[None], *(g.ravel() for g in gradients)]))
         if not flat.isfinite().all():
             raise WizardError(
@@ -62,11 +96,19 @@ class Learner(ABC):
             optimizer.step()
 
     def state_dict(self) -> dict[str, Any]:
-        """Tensors and plain values only. All processes call it; the first one's is kept."""
+        """What a checkpoint holds of the learner: tensors and plain values only.
+
+        All processes call it, and the first one's result is saved.
+        """
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
         return {"network": self.network.state_dict(), "optimizers": optimizers}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restores the learner when a run is resumed.
+
+        Args:
+            state: What `state_dict` returned.
+        """
         self.network.load_state_dict(state["network"])
         for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(stored)

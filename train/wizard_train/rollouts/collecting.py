@@ -16,30 +16,54 @@ from wizard_env.support.arrays import Floats, Ints
 
 END = -1  # in `following`: the seat's episode ended first
 
-Explore = Callable[[Batch], tuple[Tensor, Tensor]]  # [decision, action] chances, [decision] values
-Pay = Callable[[Ints, Tables], Floats]  # a round's [table, seat] points -> rewards
+# A behaviour policy gives [decision, action] probabilities and [decision] values.
+Explore = Callable[[Batch], tuple[Tensor, Tensor]]
+# A reward function turns a finished round's [table, seat] points into [table, seat] rewards.
+RewardFunction = Callable[[Ints, Tables], Floats]
 
 
 @dataclass
 class Rollout:
-    """Real choices only: forced moves never reach the network."""
+    """The learner's decisions in one update's episodes, in the order in which they were made.
+
+    Turns with only one legal action are left out. The decisions of all tables and seats are
+    interleaved, and `following` links those of one seat into its trajectory.
+
+    Args:
+        batch: The features of the decisions.
+        actions: [decision] The action that was taken.
+        chances: [decision] The probability that the behaviour policy gave that action.
+        values: [decision] The value that was estimated at the time.
+        rewards: [decision] The sum of the seat's rewards until its next decision.
+        following: [decision] The index of that next decision, or -1 if the episode ended first.
+        playing: [decision] Whether a card was played, as opposed to a bid or naming trump.
+        steps: The index at which each environment step's decisions start, and then their total.
+    """
 
     batch: Batch
-    actions: Tensor  # [decision]
-    chances: Tensor  # [decision] with which the action was taken
-    values: Tensor  # [decision] as estimated then
-    rewards: Tensor  # [decision] all that the seat was paid until its next decision
-    following: Tensor  # [decision] that next decision, or END
-    playing: Tensor  # [decision] a card, not a bid or trump
-    steps: list[int]  # where each step's decisions start, and where the last ones end
+    actions: Tensor
+    chances: Tensor
+    values: Tensor
+    rewards: Tensor
+    following: Tensor
+    playing: Tensor
+    steps: list[int]
 
     def __len__(self) -> int:
         return len(self.actions)
 
     def advantages(self, discount: float, gae_lambda: float) -> Tensor:
-        """[decision] generalised advantage estimates, along each seat's own decisions."""
+        """[decision] Generalised advantage estimates (GAE; Schulman et al. 2016).
+
+        They are computed along each seat's own decisions.
+
+        Args:
+            discount: The discount factor (gamma) from one decision of a seat to its next.
+            gae_lambda: 0 gives one-step TD errors, and 1 gives the return less the value.
+        """
         following = self.following.cpu().numpy()
         values = np.append(self.values.cpu().numpy(), 0)  # END reads the extra entry
+        # Start from the TD errors, and add each successor's advantage, last step first.
         result = np.append(
             self.rewards.cpu().numpy() + discount * values[following] - values[:-1], 0
         )
@@ -52,14 +76,20 @@ def collect(
     tables: Tables,
     seating: Seating,
     explore: Explore,
-    pay: Pay,
+    reward_function: RewardFunction,
     device: torch.device,
     partner: tuple[int, bool] | None = None,
 ) -> Rollout:
-    """Plays `tables` to their end; the learner has the open seats.
+    """Plays `tables` to their end, and returns the decisions of the learner's seats.
 
-    `partner` is an agent of `seating` that decides for them too, and whether it plays the cards
-    (or else bids).
+    Args:
+        tables: The episodes to play.
+        seating: The other agents and their seats. The learner has the open seats.
+        explore: The learner's behaviour policy.
+        reward_function: Gives the rewards whenever a round ends.
+        device: Where the rollout's tensors are put.
+        partner: If the learner makes only some of its seats' decisions: the index in `seating` of
+            the agent that makes the rest, and whether that agent plays the cards (or else bids).
     """
     latest = np.full(seating.seats.shape, END)  # [table, seat] the last decision
     batches, columns, links, payments, steps = [], [], [], [], [0]
@@ -77,12 +107,12 @@ def collect(
             view = tables.view(rows)
             batch = Batch.of(view, device)
             with torch.no_grad():
-                chances, values = explore(batch)
-            chosen = sample(chances, torch.from_numpy(tables.noise()[rows]).to(device))
+                probs, values = explore(batch)
+            chosen = sample(probs, torch.from_numpy(tables.noise()[rows]).to(device))
             actions[rows] = chosen.cpu().numpy()
             batches.append(batch)
-            chance = chances.gather(1, chosen[:, None])[:, 0]
-            columns.append((chosen, chance, values, torch.from_numpy(playing[rows]).to(device)))
+            prob = probs.gather(1, chosen[:, None])[:, 0]
+            columns.append((chosen, prob, values, torch.from_numpy(playing[rows]).to(device)))
             numbers = steps[-1] + np.arange(len(rows))
             links.append((latest[rows, view.seat], numbers))
             latest[rows, view.seat] = numbers
@@ -90,7 +120,7 @@ def collect(
 
         rounds, paid = tables.rounds_played, tables.step(actions)
         if (ended := (tables.rounds_played > rounds).nonzero()[0]).size:
-            payments.append((latest[ended].ravel(), pay(paid, tables)[ended].ravel()))
+            payments.append((latest[ended].ravel(), reward_function(paid, tables)[ended].ravel()))
 
     if not batches:
         raise WizardError("the learner had no choice to make; use more episodes or larger hands")
@@ -100,15 +130,15 @@ def collect(
         following[earlier] = later
     for decisions, amounts in payments:
         rewards[decisions] += amounts
-    taken, chance, value, played = map(torch.cat, zip(*columns, strict=True))
+    taken, prob, value, played = map(torch.cat, zip(*columns, strict=True))
     earned, successors = (torch.from_numpy(a[:-1]).to(device) for a in (rewards, following))
-    return Rollout(Batch.join(batches), taken, chance, value, earned, successors, played, steps)
+    return Rollout(Batch.join(batches), taken, prob, value, earned, successors, played, steps)
 
 
-def sample(chances: Tensor, noise: Tensor) -> Tensor:
-    """[decision] actions drawn by `noise`. One with chance 0 is never drawn."""
-    running = chances.cumsum(1, dtype=torch.float64)
+def sample(probs: Tensor, noise: Tensor) -> Tensor:
+    """[decision] Actions drawn by uniform `noise`. One with probability 0 is never drawn."""
+    running = probs.cumsum(1, dtype=torch.float64)
     if not running[:, -1].isfinite().all():
         raise WizardError("the network's output is not finite; try a lower learning rate")
     # The mask guards against a parallel sum whose rounding is not monotonic.
-    return ((running > noise[:, None] * running[:, -1:]) & (chances > 0)).byte().argmax(1)
+    return ((running > noise[:, None] * running[:, -1:]) & (probs > 0)).byte().argmax(1)

@@ -28,7 +28,7 @@ _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bid
 
 
 def opponents_in(metrics: Iterable[str]) -> list[str]:
-    """Those that these metrics have evaluations against."""
+    """The opponents that were evaluated against, given the names of a run's metrics."""
     return [name.removesuffix("/margin") for name in metrics if name.endswith("/margin")]
 
 

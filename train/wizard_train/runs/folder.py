@@ -1,34 +1,40 @@
-"""The files of a run."""
+"""Reading a run folder. `writer.py` writes one."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import tomli_w
 
 from wizard_agents.loading.specs import WEIGHTS_FILE
 from wizard_env import WizardError
 from wizard_env.support import folders
-from wizard_env.support.files import parse_json, read_text, user_path, write_whole
+from wizard_env.support.files import parse_json, read_text, user_path
 from wizard_train.config import Config, load_config
 
 FORMAT, VERSION = "wizard-run", 1
-MANIFEST = "run.json"
+MANIFEST, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has its run folder
 _MAX_METRICS = 1 << 31
 
 
 class Run:
-    """A run folder, finished or not."""
+    """Reads a run folder, finished or not.
+
+    Args:
+        folder: The folder that `train` wrote, or a folder of seeds.
+
+    Attributes:
+        folder: That folder, as a path.
+        weights: The path of the agent's weights, as of the last checkpoint.
+        checkpoint: The path of the checkpoint that `resume` continues from.
+        curve: The path of the learning curve's picture.
+    """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = user_path(folder)
         self.weights = self.folder / WEIGHTS_FILE
         self.checkpoint = self.folder / "checkpoint.pt"
         self.curve = self.folder / "curve.png"
-        self._config = self.folder / "config.toml"
-        self._metrics = self.folder / "metrics.jsonl"
 
     def manifest(self) -> dict[str, Any]:
         """The format, library versions, the number of processes, and an exploiter's gain."""
@@ -37,7 +43,7 @@ class Run:
         return folders.read_manifest(self.folder / MANIFEST, FORMAT, VERSION)
 
     def seeds(self) -> list["Run"]:
-        """The runs of a folder of seeds; of a single run, itself."""
+        """The runs in a folder of seeds. For a single run, the list holds only that run."""
         if (self.folder / SEEDS_PLAN).exists():
             raise WizardError(
                 f"{self.folder} was stopped while its seeds were being set up; "
@@ -47,71 +53,42 @@ class Run:
         return [Run(path.parent) for path in found] or [self]
 
     def config(self) -> Config:
+        """The run's settings, with every default filled in."""
         self.manifest()
-        if self._is_unused():
+        if is_unused(self):
             raise WizardError(f"{self.folder} was stopped before it began; train into it again")
-        return load_config(self._config)
+        return load_config(self.folder / CONFIG)
 
     def metrics(self) -> pd.DataFrame:
         """One row an update. Evaluations are the columns `OPPONENT/win_share` and so on."""
-        return pd.DataFrame(self._lines())
+        return pd.DataFrame(read_metrics(self))
 
-    def _lines(self) -> list[dict[str, Any]]:
-        self.manifest()
-        text = read_text(self._metrics, _MAX_METRICS) if self._metrics.exists() else ""
-        try:  # what follows the last line end is a line that a kill cut short
-            lines = [parse_json(line) for line in text.split("\n")[:-1] if line.strip()]
-        except WizardError as error:
-            raise WizardError(f"{self._metrics} is damaged: {error}") from None
-        if not all(isinstance(line, dict) and type(line.get("update")) is int for line in lines):
-            raise WizardError(f"{self._metrics} is damaged: a line has no update number")
-        return lines
 
-    def _is_made(self) -> bool:
-        return (self.folder / MANIFEST).exists() and self._config.exists()
+def read_metrics(run: Run) -> list[dict[str, Any]]:
+    """The metrics of each update, as they were logged."""
+    run.manifest()  # refuses a folder that is not a run
+    path = run.folder / METRICS
+    text = read_text(path, _MAX_METRICS) if path.exists() else ""
+    try:  # what follows the last line end is a line that a kill cut short
+        lines = [parse_json(line) for line in text.split("\n")[:-1] if line.strip()]
+    except WizardError as error:
+        raise WizardError(f"{path} is damaged: {error}") from None
+    if not all(isinstance(line, dict) and type(line.get("update")) is int for line in lines):
+        raise WizardError(f"{path} is damaged: a line has no update number")
+    return lines
 
-    def _is_unused(self) -> bool:
-        """Whether it is empty, but for the manifest that a kill in `_create` may have left."""
-        if [path.name for path in self.folder.glob("[!.]*")] != [MANIFEST]:
-            return folders.is_unused(self.folder)
-        try:
-            self.manifest()
-        except WizardError:  # somebody else's file of that name
-            return False
-        return True
 
-    def _check_unused(self) -> None:
-        if not self._is_unused():
-            raise WizardError(f"{self.folder} is not empty, and a run never overwrites anything")
+def is_set_up(run: Run) -> bool:
+    """Whether the folder has its manifest and config, and so can be resumed."""
+    return (run.folder / MANIFEST).exists() and (run.folder / CONFIG).exists()
 
-    def _create(self, config: Config, facts: dict[str, Any]) -> None:
-        """Wherever this is stopped, the folder can be either resumed or used again."""
-        self._check_unused()
-        header = {"format": FORMAT, "version": VERSION, "versions": folders.versions()}
-        folders.write_manifest(self.folder / MANIFEST, header | facts)
-        try:
-            self._write_config(config)
-        except BaseException:
-            self._config.unlink(missing_ok=True)
-            (self.folder / MANIFEST).unlink()
-            raise
 
-    def _write_config(self, config: Config) -> None:
-        write_whole(self._config, tomli_w.dumps(config.model_dump()))
-
-    def _note(self, **facts: Any) -> None:
-        """Adds `facts` to the manifest, and removes those given as None."""
-        kept = {key: fact for key, fact in (self.manifest() | facts).items() if fact is not None}
-        folders.write_manifest(self.folder / MANIFEST, kept)
-
-    def _log(self, metrics: dict[str, Any]) -> None:
-        try:
-            with self._metrics.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(metrics) + "\n")
-        except OSError as error:
-            raise WizardError(f"cannot write {self._metrics}: {error.strerror}") from None
-
-    def _rewind(self, update: int) -> None:
-        """Drops the metrics of updates that will be played again."""
-        kept = (line for line in self._lines() if line["update"] <= update)
-        write_whole(self._metrics, "".join(json.dumps(line) + "\n" for line in kept))
+def is_unused(run: Run) -> bool:
+    """Whether the folder is empty, but for the manifest that a kill during set-up may have left."""
+    if [path.name for path in run.folder.glob("[!.]*")] != [MANIFEST]:
+        return folders.is_unused(run.folder)
+    try:
+        run.manifest()
+    except WizardError:  # somebody else's file of that name
+        return False
+    return True

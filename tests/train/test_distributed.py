@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import tempfile
 import time
 from datetime import timedelta
@@ -10,11 +11,12 @@ import psutil
 import pytest
 import torch
 
+from helpers import python
 from train.tiny_runs import Linear, Reinforce, tiny
 from wizard_agents import load, load_weights
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_env import Tables, WizardError
-from wizard_train import distributed, resume, train
+from wizard_train import Config, distributed, resume, train
 
 
 def exhaust(*_, **__):
@@ -31,28 +33,58 @@ class OnArrival:
         return self.call
 
 
+def test_a_step_follows_the_clipped_mean_of_the_processes_gradients():
+    def work(group):
+        found = []
+        for max_gradient in (100, 1):
+            network = torch.nn.Linear(2, 1, bias=False)
+            learner = Reinforce(network, Config(optimizer={"max_gradient": max_gradient}), group)
+            learner.optimizers = []
+            # The gradient of this loss is its input, and the mean of the two inputs is (3, 4).
+            learner.step(network(torch.tensor([[2.0, 10.0], [4.0, -2.0]][group.rank])).sum())
+            found += network.weight.grad[0].tolist()
+        return group.gather(found)
+
+    assert distributed.run_in_group(work, 2) == [pytest.approx([3, 4, 0.6, 0.8])] * 2
+
+
 def test_local_workers_meet_in_any_folder_and_only_on_loopback(tmp_path, monkeypatch):
     (odd := tmp_path / "a b#c%20ü").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(odd))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-card")
     monkeypatch.setattr(distributed, "_CONNECT_TIMEOUT", timedelta(seconds=2))
 
-    def work(members):
-        time.sleep(3 * members.rank)  # once they have met, they wait longer than that timeout
-        flags = torch.tensor([members.rank == 0])
-        members.broadcast(flags)
+    def work(group):
+        time.sleep(3 * group.rank)  # once they have met, they wait longer than that timeout
+        flags = torch.tensor([group.rank == 0])
+        group.broadcast(flags)
         sockets = psutil.Process().net_connections()
-        return members.gather(({socket.laddr.ip for socket in sockets}, flags.item()))
+        return group.gather(({socket.laddr.ip for socket in sockets}, flags.item()))
 
-    for addresses, flag in distributed.run_team(work, 2):
+    for addresses, flag in distributed.run_in_group(work, 2):
         assert addresses in ({"127.0.0.1"}, {"::1"})
         assert flag
     assert os.environ["GLOO_SOCKET_IFNAME"] == "no-such-card"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_thread_of_gloo_outlives_its_group(tmp_path):
+    script = """
+import pathlib, sys, torch
+from wizard_train.distributed import _joined_locally
+def threads():
+    return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
+with _joined_locally(torch.distributed.FileStore(sys.argv[1], 1), 0, 1):
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
+    print(threads() > 0)
+print(threads())
+"""
+    assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
+
+
 def test_a_worker_that_dies_while_starting_is_reported():
     with pytest.raises(WizardError, match="a worker process died"):
-        distributed.run_team(OnArrival(os._exit, (1,)), 2)
+        distributed.run_in_group(OnArrival(os._exit, (1,)), 2)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
@@ -62,7 +94,7 @@ def test_ctrl_c_is_heard_while_a_worker_is_starting():
         time.sleep(600)
 
     with pytest.raises(KeyboardInterrupt):
-        distributed.run_team(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
+        distributed.run_in_group(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
 
 
 @pytest.mark.parametrize("workers", [1, 2])

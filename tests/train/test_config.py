@@ -7,6 +7,7 @@ import pytest
 import safetensors.torch
 import torch
 
+from helpers import ROOT
 from train.tiny_runs import tiny
 from wizard_agents import load
 from wizard_env import WizardError
@@ -82,3 +83,33 @@ def test_metrics_without_an_update_are_damaged(tmp_path, line):
     (run.folder / "metrics.jsonl").write_text(line + "\n")
     with pytest.raises(WizardError, match=r"metrics\.jsonl is damaged"):
         run.metrics()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("updates = ", "line 1"),
+        ("updtes = 3", "did you mean 'updates'"),
+        ("learning_rate = 0.1", "did you mean 'optimizer.learning_rate'"),
+        ("[ppo]\nclip = -1", "ppo: clip: input should be greater than 0, not -1"),
+        ("updates = true", "updates"),
+        ("discount = true", "discount"),
+        ("discount = nan", "discount"),
+        ("[rules]\nplayers = 7", "rules: players must be"),
+        ("variants = [{ranks = 3}]", "may not change the deck"),
+        ("[opponents]\nself = 0", "a share above 0"),
+        ("carry_scores = true\nreward = 'win'", "carry_scores needs"),
+        ("version = 2", "version 2 is newer than version 1"),
+    ],
+)
+def test_broken_configs(tmp_path, text, message):
+    (tmp_path / "my.toml").write_text(text + "\n")
+    with pytest.raises(WizardError, match=message):
+        load_config(tmp_path / "my.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_configs_as_windows_saves_them(tmp_path, encoding):
+    text = (ROOT / "configs/quick.toml").read_text()
+    (tmp_path / "my.toml").write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
+    assert load_config(tmp_path / "my.toml") == load_config("quick")

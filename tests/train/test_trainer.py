@@ -1,20 +1,20 @@
 import errno
 import os
 import shutil
-import subprocess
-import sys
-import time
 
 import pytest
 import torch
 
-from helpers import ROOT, SAMPLES, every_game, python
+from helpers import ROOT, SAMPLES, every_game
 from train.tiny_runs import MIXED, Linear, Reinforce, same, stop_at, tiny
 from wizard_agents import load, load_weights
 from wizard_agents.arena import match
 from wizard_env import Rules, WizardError
 from wizard_env.support import folders
-from wizard_train import Run, load_config, resume, train
+from wizard_train import Config, Run, load_config, resume, train
+from wizard_train.evaluation import evaluation_opponents
+from wizard_train.learners.dqn import DQN
+from wizard_train.learners.ppo import PPO
 
 
 @pytest.mark.parametrize("learner", ["ppo", "dqn"])
@@ -55,8 +55,33 @@ def test_training_works_under_every_option(tmp_path, rules):
     ("reward", "learn"), [("points", "bids"), ("margin", "play"), ("bid", "both"), ("win", "both")]
 )
 def test_every_episode_and_reward(tmp_path, learner, episode, reward, learn):
-    config = tiny(learner=learner, episode=episode, reward=reward, learn=learn, updates=1)
-    assert train(config, tmp_path / "run").metrics()["value_loss"][0] > 0
+    rollouts = []
+
+    class Watched({"ppo": PPO, "dqn": DQN}[learner]):
+        def learn(self, rollout, rng):
+            rollouts.append(rollout)
+            return super().learn(rollout, rng)
+
+    config = tiny(
+        episode=episode, reward=reward, learn=learn, updates=1, rules={"schedule": [3, 3]}
+    )
+    train(config, tmp_path / "run", learner=Watched)
+    (rollout,) = rollouts
+    assert set(rollout.playing.tolist()) == {"bids": {False}, "play": {True}}.get(
+        learn, {False, True}
+    )
+    if learn != "play":
+        assert (~rollout.playing).sum() >= 12 * 4 * (2 if episode == "game" else 1)
+    rewards = rollout.rewards.numpy()
+    assert rewards.any()
+    if reward in ("bid", "win"):
+        assert (rewards.min(), rewards.max()) == (0, 1)
+    else:
+        # Points come in tens and margins in thirds of that, and both are divided by 40.
+        tens = rewards * 4
+        assert (abs(tens - tens.round()).max() < 1e-4) == (reward == "points")
+        assert tens * 3 == pytest.approx((tens * 3).round(), abs=1e-4)
+        assert rewards.min() < 0
 
 
 @pytest.mark.parametrize(
@@ -67,43 +92,6 @@ def test_a_resumed_run_is_the_same_run(tmp_path, learner, workers, stop):
     with pytest.raises(KeyboardInterrupt):
         train(config, tmp_path / "broken", progress=stop_at(stop))
     assert same(resume(tmp_path / "broken"), train(config, tmp_path / "straight"))
-
-
-def test_a_killed_run_resumes_and_torchrun_equals_local_workers(tmp_path):
-    flags = "quick --updates 12 --episodes 16 --checkpoint-interval 2 --network.width 8"
-    flags += " --rules.schedule 1 3 --evaluation.games 8 --out"
-    command = ["-m", "wizard_cli", "train", *flags.split()]
-    with subprocess.Popen([sys.executable, *command, tmp_path / "killed"]) as process:
-        while not (tmp_path / "killed/checkpoint.pt").exists() and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
-    killed = Run(tmp_path / "killed")
-    assert len(killed.metrics()) < 12
-    torch.load(killed.checkpoint, weights_only=True)
-
-    launch = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
-    python(
-        *launch.split(),
-        *command,
-        tmp_path / "torchrun",
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-    )
-    assert same(resume(killed.folder), Run(tmp_path / "torchrun"))
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_no_thread_of_gloo_outlives_its_team(tmp_path):
-    script = """
-import pathlib, sys, torch
-from wizard_train.distributed import _joined_locally
-def threads():
-    return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
-with _joined_locally(torch.distributed.FileStore(sys.argv[1], 1), 0, 1):
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
-    print(threads() > 0)
-print(threads())
-"""
-    assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
@@ -209,30 +197,8 @@ def test_shipped_configs_run(tmp_path, path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("updates = ", "line 1"),
-        ("updtes = 3", "did you mean 'updates'"),
-        ("learning_rate = 0.1", "did you mean 'optimizer.learning_rate'"),
-        ("[ppo]\nclip = -1", "ppo: clip: input should be greater than 0, not -1"),
-        ("updates = true", "updates"),
-        ("discount = true", "discount"),
-        ("discount = nan", "discount"),
-        ("[rules]\nplayers = 7", "rules: players must be"),
-        ("variants = [{ranks = 3}]", "may not change the deck"),
-        ("[opponents]\nself = 0", "a share above 0"),
-        ("carry_scores = true\nreward = 'win'", "carry_scores needs"),
-        ("version = 2", "version 2 is newer than version 1"),
-    ],
+    ("edition", "names"), [(None, ["rule", "heuristic"]), ("30", ["heuristic"])]
 )
-def test_broken_configs(tmp_path, text, message):
-    (tmp_path / "my.toml").write_text(text + "\n")
-    with pytest.raises(WizardError, match=message):
-        load_config(tmp_path / "my.toml")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_configs_as_windows_saves_them(tmp_path, encoding):
-    text = (ROOT / "configs/quick.toml").read_text()
-    (tmp_path / "my.toml").write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
-    assert load_config(tmp_path / "my.toml") == load_config("quick")
+def test_default_evaluation_opponents_are_those_that_can_play(edition, names):
+    config = Config(rules={"edition": edition} if edition else {})
+    assert [spec for spec, _ in evaluation_opponents(config)] == names

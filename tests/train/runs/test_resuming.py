@@ -18,6 +18,7 @@ from wizard_cli import main
 from wizard_env import WizardError
 from wizard_train import Run, resume, train, trainer
 from wizard_train.learners import ppo
+from wizard_train.runs.writer import RunWriter
 
 COMMAND = "train quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
 COMMAND += " --evaluation.games 4 --evaluation.opponents random --opponents self=1"
@@ -127,7 +128,7 @@ def test_seeds_resume_whose_manifests_hold_no_facts_yet(wizard):
     """Version 0.1 set seeds up in this way."""
     for seed in (0, 1):
         (folder := Path(f"band/seed-{seed}")).mkdir(parents=True)
-        Run(folder)._write_config(tiny(seed=seed))
+        RunWriter(Run(folder)).write_config(tiny(seed=seed))
         (folder / "run.json").write_text(json.dumps({"format": "wizard-run", "version": 1}))
     wizard("train --resume band")
     assert same(Run("band/seed-1"), train(tiny(seed=1), "straight"))

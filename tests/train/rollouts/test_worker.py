@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from helpers import SHORT
+from train.scripted import first_legal
+from train.tiny_runs import tiny
+from wizard_agents.neural.network import Network
+from wizard_train import Config, train
+from wizard_train.distributed import ProcessGroup
+from wizard_train.rollouts import worker as worker_module
+from wizard_train.rollouts.worker import RolloutWorker
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"schedule": [2, 2, 2, 2]},
+        {"schedule": "maximus", "players": 6},
+        {"edition": "extreme"},
+        {"schedule": [1, 2, 3]},
+    ],
+    ids=str,
+)
+def test_carried_scores_go_through_the_rounds_in_order(tmp_path, monkeypatch, rules):
+    played, collect = [], worker_module.collect
+
+    def watch(tables, *others):
+        rollout = collect(tables, *others)
+        played.append((tables.sheet().bids >= 0).any(2).argmax(1))  # [table] its round
+        return rollout
+
+    monkeypatch.setattr(worker_module, "collect", watch)
+    config = tiny(rules=rules, carry_scores=True, evaluation={"opponents": []})
+    train(config, tmp_path / "run")
+    assert len(played) == 4
+    assert (np.diff(played, axis=0) % len(config.rules.hand_sizes) == 1).all()
+
+
+def worker(**settings):
+    return RolloutWorker(
+        Config(episodes=30, rules=SHORT, **settings), Network(4, 1, 2), ProcessGroup()
+    )
+
+
+@pytest.mark.parametrize(
+    ("learn", "cards"), [("bids", {False}), ("play", {True}), ("both", {False, True})]
+)
+def test_a_partner_takes_the_other_decisions(learn, cards):
+    rollout, _ = worker(learn=learn, partner="rule").play(0, first_legal, np.random.default_rng(0))
+    assert set(rollout.playing.tolist()) == cards
+
+
+def test_carried_scores_continue_the_games():
+    playing, rng = (
+        worker(carry_scores=True, reward="points"),
+        np.random.default_rng(0),
+    )
+    for update in range(4):
+        rollout, metrics = playing.play(update, first_legal, rng)
+        number, _, totals = playing.carried[0]
+        assert (totals.any(1) == (number > 0)).all()
+        assert rollout.rewards.sum() * 40 / 120 == pytest.approx(metrics["points"], abs=1e-3)
