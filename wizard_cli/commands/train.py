@@ -1,59 +1,29 @@
 """`wizard train CONFIG`"""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
-from pydantic import Field, create_model
+from pydantic import Field
 
 import wizard_train
-from wizard_cli.commands.options import parse
+from wizard_cli.config_flags import (
+    ConfigFlags,
+    how_to_resume,
+    new_folder,
+    parse_resume,
+    parse_with_config,
+)
 from wizard_cli.output import terminal
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
-from wizard_env.support.folders import is_unused
 from wizard_env.support.settings import Section
-from wizard_train import Config, load_config
-from wizard_train.config import Weight
+from wizard_train import Config
 
 if TYPE_CHECKING:
     from wizard_train import Run
-
-
-def _read_shares(words: list[str]) -> dict[str, float]:
-    pairs = [word.rpartition("=") for word in words]
-    return {spec: float(share) for spec, _, share in pairs}
-
-
-_SHARES = tyro.constructors.PrimitiveConstructorSpec(
-    nargs="*",
-    metavar="SPEC=SHARE ...",
-    instance_from_str=_read_shares,
-    is_instance=lambda shares: isinstance(shares, dict),
-    str_from_instance=lambda shares: [f"{spec}={share}" for spec, share in shares.items()],
-)
-
-
-def _config_flags() -> Any:
-    """A model with one flag for each setting of `Config`, but for those that only files can set."""
-    fields: dict[str, Any] = {
-        name: (field.annotation, field)
-        for name, field in Config.model_fields.items()
-        if name not in ("version", "variants")
-    }
-    fields["opponents"] = Annotated[dict[str, Weight], _SHARES], Config().opponents
-    return create_model("ConfigFlags", __base__=Section, __doc__=Config.__doc__, **fields)
-
-
-if TYPE_CHECKING:
-    ConfigFlags = Section
-else:
-    ConfigFlags = _config_flags()
 
 
 class Train(Section):
@@ -70,29 +40,20 @@ class Train(Section):
     settings: Annotated[ConfigFlags, tyro.conf.arg(name="")] = ConfigFlags()
 
 
-@dataclass
-class Resume:
+class Resume(Section):
     """Continues a run, or a folder of seeds, from its last checkpoint and with its own settings."""
 
     resume: Annotated[Path, tyro.conf.arg(metavar="DIR")]
 
 
 def main(arguments: list[str]) -> None:
-    if any(word.partition("=")[0] == "--resume" for word in arguments):
-        folder = user_path(tyro.cli(Resume, args=arguments, prog="wizard train").resume)
+    if resume := parse_resume(Resume, "train", arguments):
+        folder = user_path(resume.resume)
         with _resume_hint(folder):
             _resume_all(folder)
         return
-    if not arguments or arguments[0].startswith("-"):
-        parse(Train, "train", arguments)  # shows the help, if that was asked for
-        raise WizardError("name a config first, as in: wizard train quick")
-
-    source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
-    stored = load_config(source)
-    defaults = ConfigFlags(**{name: getattr(stored, name) for name in ConfigFlags.model_fields})
-    flags = parse(Train, "train CONFIG", overrides, Train(settings=defaults))
-    config = Config(**dict(stored) | dict(flags.settings))
-    _start(config, flags.seeds, user_path(flags.out or _new_folder(Path(source).stem)))
+    flags, config = parse_with_config(Train, "train", arguments)
+    _start(config, flags.seeds, user_path(flags.out or new_folder(Path(arguments[0]).stem)))
 
 
 def _start(config: Config, seeds: int, folder: Path) -> None:
@@ -105,7 +66,7 @@ def _start(config: Config, seeds: int, folder: Path) -> None:
         RunWriter(wizard_train.Run(folder)).check_unused()
     except WizardError as error:
         if can_resume(folder):
-            raise WizardError(f"{error}\n{_how_to_resume(folder)}") from None
+            raise WizardError(f"{error}\n{how_to_resume('train', folder)}") from None
         raise
     with _resume_hint(folder):
         if seeds == 1:
@@ -113,11 +74,6 @@ def _start(config: Config, seeds: int, folder: Path) -> None:
         else:
             plan_seeds(config, seeds, folder)
             _resume_all(folder)
-
-
-def _new_folder(name: str) -> Path:
-    folders = (Path("runs") / (name if n == 1 else f"{name}-{n}") for n in count(1))
-    return next(folder for folder in folders if is_unused(folder))
 
 
 @contextmanager
@@ -129,14 +85,8 @@ def _resume_hint(folder: Path) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         if can_resume(folder):
-            raise KeyboardInterrupt(_how_to_resume(folder)) from None
+            raise KeyboardInterrupt(how_to_resume("train", folder)) from None
         raise
-
-
-def _how_to_resume(folder: Path) -> str:
-    # A leading dash would be read as a flag.
-    word = f"./{folder}" if str(folder).startswith("-") else folder
-    return f"Continue with: {terminal.command_line('train', '--resume', word)}"
 
 
 def _resume_all(folder: Path) -> None:
