@@ -48,10 +48,10 @@ class Tricks:
         def shows_void(follow: int, card: Face) -> bool:
             return follow < len(suits.letters) and rules.breaks_suit(follow, card)
 
-        # [best, trump, card]; NO_CARD is negative, and so indexes the last block.
-        self._overtakes = np.array(
+        self.takes_lead = np.array(
             [[[rules.overtakes(t, b, c) for c in faces] for t in states] for b in (*faces, None)]
         )
+        """[best, trump, card] the table behind `overtakes`. NO_CARD indexes its last block."""
         self.follow_after = np.array([[follow_after(f, card) for card in faces] for f in states])
         """[follow, card] the suit to follow once the card is played."""
         self.follows = np.array([[card.suit == f for card in faces] for f in states])
@@ -61,7 +61,7 @@ class Tricks:
 
     def overtakes(self, trump: Ints, best: Ints, cards: Ints) -> Bools:
         """Whether each card takes the trick from `best`, for int64 arrays that broadcast."""
-        return self._overtakes.take((best * self._states + trump) * self._cards + cards)
+        return self.takes_lead.take((best * self._states + trump) * self._cards + cards)
 
     def playable(self, held: Bools, follow: Ints) -> Bools:
         """[row, card] the `held` cards that may be played when `[row]` `follow` is to follow."""

@@ -8,9 +8,11 @@ from typing import cast
 
 import numpy as np
 
-from wizard_agents.bots.heuristic import HeuristicBot, moments
-from wizard_agents.bots.odds import wins_later, wins_now
-from wizard_agents.counting.base import where
+from wizard_agents.bots.heuristic import HeuristicBot
+from wizard_agents.bots.odds import HeuristicParams, expected_points, overbid, wins_later, wins_now
+from wizard_agents.compiling import compiled
+from wizard_agents.counting.arrays import pick, where
+from wizard_agents.counting.base import Counts
 from wizard_agents.counting.specials import STAND_IN, SpecialCount
 from wizard_env import NO_SEAT, View
 from wizard_env.cards import BID, JESTER, SHIFT, TAKE, TRUMP
@@ -44,22 +46,23 @@ class AnniversaryBot(HeuristicBot):
     def _expected_points(self, count: SpecialCount, rows: Ints, actions: Ints) -> Floats:
         """[choice] expected points."""
         view, phase, in_trick = count.view, count.view.phase[rows], count.in_trick[rows]
-        tricks = count.left - count.in_trick
+        base, tricks = count.stand_ins, count.left - count.in_trick
         held_rows, held = where(view.hand > 0)
         outlook = self._by_special_card(count, held_rows, held, tricks)
-        hand = self._total(view, held_rows, held, outlook)  # [moment, follows or leads, table]
+        hand = _total(view, held_rows, held, outlook)  # [moment, follows or leads, table]
         moved = (actions < CARDS) * np.where(phase == TAKE, 1, -1)
         hand = hand[..., rows] + moved * self._by_special_card(count, rows, actions, tricks)
 
         shift = (actions == BID_UP).astype(np.int64) - (actions == BID_DOWN)
-        bid = np.where(phase == BID, actions - FIRST_BID, count.bids[rows, 0] + shift)
+        bid = np.where(phase == BID, actions - FIRST_BID, base["bids"][rows, 0] + shift)
         needs = bid - view.tricks[rows, view.seat[rows]]
         plan = np.where(
             view.phase == BID,
             hand[:2, 0, np.searchsorted(rows, count.tables)].mean(0),
-            count.needs[:, 0],
+            base["needs"][:, 0],
         )
-        hand[1] -= self.params.read_bids * self._overbid(count, plan)[rows] * (tricks[rows] > 1)
+        overbids = _overbids(base, plan)
+        hand[1] -= self.params.read_bids * overbids[rows] * (tricks[rows] > 1)
 
         owes = count.owes_shift[rows, 0] & (phase != SHIFT)
         first = np.where(phase == BID, (view.dealer[rows] + 1) % count.players, view.winner[rows])
@@ -80,27 +83,77 @@ class AnniversaryBot(HeuristicBot):
     def _by_special_card(
         self, count: SpecialCount, rows: Ints, cards: Ints, tricks: Ints
     ) -> Floats:
-        """[moment, follows or leads next, card] `_by_card` for cards that may be special."""
+        """[moment, follows or leads next, card] what each card adds to its hand's moments."""
         weak, strong = count.meanings(rows, cards)
         ducking = np.where(weak == strong, STAND_IN[weak], JESTER)
-        low = wins_later(count, rows, ducking, tricks, self.params)[0]
-        high = wins_later(count, rows, STAND_IN[strong], tricks, self.params)[1]
-        return moments(low, high)
+        base = count.stand_ins
+        low = _win_later(base, rows, ducking, tricks, self.params)[:, 0]
+        high = _win_later(base, rows, STAND_IN[strong], tricks, self.params)[:, 1]
+        return np.stack([low, high, low * (1 - low), high * (1 - high)])
 
     def _on_top(self, count: SpecialCount, rows: Ints, meanings: Ints) -> Floats:
         """The chance that each meaning ends on top of this trick."""
         sure = (meanings == DRAGON) | (meanings == FAIRY) & count.trick_has(DRAGON)[rows]
         sure |= count.position[rows] == count.players - 1
-        probs = np.where(sure, 1, wins_now(count, rows, STAND_IN[meanings], self.params))
-        return probs * count.ahead(rows, meanings)
+        probs = _win_now(count.stand_ins, rows, STAND_IN[meanings], self.params)
+        return np.where(sure, 1, probs) * count.ahead(rows, meanings)
 
     def _winner_needs(self, count: SpecialCount) -> Bools:
         """[table] whether the seat that is winning this trick still needs tricks."""
-        winner = count.winner
-        ahead = (winner - count.view.seat) % count.players
-        return (winner != NO_SEAT) & (count.needs[count.tables, ahead] > 0)
+        base = count.stand_ins
+        return (base["winner"] != NO_SEAT) & (base["needs"][count.tables, base["winner"]] > 0)
 
     def _shifted(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints, owes: Bools) -> Floats:
-        """`_points`, after the better move of the bid where the seat `owes` one to the Cloud."""
+        """The points, after the better move of the bid where the seat `owes` one to the Cloud."""
         up, down = owes.astype(np.int64), np.where(bid > 0, -1, 1) * owes
-        return np.maximum(*(self._points(hand, bid + by, needs + by, tricks) for by in (up, down)))
+        hands = np.ascontiguousarray(hand.T)
+        return np.maximum(
+            *(_points(hands, bid + by, needs + by, tricks, self.params) for by in (up, down))
+        )
+
+
+def _total(view: View, rows: Ints, cards: Ints, by_card: Floats) -> Floats:
+    """[..., card] -> [..., table] sums over each hand."""
+    weighted = (by_card * pick(view.hand, rows, cards)).reshape(8, len(cards))
+    sums = [np.bincount(rows, weights, len(view)) for weights in weighted]
+    return np.reshape(sums, (*by_card.shape[:-1], len(view))).astype(np.float64)
+
+
+# The loops below apply the base game's estimates to arrays.
+
+
+@compiled
+def _win_now(counts: Counts, rows: Ints, cards: Ints, params: HeuristicParams) -> Floats:
+    probs = np.empty(len(rows))
+    for at in range(len(rows)):
+        probs[at] = wins_now(counts[rows[at]], cards[at], params)
+    return probs
+
+
+@compiled
+def _win_later(
+    counts: Counts, rows: Ints, cards: Ints, tricks: Ints, params: HeuristicParams
+) -> Floats:
+    """[follows or leads next, low or high, card]"""
+    probs = np.empty((4, len(rows)))
+    for at in range(len(rows)):
+        found = wins_later(counts[rows[at]], cards[at], tricks[rows[at]], params)
+        for case in range(4):
+            probs[case, at] = found[case]
+    return probs.reshape(2, 2, len(rows))
+
+
+@compiled
+def _overbids(counts: Counts, mine: Floats) -> Floats:
+    tricks = np.empty(len(counts))
+    for table in range(len(counts)):
+        tricks[table] = overbid(counts[table], mine[table])
+    return tricks
+
+
+@compiled
+def _points(hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams) -> Floats:
+    points = np.empty(len(hands))
+    for at in range(len(hands)):
+        points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params)
+    return points

@@ -5,9 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from wizard_agents.agent import Chooser
-from wizard_agents.counting.base import Ranks
 from wizard_env import NO_SUIT, Phase, Rules, View, games
-from wizard_env.cards import FIRST_BID, FIRST_TRUMP
+from wizard_env.cards import FIRST_BID, FIRST_TRUMP, WIZARD
 from wizard_env.rules import require_game
 from wizard_env.support.arrays import Floats, Ints
 
@@ -37,7 +36,7 @@ class Bot(Chooser):
 
     def name_trump(self, view: View, noise: Floats) -> Ints:
         """[table] suits; by default the longest."""
-        return Ranks(view.hand).length[:, :NO_SUIT].argmax(1)
+        return view.hand[:, :WIZARD].reshape(len(view), NO_SUIT, -1).sum(2).argmax(1)
 
     @abstractmethod
     def bid(self, view: View, noise: Floats) -> Ints:

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 
 from wizard_agents.agent import Chooser
-from wizard_agents.counting.base import where
+from wizard_agents.counting.arrays import where
 from wizard_agents.counting.seals import SealCount
 from wizard_env import View
 from wizard_env.cards import BID, PLAY, RETURN

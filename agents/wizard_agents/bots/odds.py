@@ -1,18 +1,34 @@
-"""The `heuristic` bot's estimates: how likely a card is to take this trick, or a later one."""
+"""The `heuristic` bot's estimates: how likely a card is to take a trick, and what that is worth.
 
-from dataclasses import dataclass
+Each card has a `low` probability of taking a later trick if the bot tries to lose with it, and a
+`high` one if it tries to win. Their sums are the fewest and the most tricks that the hand can be
+steered to, and a bid between them can be met. All of these functions run in compiled loops.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from wizard_agents.counting.base import Count, pick
-from wizard_env import NO_SUIT
-from wizard_env.cards import CARDS, JESTER, SUIT_OF, SUITS, WIZARD
-from wizard_env.games.base.tricks import FOLLOW_AFTER, overtakes
-from wizard_env.support.arrays import Floats, Ints
+from wizard_agents.counting.base import (
+    Count,
+    above,
+    below,
+    later_seats,
+    size,
+    suit_to_follow,
+    takes_lead,
+)
+from wizard_env import NO_BID, NO_SUIT
+from wizard_env.cards import JESTER, MAX_HAND, SUIT_OF, WIZARD
+from wizard_env.games.base.scoring import points
+from wizard_env.support.arrays import Floats
+
+_BIDS = np.arange(2 * MAX_HAND)  # The Cloud can raise a bid above the hand size.
+_POINTS_IF_MADE, _POINTS_A_TRICK_OFF = points(_BIDS, _BIDS), int(points(_BIDS[1], _BIDS[0]))
 
 
-@dataclass(frozen=True)
-class HeuristicParams:
+class HeuristicParams(NamedTuple):
     """The constants of the `heuristic` bot. Changing one changes its play, so it needs a new name.
 
     To *duck* is to try to lose a trick, and to *ruff* is to trump a trick of another suit. A
@@ -49,90 +65,134 @@ class HeuristicParams:
     shorten: float = 5.3  # for playing from a short side suit
 
 
-def wins_now(count: Count, rows: Ints, cards: Ints, params: HeuristicParams) -> Floats:
-    """The chance that each card, played now at its table, takes the trick."""
-    left, needs = np.maximum(count.left, 1)[:, None], count.needs[:, 1:]
-    keen = np.select(
-        [needs > 0, needs == 0], [params.eager_short, params.eager_done], params.eager_over
-    )
-    keen = np.where(count.has_bid[:, 1:], keen, params.eager_over)
-    urgency = np.clip(needs / left, 1 / left**2, 1)  # The last card is forced.
-    eager = (keen + (1 - keen) * urgency)[rows]  # [card, other]
-    spends = params.eager_wizard * keen + (1 - params.eager_wizard * keen) * urgency
+def wins_now(count: Count, card: int, params: HeuristicParams) -> float:
+    """The probability that the card, played now, takes the trick."""
+    if card == JESTER or not takes_lead(count, card):
+        return 0.0
+    if card == WIZARD:
+        return 1.0
+    suit, trump, follow = SUIT_OF[card], count.trump, suit_to_follow(count, card)
+    # These are the probabilities that an opponent holds a higher card of the suit and so on,
+    # unless it is known to lack that suit.
+    lacks = 1 - min(count.left / count.pool, 0.999)
+    has_higher = 1 - lacks ** above(count.unseen[suit], card)
+    has_lower = 1 - lacks ** below(count.unseen[suit], card)
+    can_follow = 1 - lacks ** size(count.unseen[follow])
+    can_ruff = (1 - lacks ** size(count.unseen[trump])) * (suit != trump)
+    has_wizard = 1 - lacks**count.unseen_wizards
 
-    # [table] the probability that a given opponent does not hold a given unseen card
-    lacks = 1 - np.minimum(count.left / count.pool, 0.999)
-    no_wizard = 1 - spends * (1 - lacks ** count.unseen[:, WIZARD])[:, None]
+    left, survives = max(count.left, 1), 1.0
+    for seat in later_seats(count):
+        needs, keen = count.needs[seat], params.eager_over
+        if count.bids[seat] != NO_BID and needs >= 0:
+            keen = params.eager_short if needs else params.eager_done
+        urgency = max(1 / (left * left), min(needs / left, 1.0))  # The last card is forced.
+        eager = keen + (1 - keen) * urgency
+        spends = params.eager_wizard * keen + (1 - params.eager_wizard * keen) * urgency
 
-    def holds(suit: Ints, copies: Ints) -> Floats:
-        """[card, other] the chance of holding any of `copies` unseen cards of `suit`."""
-        return ~count.voids[rows, :, suit] * (1 - lacks[rows] ** copies)[:, None]
-
-    suit, trump = SUIT_OF[cards], count.trump[rows]
-    follow = np.minimum(FOLLOW_AFTER.take(count.follow[rows] * CARDS + cards), NO_SUIT)
-    above, below = count.unseen_ranks.around(rows, cards)
-    higher, lower = holds(suit, above), holds(suit, below)
-    free = 1 - holds(follow, pick(count.unseen_ranks.length, rows, follow))
-    trumps = holds(trump, pick(count.unseen_ranks.length, rows, trump) * (suit != trump))
-    beaten = np.where(
-        (suit == follow)[:, None],
-        higher * (eager + (1 - eager) * (1 - lower)) + free * trumps * eager,
-        free * higher * eager,
-    )
-    survives = np.where(count.behind[rows], (1 - beaten) * no_wizard[rows], 1).prod(1)
-    survives = np.select([cards == WIZARD, cards == JESTER], [1, 0], survives)
-    return survives * overtakes(count.view.trump[rows], count.best[rows], cards)
+        in_suit = not count.voids[seat, suit]
+        free = 1 - (not count.voids[seat, follow]) * can_follow
+        if suit == follow:
+            beaten = in_suit * has_higher * (eager + (1 - eager) * (1 - in_suit * has_lower))
+            beaten += free * ((not count.voids[seat, trump]) * can_ruff) * eager
+        else:
+            beaten = free * (in_suit * has_higher) * eager
+        survives *= (1 - beaten) * (1 - spends * has_wizard)
+    return survives
 
 
 def wins_later(
-    count: Count, rows: Ints, cards: Ints, tricks: Ints, params: HeuristicParams
-) -> tuple[Floats, Floats]:
-    """Each card's probability of taking one of the next `tricks` tricks.
+    count: Count, card: int, tricks: int, params: HeuristicParams
+) -> tuple[float, float, float, float]:
+    """The card's probability of taking one of the next `tricks` tricks.
 
     Returns:
-        Two `[follows or leads next, card]` arrays: the probabilities if the bot tries to lose with
-        the card, and if it tries to win.
+        The low and the high one if the bot follows to the next trick, and then if it leads.
     """
-    others = count.players - 1
-    tricks = np.maximum(tricks, 1)
-    # [table] the probability that an unseen card is played in those tricks
-    share = np.minimum(others * tricks / count.pool, 0.999)
-    lacks = 1 - share[:, None] / others
-
-    # [table, suit] the chance that a given opponent is out of the suit, and that it has a trump
-    out = np.maximum(lacks**count.unseen_ranks.length, count.voids.mean(1))
-    has_trump = 1 - pick(out, count.tables, count.trump)
-    shortness = (0.5 ** count.own_ranks.length[:, :NO_SUIT]).sum(1)
-
+    others, tricks = count.players - 1, max(tricks, 1)
+    # This is the probability that a given unseen card is played in those tricks.
+    share = min(others * tricks / count.pool, 0.999)
     # With one trick to go nobody has a choice, and each constant gives way to the exact chance.
-    choice = (1 - 1 / tricks)[rows]
-    suit, share, tricks = SUIT_OF[cards], share[rows], tricks[rows]
-    is_trump = suit == count.trump[rows]
-    above, below = count.unseen_ranks.around(rows, cards)
-    own_above, own_below = count.own_ranks.around(rows, cards)
+    choice = 1 - 1 / tricks
+    wizard = share / tricks * (1 - choice * (1 - params.wizard))
+    if card == JESTER:  # It is taken never to win.
+        return 0.0, 0.0, 0.0, 0.0
+    if card == WIZARD:  # It loses only to an earlier one.
+        first = (1 - wizard / 2) ** count.unseen_wizards
+        return first + (1 - first) * choice, first + (1 - first) * choice, 1.0, 1.0
 
-    threat = 1 - choice * is_trump * (1 - params.threat_trump)
-    threat /= 1 + params.guard * own_below + is_trump * choice * params.short_suit * shortness[rows]
-    void = 1 - (1 - pick(out, rows, suit)) / (1 + params.depth * (own_above + above * choice))
-    ruffed = ~is_trump * void * has_trump[rows]
-    wizard, wizards = (
-        share / tricks * (1 - choice * (1 - params.wizard)),
-        count.unseen[rows, WIZARD],
-    )
-    safe = (1 - ruffed) ** others * (1 - wizard) ** wizards * (1 - share * threat) ** above
+    suit = SUIT_OF[card]
+    higher, lower = above(count.unseen[suit], card), below(count.unseen[suit], card)
+    own_higher, own_lower = above(count.own[suit], card), below(count.own[suit], card)
+    if suit == count.trump:
+        shortness = 0.0
+        for other in range(NO_SUIT):
+            shortness += 1 / (1 << size(count.own[other]))
+        threat = 1 - choice * (1 - params.threat_trump)
+        threat /= 1 + params.guard * own_lower + choice * params.short_suit * shortness
+        ruffed, stuck, follows, leads = 0.0, 1.0, 1.0, 1.0
+    else:
+        threat, lacks = 1 / (1 + params.guard * own_lower), 1 - share / others
+        rounds = 1 + params.depth * (own_higher + higher * choice)
+        ruffed = (1 - _holds(count, suit, lacks) / rounds) * _holds(count, count.trump, lacks)
+        stuck = 1 - choice * (1 - params.stuck)
+        # These are the probabilities that the suit is led in time.
+        follows = 1 - (1 - 1 / NO_SUIT) * math.exp(-params.reach_follow * (tricks - 1))
+        leads = follows + (1 - follows) / (1 + params.reach_lead * (tricks - 1))
+    safe = (1 - ruffed) ** others * (1 - wizard) ** count.unseen_wizards
+    safe *= (1 - share * threat) ** higher
+    follows, leads = follows * safe, leads * safe
 
-    follows = 1 - (1 - 1 / len(SUITS)) * np.exp(-params.reach_follow * (tricks - 1))
-    leads = follows + (1 - follows) / (1 + params.reach_lead * (tricks - 1))
-    high = np.where(is_trump, 1, np.stack([follows, leads])) * safe
-
-    stuck = 1 - choice * ~is_trump * (1 - params.stuck)
-    height = ((below + 0.5) / (above + below + 1)) ** others
-    escapes = params.escape * own_below + params.escape_jester * count.hand[rows, JESTER] * choice
-    low = (high * stuck + (1 - high) * choice * height * params.stuck_high) * np.exp(-escapes)
+    height = ((lower + 0.5) / (higher + lower + 1)) ** others
+    stays = math.exp(-(params.escape * own_lower + params.escape_jester * count.jesters * choice))
     # A low card rarely wins by accident, because the others have no lower card to duck with.
-    low *= 1 - choice * (1 - share) ** below * (above > 0)
+    by_accident = 1 - choice * (1 - share) ** lower * (higher > 0)
+    low_follows = (follows * stuck + (1 - follows) * choice * height * params.stuck_high) * stays
+    low_leads = (leads * stuck + (1 - leads) * choice * height * params.stuck_high) * stays
+    return low_follows * by_accident, follows, low_leads * by_accident, leads
 
-    # A Wizard loses only to an earlier one, and a Jester is taken never to win.
-    first = np.stack([(1 - wizard / 2) ** wizards, np.ones(len(cards))])
-    special = (first + (1 - first) * choice) * (cards == WIZARD)
-    return np.where(cards < WIZARD, low, special), np.where(cards < WIZARD, high, special)
+
+def _holds(count: Count, suit: int, lacks: float) -> float:
+    """The probability that an opponent has the suit, if it `lacks` each card with that one."""
+    void = 0
+    for seat in range(1, count.players):
+        void += count.voids[seat, suit]
+    return 1 - max(lacks ** size(count.unseen[suit]), void / (count.players - 1))
+
+
+def overbid(count: Count, mine: float) -> float:
+    """How many more tricks the others want than are left if this seat takes `mine`.
+
+    A seat whose bid is not known is taken to want an even share.
+    """
+    needed = known = 0
+    for seat in range(1, count.players):
+        needed += max(count.needs[seat], 0)
+        known += count.bids[seat] != NO_BID
+    return needed - known * ((count.left - mine) / (count.players - 1))
+
+
+def expected_points(
+    hand: Floats | tuple[float, ...], bid: int, needs: int, tricks: int, params: HeuristicParams
+) -> float:
+    """The points expected of a hand that `needs` some of `tricks` more.
+
+    `hand` holds its *moments*: the sums of its cards' low and high probabilities, and the sums of
+    the Bernoulli variances of each.
+    """
+    slack = params.slack * math.sqrt(max(tricks - 1, 0))
+    low_scale = params.spread * math.sqrt(max(hand[2], 0.0) + params.spread_floor)
+    high_scale = params.spread * math.sqrt(max(hand[3], 0.0) + params.spread_floor)
+    # The tails are logistic: the chance of being forced over, and of falling short.
+    over = _softplus((hand[0] - slack - max(needs, 0) - 0.5) / low_scale)
+    short = 0.0
+    if needs > 0:
+        short = _softplus((min(needs, tricks) - 0.5 - (hand[1] + slack)) / high_scale)
+    made = math.exp(-over - short) if 0 <= needs <= tricks else 0.0
+    miss = (1 - made) / 2 + over * low_scale + short * high_scale
+    miss += max(-needs, 0) + max(needs - tricks, 0)
+    return made * _POINTS_IF_MADE[max(bid, 0)] + miss * _POINTS_A_TRICK_OFF
+
+
+def _softplus(x: float) -> float:
+    return max(x, 0.0) + math.log1p(math.exp(-abs(x)))

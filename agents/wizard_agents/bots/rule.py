@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from wizard_agents.bots.base import Bot, nearest_bid
-from wizard_agents.counting.base import pick, where
+from wizard_agents.counting.arrays import pick, where
 from wizard_env import NO_CARD, NO_SUIT, Rules, View
 from wizard_env.cards import CARDS
 from wizard_env.games.base.tricks import overtakes

@@ -1,115 +1,137 @@
-"""Card counting in the base game. Features use it, so a changed value needs a new encoder."""
+"""Card counting in the base game. Features use it, so a changed value needs a new encoder.
 
-from functools import cached_property
+A *count* is what one seat can work out from its view. Compiled loops read one count at a time, as
+in `count.left`. Array code reads a field of all tables at once, as in `counts["left"]`.
+"""
+
+from functools import cache
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from wizard_agents.compiling import compiled
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, View
-from wizard_env.cards import CARDS, RANK_OF, RANKS, SUIT_OF, SUITS, WIZARD
-from wizard_env.games.base.tricks import overtakes
-from wizard_env.support.arrays import Bools, Floats, Ints
+from wizard_env.cards import BID, CARDS, JESTER, MAX_PLAYERS, RANK_OF, RANKS, SUIT_OF, WIZARD
+from wizard_env.engine.layout import Layout
+from wizard_env.engine.state import BIDS, SCORE_HIGH, SCORE_LOW, TRICKS, VOIDS
+from wizard_env.games.base.tricks import FOLLOW_AFTER, TAKES_LEAD, overtakes
+from wizard_env.support.arrays import Array, Floats, Ints
 
-NUMBERS = WIZARD  # the number cards come first
-# [card] bits for the higher and the lower ranks; none for Wizards and Jesters
+_SUITS = NO_SUIT + 1  # An axis of suits ends with NO_SUIT, of which no cards exist.
+
+# Seats are numbered clockwise from the observer, which is seat 0. A set of ranks has bit r - 1 set
+# for the rank r.
+COUNT = np.dtype(
+    [
+        ("players", int),
+        ("phase", int),
+        ("round", int),
+        ("hand_size", int),
+        ("left", int),  # the tricks to go, this one included
+        ("position", int),  # the cards in this trick so far
+        ("dealer", int),
+        ("trump", int),  # NO_SUIT while it is not named
+        ("follow", int),  # the suit to follow, NO_SUIT after a Wizard, or UNDECIDED
+        ("best", int),  # the card that is winning this trick, or NO_CARD
+        ("winner", int),  # the seat that played it, or NO_SEAT
+        ("own", int, (_SUITS,)),  # [suit] the set of ranks that the observer holds
+        ("wizards", int),
+        ("jesters", int),
+        ("unseen", int, (_SUITS,)),  # [suit] the set of ranks in other hands or undealt
+        ("unseen_wizards", int),
+        ("unseen_jesters", int),
+        ("pool", int),  # the number of cards in other hands or undealt, and at least 1
+        ("dealt_share", float),  # the probability that such a card is in a hand
+        ("bids", int, (MAX_PLAYERS,)),  # [seat] NO_BID if it is not made or is hidden
+        ("needs", int, (MAX_PLAYERS,)),  # [seat] the bid less the tricks taken; 0 without a bid
+        ("scores", int, (MAX_PLAYERS,)),  # [seat]
+        ("voids", np.int8, (MAX_PLAYERS, _SUITS)),  # [seat, suit] whether it is known to lack it
+        ("blind", bool),  # whether clairvoyance hides the one card that the observer bids on
+        ("blind_win_prob", float),  # the probability that this card takes the trick
+    ],
+    align=True,
+)
+Count: TypeAlias = Any  # one record of `COUNT`
+Counts: TypeAlias = Array  # [table] such records
+
+_SIZE_OF_SET = np.bitwise_count(np.arange(1 << RANKS)).astype(np.int8)
+# [card] the sets of the higher and of the lower ranks, which are empty for Wizards and Jesters
 _ABOVE = np.where(RANK_OF > 0, (1 << RANKS) - (1 << RANK_OF), 0)
 _BELOW = (1 << np.maximum(RANK_OF - 1, 0)) - 1
 
 
-class Ranks:
-    """Some number cards at each table, as a set of ranks for each suit."""
+def count_cards(view: View, hand: Ints | None = None, unseen: Ints | None = None) -> Counts:
+    """The count of each table.
 
-    def __init__(self, counts: Ints) -> None:
-        flags = np.zeros((len(counts), 64), np.int8)
-        flags[:, :NUMBERS] = counts[:, :NUMBERS]
-        packed = np.packbits(flags.view(np.bool_), bitorder="little").view("<i8")
-        # [table, suit]; the last column, for NO_SUIT, is empty
-        self.bits = (packed[:, None] >> RANKS * np.arange(len(SUITS) + 1)) & ((1 << RANKS) - 1)
-        self.length = np.bitwise_count(self.bits).astype(np.int64)  # [table, suit]
-
-    def around(self, rows: Ints, cards: Ints) -> tuple[Ints, Ints]:
-        """How many of the set are above and below each card, in its suit."""
-        bits = pick(self.bits, rows, SUIT_OF[cards])
-        higher, lower = np.bitwise_count([bits & _ABOVE[cards], bits & _BELOW[cards]])
-        return higher.astype(np.int64), lower.astype(np.int64)
-
-
-class Seats:
-    """The seats in the order of one observer. An `other` axis runs clockwise from its left."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self.players = players = view.rules.players
-        self.tables = np.arange(len(view))
-        tricks_over, self.position = np.divmod(view.plays, players)  # [table] cards in this trick
-        self.left = view.hand_size - tricks_over  # [table] tricks to go, this one included
-        self.seats = (view.seat[:, None] + np.arange(players)) % players  # [table, me and others]
-
-    def clockwise(self, by_seat: Ints) -> Ints:
-        """Reorders `[table, seat, ...]` to `[table, me and others, ...]`, the observer first."""
-        flat = by_seat.reshape(-1, *by_seat.shape[2:])
-        return flat.take(self.tables[:, None] * self.players + self.seats, axis=0)
-
-    @cached_property
-    def behind(self) -> Bools:
-        """[table, other] whether the opponent has yet to play to this trick."""
-        return np.arange(1, self.players) < self.players - self.position[:, None]
-
-
-class Count(Seats):
-    """What a seat can work out from its view: the cards still out, and the tricks that all need.
-
-    Read `hand`, `unseen`, `best`, `winner` and `follow` here and not from `view`. A game with
-    special cards overrides them with base cards that stand in for its own.
+    A game with special cards gives `hand` and `unseen`, the `[table, base card]` copies of the
+    cards that stand in for its own.
     """
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self.own_ranks, self.unseen_ranks = Ranks(self.hand), Ranks(self.unseen)
-        self.trump = np.minimum(view.trump, NO_SUIT)  # [table]
-        undealt = view.rules.deck_size - self.players * view.hand_size - (view.turned != NO_CARD)
-        in_hands = (self.players - 1) * self.left - self.position
-        self.pool = np.maximum(in_hands + undealt, 1)  # [table] cards in other hands or undealt
-        self.dealt_share = in_hands / self.pool  # [table] the chance that such a card is in a hand
-
-        self.bids = self.clockwise(view.bids)  # [table, me and others]
-        self.has_bid = self.bids != NO_BID
-        # [table, me and others] the bid less the tricks taken, and 0 where no bid is known
-        self.needs = (self.bids - self.clockwise(view.tricks)) * self.has_bid
-
-    @cached_property
-    def hand(self) -> Ints:
-        """[table, base card] the copies that the seat holds."""
-        return self.view.hand
-
-    @cached_property
-    def unseen(self) -> Ints:
-        """[table, base card] the copies that are in other hands or undealt."""
-        return self.view.unseen
-
-    @cached_property
-    def best(self) -> Ints:
-        """[table] the base card that is winning this trick, or NO_CARD."""
-        return self.view.best
-
-    @cached_property
-    def winner(self) -> Ints:
-        """[table] the seat that played `best`, or NO_SEAT."""
-        return self.view.winner
-
-    @cached_property
-    def follow(self) -> Ints:
-        """[table] the suit to follow, NO_SUIT after a Wizard, or UNDECIDED."""
-        return self.view.follow
-
-    @cached_property
-    def voids(self) -> Bools:
-        """[table, other, suit] whether it is known to lack the suit. All lack NO_SUIT."""
-        voids = np.ones((len(self.view), self.players - 1, len(SUITS) + 1), np.bool_)
-        voids[..., :NO_SUIT] = self.clockwise(self.view.voids)[:, 1:]
-        return voids
+    counts = np.zeros(len(view), COUNT)
+    seen = np.ascontiguousarray(view.observations).view(_record_of(view.layout)).ravel()
+    hand, unseen = view.hand if hand is None else hand, view.unseen if unseen is None else unseen
+    _count_all(counts, seen, hand, unseen, view.plays, view.rules.deck_size - (view.turned >= 0))
+    if view.rules.clairvoyance:
+        counts["blind"] = blind = (view.phase == BID) & (view.shown != NO_CARD).any(1)
+        counts["blind_win_prob"][blind] = _wins_blind(view.select(blind))
+    return counts
 
 
-def wins_blind(view: View) -> Floats:
+@cache
+def _record_of(layout: Layout) -> np.dtype[Any]:
+    """Reads an observation by name. `places` is its `[seat, column]` bids, tricks and so on."""
+    shapes: dict[str, Any] = dict.fromkeys(("players", "round", "hand_size", "dealer", "winner"), ())
+    shapes |= {name: (layout.fields[name].size,) for name in ("phase", "trump", "follow", "best")}
+    fields = {name: ((np.int8, shape), layout.at[name]) for name, shape in shapes.items()}
+    fields["places"] = (np.int8, (MAX_PLAYERS, layout.slices["bids"].step)), layout.at["bids"]
+    formats, offsets = zip(*fields.values(), strict=True)
+    return np.dtype(
+        {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": layout.size}
+    )
+
+
+@compiled
+def _count_all(
+    counts: Counts, observations: Array, hands: Ints, unseen: Ints, plays: Ints, face_down: Ints
+) -> None:
+    for table in range(len(counts)):
+        count, seen = counts[table], observations[table]
+        count.players, count.round, count.hand_size = seen.players, seen.round, seen.hand_size
+        count.phase, count.dealer, count.winner = _hot(seen.phase), seen.dealer, seen.winner
+        count.trump, count.follow = min(_hot(seen.trump), NO_SUIT), _hot(seen.follow)
+        count.best = _hot(seen.best) + NO_CARD
+        count.left = count.hand_size - plays[table] // count.players
+        count.position = plays[table] % count.players
+
+        for suit in range(NO_SUIT):
+            own = missing = 0
+            for rank in range(RANKS):
+                own |= (hands[table, suit * RANKS + rank] != 0) << rank
+                missing |= (unseen[table, suit * RANKS + rank] != 0) << rank
+            count.own[suit], count.unseen[suit] = own, missing
+        count.wizards, count.jesters = hands[table, WIZARD], hands[table, JESTER]
+        count.unseen_wizards, count.unseen_jesters = unseen[table, WIZARD], unseen[table, JESTER]
+        in_hands = (count.players - 1) * count.left - count.position
+        count.pool = max(in_hands + face_down[table] - count.players * count.hand_size, 1)
+        count.dealt_share = in_hands / count.pool
+
+        for seat in range(count.players):
+            bid, tricks = seen.places[seat, BIDS], seen.places[seat, TRICKS]
+            count.bids[seat], count.needs[seat] = bid, (bid - tricks) * (bid != NO_BID)
+            thousands, tens = seen.places[seat, SCORE_HIGH], seen.places[seat, SCORE_LOW]
+            count.scores[seat] = 1000 * thousands + 10 * tens
+            for suit in range(NO_SUIT):
+                count.voids[seat, suit] = seen.places[seat, VOIDS + suit] != 0
+            count.voids[seat, NO_SUIT] = True
+
+
+def _hot(one_hot: Ints) -> int:
+    index = 0
+    for place in range(len(one_hot)):
+        index += place * one_hot[place]
+    return index
+
+
+def _wins_blind(view: View) -> Floats:
     """[table] the exact chance that the one card that clairvoyance hides takes the trick."""
     players, tables = view.rules.players, np.arange(len(view))
     best = np.full((len(view), CARDS), NO_CARD)  # [table, the card that it may be]
@@ -123,11 +145,37 @@ def wins_blind(view: View) -> Floats:
     return (mine * view.unseen).sum(1) / view.unseen.sum(1)
 
 
-def pick(array: Ints, rows: Ints, columns: Ints) -> Ints:
-    """`array[rows, columns]`, several times as fast."""
-    return array.take(rows * array.shape[1] + columns)
+def size(ranks: Any) -> Any:
+    """How many ranks a set has."""
+    return _SIZE_OF_SET[ranks]
 
 
-def where(mask: Bools) -> tuple[Ints, Ints]:
-    """`mask.nonzero()` for two dimensions, several times as fast."""
-    return np.divmod(np.flatnonzero(mask), mask.shape[1])
+def above(ranks: Any, card: Any) -> Any:
+    """How many ranks of a set are higher than the card's."""
+    return _SIZE_OF_SET[ranks & _ABOVE[card]]
+
+
+def below(ranks: Any, card: Any) -> Any:
+    """How many ranks of a set are lower than the card's."""
+    return _SIZE_OF_SET[ranks & _BELOW[card]]
+
+
+def copies_held(count: Count, card: int) -> int:
+    if card >= WIZARD:
+        return count.wizards if card == WIZARD else count.jesters
+    return count.own[SUIT_OF[card]] >> RANK_OF[card] - 1 & 1
+
+
+def takes_lead(count: Count, card: int) -> bool:
+    """Whether the card beats all that are in the trick so far."""
+    return TAKES_LEAD[count.best, count.trump, card]
+
+
+def suit_to_follow(count: Count, card: int) -> int:
+    """The suit that later seats must follow once the card is played, or NO_SUIT."""
+    return min(FOLLOW_AFTER[count.follow, card], NO_SUIT)
+
+
+def later_seats(count: Count) -> range:
+    """The opponents that have yet to play to this trick."""
+    return range(1, count.players - count.position)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wizard_agents.counting.base import Seats
+from wizard_agents.counting.arrays import Seats
 from wizard_env import UNDECIDED
 from wizard_env.games.extreme.cards import BLACK, RANKS, RED, SUITS
 from wizard_env.games.extreme.tricks import TRICKS, fitting

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from wizard_agents.counting.base import Count
+from wizard_agents.counting.arrays import Seats
+from wizard_agents.counting.base import count_cards
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED
 from wizard_env import cards as base
 from wizard_env.cards import DECLARE, JESTER, PLAY, RANKS, SUITS, WIZARD
@@ -52,35 +53,23 @@ _MEANING_IN_SUIT[JUGGLER], _MEANING_IN_SUIT[CLOUD] = _in_suit(JUGGLER), _in_suit
 _MEANING_IN_SUIT[WEREWOLF] = _MEANING_IN_SUIT[JUGGLER]
 
 
-class SpecialCount(Count):
-    """A `Count` of stand-ins, which the base game's estimates can read. `view` is the real one."""
+class SpecialCount(Seats):
+    """What a seat can work out about special cards.
+
+    Attributes:
+        stand_ins: [table] counts in which base cards stand in, for the base game's estimates.
+        in_trick: [table] whether the decision puts a card into a trick, by playing or declaring it.
+    """
 
     view: AnniversaryView
 
     def __init__(self, view: AnniversaryView) -> None:
         super().__init__(view)
-        # [table] whether the decision puts a card into a trick, by playing or declaring it
         self.in_trick = (view.phase == PLAY) | (view.phase == DECLARE)
-
-    @cached_property
-    def hand(self) -> Ints:
-        return _as_base_cards(self.view.hand)
-
-    @cached_property
-    def unseen(self) -> Ints:
-        return _as_base_cards(self.view.unseen)
-
-    @cached_property
-    def best(self) -> Ints:
-        return np.where(self.in_trick, _STAND_IN_ON_TOP[self.view.best], NO_CARD)
-
-    @cached_property
-    def winner(self) -> Ints:
-        return np.where(self.in_trick, self.view.winner, NO_SEAT)
-
-    @cached_property
-    def follow(self) -> Ints:
-        return np.where(self.in_trick, self.view.follow, UNDECIDED)
+        self.stand_ins = count_cards(view, _as_base_cards(view.hand), _as_base_cards(view.unseen))
+        self.stand_ins["best"] = np.where(self.in_trick, _STAND_IN_ON_TOP[view.best], NO_CARD)
+        self.stand_ins["winner"][~self.in_trick] = NO_SEAT
+        self.stand_ins["follow"][~self.in_trick] = UNDECIDED
 
     @cached_property
     def trick(self) -> Ints:
@@ -114,7 +103,7 @@ class SpecialCount(Count):
         cards = np.where(declaring, last, np.where(actions < CARDS, actions, JESTER))
         cards = np.where(cards == VAMPIRE, view.turned[rows], cards)
 
-        trump, follow = self.trump[rows], self.follow[rows]
+        trump, follow = self.stand_ins["trump"][rows], self.stand_ins["follow"][rows]
         strong = np.where(trump != NO_SUIT, trump, follow % NO_SUIT)
         weak = (strong + 1 + ((strong + 1) % NO_SUIT == follow)) % NO_SUIT
         options = _MEANING_IN_SUIT[
@@ -127,7 +116,7 @@ class SpecialCount(Count):
         """Whether each meaning, played now at its table, would be on top of the trick."""
         trick = self.trick[:, rows]
         trick[self.position[rows], np.arange(len(rows))] = meanings
-        return top_turn(self.trump[rows], trick) == self.position[rows]
+        return top_turn(self.stand_ins["trump"][rows], trick) == self.position[rows]
 
 
 def _as_base_cards(counts: Ints) -> Ints:

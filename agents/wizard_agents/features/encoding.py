@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wizard_agents.counting.base import where
+from wizard_agents.counting.arrays import where
 from wizard_agents.features import canonical_v1
 from wizard_agents.features.layout import Encoder
 from wizard_env import Rules, View, WizardError
@@ -84,8 +84,7 @@ def encode(view: View) -> Features:
         The features of each table and of each of its legal actions.
     """
     rows, actions = where(view.legal)
-    blocks, choices = _encoder(view.rules).encode(view, rows, actions)
-    return Features(np.concatenate(blocks, axis=1, dtype=np.float32), choices, rows, actions)
+    return Features(*_encoder(view.rules).encode(view, rows, actions), rows, actions)
 
 
 def sizes(rules: Rules) -> Sizes:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wizard_agents.counting.base import Seats
+from wizard_agents.counting.arrays import Seats
 from wizard_env import View
 from wizard_env.support.arrays import Array, Floats, Ints
 
@@ -17,9 +17,20 @@ class Fields:
     def __init__(self, /, **widths: int) -> None:
         self.widths = widths
         self.size = sum(widths.values())
+        self.record: np.dtype[Any] = np.dtype(
+            [(name, np.float32, (width,) * (width > 1)) for name, width in widths.items()]
+        )
+        """One row of these features, for compiled loops that write each field by its name."""
 
     def __add__(self, other: "Fields") -> "Fields":
-        return Fields(**self.widths, **other.widths)  # Python refuses a name that comes twice.
+        both = Fields(**self.widths, **other.widths)  # Python refuses a name that comes twice.
+        both.record = np.dtype(self.record.descr + other.record.descr)
+        return both
+
+    def zeros(self, rows: int) -> tuple[Floats, Array]:
+        """`[row, feature]` zeros, and the same memory as `[row]` records."""
+        values = np.zeros((rows, self.size), np.float32)
+        return values, values.view(self.record).ravel()
 
     def slices(self) -> dict[str, slice]:
         """Each field's columns, by its name."""
@@ -53,10 +64,11 @@ class OpponentFields(Fields):
     """The same fields for each of `slots` opponents, named `opponent1_...`, `opponent2_...`.
 
     Opponents to the left fill the slots from the first, and those to the right from the last. So
-    a neighbour has the same slot at a table of any size. Unused slots are zero.
+    a neighbour has the same slot at a table of any size. Unused slots are zero. In a record,
+    the slots are the entries of the field `group`.
     """
 
-    def __init__(self, slots: int, /, **widths: int) -> None:
+    def __init__(self, group: str, slots: int, /, **widths: int) -> None:
         self._slots, self._each = slots, Fields(**widths)
         super().__init__(
             **{
@@ -65,14 +77,20 @@ class OpponentFields(Fields):
                 for name, width in widths.items()
             }
         )
+        self.record = np.dtype([(group, self._each.record, (slots,))])
 
     def by_slot(self, seats: Seats, /, **values: Array | Sequence[Array]) -> Floats:
         """[table, feature] from a `[table, other]` array for each field, or a list of them."""
-        others, slots = seats.players - 1, self._slots
-        used = [*range((others + 1) // 2), *range(slots - others // 2, slots)]
+        slots = self._slots
+        used = [slot_of(seat, seats.players, slots) for seat in range(1, seats.players)]
         out = np.zeros((len(seats.view), slots, self._each.size), np.float32)
         out[:, used] = self._each.columns(**values).swapaxes(0, 1)
         return out.reshape(len(out), -1)
+
+
+def slot_of(seat: int, players: int, slots: int) -> int:
+    """The slot in `OpponentFields` of the opponent that sits `seat` places to the left."""
+    return seat - 1 if seat <= players // 2 else slots - players + seat
 
 
 class Encoder(NamedTuple):
@@ -84,6 +102,6 @@ class Encoder(NamedTuple):
     """The features of one legal action."""
     optional: int
     """How many of the last table features are zero in a single round under the plain rules."""
-    encode: Callable[[View, Ints, Ints], tuple[list[Array], Floats]]
+    encode: Callable[[View, Ints, Ints], tuple[Floats, Floats]]
     """Takes a view, and the `[choice]` tables and numbers of its legal actions. Returns the
-    `[table, feature]` values as blocks to put side by side, and the `[choice, feature]` values."""
+    `[table, feature]` and the `[choice, feature]` values, as float32."""

@@ -12,7 +12,8 @@ import numpy as np
 from wizard_agents.agent import Agent, Chooser
 from wizard_agents.bots.base import BIDS
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.counting.base import Count, where
+from wizard_agents.counting.arrays import where
+from wizard_agents.counting.base import above, count_cards
 from wizard_agents.identity import is_unchanged, name_by_settings, original_name
 from wizard_agents.search.rollouts import Branches, Lookahead, best_few
 from wizard_agents.seating import OPEN
@@ -92,9 +93,9 @@ def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
     rows, cards = where(view.legal[:, :WIZARD])
     order = (-priors[rows, cards]).argsort(kind="stable")
     rows, cards = rows[order], cards[order]
-    above = Count(view).unseen_ranks.around(rows, cards)[0]
+    higher = above(count_cards(view)["unseen"][rows, SUIT_OF[cards]], cards)
     ahead = overtakes(view.trump[rows], view.best[rows], cards)
-    firsts = np.unique([rows, SUIT_OF[cards], above, ahead], axis=1, return_index=True)[1]
+    firsts = np.unique([rows, SUIT_OF[cards], higher, ahead], axis=1, return_index=True)[1]
     priors = priors.copy()
     priors[np.delete(rows, firsts), np.delete(cards, firsts)] = -np.inf
     return priors

@@ -29,4 +29,4 @@ def _breaks_suit(follow: int, card: Face) -> bool:
 
 TRICK_RULES = TrickRules(_overtakes, _sets_suit, _breaks_suit)
 TRICKS = Tricks(TRICK_RULES, SUITS, FACES)
-FOLLOW_AFTER, overtakes = TRICKS.follow_after, TRICKS.overtakes
+FOLLOW_AFTER, TAKES_LEAD, overtakes = TRICKS.follow_after, TRICKS.takes_lead, TRICKS.overtakes

@@ -32,7 +32,7 @@ from wizard_env.games.anniversary.cards import (
 from wizard_env.games.anniversary.options import cloud_at_once
 from wizard_env.games.anniversary.tricks import CARD_OF
 from wizard_env.games.anniversary.view import AnniversaryView
-from wizard_env.support.arrays import Array, Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 
 _IN_PLAY = [card for card in range(DRAGON, CARDS) if card != WEREWOLF]
 _WITH_EFFECTS = DRAGON, FAIRY, BOMB, JUGGLER, CLOUD, WITCH
@@ -69,13 +69,13 @@ _CHOICE = Fields(
 )
 
 
-def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
+def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
     view = cast(AnniversaryView, view)
     count = SpecialCount(view)
     weak, strong = count.meanings(rows, actions)
     calling = (actions >= FIRST_BID) & (actions < FIRST_AS)
     stand_ins = np.where(calling, actions - FIRST_BID + cards.FIRST_BID, STAND_IN[strong])
-    blocks, choices = base.describe(count, rows, stand_ins)
+    base_table, choices = base.describe(count.stand_ins, view.rules, rows, stand_ins)
 
     table = _TABLE.columns(
         special_phase=[view.phase == phase for phase in range(DECLARE, TAKE + 1)],
@@ -93,7 +93,7 @@ def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
         turned_like_wizard=STAND_IN[view.turned] == cards.WIZARD,
     )
     shift = (actions == BID_UP).astype(np.int64) - (actions == BID_DOWN)
-    needs, effect = count.needs[rows, 0] + shift, CARD_OF[strong]
+    needs, effect = count.stand_ins["needs"][rows, 0] + shift, CARD_OF[strong]
     blind = (actions == VAMPIRE) & (view.turned[rows] == WEREWOLF)
     scores = count.in_trick[rows] & ~count.trick_has(BOMB)[rows]
     ahead = [count.ahead(rows, meanings) & scores for meanings in (weak, strong)]
@@ -110,7 +110,7 @@ def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
         shift_leaves_too_many=(shift != 0) & (needs < 0),
         shift_leaves_too_few=(shift != 0) & (needs > count.left[rows]),
     )
-    return [table, *blocks], np.concatenate([choices, more], axis=1)
+    return np.concatenate([table, base_table], axis=1), np.concatenate([choices, more], axis=1)
 
 
 # The base game's optional fields must stay last, so the new table fields come first.

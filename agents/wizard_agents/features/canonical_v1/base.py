@@ -2,36 +2,66 @@
 
 import numpy as np
 
-from wizard_agents.counting.base import Count
+from wizard_agents.compiling import compiled
+from wizard_agents.counting.base import Count, Counts, count_cards, size
 from wizard_agents.features.canonical_v1 import base_choices, base_table
+from wizard_agents.features.canonical_v1.base_choices import describe_choice
+from wizard_agents.features.canonical_v1.base_table import describe_table
 from wizard_agents.features.layout import Encoder
-from wizard_env import NO_SUIT, View
-from wizard_env.cards import (
-    RANKS,
-)
+from wizard_env import NO_SUIT, Rules, View
+from wizard_env.cards import RANKS
 from wizard_env.support.arrays import Array, Floats, Ints
 
 
-def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
-    return describe(Count(view), rows, actions)
+def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
+    return describe(count_cards(view), view.rules, rows, actions)
 
 
-def describe(count: Count, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
-    """`encode` from a count, so that a game with special cards can pass its stand-ins."""
-    # Suits are sorted by these bits: trump, length, the ranks held, and the ranks unseen.
-    holding = (
-        count.own_ranks.length << 2 * RANKS
-        | count.own_ranks.bits << RANKS
-        | count.unseen_ranks.bits
-    )[:, :-1]
-    holding |= (np.arange(NO_SUIT) == count.trump[:, None]).astype(np.int64) << 3 * RANKS
-    suits = (-holding).argsort(1, kind="stable")  # [table, place] the suit there
-    places = np.full((len(count.view), NO_SUIT + 1), NO_SUIT)  # [table, suit] its place
-    places[count.tables[:, None], suits] = np.arange(NO_SUIT)
+def describe(counts: Counts, rules: Rules, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
+    """`encode` from counts, so that a game with special cards can pass its stand-ins."""
+    table, table_records = base_table.FIELDS.zeros(len(counts))
+    choices, choice_records = base_choices.FIELDS.zeros(len(rows))
+    places = np.full(NO_SUIT + 1, NO_SUIT)
+    options = base_table.options_of(rules)
+    _describe_all(counts, options, rows, actions, places, table_records, choice_records)
+    return table, choices
 
-    return base_table.encode(count, suits, places), base_choices.encode(
-        count, places, rows, actions
-    )
+
+@compiled
+def _describe_all(
+    counts: Counts,
+    options: base_table.Options,
+    rows: Ints,
+    actions: Ints,
+    places: Ints,
+    tables: Array,
+    choices: Array,
+) -> None:
+    """Fills the records `tables` and `choices`. `places` is room for each `[suit]`'s place."""
+    choice = 0
+    for table in range(len(counts)):
+        count = counts[table]
+        _sort_suits(count, places)
+        describe_table(count, places, options, tables[table])
+        while choice < len(rows) and rows[choice] == table:
+            describe_choice(count, places, actions[choice], choices[choice])
+            choice += 1
+
+
+def _sort_suits(count: Count, places: Ints) -> None:
+    """A suit's place is the number of suits that come before it."""
+    for suit in range(NO_SUIT):
+        key, before = _sort_key(count, suit), 0
+        for other in range(NO_SUIT):
+            before += _sort_key(count, other) > key
+        places[suit] = before
+
+
+def _sort_key(count: Count, suit: int) -> int:
+    """Its bits are trump, length, the ranks held, the ranks unseen and the suit's own order."""
+    key = (suit == count.trump) << RANKS | size(count.own[suit])
+    key = (key << RANKS | count.own[suit]) << RANKS | count.unseen[suit]
+    return key * NO_SUIT - suit
 
 
 ENCODER = Encoder(base_table.FIELDS, base_choices.FIELDS, base_table.OPTIONAL.size, encode)

@@ -1,20 +1,13 @@
 """The base game's features of one legal action: a card, or a *call*, which is a bid or a suit."""
 
-import numpy as np
+import math
+from typing import Any
 
-from wizard_agents.counting.base import Count, pick
+from wizard_agents.counting.base import Count, above, below, later_seats, suit_to_follow, takes_lead
 from wizard_agents.features.layout import Fields
 from wizard_env import NO_SUIT
-from wizard_env.cards import (
-    CARDS,
-    FIRST_BID,
-    FIRST_TRUMP,
-    JESTER,
-    SUIT_OF,
-    WIZARD,
-)
-from wizard_env.games.base.tricks import FOLLOW_AFTER, overtakes
-from wizard_env.support.arrays import Floats, Ints
+from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, JESTER, SUIT_OF, WIZARD
+from wizard_env.support.arrays import Ints
 
 _CARD = Fields(
     is_wizard=1,
@@ -43,46 +36,38 @@ _CARD = Fields(
 )
 
 
-def _cards(count: Count, places: Ints, rows: Ints, cards: Ints) -> Floats:
-    view, suit = count.view, SUIT_OF[cards]
-    number, trump = suit != NO_SUIT, count.trump[rows]
-    above, below = count.unseen_ranks.around(rows, cards)
-    own_above, own_below = count.own_ranks.around(rows, cards)
-    ahead = overtakes(view.trump[rows], count.best[rows], cards)
-    follow = np.minimum(FOLLOW_AFTER.take(count.follow[rows] * CARDS + cards), NO_SUIT)
+def _card(count: Count, places: Ints, card: int, out: Any) -> None:
+    out.is_wizard, out.is_jester = card == WIZARD, card == JESTER
+    ahead = out.takes_lead = takes_lead(count, card)
+    out.takes_lead_and_needs = ahead * max(-1, min(count.needs[0], 1))
+    suit = SUIT_OF[card]
+    if suit == NO_SUIT:
+        out.lead_holds_prob = ahead and card == WIZARD
+        return
 
-    # [table, other, suit] the seats yet to play that are void in the suit, and that may trump it
-    out = count.voids & count.behind[..., None]
-    may_trump = out & ~count.voids[count.tables, :, count.trump][..., None]
-    wants = count.behind & (count.needs[:, 1:] > 0)
-    lacks = 1 - np.minimum(count.left / count.pool * (count.players - 1 - count.position), 1)[rows]
-    place = pick(places, rows, suit)
-    return _CARD.columns(
-        is_wizard=cards == WIZARD,
-        is_jester=cards == JESTER,
-        is_trump=number & (suit == trump),
-        place=[place == k for k in range(NO_SUIT)],
-        takes_lead=ahead,
-        lead_holds_prob=ahead * (cards != JESTER) * lacks**above,
-        no_lower_card_prob=ahead * number * lacks**below,
-        takes_lead_and_needs=ahead * np.sign(count.needs[rows, 0]),
-        unseen_above=above / 5,
-        none_unseen_above=number & (above == 0),
-        unseen_below=below / 5,
-        none_unseen_below=number & (below == 0),
-        rank_among_unseen=number * (below + 0.5) / (above + below + 1),
-        own_above=own_above / 2,
-        own_highest=number & (own_above == 0),
-        own_below=own_below / 2,
-        own_lowest=number & (own_below == 0),
-        highest_dealt_prob=number * (1 - count.dealt_share[rows].clip(0, 1)) ** above,
-        follows_suit=number & (suit == follow),
-        later_seats_void=number * pick(out.sum(1), rows, follow),
-        later_seats_may_trump=number * pick(may_trump.sum(1), rows, follow),
-        later_seats_want_to_trump=number
-        * pick((may_trump & wants[..., None]).sum(1), rows, follow),
-        unseen_in_suit=(above + below) / 6,
-    )
+    out.is_trump, out.place[places[suit]] = suit == count.trump, 1
+    higher, lower = above(count.unseen[suit], card), below(count.unseen[suit], card)
+    if ahead:
+        # This is the probability that no later seat holds a given unseen card.
+        lacks = 1 - min(count.left / count.pool * (count.players - 1 - count.position), 1.0)
+        out.lead_holds_prob, out.no_lower_card_prob = lacks**higher, lacks**lower
+    out.unseen_above, out.none_unseen_above = higher / 5, higher == 0
+    out.unseen_below, out.none_unseen_below = lower / 5, lower == 0
+    out.rank_among_unseen = (lower + 0.5) / (higher + lower + 1)
+    out.highest_dealt_prob = (1 - max(0.0, min(count.dealt_share, 1.0))) ** higher
+    out.unseen_in_suit = (higher + lower) / 6
+    own_higher, own_lower = above(count.own[suit], card), below(count.own[suit], card)
+    out.own_above, out.own_highest = own_higher / 2, own_higher == 0
+    out.own_below, out.own_lowest = own_lower / 2, own_lower == 0
+
+    follow = suit_to_follow(count, card)
+    out.follows_suit = suit == follow
+    for seat in later_seats(count):
+        if count.voids[seat, follow]:
+            may_trump = not count.voids[seat, count.trump]
+            out.later_seats_void += 1
+            out.later_seats_may_trump += may_trump
+            out.later_seats_want_to_trump += may_trump and count.needs[seat] > 0
 
 
 _CALL = Fields(
@@ -95,34 +80,28 @@ _CALL = Fields(
 )
 
 
-def _calls(count: Count, places: Ints, rows: Ints, actions: Ints) -> Floats:
-    """The actions that are not cards: bids, and naming the trump suit."""
-    is_bid, size = actions < FIRST_TRUMP, count.left[rows]
-    bid = actions - FIRST_BID
+def _bid(count: Count, bid: int, out: Any) -> None:
     # Scores linear in this and its square can give a Gaussian over bids, of any mean and width.
-    surplus = is_bid * (bid - size / count.players) / np.sqrt(1 + size / count.players)
-    even = count.needs.sum(1)[rows] + bid == size
-    place = pick(places, rows, np.where(is_bid, NO_SUIT, actions - FIRST_TRUMP))
-    return _CALL.columns(
-        bid_surplus=surplus,
-        bid_surplus_squared=surplus**2 / 4,
-        small_bid=[is_bid & (bid == tricks) for tricks in range(4)],
-        bids_all=is_bid & (bid == size),
-        evens_the_bids=is_bid & even & (count.view.seat == count.view.dealer)[rows],
-        trump_place=[place == k for k in range(NO_SUIT)],
-    )
+    surplus = (bid - count.left / count.players) / math.sqrt(1 + count.left / count.players)
+    out.bid_surplus, out.bid_surplus_squared = surplus, surplus * surplus / 4
+    if bid < len(out.small_bid):
+        out.small_bid[bid] = 1
+    out.bids_all = bid == count.left
+    if count.dealer == 0:
+        total = bid
+        for seat in range(count.players):
+            total += count.needs[seat]
+        out.evens_the_bids = total == count.left
 
 
 FIELDS = _CARD + _CALL
 
 
-def encode(count: Count, places: Ints, rows: Ints, actions: Ints) -> Floats:
-    """[choice, feature] the values of `FIELDS`. Those of the other kind of action are zero."""
-    choices = np.zeros((len(rows), FIELDS.size), np.float32)
-    (cards,) = (actions < CARDS).nonzero()
-    (calls,) = (actions >= CARDS).nonzero()
-    if cards.size:
-        choices[cards, : _CARD.size] = _cards(count, places, rows[cards], actions[cards])
-    if calls.size:
-        choices[calls, _CARD.size :] = _calls(count, places, rows[calls], actions[calls])
-    return choices
+def describe_choice(count: Count, places: Ints, action: int, out: Any) -> None:
+    """Fills `out`, a record of `FIELDS`. The fields of the other kinds of action stay zero."""
+    if action < CARDS:
+        _card(count, places, action, out)
+    elif action < FIRST_TRUMP:
+        _bid(count, action - FIRST_BID, out)
+    elif action < FIRST_TRUMP + NO_SUIT:  # With special cards, a further action names no trump.
+        out.trump_place[places[action - FIRST_TRUMP]] = 1

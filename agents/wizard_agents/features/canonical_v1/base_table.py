@@ -1,29 +1,30 @@
 """The base game's features of a decision as a whole. Each group of fields precedes its code."""
 
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from wizard_agents.counting.base import Count, pick, where, wins_blind
-from wizard_agents.features.layout import Fields, OpponentFields
-from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, Phase
-from wizard_env.cards import (
-    JESTER,
-    MAX_PLAYERS,
-    RANKS,
-    SUIT_OF,
-    WIZARD,
-)
-from wizard_env.support.arrays import Array, Floats, Ints
+from wizard_agents.counting.base import Count, above, size
+from wizard_agents.features.layout import Fields, OpponentFields, slot_of
+from wizard_env import NO_BID, NO_SUIT, Rules
+from wizard_env.cards import JESTER, MAX_PLAYERS, OVER, PLAY, RANKS, SUIT_OF, WIZARD
+from wizard_env.support.arrays import Ints
+
+_SLOTS = MAX_PLAYERS - 1
 
 _HAND = Fields(hand=NO_SUIT * RANKS)
 
 
-def _hand(count: Count, places: Ints) -> Floats:
-    """[table, place and rank] whether the seat holds the highest, second highest, ... card left."""
-    rows, cards = where(count.hand[:, :WIZARD] > 0)
-    rank = count.unseen_ranks.around(rows, cards)[0] + count.own_ranks.around(rows, cards)[0]
-    plane = np.zeros((len(places), WIZARD), np.float32)
-    plane.ravel()[rows * WIZARD + pick(places, rows, SUIT_OF[cards]) * RANKS + rank] = 1
-    return plane
+def _hand(count: Count, places: Ints, out: Any) -> None:
+    """For each place, whether the seat holds the highest, second highest, ... card left."""
+    for suit in range(NO_SUIT):
+        own, column = count.own[suit], places[suit] * RANKS
+        while own:
+            lowest = own & -own
+            own -= lowest
+            out.hand[column + size(own) + size(count.unseen[suit] & -2 * lowest)] = 1
 
 
 _SUITS = Fields(
@@ -34,17 +35,12 @@ _SUITS = Fields(
 )
 
 
-def _suits(count: Count, suits: Ints) -> list[Array]:
-    """[table, place] the values of each field."""
-    own, unseen = (
-        pick(r.length, count.tables[:, None], suits) for r in (count.own_ranks, count.unseen_ranks)
-    )
-    return _SUITS.blocks(
-        suit_length=own / 3,
-        suit_void=own == 0,
-        suit_unseen=unseen / 6,
-        suit_to_follow=suits == count.follow[:, None],
-    )
+def _suits(count: Count, places: Ints, out: Any) -> None:
+    for suit in range(NO_SUIT):
+        place, length = places[suit], size(count.own[suit])
+        out.suit_length[place], out.suit_void[place] = length / 3, length == 0
+        out.suit_unseen[place] = size(count.unseen[suit]) / 6
+        out.suit_to_follow[place] = suit == count.follow
 
 
 _SITUATION = Fields(
@@ -84,50 +80,47 @@ _SITUATION = Fields(
 )
 
 
-def _situation(count: Count) -> Floats:
-    view, left, needs = count.view, np.maximum(count.left, 1), count.needs[:, 0]
+def _situation(count: Count, out: Any) -> None:
+    players, left = count.players, max(count.left, 1)
+    has_bid, needs = count.bids[0] != NO_BID, count.needs[0]
+    if count.phase < OVER:
+        out.phase[count.phase] = 1
+    out.has_trump, out.players = count.trump != NO_SUIT, players / 2 - 2
+    out.hand_size, out.tricks_left, out.inverse_tricks_left = count.hand_size / 8, left / 8, 1 / left
+    out.dealt_share, out.unseen_cards = count.dealt_share, count.pool / 30
+    for number in range(3):
+        out.last_tricks[number] = left == number + 1
+        out.wizards_held[number] = count.wizards > number
+        out.jesters_held[number] = count.jesters > number
+        out.needs_exactly[number] = has_bid and needs == number
+    out.wizards_unseen, out.no_wizard_unseen = count.unseen_wizards / 2, count.unseen_wizards == 0
+    out.jesters_unseen = count.unseen_jesters / 2
+
+    out.bid, out.tricks_needed = has_bid * count.bids[0] / 4, needs / 3
+    out.share_of_tricks_needed = max(needs, 0) / left
+    out.bid_out_of_reach = needs < 0 or needs > left
+    needed = unknown = 0
+    for seat in range(players):
+        needed += max(count.needs[seat], 0)
+        unknown += count.bids[seat] == NO_BID
     # Seats that have not bid, or whose bid is hidden, count with an even share.
-    wanted = np.maximum(count.needs, 0).sum(1) + (~count.has_bid).sum(1) * left / count.players
-    bid, best_suit = count.has_bid[:, 0], SUIT_OF[count.best]
-    return _SITUATION.columns(
-        phase=[view.phase == phase for phase in (Phase.TRUMP, Phase.BID, Phase.PLAY)],
-        has_trump=count.trump != NO_SUIT,
-        players=np.full(len(view), count.players / 2 - 2),
-        hand_size=view.hand_size / 8,
-        tricks_left=left / 8,
-        inverse_tricks_left=1 / left,
-        last_tricks=[left == cards for cards in (1, 2, 3)],
-        dealt_share=count.dealt_share,
-        wizards_held=[count.hand[:, WIZARD] > copies for copies in range(3)],
-        jesters_held=[count.hand[:, JESTER] > copies for copies in range(3)],
-        wizards_unseen=count.unseen[:, WIZARD] / 2,
-        no_wizard_unseen=count.unseen[:, WIZARD] == 0,
-        jesters_unseen=count.unseen[:, JESTER] / 2,
-        bid=bid * count.bids[:, 0] / 4,
-        tricks_needed=needs / 3,
-        share_of_tricks_needed=np.maximum(needs, 0) / left,
-        bid_out_of_reach=(needs < 0) | (needs > left),
-        needs_exactly=[bid & (needs == tricks) for tricks in range(3)],
-        excess_demand=np.clip(wanted - left, -6, 6) / 2,
-        overbid=wanted > left + 0.5,
-        underbid=wanted < left - 0.5,
-        leads_trick=count.position == 0,
-        ends_trick=count.position == count.players - 1,
-        cards_in_trick=count.position / 3,
-        no_suit_to_follow=count.follow == NO_SUIT,
-        best_is_wizard=count.best == WIZARD,
-        best_is_jester=count.best == JESTER,
-        best_is_trump=(best_suit == count.trump) & (best_suit != NO_SUIT),
-        unseen_above_best=count.unseen_ranks.around(count.tables, count.best)[0] / 5,
-        bidding_position=(view.seat - view.dealer - 1) % count.players / (count.players - 1),
-        is_dealer=view.seat == view.dealer,
-        bids_first=(view.seat - view.dealer) % count.players == 1,
-        unseen_cards=count.pool / 30,
-    )
+    wanted = needed + unknown * left / players
+    out.excess_demand = max(-6.0, min(wanted - left, 6.0)) / 2
+    out.overbid, out.underbid = wanted > left + 0.5, wanted < left - 0.5
+
+    out.leads_trick, out.ends_trick = count.position == 0, count.position == players - 1
+    out.cards_in_trick, out.no_suit_to_follow = count.position / 3, count.follow == NO_SUIT
+    best_suit = SUIT_OF[count.best]
+    out.best_is_wizard, out.best_is_jester = count.best == WIZARD, count.best == JESTER
+    out.best_is_trump = best_suit == count.trump and best_suit != NO_SUIT
+    out.unseen_above_best = above(count.unseen[best_suit], count.best) / 5
+    out.bidding_position = (players - 1 - count.dealer) / (players - 1)
+    out.is_dealer, out.bids_first = count.dealer == 0, count.dealer == players - 1
 
 
 _OPPONENTS = OpponentFields(
-    MAX_PLAYERS - 1,
+    "opponents",
+    _SLOTS,
     present=1,
     has_bid=1,
     bid=1,
@@ -144,30 +137,22 @@ _OPPONENTS = OpponentFields(
 )
 
 
-def _others(count: Count, suits: Ints) -> Floats:
-    view, left = count.view, np.maximum(count.left, 1)[:, None]
-    known, needs = count.has_bid[:, 1:], count.needs[:, 1:]
-    return _OPPONENTS.by_slot(
-        count,
-        present=np.ones_like(known),
-        has_bid=known,
-        bid=known * count.bids[:, 1:] / 4,
-        tricks_needed=needs / 3,
-        share_of_tricks_needed=np.clip(needs / left, 0, 1),
-        bid_out_of_reach=(needs < 0) | (needs > left),
-        needs_none=known & (needs == 0),
-        needs_one=needs == 1,
-        yet_to_play=count.behind & (view.phase == Phase.PLAY)[:, None],
-        is_winning=(count.seats[:, 1:] == count.winner[:, None])
-        & (count.winner != NO_SEAT)[:, None],
-        winning_and_needs=(count.seats[:, 1:] == count.winner[:, None]) * np.clip(needs, -1, 1),
-        yet_to_play_and_needs=count.behind * np.clip(needs, -1, 1),
-        void=[count.voids[count.tables, :, suit] for suit in suits.T],
-    )
+def _opponent(count: Count, places: Ints, seat: int, out: Any) -> None:
+    left, needs, has_bid = max(count.left, 1), count.needs[seat], count.bids[seat] != NO_BID
+    out.present, out.has_bid, out.bid = 1, has_bid, has_bid * count.bids[seat] / 4
+    out.tricks_needed, out.share_of_tricks_needed = needs / 3, max(0.0, min(needs / left, 1.0))
+    out.bid_out_of_reach = needs < 0 or needs > left
+    out.needs_none, out.needs_one = has_bid and needs == 0, needs == 1
+    is_later, sign = seat < count.players - count.position, max(-1, min(needs, 1))
+    out.yet_to_play, out.yet_to_play_and_needs = is_later and count.phase == PLAY, is_later * sign
+    out.is_winning, out.winning_and_needs = seat == count.winner, (seat == count.winner) * sign
+    for suit in range(NO_SUIT):
+        out.void[places[suit]] = count.voids[seat, suit]
 
 
 _STANDINGS = OpponentFields(
-    MAX_PLAYERS - 1,
+    "standings",
+    _SLOTS,
     form=1,  # its total against a typical one at this stage of the game
     lead_over=1,  # how far the seat is ahead of this opponent
     is_rival=1,  # it has the highest total of the opponents
@@ -186,56 +171,60 @@ _GAME = Fields(
 )
 
 
-def _optional(count: Count) -> list[Array]:
-    """The standings, which also tell how well each seat has played, and the rule options."""
-    view, rules = count.view, count.view.rules
-    scores = count.clockwise(view.scores)
-    scored = np.count_nonzero(scores, axis=1) > 0
-    # `par` is the total of a seat that makes two bids in three, and `form` is the distance from it
-    # in rough standard deviations.
-    earlier = np.cumsum([0, *rules.hand_sizes])[view.round - 1]
-    par = 9 * (view.round - 1) + 6.5 * earlier / count.players
-    form = np.clip(scored[:, None] * (scores - par[:, None]) / (40 + 0.3 * par[:, None]), -5, 5)
-    to_go = 1 - earlier / sum(rules.hand_sizes)
-    lead = np.tanh((scores[:, :1] - scores[:, 1:]) / (40 + 120 * np.sqrt(to_go))[:, None])
-    rival = scored[:, None] & (scores[:, 1:] == scores[:, 1:].max(1, keepdims=True))
+class Options(NamedTuple):
+    """What the features need to know of the rules."""
 
-    blind = (view.phase == Phase.BID) & (view.shown.max(1) != NO_CARD)
-    chance = np.zeros(len(view))
-    if blind.any():
-        chance[blind] = wins_blind(view.select(blind))
-    return [
-        _STANDINGS.by_slot(
-            count,
-            form=form[:, 1:],
-            lead_over=lead,
-            is_rival=rival,
-        ),
-        _GAME.columns(
-            form=form[:, 0],
-            mean_opponent_form=form[:, 1:].mean(1),
-            lead_over_rival=lead.min(1),
-            share_of_game_left=scored * to_go,
-            dealer_bid_restricted=np.full(
-                len(view), rules.dealer_bid in ("no_even_sum", "championship")
-            ),
-            bids_not_open=np.full(len(view), rules.bids != "open"),
-            blind=blind,
-            blind_win_prob=chance,
-        ),
-    ]
+    dealt_before: Ints  # [round] the cards that a seat had in earlier rounds, and then in all
+    dealer_bid_restricted: bool
+    bids_not_open: bool
+
+
+@cache
+def options_of(rules: Rules) -> Options:
+    restricted = rules.dealer_bid in ("no_even_sum", "championship")
+    return Options(np.cumsum([0, *rules.hand_sizes]), restricted, rules.bids != "open")
+
+
+def _standings(count: Count, dealt_before: Ints, out: Any) -> None:
+    """The totals, which also tell how well each seat has played. All are zero without totals."""
+    scored, rival = count.scores[0] != 0, count.scores[1]
+    for seat in range(1, count.players):
+        scored, rival = scored or count.scores[seat] != 0, max(rival, count.scores[seat])
+    if not scored:
+        return
+    # `par` is the total of a seat that makes two bids in three.
+    earlier = dealt_before[count.round - 1]
+    par = 9 * (count.round - 1) + 6.5 * earlier / count.players
+    to_go = 1 - earlier / dealt_before[-1]
+    lead_scale, forms = 40 + 120 * math.sqrt(to_go), 0.0
+    for seat in range(1, count.players):
+        standing = out.standings[slot_of(seat, count.players, _SLOTS)]
+        standing.form = form = _form(count.scores[seat], par)
+        standing.lead_over = math.tanh((count.scores[0] - count.scores[seat]) / lead_scale)
+        standing.is_rival = count.scores[seat] == rival
+        forms += form
+    out.form, out.mean_opponent_form = _form(count.scores[0], par), forms / (count.players - 1)
+    out.lead_over_rival = math.tanh((count.scores[0] - rival) / lead_scale)
+    out.share_of_game_left = to_go
+
+
+def _form(score: int, par: float) -> float:
+    """The distance from par, in rough standard deviations."""
+    return max(-5.0, min((score - par) / (40 + 0.3 * par), 5.0))
 
 
 OPTIONAL = _STANDINGS + _GAME
 FIELDS = _HAND + _SUITS + _SITUATION + _OPPONENTS + OPTIONAL
 
 
-def encode(count: Count, suits: Ints, places: Ints) -> list[Array]:
-    """The `[table, feature]` values of `FIELDS`, as blocks in the same order."""
-    return [
-        _hand(count, places),
-        *_suits(count, suits),
-        _situation(count),
-        _others(count, suits),
-        *_optional(count),
-    ]
+def describe_table(count: Count, places: Ints, options: Options, out: Any) -> None:
+    """Fills `out`, a record of `FIELDS` that is all zero. `places` has each `[suit]`'s place."""
+    _hand(count, places, out)
+    _suits(count, places, out)
+    _situation(count, out)
+    for seat in range(1, count.players):
+        _opponent(count, places, seat, out.opponents[slot_of(seat, count.players, _SLOTS)])
+    _standings(count, options.dealt_before, out)
+    out.dealer_bid_restricted = options.dealer_bid_restricted
+    out.bids_not_open = options.bids_not_open
+    out.blind, out.blind_win_prob = count.blind, count.blind_win_prob

@@ -68,6 +68,7 @@ def _suits(count: SealCount, suits: Ints) -> list[Array]:
 
 
 _OPPONENTS = OpponentFields(
+    "opponents",
     MAX_PLAYERS - 1,
     present=1,
     has_predicted=1,
@@ -261,7 +262,7 @@ _TABLE = _HAND + _SUITS + _OPPONENTS + _SITUATION + _OPTIONS
 _CHOICE = _CARD + _CALL
 
 
-def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
+def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
     count = SealCount(cast(ExtremeView, view))
     # Suits are sorted with red, the trump, first; then by length, and then by the ranks held.
     holding = count.own @ (1 << RANKS | 1 << np.arange(RANKS))
@@ -274,7 +275,8 @@ def encode(view: View, rows: Ints, actions: Ints) -> tuple[list[Array], Floats]:
     choices[cards, : _CARD.size] = _cards(count, places, rows[cards], actions[cards])
     choices[calls, _CARD.size :] = _calls(count, places, rows[calls], actions[calls])
     blocks = [_hand(count, places), *_suits(count, suits), _others(count, suits)]
-    return [*blocks, _situation(count), _options(count.view)], choices
+    blocks += [_situation(count), _options(count.view)]
+    return np.concatenate(blocks, axis=1, dtype=np.float32), choices
 
 
 ENCODER = Encoder(_TABLE, _CHOICE, _OPTIONS.size, encode)
