@@ -30,7 +30,8 @@ def nodes(kind, packages=PACKAGES):
 
 
 def is_private(name):
-    return name.startswith("_") and not name.endswith("__")
+    named_tuples = ("_make", "_replace", "_fields", "_asdict")  # public, despite the underscore
+    return name.startswith("_") and not name.endswith("__") and name not in named_tuples
 
 
 def private_names_of(package):

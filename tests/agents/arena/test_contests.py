@@ -221,7 +221,8 @@ def test_misuse_is_named(call, message):
 
 @pytest.mark.parametrize(("key", "value"), [("games", "8"), ("chunk", 0), ("kind", "league")])
 def test_a_manifest_with_a_wrong_setting_is_refused_by_name(tmp_path, key, value):
-    settings = match("rule", "random", rules=SHORT, games=4, out=tmp_path).settings
-    (tmp_path / "results.json").write_text(json.dumps(settings | {key: value}))
+    out = tmp_path / "match"
+    settings = match("rule", "random", rules=SHORT, games=4, out=out).settings
+    (out / "results.json").write_text(json.dumps(settings | {key: value}))
     with pytest.raises(WizardError, match=f"results.json: {key}: "):
-        Results(tmp_path)
+        Results(out)
