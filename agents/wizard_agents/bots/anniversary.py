@@ -152,7 +152,9 @@ def _overbids(counts: Counts, mine: Floats) -> Floats:
 
 
 @compiled
-def _points(hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams) -> Floats:
+def _points(
+    hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams
+) -> Floats:
     points = np.empty(len(hands))
     for at in range(len(hands)):
         points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params)

@@ -79,7 +79,8 @@ def count_cards(view: View, hand: Ints | None = None, unseen: Ints | None = None
 @cache
 def _record_of(layout: Layout) -> np.dtype[Any]:
     """Reads an observation by name. `places` is its `[seat, column]` bids, tricks and so on."""
-    shapes: dict[str, Any] = dict.fromkeys(("players", "round", "hand_size", "dealer", "winner"), ())
+    numbers = "players", "round", "hand_size", "dealer", "winner"
+    shapes: dict[str, Any] = dict.fromkeys(numbers, ())
     shapes |= {name: (layout.fields[name].size,) for name in ("phase", "trump", "follow", "best")}
     fields = {name: ((np.int8, shape), layout.at[name]) for name, shape in shapes.items()}
     fields["places"] = (np.int8, (MAX_PLAYERS, layout.slices["bids"].step)), layout.at["bids"]

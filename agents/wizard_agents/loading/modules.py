@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 
-class Importer(abc.MetaPathFinder, abc.SourceLoader):
+class Importer(abc.MetaPathFinder, abc.SourceLoader):  # type: ignore[misc]
     """Serves `files`, which came from `folder`, to Python's import system.
 
     Args:

@@ -86,7 +86,8 @@ def _situation(count: Count, out: Any) -> None:
     if count.phase < OVER:
         out.phase[count.phase] = 1
     out.has_trump, out.players = count.trump != NO_SUIT, players / 2 - 2
-    out.hand_size, out.tricks_left, out.inverse_tricks_left = count.hand_size / 8, left / 8, 1 / left
+    out.hand_size, out.tricks_left = count.hand_size / 8, left / 8
+    out.inverse_tricks_left = 1 / left
     out.dealt_share, out.unseen_cards = count.dealt_share, count.pool / 30
     for number in range(3):
         out.last_tricks[number] = left == number + 1
