@@ -11,13 +11,9 @@ from contextlib import contextmanager, redirect_stdout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from wizard_env.support.text import printable as printable
+
 _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
-_JOINERS = "\u200c\u200d"  # some scripts and emoji need them
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
 
 
 def command_line(*words: object) -> str:

@@ -1,23 +1,33 @@
-"""Output tables as CSV, Markdown and LaTeX. Whatever an agent is called, its name stays text."""
+"""A report's tables as CSV, Markdown and LaTeX, and its figures as SVG and PDF with their data.
+
+Whatever an agent is called, its name stays text.
+"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.output.terminal import printable
 from wizard_cli.report.failures import attempt
+from wizard_cli.report.layout import Page, Picture
 from wizard_env.support.files import write_whole
+from wizard_train.runs.figures import render
 
-# Every table that a report can have. Other files in the folder are the user's, and are left alone.
-NAMES = (
+Item = TypeVar("Item", OutputTable, Picture)
+
+# Every table and figure that a report can have. Other files are the user's, and are left alone.
+CONTEST_TABLES = (
     *("standings", "pairings", "differences", "head_to_head_margin", "head_to_head_win_share"),
     *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
-    *("bidding_by_bid", "regret", "worst", "evaluation"),
+    *("bidding_by_bid", "regret", "worst"),
 )
+TABLES = (*CONTEST_TABLES, "evaluation")
+FIGURES = ("standings", "accuracy", "bias", "learning")
 
 # pandas' own escaping leaves out <, >, |, [ and *.
 _LATEX = {
@@ -33,19 +43,22 @@ _LATEX = {
 } | {character: f"\\{character}" for character in "&%$#_{}"}
 
 
-def csv(table: OutputTable) -> str:
-    """The numbers in full precision, with the sample in two further columns."""
-
+def _as_csv(numbers: pd.DataFrame) -> str:
     def text(value: object) -> object:
         if not isinstance(value, str):
             return value
         # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
         return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
 
+    return numbers.astype(object).map(text).to_csv(index=False, lineterminator="\n")
+
+
+def csv(table: OutputTable) -> str:
+    """The numbers in full precision, with the sample in two further columns."""
     numbers = table.numbers
     if table.sample:  # CSV has no place for a note
         numbers = numbers.assign(sample_games=table.sample.games, sample_deals=table.sample.deals)
-    return numbers.astype(object).map(text).to_csv(index=False, lineterminator="\n")
+    return _as_csv(numbers)
 
 
 def _escaped(table: OutputTable, escape: Callable[[str], str]) -> pd.DataFrame:
@@ -83,20 +96,37 @@ def latex(table: OutputTable) -> str:
 
 
 FORMATS = {"csv": csv, "md": markdown, "tex": latex}
+FIGURE_FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
+    "svg": lambda picture: picture.svg,
+    "pdf": lambda picture: render(picture.plot.figure, "pdf"),
+    "csv": lambda picture: _as_csv(picture.plot.data),
+}
 
 
-def write_tables(folder: Path, tables: Sequence[OutputTable]) -> list[str]:
-    """Replaces the exports of any earlier report with these, and returns what failed."""
+def write(folder: Path, page: Page) -> list[str]:
+    """Replaces the exports of any earlier report with this page's, and returns what failed."""
+    return [
+        *_replace(folder / "tables", TABLES, page.tables, FORMATS),
+        *_replace(folder / "figures", FIGURES, page.pictures, FIGURE_FORMATS),
+    ]
+
+
+def _replace(
+    folder: Path,
+    names: Sequence[str],
+    items: Sequence[Item],
+    formats: Mapping[str, Callable[[Item], str | bytes]],
+) -> list[str]:
     failures: list[str] = []
     with attempt(f"the folder {folder.name}", failures.append):
         folder.mkdir(exist_ok=True)
     if failures:
         return failures
     # The old files go first, so that neither a failure nor a kill leaves one among the new.
-    for name, suffix in product(NAMES, FORMATS):
+    for name, suffix in product(names, formats):
         with attempt(f"room for a new {folder.name}/{name}.{suffix}", failures.append):
             (folder / f"{name}.{suffix}").unlink(missing_ok=True)
-    for table, (suffix, export) in product(tables, FORMATS.items()):
-        with attempt(f"{folder.name}/{table.name}.{suffix}", failures.append):
-            write_whole(folder / f"{table.name}.{suffix}", export(table))
+    for item, (suffix, export) in product(items, formats.items()):
+        with attempt(f"{folder.name}/{item.name}.{suffix}", failures.append):
+            write_whole(folder / f"{item.name}.{suffix}", export(item))
     return failures

@@ -1,81 +1,25 @@
 """What a report says, and in which order."""
 
-import base64
-import io
 import json
 import math
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 import tomli_w
 from matplotlib import rc_context
-from matplotlib.figure import Figure
 
 from wizard_agents import Agent, advice
 from wizard_agents.arena import Results
 from wizard_cli.output import advice_tables, result_tables
-from wizard_cli.output.output_table import OutputTable
-from wizard_cli.output.terminal import printable
 from wizard_cli.report import plots
-from wizard_cli.report.failures import attempt
+from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
-from wizard_train.runs.curves import STYLE, draw_curves, opponents_in
+from wizard_train.runs.curves import curve_points, draw_curves, opponents_in
+from wizard_train.runs.figures import STYLE
 from wizard_train.runs.folder import Run
 
 _SPLITS = ("hand_size", "position", "trump", "bid")
-
-
-@dataclass
-class Part:
-    """One section of a page."""
-
-    title: str
-    text: list[str] = field(default_factory=list)
-    figures: dict[str, str] = field(default_factory=dict)
-    """The images as data URLs, by their description."""
-    tables: list[OutputTable] = field(default_factory=list)
-    folded: list[OutputTable] = field(default_factory=list)
-    """Tables that stay hidden until the reader clicks their title."""
-    failures: list[str] = field(default_factory=list)
-    """A sentence for each table or figure that could not be made."""
-
-    def attempt(self, what: str) -> AbstractContextManager[None]:
-        """Guards a block: its failure is noted in this part, and the report goes on."""
-        return attempt(what, self.failures.append)
-
-
-@dataclass
-class Page:
-    """A whole report, which ends with the `settings` that its results came from."""
-
-    title: str
-    subtitle: str
-    parts: list[Part]
-    settings: str
-
-    @property
-    def tables(self) -> list[OutputTable]:
-        return [table for part in self.parts for table in (*part.tables, *part.folded)]
-
-    def html(self) -> str:
-        loader = jinja2.FileSystemLoader(Path(__file__).parent)
-        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-        templates.filters |= {"printable": printable}
-        return templates.get_template("page.html").render(page=self)
-
-
-def _inline(figure: Figure) -> str:
-    """The figure as an SVG data URL, so that the page needs no other file."""
-    buffer = io.BytesIO()
-    with rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the tables show what the plot's font lacks
-        figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 @rc_context(STYLE)
@@ -100,8 +44,8 @@ def _standings(results: Results, is_match: bool) -> Part:
     with part.attempt("the verdict"):
         part.text += result_tables.verdict(results)
     with part.attempt("the plot of the standings"):
-        figure = plots.standings(results.standings().reset_index())
-        part.figures["Margins and win shares with 95% intervals"] = _inline(figure)
+        plot = plots.standings(results.standings().reset_index())
+        part.draw("standings", "Margins and win shares with 95% intervals", plot)
     with part.attempt("the standings"):
         part.tables.append(result_tables.standings(results))
     with part.attempt("the pairings"):
@@ -137,12 +81,12 @@ def _bidding(results: Results) -> Part:
     if "hand_size" in split and "bid" in split:
         with part.attempt("the plot of accuracy"):
             names = list(split["bid"]["entrant"].unique())
-            figure = plots.calibration(split["hand_size"], split["bid"], names)
-            part.figures["Accuracy by hand size, and tricks against bids"] = _inline(figure)
+            plot = plots.calibration(split["hand_size"], split["bid"], names)
+            part.draw("accuracy", "Accuracy by hand size, and tricks against bids", plot)
     if biases := {by: table for by, table in split.items() if by != "bid"}:
         with part.attempt("the plot of bias"):
-            figure = plots.bias(biases, list(results.standings().index))
-            part.figures["Bias by hand size, bidding position and trump"] = _inline(figure)
+            plot = plots.bias(biases, list(results.standings().index))
+            part.draw("bias", "Bias by hand size, bidding position and trump", plot)
     return part
 
 
@@ -174,7 +118,8 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
     with part.attempt("the exploiter's gain"):
         part.text += [gain for run in logs if (gain := result_tables.gain(run.manifest()))]
     with part.attempt("the learning curves"):
-        part.figures["Learning curves"] = _inline(draw_curves(list(logs)))
+        plot = plots.Plot(draw_curves(list(logs)), curve_points(list(logs)))
+        part.draw("learning", "Learning curves", plot)
     with part.attempt("the table of evaluations"):
         if lines := [line for run, log in logs.items() for line in _last_evaluations(run, log)]:
             table = pd.DataFrame(lines).set_index(["run", "update", "opponent"])

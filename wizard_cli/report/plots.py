@@ -1,7 +1,8 @@
-"""The figures of a match's or tournament's report."""
+"""The figures of a match's or tournament's report, each with the numbers that it draws."""
 
 from collections.abc import Sequence
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from wizard_agents.arena.stats.tallies import columns_of
 from wizard_cli.output.terminal import printable
+from wizard_train.runs.figures import PaperFigure
 
 MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
 _MARKERS = "os^Dv"
 _LABEL = 40
+
+
+class Plot(NamedTuple):
+    """A figure, and the numbers from which a reader could draw it again."""
+
+    figure: Figure
+    data: pd.DataFrame
 
 
 def _label(name: str) -> str:
@@ -22,9 +32,9 @@ def _label(name: str) -> str:
     return name if len(name) <= _LABEL else f"{name[:15]}...{name[18 - _LABEL :]}"
 
 
-def standings(table: pd.DataFrame) -> Figure:
+def standings(table: pd.DataFrame) -> Plot:
     """Each entrant's margin and win share, with their intervals."""
-    figure = Figure((10, 1.1 + 0.3 * len(table)))
+    figure = PaperFigure((10, 1.1 + 0.3 * len(table)))
     places = -np.arange(len(table))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, column, title in zip(
@@ -37,7 +47,7 @@ def standings(table: pd.DataFrame) -> Figure:
     panels[0].set_yticks(places, [_label(name) for name in table["entrant"]])
     panels[0].set_ylim(0.4 - len(table), 0.6)
     panels[1].xaxis.set_major_formatter(PercentFormatter(1))
-    return figure
+    return Plot(figure, table[["entrant", *columns_of("margin"), *columns_of("win_share")]])
 
 
 def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str) -> None:
@@ -54,8 +64,15 @@ def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str
     axes.set_xlabel(x.replace("_", " ").capitalize())
 
 
+def _points(table: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    """What `_lines` draws, in columns that are the same for every panel."""
+    points = table[["entrant", x, *columns_of(y)]]
+    points = points.set_axis(["entrant", "x", *columns_of("y")], axis=1)
+    return points.astype({"x": object}).assign(x_axis=x, y_axis=y)
+
+
 def _figure(panels: int, names: Sequence[str]) -> Figure:
-    figure = Figure((10, 3.3 + 0.22 * ceil(len(names) / 3)))
+    figure = PaperFigure((10, 3.3 + 0.22 * ceil(len(names) / 3)))
     figure.subplots(1, panels)
     return figure
 
@@ -66,7 +83,7 @@ def _legend(figure: Figure, names: Sequence[str]) -> Figure:
     return figure
 
 
-def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str]) -> Figure:
+def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str]) -> Plot:
     """The share of bids made by hand size, and the mean tricks taken after each bid."""
     figure = _figure(2, names)
     made, taken = figure.axes
@@ -82,14 +99,16 @@ def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str
     _lines(taken, common, names, "bid", "mean_tricks")
     taken.axline((0, 0), slope=1, color="grey", linestyle=":", linewidth=1)
     taken.set_title("Mean tricks taken after each bid")
-    return _legend(figure, names)
+    points = _points(by_size, "hand_size", "accuracy"), _points(common, "bid", "mean_tricks")
+    return Plot(_legend(figure, names), pd.concat(points))
 
 
-def bias(tables: dict[str, pd.DataFrame], names: Sequence[str]) -> Figure:
+def bias(tables: dict[str, pd.DataFrame], names: Sequence[str]) -> Plot:
     """The bid less the tricks taken, with a panel for each of the bidding `tables`."""
     figure = _figure(len(tables), names)
     for axes, (key, table) in zip(figure.axes, tables.items(), strict=True):
         _lines(axes, table, names, key, "bias")
         axes.axhline(0, color="grey", linestyle=":", linewidth=1)
     figure.axes[0].set_ylabel("Bid less tricks taken")
-    return _legend(figure, names)
+    points = [_points(table, key, "bias") for key, table in tables.items()]
+    return Plot(_legend(figure, names), pd.concat(points))

@@ -1,4 +1,4 @@
-"""Writing the report of a results folder or a training run: its page and its exported tables."""
+"""Writing the report of a results folder or a training run: its page and its exports."""
 
 import sys
 from contextlib import redirect_stdout
@@ -19,12 +19,12 @@ REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
 def write_report(
     folder: Path, regret_bids: int | None = None, regret_agent: str = REGRET_AGENT
 ) -> Path:
-    """Writes `folder`/report.html and `folder`/tables, and returns the page's path.
+    """Writes report.html, tables/ and figures/ in `folder`, and returns the page's path.
 
     The regret of `regret_bids` bids is estimated, with `regret_agent` making all later moves.
     A part that fails is left out, and is named on the page and on stderr.
     """
-    from wizard_cli.report import exports, pages  # imported late, as matplotlib loads slowly
+    from wizard_cli.report import exports, layout, pages  # late, as matplotlib loads slowly
 
     folder = user_path(folder)
     if regret_bids is not None:
@@ -43,8 +43,8 @@ def write_report(
         raise WizardError(f"{folder}: no such folder")
     else:
         page = pages.of_runs(folder, Run(folder).seeds())
-    if failures := exports.write_tables(folder / "tables", page.tables):
-        page.parts.append(pages.Part("Exports", failures=failures))
+    if failures := exports.write(folder, page):
+        page.parts.append(layout.Part("Exports", failures=failures))
     for part in page.parts:
         for failure in part.failures:
             say(failure)

@@ -21,10 +21,11 @@ from wizard_agents.arena.running.schedule import Schedule
 from wizard_cli import main
 from wizard_cli.output import advice_tables, result_tables
 from wizard_cli.output.output_table import Sample
-from wizard_cli.report import exports, pages, plots
+from wizard_cli.report import exports, plots
 from wizard_cli.report.writing import write_report
 from wizard_cli.table import coach
 from wizard_env import Rules, Tables, load_records, record
+from wizard_train.runs.figures import render
 
 SMALL = "heuristic rule --games 24 --schedule 1 --out t"
 
@@ -112,8 +113,8 @@ def test_every_table_states_its_own_sample(wizard):
     assert "210 games" not in out + Path("t/tables/standings.md").read_text()
 
     judged = advice.bid_regret(Results("t"), bids=3)
-    assert {Path(name).stem for name in exported("t")} == set(exports.NAMES) - {"evaluation"}
-    for name in set(exports.NAMES) - {"evaluation"}:
+    assert {Path(name).stem for name in exported("t")} == set(exports.CONTEST_TABLES)
+    for name in set(exports.CONTEST_TABLES):
         source = judged if name in ("regret", "worst") else duels if "head" in name else mixed
         assert_states("t", name, source["game"].nunique(), source["deal"].nunique())
 
@@ -132,7 +133,7 @@ def test_the_benchmark_states_its_sample(wizard, monkeypatch):
 
 
 def assert_sound(output):
-    assert output.name in exports.NAMES
+    assert output.name in exports.TABLES
     assert not {"nan", "inf", "-0.0", "None"} & {
         word.strip("[],+%") for cell in output.cells.to_numpy().ravel() for word in cell.split()
     }
@@ -203,12 +204,12 @@ def test_every_plot_is_drawn_on_empty_single_and_tied_data(contest):
 def test_the_plots_take_tables_without_rows(tmp_path):
     results = made_up(tmp_path, 4, 100, kept=(0.6, 1))
     by_size, by_bid = (result_tables.bidding(results, by).numbers for by in ("hand_size", "bid"))
-    figures = (
+    drawn = (
         plots.standings(results.standings().reset_index()),
         plots.calibration(by_size, by_bid, []),
         plots.bias({"hand_size": by_size}, []),
     )
-    assert all(pages._inline(figure).startswith("data:image/svg") for figure in figures)
+    assert all(b"<svg" in render(plot.figure, "svg") and plot.data.empty for plot in drawn)
 
 
 def test_sixty_nearly_equal_entrants(tmp_path):
@@ -280,7 +281,7 @@ def broken(*arguments, **keywords):
 def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, lost, figures):
     arena.tournament(["heuristic", "rule"], games=24, rules=Rules(schedule=(1,)), out="t")
     Path("t/tables").mkdir()
-    for name in (*exports.NAMES, "mine"):
+    for name in (*exports.TABLES, "mine"):
         Path(f"t/tables/{name}.csv").write_text("old")
     monkeypatch.setattr(target, broken)
     assert main(["tournament", "--resume", "t"]) == 0
@@ -290,7 +291,8 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
     assert "ZeroDivisionError: <out of luck>" in err
     assert "ZeroDivisionError: &lt;out of luck&gt;" in Path("t/report.html").read_text()
     assert page_of("t").count("<img") == figures
-    names = set(exports.NAMES) - lost - {"evaluation", "pairings"}
+    assert len(list(Path("t/figures").iterdir())) == 3 * figures
+    names = set(exports.CONTEST_TABLES) - lost - {"pairings"}
     assert exported("t") == {"mine.csv", *(f"{n}.{end}" for n in names for end in exports.FORMATS)}
     assert [path.stem for path in Path("t/tables").iterdir() if path.read_text() == "old"] == [
         "mine"
