@@ -94,7 +94,10 @@ def test_agents_of_one_spec_share_a_batch(monkeypatch):
         (lambda: NaiveBot(shift=np.int64(1)), "naive-v1(shift=1)"),
         (lambda: SimulatingBidder(8), "simulate-v1(worlds=8)"),
         (lambda: RolloutAgent(beliefs=np.False_), "rollout-v1(beliefs=False)"),
-        (lambda: SearchAgent(load("champion"), worlds=2), "search-v1(worlds=2)"),
+        (
+            lambda: SearchAgent(load("champion"), worlds=2),
+            "search-v1(network='champion-v1', worlds=2)",
+        ),
         (lambda: copy.deepcopy(load("champion")), "champion-v1"),
         (lambda: changed(load("rule"), name="Ours"), "Ours"),
         (lambda: changed(load("random"), name="champion-v1"), "random-v1"),
