@@ -65,4 +65,9 @@ def parse(
 ) -> Model:
     """Reads the `arguments` of `wizard command`. Flags that are not given come from `default`."""
     extra: dict[str, Any] = {} if default is None else {"default": default}
-    return tyro.cli(model, args=arguments, prog=f"wizard {command}", **extra)
+    words: list[str] = []
+    for word in arguments:
+        # Hand sizes may have commas between them, as the lists of `wizard advise` do.
+        is_schedule = words and words[-1] in ("--schedule", "--rules.schedule")
+        words += word.replace(",", " ").split() if is_schedule else [word]
+    return tyro.cli(model, args=words, prog=f"wizard {command}", **extra)

@@ -89,6 +89,8 @@ def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
         "The row's entrant alone against a table of the column's, "
         f"{_span(duels['games'], 'game')} on {_span(duels['deals'], 'deal')} a cell."
     )
+    if duels["deals"].min() < MIN_DEALS:
+        note += " That is few, so take them as rough."
     labels = grid
     if len(order) > _NAMED_COLUMNS:
         numbers = [str(place + 1) for place in range(len(order))]

@@ -39,6 +39,8 @@ def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
     A match plays each deal once for each seat, so an agent against itself can repeat whole games.
     With `repeats=False`, a game with the rules, cards and moves of an earlier one is left out.
     """
+    if not isinstance(records, Iterable) or not all(isinstance(it, Record) for it in records):
+        raise WizardError("to_arrays takes a list of records, such as load_records returns")
     kept = np.arange(len(records))
     if not check_flag("repeats", repeats):
         kept = np.unique(_firsts((g.rules, g.opening_scores, g.rounds) for g in records))

@@ -61,6 +61,11 @@ def test_intervals_cover_the_long_run_mean():
         assert 0.92 <= np.mean(covered) <= 0.98
 
 
+def test_deals_that_agree_but_for_round_off_still_have_an_interval():
+    share = intervals.share_interval(np.array([1.0, 1 - 2**-53]), np.array([4.0, 4.0]))
+    assert share.low < 0.05 < 0.9 < share.high
+
+
 def test_a_clean_sweep_still_has_an_interval():
     assert 0.7 < intervals.share_interval(np.full(25, 4.0), np.full(25, 4.0)).low < 0.9
 

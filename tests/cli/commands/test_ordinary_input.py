@@ -85,3 +85,8 @@ def test_scripts_are_served_as_scripts_whatever_the_system_says():
     app, _ = record_app(load_records(SAMPLES / "record-v1.jsonl")[0], None)
     served = TestClient(app).get("/static/main.js")
     assert served.headers["content-type"].startswith("text/javascript")
+
+
+def test_hand_sizes_may_be_typed_with_commas(wizard):
+    command = "match rule random --games 8 --json --schedule"
+    assert wizard(f"{command} 1,3") == wizard(f"{command} 1 3")

@@ -156,3 +156,8 @@ def test_arrays_hold_what_each_seat_saw():
     assert (data.returns[ours] == tables.scores[0, seats] - so_far).all()
     assert data.masks[np.arange(len(ours)), data.actions].all()
     assert data.round_returns[:3].tolist() == [30, 20, -10]
+
+
+def test_a_path_is_not_taken_for_records():
+    with pytest.raises(WizardError, match="load_records"):
+        to_arrays("games.jsonl")

@@ -42,8 +42,9 @@ def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
     deals, total, overall = len(sums), float(counts.sum()), _sum(sums)
     if deals < 2:
         return overall / total if deals else nan, nan
-    # Cross-multiplied, so that whole numbers which agree leave exactly 0.
-    residuals = (sums * total - overall * counts) / total
+    residuals = sums - overall * counts / total
+    # Deals that agree must leave exactly 0, also where ties have split a win into thirds.
+    residuals[np.abs(residuals) <= _ROUND_OFF * np.abs(sums).max()] = 0
     return overall / total, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
 
 
