@@ -221,6 +221,12 @@ class Tables:
         """[table] how many cards have been played in that round."""
         return self._game.state.plays.copy()
 
+    @property
+    def cards_left(self) -> Ints:
+        """[table] how many cards are still to be played in that round."""
+        s = self._game.state
+        return s.hand_size * self.rules.players - s.plays
+
     def mask(self) -> Bools:
         """[table, action] what the seat to act may do; nothing at a finished table."""
         return self._legal.copy()

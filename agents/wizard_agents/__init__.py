@@ -10,7 +10,7 @@ from wizard_agents.envs.policy import policy
 from wizard_agents.envs.wrappers import CanonicalFeatures, VectorCanonicalFeatures
 from wizard_agents.features import Features, encode
 from wizard_agents.loading.specs import load
-from wizard_agents.loading.turn import Turn
+from wizard_agents.loading.users.turn import Player, Turn
 
 if TYPE_CHECKING:
     from torch import nn
@@ -20,6 +20,7 @@ __all__ = [
     "BotError",
     "CanonicalFeatures",
     "Features",
+    "Player",
     "Turn",
     "VectorCanonicalFeatures",
     "encode",

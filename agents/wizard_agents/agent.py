@@ -1,4 +1,4 @@
-"""The interface of every agent, and `Pair`, which joins a bidder and a card player."""
+"""The interfaces of agents, and `Pair`, which joins a bidder and a card player."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -13,10 +13,12 @@ from wizard_env.support.arrays import Floats, Ints
 
 
 class BotError(WizardError):
-    """A user's agent raised, hung, or chose something that is not legal. It is a `WizardError`."""
+    """A `WizardError`: a user's agent raised, crashed, hung, or chose an illegal action."""
 
     row: int = 0
     """Which table of the batch it failed at."""
+    seat: int | None = None
+    """The seat that it held, if that is not the one to act."""
     record: Record | None = None
     """The game up to that moment, where a match or tournament was playing it."""
 
@@ -79,6 +81,41 @@ class Chooser(Agent):
         if rows.size:
             actions[rows] = self.choose(view.select(rows), noise[rows])
         return actions
+
+
+class SeatedAgent(Agent):
+    """An agent that may keep a memory for each seat that it holds. Users' bots are of this kind.
+
+    If it `remembers`, a `Seating` calls the methods below and not `act`. Their [table] `keys`
+    each stand for one seat of one game, and tell nothing else.
+    """
+
+    @property
+    @abstractmethod
+    def remembers(self) -> bool:
+        """Whether it has a memory."""
+
+    @property
+    @abstractmethod
+    def overlaps_calls(self) -> bool:
+        """Whether it waits for several tables' answers at a time, and so wants many at once."""
+
+    @abstractmethod
+    def act_in_seats(self, view: View, noise: Floats, keys: list[int]) -> Ints:
+        """As `act`."""
+
+    @abstractmethod
+    def round_over(self, view: View, noise: Floats, keys: list[int]) -> None:
+        """Hears how a round ended. `view` shows it after its last move."""
+
+    @abstractmethod
+    def game_over(self, seats: Ints, keys: list[int]) -> None:
+        """Forgets these `keys`, whose [table] seat numbers are `seats`."""
+
+
+def new_keys(count: int) -> Ints:
+    """[count] keys for a `SeatedAgent`. They are not seeded, so that they tell nothing."""
+    return np.random.default_rng().integers(1, 2**63, count)
 
 
 @contextmanager

@@ -6,16 +6,18 @@ Whatever a user changes afterwards shows as another fingerprint.
 
 import hashlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from wizard_agents.agent import Agent
+from wizard_agents.agent import Agent, Pair, roles
+from wizard_env import WizardError
 
 _ORIGIN = "_origin"  # the attribute in which this module notes an agent's name and fingerprint
-_LABELS = {"name", _ORIGIN}  # the attributes that have no effect on play
+_SPEC = "_labelled_spec"  # the attribute that holds the name which a label has replaced
+_LABELS = {"name", _ORIGIN, _SPEC}  # the attributes that have no effect on play
 
 
 def is_ours(agent: object) -> bool:
@@ -50,6 +52,32 @@ def original_name(agent: Agent) -> str | None:
     """The name that we gave the agent, if any, whatever it is called now."""
     origin = getattr(agent, _ORIGIN, None)
     return origin[0] if origin else vars(type(agent)).get("name")
+
+
+def set_label(agent: Agent, label: str) -> None:
+    """Renames the agent, and notes the name that it had."""
+    setattr(agent, _SPEC, spec_behind(agent))
+    agent.name = label
+
+
+def spec_behind(agent: Agent) -> str:
+    """Its name, but with the real spec in place of any label."""
+    if isinstance(agent, Pair):
+        return "+".join(map(spec_behind, roles(agent)))
+    return getattr(agent, _SPEC, agent.name)
+
+
+def is_labelled(agent: Agent) -> bool:
+    return hasattr(agent, _SPEC)
+
+
+def all_labels(agents: Iterable[Agent]) -> dict[str, str]:
+    """The real spec behind each label of these agents and of the halves of their pairs."""
+    labels: dict[str, str] = {}
+    for part in (part for agent in agents for part in (agent, *roles(agent)) if is_labelled(part)):
+        if (other := labels.setdefault(part.name, spec_behind(part))) != spec_behind(part):
+            raise WizardError(f"{part.name} is the label of both {other} and {spec_behind(part)}")
+    return labels
 
 
 def is_unchanged(agent: Agent) -> bool:

@@ -1,20 +1,27 @@
 """`wizard match A B`"""
 
 import json
+import sys
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
 from typing import Annotated
 
 import tyro
 
-from wizard_agents import arena
+from wizard_agents import BotError, arena
+from wizard_agents.arena.contests import save_failure
 from wizard_cli.commands.options import Contest, parse
-from wizard_cli.output import result_tables, terminal
+from wizard_cli.output import cautions, result_tables, terminal
+from wizard_env import WizardError
 
 
 class Match(Contest):
     """Plays A alone against a table of B. Every deal is played with A in each seat."""
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
-    """An agent: a built-in name, a run folder, a weights file, bot.py:name, or X+Y."""
+    """An agent: a built-in name, a run folder, a weights file, bot.py:name,
+    program(command='...'), X+Y, or Label=AGENT."""
     opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """The agent in the other seats."""
     as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
@@ -33,7 +40,15 @@ def main(arguments: list[str]) -> None:
                 raise
             again = terminal.command_line("match", *arguments)
             raise KeyboardInterrupt(f"Continue with: {again}") from None
+        except BotError as error:
+            if flags.out is None:  # There is no results folder to keep the game in.
+                paths = (Path("results", f"failure-{number}.jsonl") for number in count(1))
+                with suppress(OSError, WizardError):  # The bot's failure is the news to report.
+                    save_failure(error, next(path for path in paths if not path.exists()))
+            raise
     if flags.as_json:
         print(json.dumps(results.summary()))
     else:
         result_tables.standings(results).show()
+    for line in cautions.about(results):
+        print(terminal.printable(line), file=sys.stderr if flags.as_json else sys.stdout)

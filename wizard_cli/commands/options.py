@@ -5,13 +5,44 @@ from typing import Annotated, Any
 
 import tyro
 
-from wizard_agents.arena.contests import Options
+from wizard_agents.arena.contests import SPOT_CHECKS, Options
+from wizard_agents.loading.users.options import BotKeywords, BotOptions, Illegal
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.support.settings import Model, Section
 
 
-class Contest(Section):
+class Bots(Section):
+    """The flags that say how users' bots are run."""
+
+    illegal: Illegal = BotOptions.illegal
+    """On a bot's illegal answer: stop; ask again with the reason; or play a random legal move."""
+    retries: Annotated[int, tyro.conf.arg(metavar="N")] = BotOptions.retries
+    """How often --illegal retry asks again, before it plays a random legal move."""
+    skip_forced: bool = False
+    """Do not ask a user's bot when only one move is legal."""
+    concurrency: Annotated[int, tyro.conf.arg(metavar="N")] = BotOptions.concurrency
+    """Calls of a slow Python bot that may overlap."""
+    time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
+    """The longest that one call of a user's bot may take; for a program, 60 by default."""
+    in_process: bool = False
+    """Run bots from files in this process, for a debugger."""
+
+    def bot_keywords(self) -> BotKeywords:
+        """These flags as keyword arguments for `wizard_agents.load`."""
+        keywords: Any = {name: getattr(self, name) for name in Bots.model_fields}
+        return keywords
+
+    def bot_flags(self) -> list[str]:
+        """The words that would give these flags again."""
+        words = []
+        for name, value in self.bot_keywords().items():
+            if value != Bots.model_fields[name].default:
+                words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+        return words
+
+
+class Contest(Bots):
     """The flags of matches and tournaments."""
 
     games: int = 2000
@@ -26,8 +57,11 @@ class Contest(Section):
     """Local processes."""
     ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
     """Play on Ray instead: a cluster's address, auto, or local."""
-    time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
-    """The longest that one call of a user's bot may take."""
+    sealed: bool = False
+    """Repeat no deal, and give each seat of a user's bot its own process, so that it cannot
+    learn a hidden card."""
+    spot_checks: Annotated[int, tyro.conf.arg(metavar="N")] = SPOT_CHECKS
+    """Otherwise, the most decisions of a user's bot to put to a fresh copy of it."""
     chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
     """Games played and saved together; by default up to 4,096."""
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()

@@ -10,10 +10,12 @@ from typing import Annotated
 
 import tyro
 
-from wizard_cli.commands.options import Serving, parse
-from wizard_cli.output.terminal import command_line, printable
+from wizard_cli.commands.options import Bots, Serving, parse
+from wizard_cli.consent import require_consent
+from wizard_cli.output import cautions
+from wizard_cli.output.terminal import command_line, printable, say
 from wizard_cli.table import coach
-from wizard_cli.table.session import MANIFEST, RECORD, GameSession
+from wizard_cli.table.session import MANIFEST, RECORD, GameSession, stored_specs
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.support import folders
@@ -21,7 +23,7 @@ from wizard_env.support.checks import check_int, check_number
 from wizard_env.support.files import user_path
 
 
-class Play(Serving):
+class Play(Serving, Bots):
     """Plays a game against agents, in the terminal or, with friends too, in the browser."""
 
     opponents: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT ...")] = ()
@@ -34,6 +36,8 @@ class Play(Serving):
     """Where the game is kept; by default a new folder under games/."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Go on with the game in this folder."""
+    trust_code: bool = False
+    """Run the programs that the game to resume names, without asking."""
     seed: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
@@ -47,6 +51,7 @@ def main(arguments: list[str]) -> None:
     flags.check()
     with ExitStack() as stack:
         session = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
+        stack.callback(_close, session)
         if flags.web:
             from wizard_cli.table import room, server
 
@@ -73,6 +78,12 @@ def main(arguments: list[str]) -> None:
         print(printable(_farewell(session, flags)))
 
 
+def _close(session: GameSession) -> None:
+    for line in cautions.about_answers(session.answers()):
+        say(line)
+    session.close()
+
+
 def _new(flags: Play) -> GameSession:
     players = flags.rules.players
     people = len(flags.names) or 1 if flags.people is None else flags.people
@@ -85,7 +96,9 @@ def _new(flags: Play) -> GameSession:
     stamp = time.strftime("%Y-%m-%d-%H%M")
     unused = (Path("games", stamp if n == 1 else f"{stamp}-{n}") for n in count(1))
     folder = user_path(flags.out) if flags.out else next(filter(folders.is_unused, unused))
-    return GameSession.new(folder, flags.rules, names, (specs * bots)[:bots], flags.seed)
+    return GameSession.new(
+        folder, flags.rules, names, (specs * bots)[:bots], flags.seed, flags.bot_keywords()
+    )
 
 
 def _claim(folder: Path, stack: ExitStack) -> None:
@@ -104,7 +117,8 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
         folder = folder.parent
     if folder.is_dir():
         stack.enter_context(folders.locked(folder))
-    session = GameSession.open(folder)
+    require_consent(stored_specs(folder), folder, flags.trust_code)
+    session = GameSession.open(folder, flags.bot_keywords())
     for name, value in flags.rules.changes().items():
         if value != (saved := getattr(session.rules, name)):
             raise WizardError(f"{name}={value} conflicts with the saved game's {name}={saved}")
@@ -126,6 +140,6 @@ def _farewell(session: GameSession, flags: Play) -> str:
     if session.mover is None:
         replay = command_line("replay", session.folder / RECORD, "--web")
         return f"Step through the game with: {replay}"
-    command = ["play", "--resume", str(session.folder)]
+    command = ["play", "--resume", str(session.folder), *flags.bot_flags()]
     command += ["--web"] * flags.web + ["--host", str(flags.host)] * (flags.host is not None)
     return f"The game is saved. Go on with: {command_line(*command)}"

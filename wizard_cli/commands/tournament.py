@@ -12,6 +12,7 @@ import tyro
 from wizard_agents import arena, load
 from wizard_agents.arena import store
 from wizard_cli.commands.options import Contest, parse
+from wizard_cli.consent import require_consent
 from wizard_cli.output import result_tables, terminal
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.failures import attempt
@@ -20,10 +21,23 @@ from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
-from wizard_env.support.settings import read_toml, validate
+from wizard_env.support.settings import Section, read_toml, validate
 from wizard_train.config import find_config
 
 _MATRIX_WIDTH = 4  # with more entrants, the head-to-head intervals do not fit a terminal
+_STORED = ("rules", "seed", "chunk", "records", "sealed", "illegal", "retries", "skip_forced")
+# These flags are no part of a default folder's name, as they do not change the rows.
+_UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
+_UNNAMED |= {"spot_checks", "trust_code"}
+# These are part of it only if they are set, so that folders from before they existed are found.
+_NAMED_IF_SET = {"sealed", "illegal", "retries", "skip_forced"}
+
+
+class _Specs(Section):
+    """The agents of a stored tournament, as they were typed."""
+
+    entrants: tuple[str, ...]
+    play: tuple[str, ...]
 
 
 class Tournament(Contest):
@@ -36,13 +50,16 @@ class Tournament(Contest):
     entrants: Annotated[
         tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="AGENT ...")
     ] = ()
-    """Built-in names, run folders, weights files, bot.py:name, or X+Y."""
+    """Built-in names, run folders, weights files, bot.py:name, program(command='...'), X+Y, or
+    Label=AGENT."""
     play: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
     """Entrants only bid, and this agent plays all cards. Repeat it for every pairing."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Bids that the report plays out for their regret; 0 saves that time."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Continue the tournament in this folder, with the settings stored there."""
+    trust_code: bool = False
+    """Run the programs that the folder to resume names, without asking."""
 
 
 def main(arguments: list[str]) -> None:
@@ -62,7 +79,7 @@ def main(arguments: list[str]) -> None:
     except KeyboardInterrupt:
         if not (out / store.MANIFEST).exists():  # it never began, so there is nothing to resume
             raise
-        hint = terminal.command_line("tournament", "--resume", out)
+        hint = terminal.command_line("tournament", "--resume", out, *flags.bot_flags())
         raise KeyboardInterrupt(f"Continue with: {hint}") from None
     terminal.say(f"Rows are in {out / 'rows'}, and the full report in {page}")
 
@@ -90,11 +107,13 @@ def _read_flags(arguments: list[str]) -> Tournament:
     flags = parse(Tournament, "tournament", arguments)
     if flags.resume:
         stored = arena.Results(flags.resume).settings
-        if "specs" not in stored:
+        if not isinstance(stored.get("specs"), dict):
             raise WizardError(f"{flags.resume} is a match, or has agents that only Python can name")
-        kept = {name: stored[name] for name in ("rules", "seed", "chunk", "records")}
-        settings = kept | stored["specs"] | {"games": stored["games_asked"]}
-        base, entrants = validate(Tournament, settings, str(flags.resume)), flags.entrants
+        specs = validate(_Specs, stored["specs"], str(flags.resume)).model_dump()
+        settings = {name: stored[name] for name in _STORED} | {"games": stored["games_asked"]}
+        base, entrants = validate(Tournament, settings | specs, str(flags.resume)), flags.entrants
+        unseen = [*(() if entrants else base.entrants), *(() if flags.play else base.play)]
+        require_consent(unseen, flags.resume, flags.trust_code)
     elif len(flags.entrants) == 1 and (len(flags.play) < 2 or _is_config(flags.entrants[0])):
         try:
             path = find_config(flags.entrants[0], "tournaments")
@@ -120,7 +139,8 @@ def _is_config(name: str) -> bool:
 
 def _default_folder(flags: Tournament) -> Path:
     """A folder named after the settings and the agents' code, so the same command resumes it."""
-    agents = (load(spec) for spec in (*flags.entrants, *flags.play))
-    settings = flags.model_dump_json(exclude={"workers", "ray", "time_limit", "regret_bids"})
+    agents = [load(spec, **flags.bot_keywords()) for spec in (*flags.entrants, *flags.play)]
+    unset = _NAMED_IF_SET - flags.model_dump(exclude_defaults=True).keys()
+    settings = flags.model_dump_json(exclude=_UNNAMED | unset)
     settings += str([(agent.name, agent.hashes) for agent in agents])
     return Path("results") / f"tournament-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wizard_agents.arena import Results
 from wizard_agents.arena.running.schedule import MIN_DEALS
+from wizard_cli.output import cautions
 from wizard_cli.output.output_table import (
     COLUMNS,
     INTERVALS,
@@ -48,7 +49,11 @@ def _span(counts: pd.Series, noun: str) -> str:
 
 def _conditions(results: Results) -> str:
     about_bids = results.rules.spec.wording.about_bids
-    return f"{results.rules}; seed {results.settings['seed']}. {about_bids}".rstrip()
+    sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
+    labels = "".join(f" {label} is {spec}." for label, spec in results.settings["labels"].items())
+    return (
+        f"{results.rules}; seed {results.settings['seed']}{sealed}.{labels} {about_bids}".rstrip()
+    )
 
 
 def describe(results: Results) -> str:
@@ -66,15 +71,19 @@ def standings(results: Results) -> OutputTable:
         note += f" They rest on only {counted(deals, 'deal')}, so take them as rough."
     if results.games < results.settings["games"]:
         note += f" The {kind} is unfinished."
+    answers = results.answers()
+    answers = answers[answers.index.isin(table.index)]
+    counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
+    table = table.join(answers[counts])
     if kind == "match":
         alone, rival = results.settings["entrants"]
         title = f"{alone} alone against a table of {rival}"
         note += f" An even win share is {1 / results.rules.players:.1%} a seat."
         return from_columns(
-            "standings", title, note, sample, table.reindex([alone, rival]), *_OF_GAMES
+            "standings", title, note, sample, table.reindex([alone, rival]), *_OF_GAMES, *counts
         )
     title, table = "Standings at mixed tables", table.join(results.ratings())
-    return from_columns("standings", title, note, sample, table, *_OF_GAMES, "rating")
+    return from_columns("standings", title, note, sample, table, *_OF_GAMES, "rating", *counts)
 
 
 def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
@@ -122,8 +131,11 @@ def pairings(results: Results) -> list[OutputTable]:
 
 def differences(results: Results) -> OutputTable:
     """The difference in margin between each two entrants, with its significance."""
+    paired = (
+        "Paired on the same games" if results.settings["sealed"] else "Paired on the same deals"
+    )
     note = (
-        "Paired on the same deals. Each interval is for its own pair; p is adjusted for all pairs "
+        f"{paired}. Each interval is for its own pair; p is adjusted for all pairs "
         "(Holm), and is significant under 0.05."
     )
     table, columns = results.differences(), ("difference", "p", "games_needed")
@@ -131,7 +143,12 @@ def differences(results: Results) -> OutputTable:
 
 
 def verdict(results: Results) -> list[str]:
-    """Sentences that say which differences are not significant, and what would settle them."""
+    """Sentences on what the figures show, and then any cautions about them."""
+    return _significance(results) + cautions.about(results)
+
+
+def _significance(results: Results) -> list[str]:
+    """Which differences are not significant, and what would settle them."""
     table = results.differences()
     if table.empty:
         return ["No deal has been played by all entrants yet, so no difference can be tested."]

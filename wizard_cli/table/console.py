@@ -43,6 +43,7 @@ class TerminalTable:
             if scene["round"] != before.round[0]:
                 self._heading(scene)
         self._sheet(scene)
+        session.tell_bots()
         self._offer_review()
 
     def _say(self, words: str | Text, style: str = "") -> None:

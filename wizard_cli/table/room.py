@@ -39,9 +39,9 @@ def _saving() -> Iterator[None]:
         raise RefusedError("The host could not save that, so nothing changed.") from None
 
 
-def _in_daemon_thread(work: Callable[[], str]) -> asyncio.Future[str]:
+def _in_daemon_thread(work: Callable[[], Any]) -> asyncio.Future[Any]:
     """Runs `work` in a daemon thread, so that a bot which hangs cannot keep the server alive."""
-    result = Future[str]()
+    result = Future[Any]()
     result.set_running_or_notify_cancel()
 
     def run() -> None:
@@ -141,6 +141,7 @@ class Room:
                     await self._changed.wait()
                 else:
                     await self.move_bot()
+            await _in_daemon_thread(session.tell_bots)
         except WizardError as error:
             terminal.say(f"wizard: {error}")
             self._trouble = _STOPPED

@@ -1,12 +1,18 @@
 """One game of people and bots, kept in a folder after every move."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from wizard_agents import Agent, load
+from wizard_agents import BotError, load
+from wizard_agents.loading.syntax import split_label
+from wizard_agents.loading.users.agent import user_agents
+from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.seating import OPEN, Follower
 from wizard_cli.output.terminal import printable
 from wizard_cli.table.manifest import Manifest, Seat
 from wizard_cli.table.names import MAX_NAME, check_distinct, clean_name
@@ -20,13 +26,24 @@ MANIFEST, RECORD = "table.json", "record.jsonl"
 class GameSession:
     """A game in progress: its seats, its table and its record, which is saved in `folder`."""
 
-    def __init__(self, folder: Path, rules: Rules, seed: int, seats: Sequence[Seat]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        rules: Rules,
+        seed: int,
+        seats: Sequence[Seat],
+        options: BotKeywords | None = None,
+    ) -> None:
         self.folder, self.rules, self.seats, self._seed = folder, rules, list(seats), seed
         self.port: int | None = None
         """The port on which it was last served, so that the same links work after a resume."""
-        specs = {seat.agent for seat in seats if seat.agent is not None}
-        self._agents: dict[str, Agent] = {spec: load(spec, rules) for spec in specs}
+        # Sealing costs nothing here, as no deal is repeated. So no bot sees two hands.
+        options = {"sealed": not (options or {}).get("in_process"), **(options or {})}
+        specs = list(dict.fromkeys(seat.agent for seat in seats if seat.agent is not None))
+        self._agents = [load(spec, rules, **options) for spec in specs]
+        self._agent_at = [OPEN if seat.agent is None else specs.index(seat.agent) for seat in seats]
         self.tables = Tables(1, rules, seed)
+        self._bots = Follower(self._agents, self._agent_at, self.tables)
         self.record = replace(record(self.tables)[0], names=self.names)
 
     @classmethod
@@ -37,32 +54,33 @@ class GameSession:
         people: Sequence[str],
         bots: Sequence[str],
         seed: int | None,
+        options: BotKeywords | None = None,
     ) -> Self:
         """Seats the named `people`, and then the `bots`, which are agent specs.
 
-        Without a `seed`, a secret one is drawn. Nothing is written until `save`.
+        Without a `seed`, a secret one is drawn. `options` say how users' bots are run. Nothing is
+        written until `save`.
         """
         seats = [
             Seat(name=clean_name(name), agent=None, token=secrets.token_urlsafe(24))
             for name in people
         ]
         for number, spec in enumerate(bots, len(people) + 1):
-            short = Path(spec.partition("(")[0]).name or spec
-            seats.append(
-                Seat(name=f"{printable(short)[: MAX_NAME - 2]} {number}", agent=spec, token="")
-            )
+            label = split_label(spec)[0]
+            name = printable(label or Path(spec.partition("(")[0]).name or spec)
+            if not label or [split_label(other)[0] for other in bots].count(label) > 1:
+                name = f"{name[: MAX_NAME - 2]} {number}"
+            seats.append(Seat(name=name[:MAX_NAME], agent=spec, token=""))
         check_distinct([seat.name for seat in seats])
-        return cls(folder, rules, secrets.randbits(128) if seed is None else seed, seats)
+        return cls(folder, rules, secrets.randbits(128) if seed is None else seed, seats, options)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, options: BotKeywords | None = None) -> Self:
         """The game that is saved in `folder`, at the point where it stopped."""
-        if not (folder / MANIFEST).is_file():
-            raise WizardError(f"{folder} is not a saved game: it has no {MANIFEST}")
-        stored = Manifest.read(folder / MANIFEST)
+        stored = _read_manifest(folder)
         try:
             seats = [_renamed(seat, seat.name) for seat in stored.seats]
-            session = cls(folder, stored.rules, int(stored.seed, 16), seats)
+            session = cls(folder, stored.rules, int(stored.seed, 16), seats, options)
         except WizardError as error:
             raise WizardError(f"{folder / MANIFEST}: {error}") from None
         session.port = stored.port
@@ -104,8 +122,22 @@ class GameSession:
 
     def bot_action(self) -> str:
         """What the bot that is to act chooses."""
-        agent = self._agents[str(self.seats[self.tables.seat[0]].agent)]
-        return self.rules.action_names[agent.act(self.tables.view(), self.tables.noise())[0]]
+        action = self._bots.action(self.tables, self._agent_at[self.tables.seat[0]])
+        return self.rules.action_names[action]
+
+    def tell_bots(self) -> None:
+        """Lets bots with a memory hear the game's end. They hear the rest before they move."""
+        self._bots.catch_up(self.tables)
+
+    def answers(self) -> dict[str, Counter[str]]:
+        """The counts of each user's bot since the game was opened, as in `Results.answers`."""
+        return {bot.name: bot.counts for bot in user_agents(self._agents)}
+
+    def close(self) -> None:
+        """Ends the bots' processes."""
+        for bot in user_agents(self._agents):
+            with suppress(BotError):
+                bot.close()
 
     def move(self, action: str) -> tuple[Tables, Tables]:
         """Makes and saves a move, and returns the table before and after it.
@@ -146,6 +178,17 @@ class GameSession:
             rules=self.rules, seed=f"{self._seed:x}", port=self.port, seats=tuple(self.seats)
         )
         manifest.write(self.folder / MANIFEST)
+
+
+def stored_specs(folder: Path) -> list[str]:
+    """The agents that opening the game in `folder` would load."""
+    return [seat.agent for seat in _read_manifest(folder).seats if seat.agent is not None]
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise WizardError(f"{folder} is not a saved game: it has no {MANIFEST}")
+    return Manifest.read(folder / MANIFEST)
 
 
 def _renamed(seat: Seat, name: str) -> Seat:

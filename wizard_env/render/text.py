@@ -5,6 +5,7 @@ from wizard_env.rules import Rules
 from wizard_env.view import View
 
 Trick = list[tuple[int, str]]
+_LETTERS = (("W", "Wizard"), ("J", "Jester"))
 
 
 def tricks_of(view: View, table: int = 0) -> tuple[list[Trick], Trick]:
@@ -77,3 +78,50 @@ def describe(view: View, table: int = 0) -> str:
         if plays:
             lines.append(f"{label}: {'  '.join(f'{seat}:{card}' for seat, card in plays)}")
     return "\n".join([*lines, *view.remarks(table, seat_names(view.rules)), status(view, table)])
+
+
+def prompt(view: View) -> str:
+    """A single table in whole sentences, for a reader who knows only the rules of the game."""
+    rules, me, suits = view.rules, view.seat[0], view.rules.vocabulary.suits
+    names = [f"{name}{' (you)' * int(seat == me)}" for seat, name in enumerate(seat_names(rules))]
+    colours = ", ".join(f"{a} {word}" for a, word in zip(suits.letters, suits.words, strict=True))
+    named = "".join(
+        f" {card} is a {word}." for card, word in _LETTERS if card in rules.action_names
+    )
+    lines = [
+        f"You are seat {me} in the card game Wizard, playing {rules.title} ({rules}). "
+        f"The game has {_counted(len(rules.hand_sizes), 'round')}. {rules.spec.wording.about_bids}",
+        f"A card is a colour's letter and a rank ({colours}).{named}",
+        heading(view),
+        *(_standing(view, seat, name) for seat, name in enumerate(names)),
+    ]
+    finished, trick = tricks_of(view)
+    for number, plays in enumerate([*finished, trick], 1):
+        if plays:
+            told = ", ".join(f"seat {seat} played {card}" for seat, card in plays)
+            lines.append(f"Trick {number}{' so far' * (plays is trick)}: {told}.")
+    lines += view.remarks(0, names)
+    if view.phase[0] == OVER:
+        lines.append("The round is over.")
+    else:
+        hand = ", ".join(own_cards(view)).replace("?", "one card, which you may not see")
+        lines.append(f"Your hand: {hand or 'empty'}.")
+    if legal := rules.vocabulary.legal_names(view.legal[0]):
+        lines += [
+            f"It is your turn to {task(view)}. Legal moves: {', '.join(legal)}.",
+            rules.spec.wording.legend(view, names),
+            "Answer with exactly one of the legal moves, and nothing else.",
+        ]
+    return "\n".join(line.strip() for line in lines if line)
+
+
+def _standing(view: View, seat: int, name: str) -> str:
+    bid, shown = view.bids[0, seat], view.rules.vocabulary.card_name(view.shown[0, seat])
+    said = "has no known bid" if bid == NO_BID else f"bid {bid}"
+    taken, points = _counted(view.tricks[0, seat], "trick"), view.scores[0, seat]
+    holding = f" It holds {shown}." if shown else ""
+    return f"{name} {said}, has taken {taken}, and has {points} points.{holding}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * int(count != 1)}"

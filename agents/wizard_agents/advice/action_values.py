@@ -8,6 +8,7 @@ from wizard_agents.arena.stats.tallies import columns_of
 from wizard_agents.loading.specs import Spec, load
 from wizard_agents.search.beliefs import effective_sample_size
 from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead
+from wizard_agents.seating import remembers
 from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.engine import rng
 from wizard_env.rules import require_feature
@@ -79,7 +80,13 @@ def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) ->
     require_feature(rules, "determinization", "search, and so advice and regret,")
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
-    return Lookahead(load(agent, rules), worlds, dealt, known)
+    player = load(agent, rules)
+    for one in filter(remembers, filter(None, (player, known))):
+        raise WizardError(
+            f"{one.name} keeps a memory of its game, so it cannot play out sampled deals, which "
+            "start in the middle of a round; name a function, a batched agent or a built-in one"
+        )
+    return Lookahead(player, worlds, dealt, known)
 
 
 def assumptions(ahead: Lookahead) -> dict[str, str | int]:

@@ -1,9 +1,11 @@
 """The results folder: a manifest, and one Parquet file of rows for each finished chunk."""
 
+import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,15 +14,17 @@ import pyarrow
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from wizard_agents.arena.running.chunks import Chunk
+from wizard_agents.loading.users.options import BotOptions, Illegal
 from wizard_env import Record, WizardError
 from wizard_env.records.files import find_game
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
-from wizard_env.support.files import write_whole
+from wizard_env.support.files import parse_json, read_text, write_whole
 from wizard_env.support.settings import Section, validate
 
-FORMAT, VERSION = "wizard-results", 1
+FORMAT, VERSION = "wizard-results", 2
 MANIFEST = "results.json"
+_MAX_COUNTS = 1 << 22  # bytes in a chunk's file of counts
 
 
 class ContestSettings(Section):
@@ -43,6 +47,18 @@ class ContestSettings(Section):
     """The games in each file of rows."""
     records: bool
     """Whether every game is also kept as a record."""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """The real spec behind each label."""
+    sealed: bool = False
+    """Whether no deal is repeated, and no process of a user's bot holds two seats of a game."""
+    illegal: Illegal = BotOptions.illegal
+    """Like the next two, it is an option of `wizard_agents.load`."""
+    retries: PositiveInt = BotOptions.retries
+    skip_forced: bool = False
+
+
+class _Counts(Section):
+    bots: dict[str, dict[str, NonNegativeInt]]
 
 
 class Store:
@@ -59,21 +75,26 @@ class Store:
         return store
 
     def manifest(self) -> dict[str, Any]:
-        """The whole manifest as it is stored, once its settings have been checked."""
+        """The whole manifest once its settings are checked, with defaults for any it lacks."""
         if not (path := self.folder / MANIFEST).exists():
             raise WizardError(f"{self.folder} holds no results: it has no {MANIFEST}")
         manifest = folders.read_manifest(path, FORMAT, VERSION)
-        validate(ContestSettings, manifest, str(path))
-        return manifest
+        return manifest | validate(ContestSettings, manifest, str(path)).model_dump()
 
-    def begin(self, contest: ContestSettings, notes: dict[str, Any]) -> None:
+    def begin(
+        self, contest: ContestSettings, notes: dict[str, Any], digests_v1: Mapping[str, str]
+    ) -> None:
         """Starts a folder, or checks that the one to resume has the same settings.
 
-        `notes` are stored in the manifest too, but are not compared.
+        `notes` are stored in the manifest too, but are not compared. `digests_v1` maps the hash of
+        a bot to the one that a folder of version 1 has for it.
         """
         settings = contest.model_dump()
         if (self.folder / MANIFEST).exists():
-            if differences := list(folders.differences(self.manifest(), settings)):
+            if (stored := self.manifest())["version"] == 1:
+                hashes = contest.hashes.items()
+                settings["hashes"] = {name: digests_v1.get(sha, sha) for name, sha in hashes}
+            if differences := list(folders.differences(stored, settings)):
                 raise WizardError(
                     f"{self.folder} was started with other settings: {'; '.join(differences)}. "
                     "Choose another folder to start anew"
@@ -105,9 +126,26 @@ class Store:
         if chunk.records:
             (self.folder / "records").mkdir(exist_ok=True)
             write_whole(self._path("records", chunk.number, "jsonl"), chunk.records)
+        if chunk.counts:
+            (self.folder / "answers").mkdir(exist_ok=True)
+            text = json.dumps({"bots": chunk.counts}) + "\n"
+            write_whole(self._path("answers", chunk.number, "json"), text)
         chunk.rows.attrs = self.manifest()
         data = chunk.rows.to_parquet(index=False, compression="zstd")
         write_whole(self._path("rows", chunk.number, "parquet"), data)
+
+    def counts(self) -> dict[str, Counter[str]]:
+        """The counts of each user's bot, summed over the finished chunks."""
+        totals: dict[str, Counter[str]] = {}
+        paths = (self._path("answers", number, "json") for number in self.finished())
+        for path in filter(Path.exists, paths):
+            try:
+                bots = _Counts(**parse_json(read_text(path, _MAX_COUNTS))).bots
+            except (WizardError, TypeError):
+                raise WizardError(f"{path} is damaged; delete its rows, and resume") from None
+            for name, counts in bots.items():
+                totals.setdefault(name, Counter()).update(counts)
+        return totals
 
     def parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
         """The rows, a chunk at a time."""

@@ -54,6 +54,7 @@ class LearnerSeat:
         self._card_player: int | None = None  # an index into the agents, if the learner only bids
         self._all = np.arange(count)
         self._tables: Tables | None = None
+        self._seating = Seating([], self._no_seats())
         self._start: tuple[int, int] | None = None  # the seed, and the latest batch's first game
 
     def leave_cards_to(self, spec: Spec) -> None:
@@ -78,6 +79,8 @@ class LearnerSeat:
         games = start[1] + self._all
         self._tables, self._start = self.config.start(start[0], games, options), start
         self.seats = np.zeros(self.count, np.int64)
+        self._seating.leave(self._all)
+        self._seating = Seating(self._agents, self._no_seats())
         self._take_seats(self._all, games)
 
     def restart(self, rows: Ints) -> None:
@@ -87,6 +90,7 @@ class LearnerSeat:
             games = self.tables.games[rows] + self.count
             self.tables.restart(rows, games=games, hand_sizes=self.config.hand_sizes(seed, games))
             self._start = seed, max(latest, int((games - rows).max()))
+            self._seating.leave(rows)
             self._take_seats(rows, games)
 
     def on_deals(self, deals: Sequence[Mapping[str, Any]]) -> Self:
@@ -94,6 +98,7 @@ class LearnerSeat:
         batch = copy.copy(self)
         batch._tables = Tables.from_deals(deals, self.rules, self.seed)
         batch.seats = self.seats.copy()
+        batch._seating = Seating(self._agents, self._seating.seats.copy())
         batch._play_others()
         return batch
 
@@ -102,7 +107,7 @@ class LearnerSeat:
         tables = self.tables
         ended, before, rounds = tables.done, tables.scores, tables.rounds_played
         actions, illegal = self.config.screen(np.asarray(actions), tables)
-        tables.step(actions if where is None else actions[where], where)
+        self._seating.advance(tables, actions if where is None else actions[where], where)
         self._play_others()
         rewards = self.config.rewards(tables.scores - before, tables)
         rewards = np.where(tables.rounds_played > rounds, rewards[self._all, self.seats], 0)
@@ -129,16 +134,19 @@ class LearnerSeat:
         """One table as the learner sees it, in the config's render mode."""
         return self.config.render(self.tables, table, int(self.seats[table]))
 
+    def _no_seats(self) -> Ints:
+        return np.full((self.count, self.rules.players), OPEN)
+
     def _take_seats(self, rows: Ints, games: Ints) -> None:
         players = self.rules.players
         drawn = rng.draw(rng.stream_key("seats", self.seed), games) % players
         self.seats[rows] = drawn if self._fixed_seat is None else self._fixed_seat
-        self._lineup = self._clockwise[(np.arange(players) - self.seats[:, None]) % players]
+        self._seating.seats = self._clockwise[(np.arange(players) - self.seats[:, None]) % players]
         self._play_others()
 
     def _play_others(self) -> None:
         """Lets the agents move until every table is over or waits for the learner."""
-        tables, seating = self.tables, Seating(self._agents, self._lineup.copy())
+        tables, seating = self.tables, self._seating
         while True:
             if self._card_player is not None:
                 bidding = tables.phase == Phase.BID

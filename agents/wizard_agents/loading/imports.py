@@ -4,7 +4,7 @@ import ast
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from importlib import machinery
+from importlib import machinery, util
 from pathlib import Path
 
 from wizard_env import WizardError
@@ -57,6 +57,19 @@ def is_installed(module: str, folder: Path) -> bool:
     elsewhere = [place for place in sys.path if Path(place).absolute() != folder]
     found = find_specs(module, elsewhere)
     return module in sys.stdlib_module_names or any(spec.origin for spec in found)
+
+
+def installed_file(module: str) -> Path | None:
+    """The file of an installed module, if it has one. Nothing is imported."""
+    top, _, rest = module.partition(".")
+    try:
+        spec = util.find_spec(top)
+    except ValueError:  # It was made at run time, as `__main__` is.
+        return None
+    if spec and rest:
+        inner = find_specs(rest, list(spec.submodule_search_locations or ()))
+        spec = inner[-1] if len(inner) > rest.count(".") else None
+    return Path(spec.origin) if spec and spec.origin and Path(spec.origin).is_file() else None
 
 
 def find_specs(module: str, places: list[str]) -> list[machinery.ModuleSpec]:

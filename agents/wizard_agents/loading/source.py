@@ -14,6 +14,8 @@ from wizard_agents.loading.tracebacks import explain
 from wizard_env.support.errors import WizardError, unknown
 from wizard_env.support.files import read_bytes, user_path
 
+_ENTRY = "__entry__"  # the module name of a file whose own is taken, or is no identifier
+
 
 @dataclass(frozen=True)
 class Source:
@@ -59,9 +61,8 @@ class Source:
                 files = imports.read_with_imports(folder, own)
                 code = files[own[-1].relative_to(folder).as_posix()]
                 return cls(target, where, attribute, folder, own[-1], code, files)
-        specs = imports.find_specs(where, sys.path)
-        origin = specs[-1].origin if len(specs) == depth else None
-        code = read_bytes(Path(origin), imports.MAX_BYTES) if origin else b""
+        file = imports.installed_file(where)
+        code = read_bytes(file, imports.MAX_BYTES) if file else b""
         return cls(target, where, attribute, folders[-1], None, code, {})
 
     @classmethod
@@ -69,7 +70,7 @@ class Source:
         files = imports.read_with_imports(path.parent, [path])
         # A file such as `random.py` must not hide the library of its name from itself.
         plain = path.stem.isidentifier() and not imports.is_installed(path.stem, path.parent)
-        module = path.stem if plain else "__entry__"
+        module = path.stem if plain else _ENTRY
         return cls(target, module, attribute, path.parent, path, files[path.name], files)
 
     @property
@@ -105,9 +106,11 @@ class Source:
         return getattr(module, self.attribute)
 
     def _import(self, as_script: bool) -> ModuleType:
-        # This serves imports that no line spells out, such as those of `pickle.load`. The folder
-        # comes last, so that a stray `random.py` in it hides nothing.
-        if str(self.folder) not in sys.path:
+        # This serves imports that no line spells out, such as those of `pickle.load`. In a
+        # shared process the folder comes last, so that a stray `random.py` in it hides nothing.
+        if as_script and self.path and self.module != _ENTRY:
+            sys.path.insert(0, str(self.folder))
+        elif str(self.folder) not in sys.path:
             sys.path.append(str(self.folder))
         if self.path is None:
             return importlib.import_module(self.module)

@@ -2,48 +2,95 @@
 
 import copy
 import re
+import shlex
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from wizard_agents.agent import Agent, Pair
-from wizard_agents.identity import is_ours, is_unchanged, original_name, set_origin, spec_text
+from wizard_agents.identity import (
+    is_labelled,
+    is_ours,
+    is_unchanged,
+    original_name,
+    set_label,
+    set_origin,
+    spec_behind,
+    spec_text,
+)
 from wizard_agents.loading.registry import BUILT_IN, NEWEST, make_built_in
-from wizard_agents.loading.syntax import is_path, split_pair, split_settings
-from wizard_agents.loading.user import ModifiedAgent, Source, UserAgent
+from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
+from wizard_agents.loading.users import making
+from wizard_agents.loading.users.agent import ModifiedAgent, UserAgent
+from wizard_agents.loading.users.options import BotKeywords, BotOptions
+from wizard_agents.loading.users.program import Command
+from wizard_agents.loading.users.turn import Player
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 
-Spec: TypeAlias = str | Path | Agent | Callable[..., Any]
+Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
 WEIGHTS_FILE = "weights.safetensors"  # in a run folder
+MAX_LABEL = 100
+_PROGRAM = "program"
 
 # A name that reads as a built-in agent's, alone or in a pair, with or without settings.
 _RESERVED = re.compile(rf"(^|\+)\s*({'|'.join(BUILT_IN)})\s*(\(.*\))?( #\d+)?\s*($|\+)")
 
 
-def load(spec: Spec, rules: Rules | None = None) -> Agent:
-    """Makes an agent from a spec. A file or module that the spec names is run as code.
+def load(spec: Spec, rules: Rules | None = None, **options: Unpack[BotKeywords]) -> Agent:
+    """Makes an agent from a spec. A file, module or command that the spec names is run.
 
     Args:
         spec: A built-in name ("heuristic"), a run folder or weights file, or your own bot as
-            "file.py:name" or "module:name". Settings go in brackets, as in "naive(shift=1)", and
-            "X+Y" lets X bid and Y play the cards. It may also be an `Agent`, a function of a
+            "file.py:name", "module:name" or "program(command='node bot.js')". Settings go in
+            brackets, as in "naive(shift=1)"; "X+Y" lets X bid and Y play the cards; and
+            "Label=spec" gives it a name. It may also be an `Agent`, a `Player`, a function of a
             `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
         rules: If given, the agent is checked against them.
+
+    Keyword Args:
+        illegal: What becomes of an illegal answer from a user's bot. "stop", the default, raises
+            `BotError`; "replace" plays a random legal move; and "retry" first asks again, with
+            the reason in `turn.rejection`.
+        retries: How often "retry" asks again before it replaces the answer; 2 by default.
+        skip_forced: Whether to make a move without asking the bot, if no other is legal.
+        concurrency: How many calls of a function or `Player` may overlap, in threads of its
+            process; 1 by default.
+        time_limit: Seconds allowed for each call. By default a program has 60, and Python has
+            no limit.
+        in_process: Whether a bot from a file runs in this process, where a debugger can reach
+            it, and not in one of its own.
+        sealed: Whether the bot gets a process for each seat number, so that none of them ever
+            holds two seats of one game.
 
     Raises:
         WizardError: The spec names no agent, or the agent cannot play under `rules`.
     """
+    checked = BotOptions().updated(options)
     if isinstance(spec, str | Path):
-        agent = _load_text(str(spec).strip())
+        agent = _load_text(str(spec).strip(), checked)
     elif isinstance(spec, Agent) and is_ours(spec):
-        agent = _truthfully_named(spec)
+        agent = _truthfully_named(spec, options)
     else:
-        agent = UserAgent(spec, _users_name(spec))
+        agent = making.from_object(_users_name(spec), spec, checked)
     if rules is not None:
         agent.check(rules)
     return agent
+
+
+def commands_in(spec: str) -> list[str]:
+    """The commands that loading `spec` would run as programs. This runs nothing."""
+    halves = (split_settings(half) for _, half in _split(spec.strip())[1])
+    return [shlex.join(Command.parse(it).words) for name, it in halves if name == _PROGRAM and it]
+
+
+def is_trained(agent: Agent) -> bool:
+    """Whether it is a network from a run folder or a weights file, and not a built-in one."""
+    # Its class is known by its module, because importing that would load torch.
+    is_network = type(agent).__module__.startswith("wizard_agents.neural.")
+    return is_network and original_name(agent) not in BUILT_IN
 
 
 def _users_name(bot: object) -> str:
@@ -54,21 +101,25 @@ def _users_name(bot: object) -> str:
     return type(bot).__name__
 
 
-def _truthfully_named(agent: Agent) -> Agent:
+def _truthfully_named(agent: Agent, options: BotKeywords) -> Agent:
     """`agent`, renamed if need be, so that only a real built-in agent has a built-in name."""
     name, original = agent.name, original_name(agent)
     if isinstance(agent, Pair):
-        pair = Pair(load(agent.bidder), load(agent.player))
+        pair = Pair(load(agent.bidder, **options), load(agent.player, **options))
         if name != f"{agent.bidder.name}+{agent.player.name}" and not _RESERVED.search(name):
+            if is_labelled(agent):
+                set_label(pair, name)
             pair.name = name
         return pair
     if original and not is_unchanged(agent):
         if name == original or _RESERVED.search(name):
             name = "modified " + _RESERVED.sub(_without_version, original)
-        return ModifiedAgent(agent, name)
+        return making.from_object(name, agent, BotOptions(**options), ModifiedAgent)
+    if isinstance(agent, UserAgent) and options:
+        agent = agent.with_options(options)
     if name != original and _RESERVED.search(name):
         agent = copy.copy(agent)
-        agent.name = original or _users_name(agent.bot if isinstance(agent, UserAgent) else agent)
+        agent.name = agent.spec if isinstance(agent, UserAgent) else original or _users_name(agent)
     return agent
 
 
@@ -76,20 +127,49 @@ def _without_version(reserved: re.Match[str]) -> str:
     return re.sub(r"-v\d+", "", reserved[0], count=1)
 
 
-def _load_text(text: str) -> Agent:
-    parts = split_pair(text)
-    if len(parts) > 2 or not all(parts):
+def _split(text: str) -> tuple[str | None, list[tuple[str | None, str]]]:
+    """The label of a whole spec, and the label and text of its one or two halves."""
+    label, spec = split_label(text)
+    first, *others = split_pair(spec)
+    halves = [(None, first), *map(split_label, others)]
+    if len(halves) > 2 or not all(half for _, half in halves):
         raise WizardError(f"{text!r} is not an agent: write one name, or BIDDER+PLAYER")
-    agents = [_load_one(part) for part in parts]
-    return Pair(*agents) if len(agents) == 2 else agents[0]
+    if halves[-1][0] is not None:  # In `A=x+B=y`, each label names a half.
+        return None, [(label, first), halves[1]]
+    return label, halves
 
 
-def _load_one(text: str) -> Agent:
+def _load_text(text: str, options: BotOptions) -> Agent:
+    label, halves = _split(text)
+    agents = [_labelled(_load_one(half, options), name) for name, half in halves]
+    return _labelled(Pair(*agents) if len(agents) == 2 else agents[0], label)
+
+
+def _labelled(agent: Agent, label: str | None) -> Agent:
+    """`agent` under this label, unless that would pass it off as a built-in agent."""
+    if label is None:
+        return agent
+    if not label.isprintable() or not 0 < len(label) <= MAX_LABEL or re.search(r" #\d+$", label):
+        raise WizardError(
+            f"a label is 1 to {MAX_LABEL} printable characters without a closing #2, "
+            f"not {label[:MAX_LABEL]!r}"
+        )
+    reading = unicodedata.normalize("NFKC", label).casefold()
+    reading = NEWEST.get(reading, reading)
+    if _RESERVED.search(reading) and reading != spec_behind(agent):
+        raise WizardError(f"the label {label} would pass {agent.name} off as a built-in agent")
+    set_label(agent, label)
+    return agent
+
+
+def _load_one(text: str, options: BotOptions) -> Agent:
     target, settings = split_settings(text)
     if target in NEWEST or target in BUILT_IN:
         return make_built_in(target, settings, load)
+    if target == _PROGRAM and (settings or not is_path(target)):
+        return making.from_command(spec_text(target, settings), settings, options)
     if re.fullmatch(r"(.*\.py|[\w.]+):\w+", target):
-        return Source.find(spec_text(target, settings), target, settings).load()
+        return making.from_source(spec_text(target, settings), target, settings, options)
     if target.endswith(".py"):
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
     if target.endswith(".safetensors") or "/" in target or is_path(target):

@@ -1,4 +1,4 @@
-"""Taking a spec's text apart: the halves of `X+Y`, and the settings of `name(key=value)`."""
+"""Taking a spec's text apart: `Label=spec`, the halves of `X+Y`, and `name(key=value)`."""
 
 import ast
 import re
@@ -9,6 +9,14 @@ from wizard_env.support.files import user_path
 
 _OPENS_SETTINGS = re.compile(r"\(\s*\w+\s*=")
 _QUOTE_OR_BRACKET = re.compile(r"""('{3}|"{3}|'|")(?:\\.|[^\\])*?\1|[()]""", re.DOTALL)
+
+
+def split_label(text: str) -> tuple[str | None, str]:
+    """The label, if any, and the spec. An `=` in brackets or in a path does not end a label."""
+    label = re.match(r"[^=+/\\]*=", _blank_brackets(text))
+    if not label or label[0].count("(") > label[0].count(")") or _names_a_file(split_pair(text)[0]):
+        return None, text
+    return text[: label.end() - 1].strip(), text[label.end() :].strip()
 
 
 def split_pair(text: str) -> list[str]:

@@ -10,9 +10,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from pettingzoo.utils.wrappers import TerminateIllegalWrapper
 
+import wizard_agents
 import wizard_env
 from helpers import ACTIONS, SAMPLES, SHORT, position
-from wizard_agents import Agent, BotError, load, policy
+from wizard_agents import Agent, BotError, policy
 from wizard_agents.arena import match
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables, WizardError
@@ -51,6 +52,11 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "helper.py").write_text("LAST = -1")
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+def load(spec):
+    """These tests load hundreds of specs, and need no process for each."""
+    return wizard_agents.load(spec, in_process=True)
 
 
 def act(spec, tables=None):
@@ -110,13 +116,14 @@ def test_quoted_settings_may_hold_anything(folder, module, text):
     half = f"{module}:echo(text={text!r})"
     for spec in (half, f"{half}+naive-v1(shift=1)", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
         assert load(spec).name == spec
-    assert load(half)._source.settings == {"text": text}
+    assert load(half).copies.recipe.settings == {"text": text}
 
 
 @pytest.mark.parametrize("name", ["a+b", "c++ (v=2)", "Ann's (a+b)", "a(b", "a+b)", "x(a=1)+y"])
 def test_odd_folders_in_every_place_of_a_spec(folder, name):
     shutil.copytree(WEIGHTS.parent, folder / name)
-    shutil.copy(folder / "my_bots.py", folder / name)
+    for file in ("my_bots.py", "helper.py"):
+        shutil.copy(folder / file, folder / name)
     halves = name, f"{name}/my_bots.py:echo(text='+(')", f"search-v1(network={name!r})"
     for half in halves:
         assert load(half).name == half

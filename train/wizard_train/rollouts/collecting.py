@@ -118,7 +118,7 @@ def collect(
             latest[rows, view.seat] = numbers
             steps.append(steps[-1] + len(rows))
 
-        rounds, paid = tables.rounds_played, tables.step(actions)
+        rounds, paid = tables.rounds_played, seating.advance(tables, actions)
         if (ended := (tables.rounds_played > rounds).nonzero()[0]).size:
             payments.append((latest[ended].ravel(), reward_function(paid, tables)[ended].ravel()))
 

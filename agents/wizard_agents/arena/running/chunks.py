@@ -1,5 +1,7 @@
 """Playing a chunk, the piece of a schedule that is played as one batch and saved as one file."""
 
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
@@ -9,7 +11,7 @@ import pandas as pd
 
 from wizard_agents.agent import Agent, BotError, roles
 from wizard_agents.arena.running.schedule import Schedule
-from wizard_agents.loading import guard
+from wizard_agents.loading.users.agent import CrashError, UserAgent, user_agents
 from wizard_agents.seating import Seating
 from wizard_env import Record, Rules, Tables, record
 from wizard_env.cards import SUITS
@@ -24,6 +26,7 @@ class Chunk(NamedTuple):
     number: int
     rows: pd.DataFrame  # one for each game, round and seat
     records: str  # its games as JSON lines, or empty if none are kept
+    counts: dict[str, Counter[str]]  # of each user's bot, as `Results.answers` names them
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class Job:
     schedule: Schedule
     chunk: int  # line-ups in a chunk
     stream: str = "play"
-    time_limit: float | None = None
     records: bool = False
+    sealed: bool = False  # whether each game has a deal of its own
+    spot_checks: int = 0  # the most decisions of each user's bot to ask again, in all chunks
+    tries: int = 1  # for a chunk in which a bot's process ends
 
     def __len__(self) -> int:
         return ceil(len(self.schedule) / self.chunk)
@@ -45,23 +50,50 @@ class Job:
     def games_in(self, number: int) -> int:
         return min(self.chunk, len(self.schedule) - number * self.chunk) * self.rules.players
 
+    @property
+    def bots(self) -> list[UserAgent]:
+        """The users' bots among the agents."""
+        return user_agents(self.agents)
+
     def play(self, number: int) -> Chunk:
+        """The chunk with this number. After a failure, no process of a bot is left running."""
+        for _ in range(self.tries - 1):
+            with suppress(CrashError):
+                return self._try(number)
+        return self._try(number)
+
+    def close(self) -> None:
+        """Ends the processes of users' bots."""
+        for bot in self.bots:
+            with suppress(BotError):
+                bot.close()
+
+    def _try(self, number: int) -> Chunk:
+        try:
+            for bot in self.bots:
+                bot.begin_chunk(ceil(self.spot_checks / len(self)))
+            return self._play(number)
+        except BaseException:
+            self.close()
+            raise
+
+    def _play(self, number: int) -> Chunk:
         players, start = self.rules.players, number * self.chunk
         planned = self.schedule.lineups(start, start + self.chunk)
         deals, lineups, duels = (column.repeat(players, axis=0) for column in planned)
         games = start * players + np.arange(len(deals))
-        places = (
-            np.arange(players) - games[:, None]
-        ) % players  # [game, seat] its place in the line-up
+        deals = games if self.sealed else deals
+        # [game, seat] its place in the line-up
+        places = (np.arange(players) - games[:, None]) % players
         seats = np.take_along_axis(lineups, places, 1)
 
         tables = Tables(len(games), self.rules, self.schedule.seed, games=deals, stream=self.stream)
         try:
-            with guard.time_limit(self.time_limit):
-                Seating(self.agents, seats).play(tables)
+            Seating(self.agents, seats).play(tables)
         except BotError as error:
             row = error.row
-            failure = BotError(f"game {games[row]}, seat {tables.seat[row]}: {error}")
+            seat = tables.seat[row] if error.seat is None else error.seat
+            failure = type(error)(f"game {games[row]}, seat {seat}: {error}")
             failure.record = self._label(record(tables, [row])[0], seats[row], str(failure))
             raise failure from error.__cause__
 
@@ -71,7 +103,17 @@ class Job:
         rows = self._rows(tables, games, seats, role, np.where(duels[:, None], rival, -1))
         kept = record(tables) if self.records else []
         labelled = (self._label(game, seats[i], f"game {games[i]}") for i, game in enumerate(kept))
-        return Chunk(number, rows, dump_records(labelled))
+        return Chunk(number, rows, dump_records(labelled), self._counts())
+
+    def _counts(self) -> dict[str, Counter[str]]:
+        """By entrant; or by its own name, for a bot that is a half of several entrants."""
+        counts: dict[str, Counter[str]] = {}
+        for bot in self.bots:
+            entrants = zip(self.names, self.agents, strict=True)
+            names = [name for name, agent in entrants if any(bot is it for it in roles(agent))]
+            name = names[0] if len(names) == 1 else bot.name
+            counts[name] = counts.get(name, Counter()) + bot.end_chunk()
+        return counts
 
     def _label(self, game: Record, seats: Ints, note: str) -> Record:
         return replace(game, names=tuple(self.names[entrant] for entrant in seats), note=note)

@@ -60,6 +60,11 @@ class Schedule:
         block = len(self._combinations)
         return block * max(1, round(self.games / 2 / self.players / block))
 
+    @property
+    def balanced_games(self) -> int:
+        """At mixed tables, each run of this many games seats all entrants equally often."""
+        return self.players * len(self._combinations)
+
     def lineups(self, start: int, stop: int) -> LineUps:
         """The line-ups with numbers from `start` up to, but not including, `stop`."""
         numbers = np.arange(start, min(stop, len(self)))

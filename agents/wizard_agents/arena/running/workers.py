@@ -1,10 +1,16 @@
 """Playing chunks on this machine: in this process, or in several."""
 
+import pickle
 from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import chdir
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
+
+import cloudpickle
 
 from wizard_agents.arena.running.chunks import Chunk, Job
 from wizard_env import WizardError
@@ -40,17 +46,19 @@ class Backlog:
 
 def in_this_process(job: Job, numbers: Iterable[int]) -> Generator[Chunk, None, None]:
     for number in numbers:
-        yield job.play(number)
+        with chdir(Path.cwd()):  # A bot that runs in this process may change folders.
+            chunk = job.play(number)
+        yield chunk
 
 
 def in_processes(job: Job, numbers: Iterable[int], workers: int) -> Generator[Chunk, None, None]:
-    backlog = Backlog(job, numbers)
+    backlog, packed = Backlog(job, numbers), _pack(job)
     while taken := backlog.take(workers):
         pool, running = start_workers(workers), dict[int, Future[Chunk]]()
         try:
             while taken:
                 for number in set(taken) - running.keys():
-                    running[number] = pool.submit(job.play, number)
+                    running[number] = pool.submit(_play, packed, number)
                 for future in wait(running.values(), return_when=FIRST_COMPLETED).done:
                     chunk = future.result()
                     yield chunk
@@ -60,4 +68,23 @@ def in_processes(job: Job, numbers: Iterable[int], workers: int) -> Generator[Ch
         except BrokenProcessPool:
             backlog.died(taken)
         finally:
-            pool.shutdown(kill_workers=True)
+            # Workers that are idle may exit in peace, so that their bots' processes do too.
+            hosting = any(bot.copies.have_processes for bot in job.bots)
+            pool.shutdown(kill_workers=bool(taken) or not hosting)
+
+
+def _pack(job: Job) -> bytes:
+    try:
+        return cloudpickle.dumps(job)
+    except Exception as error:
+        raise WizardError(f"an agent cannot be copied to the workers: {error}") from None
+
+
+def _play(packed: bytes, number: int) -> Chunk:
+    return _unpack(packed).play(number)
+
+
+@lru_cache(1)
+def _unpack(packed: bytes) -> Job:
+    """A worker keeps its job, so that bots' processes last from one chunk to the next."""
+    return pickle.loads(packed)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wizard_agents.arena.running.schedule import Schedule
 from wizard_agents.arena.stats import intervals, tallies
 from wizard_agents.arena.stats.ratings import ratings
 from wizard_agents.arena.store import Store
@@ -17,6 +18,7 @@ from wizard_env.support.checks import check_choice
 from wizard_env.support.files import user_path
 
 BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")
+_COUNTS = ("decisions", "illegal", "retried", "replaced", "rechecked", "differed", "unchecked")
 
 
 class Results:
@@ -96,10 +98,11 @@ class Results:
         """
         deals = self._ranked(self._by_deal)
         deals = deals.assign(
-            entrant=deals["entrant"].astype(str), mean=deals["margin"] / deals["units"]
+            entrant=deals["entrant"].astype(str), block=deals["deal"] // self._deals_a_block
         )
-        means = deals.pivot(index="deal", columns="entrant", values="mean").dropna()
-        paired = deals[deals["deal"].isin(means.index)]  # an unfinished deal may lack an entrant
+        means = deals.groupby(["block", "entrant"])[["margin", "units"]].sum()
+        means = (means["margin"] / means["units"]).unstack().dropna()
+        paired = deals[deals["block"].isin(means.index)]  # an unfinished one may lack an entrant
         pairs = list(combinations(self.standings().index, 2)) if len(means) else []
         gaps = [(means[first] - means[second]).to_numpy() for first, second in pairs]
         table = pd.DataFrame(
@@ -170,13 +173,33 @@ class Results:
         table = self.standings().join(who).reset_index().set_index(["bidder", "player"])
         return self._with_sample(table)
 
+    def answers(self) -> pd.DataFrame:
+        """One row for each user's `bot`, with counts over all games, duels included.
+
+        A bot goes by its entrant's name, unless several entrants share it as a half of their pair.
+
+        Columns:
+            decisions: The moves that it was asked for.
+            illegal: Its illegal answers, those to a second or later try included.
+            retried, replaced: How many of those it was asked again for, and how many gave way to
+                a random legal move.
+            rechecked, differed: The decisions that the spot check put to a fresh copy of the bot,
+                and how many of them the copy answered differently.
+            unchecked: The decisions that it could not put, because no fresh copy would run.
+        """
+        counts = self._store.counts()
+        lines = [[bot[column] for column in _COUNTS] for bot in counts.values()]
+        table = pd.DataFrame(lines, pd.Index(list(counts), name="bot"), _COUNTS, dtype=int)
+        return self._with_sample(table, self._by_deal)
+
     def summary(self) -> dict[str, Any]:
         """A match from the first agent's side, as `wizard match --json` prints it.
 
         Returns:
             `games`; each of `win_share`, `score`, `margin` and `accuracy` (see `standings`) as a
             dict of `mean`, `low` and `high`; and `accuracy_by_hand_size`. A bound that a single
-            deal cannot give is None.
+            deal cannot give is None. If a user's bot gave an illegal answer, or did not pass the
+            spot check, there is also `answers`: that bot's row of `answers()`, by its name.
         """
         if not self._is_match:
             raise WizardError("summary() is for a match; a tournament has standings()")
@@ -189,7 +212,22 @@ class Results:
             )
             summary[measure] = dict(zip(intervals.Estimate._fields, values, strict=True))
         accuracy = self.bidding("hand_size").loc[name, "accuracy"]
-        return summary | {"accuracy_by_hand_size": {int(n): float(v) for n, v in accuracy.items()}}
+        summary["accuracy_by_hand_size"] = {int(n): float(v) for n, v in accuracy.items()}
+        answers = self.answers()
+        if len(notable := answers[answers[["illegal", "differed", "unchecked"]].any(axis=1)]):
+            summary["answers"] = notable.to_dict("index")
+        return summary
+
+    @property
+    def _deals_a_block(self) -> int:
+        """Differences are paired within blocks of deals, in each of which all entrants sit.
+
+        That is one deal, unless sealed games share none and have too few seats for everyone.
+        """
+        stored, players = self.settings, self.rules.players
+        if not stored["sealed"] or (entrants := len(stored["entrants"])) <= players:
+            return 1
+        return Schedule(entrants, players, stored["games_asked"], 0, False).balanced_games
 
     def _seats(self) -> Iterator[pd.DataFrame]:
         return (tallies.seats_of(rows, self.rules.players) for rows in self._store.parts())

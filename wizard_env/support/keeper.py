@@ -1,0 +1,30 @@
+"""Ends a process and all that it has started.
+
+As a script, this is the *keeper* of the process whose id it is given. It waits for the end of its
+standard input, which comes however its parent dies, and then ends that process.
+"""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+
+def end_family(pid: int, running: bool = True) -> None:
+    """Kills the leader of a process group, if it may be `running`, and its descendants."""
+    if running:
+        import psutil  # A keeper that is never needed stays small without it.
+
+        with suppress(psutil.Error):
+            leader = psutil.Process(pid)
+            for member in [leader, *leader.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    member.kill()
+    if sys.platform != "win32":  # The group also holds descendants whose parents have gone.
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    end_family(int(sys.argv[1]))
