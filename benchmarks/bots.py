@@ -1,6 +1,6 @@
 """What it costs to keep users' bots apart, as ratios within one run.
 
-python benchmarks/bots.py ../release [--repeats 3]
+python benchmarks/bots.py ../release [--repeats 5]
 
 The first argument is a checkout of commit 6d1eea3, which called bots in its own process. Times are
 wall-clock, because a bot's process may wait or overlap with ours, so use a quiet machine.
@@ -91,7 +91,7 @@ def compare(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -102,7 +102,7 @@ def main() -> None:
             return lambda: match(folder, checkout, bot, words)
 
         program = f"program(command={shlex.join([sys.executable, 'program.py'])!r})"
-        slow = "--games 64 --schedule 2,3 --spot-checks 0 --concurrency"
+        slow = "--games 128 --schedule 3,4,5 --spot-checks 0 --concurrency"
         print("| Compared | Medians | Ratio (lowest to highest) |\n|---|---|---|")
         for title, unit, first, second in (
             (
@@ -124,7 +124,7 @@ def main() -> None:
                 run("bots.py:plain", "--games 1000"),
             ),
             (
-                "A bot that waits 50 ms, 64 games of two rounds: one call at a time, and 16",
+                "A bot that waits 50 ms, 128 games of three rounds: one call at a time, and 16",
                 "seconds",
                 run("bots.py:waiting", f"{slow} 1"),
                 run("bots.py:waiting", f"{slow} 16"),

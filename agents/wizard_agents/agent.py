@@ -100,6 +100,9 @@ class SeatedAgent(Agent):
     def overlaps_calls(self) -> bool:
         """Whether it waits for several tables' answers at a time, and so wants many at once."""
 
+    def begin_to_act(self, view: View, noise: Floats) -> None:
+        """Hears that `act` will be called with `view`, so that another process may start on it."""
+
     @abstractmethod
     def act_in_seats(self, view: View, noise: Floats, keys: list[int]) -> Ints:
         """As `act`."""

@@ -16,7 +16,7 @@ from wizard_agents.agent import (
     roles,
 )
 from wizard_agents.identity import is_ours, is_unchanged, original_name
-from wizard_env import Tables, WizardError
+from wizard_env import Tables, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.arrays import Bools, Ints
 
@@ -45,6 +45,7 @@ class Seating:
         self.seats = seats
         seated = {i: part for i, part in enumerate(self._parts) if isinstance(part, SeatedAgent)}
         self._memories = {i: _Memory(a, seats.shape) for i, a in seated.items() if a.remembers}
+        self._users_first = sorted(range(len(self._parts)), key=lambda i: i not in seated)
         self._overlapping = [i for i, part in seated.items() if part.overlaps_calls]
 
     def step(self, tables: Tables) -> bool:
@@ -73,15 +74,22 @@ class Seating:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
         noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
         parts = self._parts_to_act(tables, movers)
-        for index, agent in enumerate(self._parts):
+        asked: list[tuple[int, Ints, View]] = []
+        for index in self._users_first:
             if (rows := (parts == index).nonzero()[0]).size:
                 view = tables.view(rows)
-                with blaming(rows):
-                    if memory := self._memories.get(index):
-                        keys = memory.keys_of(rows, view.seat)
-                        actions[rows] = memory.agent.act_in_seats(view, noise[rows], keys)
-                    else:
-                        actions[rows] = agent.act(view, noise[rows])
+                asked.append((index, rows, view))
+                if isinstance(agent := self._parts[index], SeatedAgent):
+                    with blaming(rows):
+                        agent.begin_to_act(view, noise[rows])
+        # Our own agents think while users' bots do, in their processes.
+        for index, rows, view in reversed(asked):
+            with blaming(rows):
+                if memory := self._memories.get(index):
+                    keys = memory.keys_of(rows, view.seat)
+                    actions[rows] = memory.agent.act_in_seats(view, noise[rows], keys)
+                else:
+                    actions[rows] = self._parts[index].act(view, noise[rows])
         return actions
 
     def advance(self, tables: Tables, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:

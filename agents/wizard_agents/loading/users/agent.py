@@ -21,6 +21,7 @@ from wizard_agents.bots.random import RandomBot
 from wizard_agents.identity import fingerprint
 from wizard_agents.loading.users.calls import Bot, Crash, Fault, Kind, Request, refusal
 from wizard_agents.loading.users.copies import Copies
+from wizard_agents.loading.users.hosted import HostedBot
 from wizard_agents.loading.users.options import BotKeywords
 from wizard_agents.loading.users.spot_check import SpotCheck
 from wizard_env import Phase, Rules, View, WizardError
@@ -111,6 +112,15 @@ class UserAgent(SeatedAgent):
         if keys:
             self.game_over(view.seat, keys)
         return actions
+
+    def begin_to_act(self, view: View, noise: Floats) -> None:
+        options = self.copies.options
+        # In these cases the bot will be asked about other rows, or with keys.
+        if self.remembers or options.sealed or options.skip_forced:
+            return
+        with naming(self.name):
+            if isinstance(bot := self.copies.for_seat(0), HostedBot):
+                bot.ask_early(Request(view, noise, [], []))
 
     def act_in_seats(self, view: View, noise: Floats, keys: list[int]) -> Ints:
         request, actions = Request(view, noise, keys, []), np.zeros(len(view), np.int64)

@@ -1,7 +1,8 @@
 """What passes between a `UserAgent` and the bot behind it, wherever that runs."""
 
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -33,11 +34,11 @@ class Request(NamedTuple):
         rejections = self.rejections and [self.rejections[row] for row in rows]
         return Request(self.view.select(rows), self.noise[rows], keys, rejections)
 
-    def turns(self) -> list[Turn]:
-        turns = list(turns_of(self.view, self.noise))
-        for turn, rejection in zip(turns, self.rejections, strict=False):
-            turn.rejection = rejection
-        return turns
+    def turns(self) -> Iterator[Turn]:
+        for turn, rejection in zip_longest(turns_of(self.view, self.noise), self.rejections):
+            if rejection:
+                turn.rejection = rejection
+            yield turn
 
 
 class Answers(NamedTuple):

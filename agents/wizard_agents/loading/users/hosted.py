@@ -6,6 +6,7 @@ map one file. It carries a call's arrays, which a pipe would copy several times,
 notes the table that it is at.
 """
 
+import gc
 import mmap
 import os
 import pickle
@@ -54,6 +55,7 @@ class HostedBot:
         self._limit, self._lock = options.time_limit, threading.Lock()
         self._rules: Rules | None = None  # those that the host has
         self._description: tuple[Kind, dict[str, str]] | None = None
+        self._early: Request | None = None  # what `ask_early` sent, until its answer is read
 
         with tempfile.NamedTemporaryFile(prefix="wizard-", delete=False) as file:
             self._file = Path(file.name)
@@ -77,6 +79,12 @@ class HostedBot:
     def check(self, rules: Rules) -> None:
         self._call("check", rules)
 
+    def ask_early(self, request: Request) -> None:
+        """Sets the host to work, and returns. An `ask` about the same view collects the answers."""
+        with self._lock:
+            self._post("ask", request)
+            self._early = request
+
     def ask(self, request: Request) -> Answers:
         return self._call("ask", request)
 
@@ -91,15 +99,24 @@ class HostedBot:
 
     def _call(self, method: str, argument: Any) -> Any:
         with self._lock:
-            self.describe()
-            if isinstance(argument, Request):
-                # Only the view's own arrays travel, and its rules if they are new to the host.
-                view = argument.view
-                rules, *arrays = (getattr(view, field.name) for field in fields(view))
-                argument = None if rules is self._rules else rules, arrays, *argument[1:]
-                self._rules = rules
-            self._send((method, argument))
+            if not (method == "ask" and self._early and self._early.view is argument.view):
+                self._post(method, argument)
+            self._early = None
             return self._receive(loading=method == "check")
+
+    def _post(self, method: str, argument: Any) -> None:
+        self.describe()
+        if self._early:  # Another bot's fault has cut its step short, so the answer is not wanted.
+            self._early = None
+            with suppress(Fault):
+                self._receive(loading=False)
+        if isinstance(argument, Request):
+            # Only the view's own arrays travel, and its rules if they are new to the host.
+            view = argument.view
+            rules, *arrays = (getattr(view, field.name) for field in fields(view))
+            argument = None if rules is self._rules else rules, arrays, *argument[1:]
+            self._rules = rules
+        self._send((method, argument))
 
     def _send(self, call: object) -> None:
         ends = [0]  # of the arrays in the shared file
@@ -185,6 +202,9 @@ def serve(shared_file: str) -> None:
     except WizardError as error:
         return reply(error)
     reply(bot.describe())
+    # A batch of turns is tens of thousands of lists, which the collector would scan over and over.
+    gc.freeze()
+    gc.set_threshold(200_000)
 
     rules: Any = None
     while requests.peek(1):

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import time
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -96,7 +97,10 @@ class Program:
     def _send(self, messages: Iterable[dict[str, Any]]) -> None:
         from pydantic_core import to_json  # several times as fast as `json`; hosts need not load it
 
-        self._child.send(b"".join(to_json(message) + b"\n" for message in messages))
+        # They leave in small lots, so that the program works while we write the rest.
+        lines = (to_json(message) + b"\n" for message in messages)
+        while lot := b"".join(islice(lines, 64)):
+            self._child.send(lot)
 
     def _read(self, count: int) -> list[object]:
         """The next `count` lines. Each may take the time limit from the one before."""

@@ -77,7 +77,7 @@ class PythonBot:
     def ask(self, request: Request) -> Answers:
         if self._kind == "batched":
             return self._ask_about_all(request)
-        turns = request.turns()
+        turns = list(request.turns())
 
         def ask(row: int) -> object:
             act = self._player(request.keys[row]).act if self._kind == "player" else self._function
@@ -86,7 +86,7 @@ class PythonBot:
         return read_answers(request.view, self._guard.map(ask, len(request.view), self._threads))
 
     def round_over(self, request: Request) -> None:
-        turns = request.turns()
+        turns = list(request.turns())
 
         def tell(row: int) -> None:
             self._player(request.keys[row]).round_over(turns[row])

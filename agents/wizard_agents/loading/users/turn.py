@@ -171,12 +171,12 @@ def _tricks(view: View) -> tuple[list[list[Trick]], list[Trick]]:
     """For each table, its finished tricks and the one in progress."""
     players, is_played = view.rules.players, view.history != NO_CARD
     pairs = _pairs(view.rules)[view.history_seats[is_played], view.history[is_played]]
-    played, current = [], []
-    for plays, count in zip(_by_table(pairs, is_played.sum(1)), view.plays.tolist(), strict=True):
-        finished = count - count % players
-        played.append([plays[start : start + players] for start in range(0, finished, players)])
-        current.append(plays[finished:])
-    return played, current
+    tricks = view.plays.astype(np.int64) // players
+    is_finished = is_played.nonzero()[1] < (tricks * players).repeat(is_played.sum(1))
+    return (
+        _by_table(pairs[is_finished].reshape(-1, players), tricks),
+        _by_table(pairs[~is_finished], is_played.sum(1) - tricks * players),
+    )
 
 
 @cache

@@ -12,7 +12,7 @@ import pytest
 
 from wizard_agents import BotError, load
 from wizard_agents.arena import Results, match, tournament
-from wizard_env import Rules, WizardError, load_records
+from wizard_env import Rules, Tables, WizardError, load_records
 
 THREE = Rules(schedule=(3,))
 QUICK = {"rules": THREE, "games": 8, "spot_checks": 0}
@@ -144,3 +144,13 @@ def test_a_label_cannot_mislead(spec):
 def test_one_label_cannot_stand_for_two_agents():
     with pytest.raises(WizardError, match="A is the label of both"):
         tournament(["A=rule", "A=random"], **QUICK)
+
+
+def test_an_answer_that_was_never_collected_is_not_taken_for_the_next(write):
+    write("last.py", "def bot(turn): return turn.legal[-1]")
+    bot, earlier, later = load("last.py:bot"), Tables(8, THREE, seed=1), Tables(8, THREE, seed=2)
+    for _ in range(6):
+        later.step(later.view().legal.argmax(1))
+    bot.begin_to_act(earlier.view(), earlier.noise())
+    view = later.view()
+    assert bot.act(view, later.noise()).tolist() == [row.nonzero()[0][-1] for row in view.legal]
