@@ -130,10 +130,10 @@ def main() -> None:
                 run("bots.py:waiting", f"{slow} 16"),
             ),
             (
-                "A `Player`: 2,560 games and 256",
+                "A `Player`: 10,240 games and 1,024",
                 "megabytes",
-                run("bots.py:Keeper", "--games 2560"),
-                run("bots.py:Keeper", "--games 256"),
+                run("bots.py:Keeper", "--games 10240"),
+                run("bots.py:Keeper", "--games 1024"),
             ),
         ):
             compare(title, unit, flags.repeats, first, second)

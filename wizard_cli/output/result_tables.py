@@ -74,6 +74,8 @@ def standings(results: Results) -> OutputTable:
     answers = results.answers()
     answers = answers[answers.index.isin(table.index)]
     counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
+    # A bot that was not checked gets a dash, as a zero would seem to clear it.
+    answers = answers.assign(differed=answers["differed"].where(answers["rechecked"] > 0))
     table = table.join(answers[counts])
     if kind == "match":
         alone, rival = results.settings["entrants"]

@@ -19,7 +19,7 @@ from wizard_agents.agent import (
 )
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.identity import fingerprint
-from wizard_agents.loading.users.calls import Bot, Crash, Fault, Kind, Request, refusal
+from wizard_agents.loading.users.calls import Bot, Crash, Fault, Kind, Request, ask_again, refusal
 from wizard_agents.loading.users.copies import Copies
 from wizard_agents.loading.users.hosted import HostedBot
 from wizard_agents.loading.users.options import BotKeywords
@@ -147,23 +147,20 @@ class UserAgent(SeatedAgent):
     def _decide(self, bot: Bot, request: Request) -> Ints:
         """[table] the bot's actions, once its illegal answers are dealt with."""
         view, options = request.view, self.copies.options
-        actions, illegal = bot.ask(request)
-        self.counts.update(decisions=len(view), illegal=len(illegal))
-        if illegal and options.illegal == "stop":
-            row = min(illegal)
-            raise Fault(refusal(view, row, illegal[row]), row)
+        answers = bot.ask(request)
+        self.counts.update(decisions=len(view), illegal=len(answers.illegal))
+        if answers.illegal and options.illegal == "stop":
+            row = min(answers.illegal)
+            raise Fault(refusal(view, row, answers.illegal[row]), row)
+        for _ in range(options.second_chances):
+            if answers.illegal:
+                self.counts.update(retried=len(answers.illegal))
+                answers = ask_again(bot, request, answers)
+                self.counts.update(illegal=len(answers.illegal))
+        actions, illegal = answers
         if self._spot_check:
             actions[list(illegal)] = -1
             self._spot_check.note(request, actions)
-        for _ in range(options.retries if options.illegal == "retry" else 0):
-            if not illegal:
-                break
-            rows = np.array(list(illegal))
-            reasons = [f"Your answer {said} is not a legal move." for said in illegal.values()]
-            with blaming(rows):
-                actions[rows], again = bot.ask(request.select(rows)._replace(rejections=reasons))
-            illegal = {int(rows[row]): said for row, said in again.items()}
-            self.counts.update(retried=len(rows), illegal=len(illegal))
         if illegal:
             # The stand-in plays at random, so that it lends the bot no skill.
             rows = np.array(list(illegal))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from wizard_agents.agent import BotError
+from wizard_agents.agent import BotError, blaming
 from wizard_agents.loading.users.turn import Turn, turns_of
 from wizard_env import Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
@@ -100,6 +100,15 @@ def screen(view: View, actions: Ints, quote: Callable[[int], str]) -> Answers:
     known = (actions >= 0) & (actions < view.legal.shape[1])
     legal = known & view.legal[np.arange(len(view)), np.where(known, actions, 0)]
     return Answers(actions, {row: quote(row) for row in np.flatnonzero(~legal).tolist()})
+
+
+def ask_again(bot: Bot, request: Request, answers: Answers) -> Answers:
+    """`answers`, with each illegal one replaced by what the bot says when told the reason."""
+    rows, actions = np.array(list(answers.illegal)), answers.actions.copy()
+    reasons = [f"Your answer {said} is not a legal move." for said in answers.illegal.values()]
+    with blaming(rows):
+        actions[rows], illegal = bot.ask(request.select(rows)._replace(rejections=reasons))
+    return Answers(actions, {int(rows[row]): said for row, said in illegal.items()})
 
 
 def refusal(view: View, row: int, answer: str) -> str:

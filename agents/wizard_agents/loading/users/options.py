@@ -47,6 +47,11 @@ class BotOptions:
         if self.sealed and self.in_process:
             raise WizardError("sealed play gives each seat a process, so it cannot be in-process")
 
+    @property
+    def second_chances(self) -> int:
+        """How often an illegal answer is asked again."""
+        return self.retries if self.illegal == "retry" else 0
+
     def updated(self, keywords: BotKeywords) -> Self:
         """These options, but for the `keywords` that are given."""
         for name in keywords:

@@ -73,10 +73,15 @@ class Program:
         try:
             self._expect_silence(self._child.receive(0))
             self._send(_messages("turn", request))
-            answers = read_answers(request.view, self._read(len(request.view)))
+            lines, surplus = self._read(len(request.view))
+            answers = read_answers(request.view, lines)
             if answers.illegal and self._strict:
-                # A stray line shifts all later answers, which is the likelier cause to report.
-                self._expect_silence(self._child.receive(0.2))
+                surplus = surplus or self._child.receive(0.2) or b""
+            if surplus and answers.illegal:
+                # A stray line shifts all later answers, so the first bad one is likely to be it.
+                surplus = str(lines[min(answers.illegal)]).encode() + b"\n"
+            self._expect_silence(surplus)
+            if answers.illegal and self._strict:
                 row = min(answers.illegal)
                 raise self._fault(refusal(request.view, row, answers.illegal[row]), row)
         except BaseException:
@@ -102,8 +107,8 @@ class Program:
         while lot := b"".join(islice(lines, 64)):
             self._child.send(lot)
 
-    def _read(self, count: int) -> list[object]:
-        """The next `count` lines. Each may take the time limit from the one before."""
+    def _read(self, count: int) -> tuple[list[object], bytes]:
+        """The next `count` lines, and any output beyond them. Each line has the time limit."""
         lines, rest, deadline = list[bytes](), b"", time.monotonic() + self._patience
         while len(lines) < count:
             block = self._child.receive(max(deadline - time.monotonic(), 0))
@@ -118,20 +123,16 @@ class Program:
             elif time.monotonic() >= deadline:
                 advice = "it must end each answer with a newline, and flush its output"
                 raise self._fault(f"gave no answer in {self._patience:g} s; {advice}", len(lines))
-        if len(lines) > count or rest:
-            raise self._too_much(b"\n".join([*lines[count:], rest]))
-        return [line.decode("utf-8-sig", "replace").strip() for line in lines]
+        surplus = b"\n".join([*lines[count:], rest])
+        return [line.decode("utf-8-sig", "replace").strip() for line in lines[:count]], surplus
 
     def _expect_silence(self, output: bytes | None) -> None:
         if output:
-            raise self._too_much(output)
-
-    def _too_much(self, output: bytes) -> Fault:
-        extra = output.partition(b"\n")[0][:80].decode(errors="replace")
-        return self._fault(
-            f"wrote more lines than it was asked for, such as {extra!r}; only a line with `legal` "
-            "gets an answer, and anything else belongs on standard error"
-        )
+            extra = output.partition(b"\n")[0][:80].decode(errors="replace")
+            raise self._fault(
+                f"wrote more lines than it was asked for, such as {extra!r}; only a line with "
+                "`legal` gets an answer, and anything else belongs on standard error"
+            )
 
     def _fault(self, message: str, row: int = 0) -> Fault:
         return Fault(message + self._child.last_words(), row)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from wizard_agents.loading.users.calls import Bot, Crash, Fault, Request
+from wizard_agents.loading.users.calls import Bot, Crash, Fault, Request, ask_again
 from wizard_agents.loading.users.copies import Copies
 from wizard_env import View, WizardError
 from wizard_env.support.arrays import Floats, Ints
@@ -25,6 +25,7 @@ class SpotCheck:
 
     def __init__(self, copies: Copies, size: int, at_once: int) -> None:
         self._size, self._at_once, self._rules = size, at_once, copies.rules
+        self._second_chances = copies.options.second_chances
         self._fresh: Bot | None = None
         with suppress(WizardError):  # An object that cannot be pickled goes unchecked.
             self._fresh = copies.fresh()
@@ -79,7 +80,11 @@ class SpotCheck:
     def _compare(self, request: Request, actions: Ints) -> dict[str, int]:
         assert self._fresh
         try:
-            differed = int((self._fresh.ask(request).actions != actions).sum())
+            answers = self._fresh.ask(request)
+            for _ in range(self._second_chances):
+                if answers.illegal:
+                    answers = ask_again(self._fresh, request, answers)
+            differed = int((answers.actions != actions).sum())
         except Crash:
             raise
         except Fault:  # It answered before, so now it misses something that it had kept.

@@ -15,6 +15,7 @@ import wizard_env
 from helpers import ACTIONS, ROOT, SAMPLES, SHORT
 from wizard_agents import Player, advice, policy
 from wizard_agents.arena import Results, match, tournament
+from wizard_cli.output.result_tables import standings
 from wizard_env import Rules, WizardError
 
 FIVE = Rules(schedule=(5,))
@@ -61,6 +62,23 @@ def test_the_spot_check_tells_the_bots_that_keep_something(bot):
     counts = results.answers().loc[bot.__name__]
     assert counts["rechecked"] >= 24
     assert (counts["differed"] > 0) == ("answers" in results.summary()) == (bot is not honest)
+
+
+@pytest.mark.parametrize("bot", [honest, counts_calls])
+def test_the_spot_check_covers_answers_to_a_second_try(bot):
+    def stammers(turn):
+        return bot(turn) if turn.rejection else "hmm"
+
+    counts = match(stammers, "rule", rules=FIVE, games=40, illegal="retry").answers().iloc[0]
+    assert counts["rechecked"] >= 24
+    assert (counts["differed"] > 0) == (bot is not honest)
+
+
+def test_a_bot_that_was_not_spot_checked_is_not_shown_as_passed():
+    table = standings(tournament([counts_calls, honest, Diarist], rules=FIVE, games=40))
+    failed = table.numbers.set_index("entrant")["differed"]
+    assert failed["counts_calls"] > failed["honest"] == 0
+    assert np.isnan(failed["Diarist"])
 
 
 def test_a_failed_spot_check_is_in_the_report(write, wizard):

@@ -67,6 +67,10 @@ def test_a_program_hears_what_the_page_says(write):
         ("sys.exit(4)", "exited with status 4"),
         ("time.sleep(60)", "gave no answer in 2 s"),
         (f"{ANSWER}; {ANSWER}", "wrote more lines than it was asked for"),
+        (
+            f"print('thinking'); {ANSWER}",
+            "wrote more lines than it was asked for, such as 'thinking'",
+        ),
         ("while True: print('x' * 999, end='')", "wrote a line of more than"),
         (f"while True: {ANSWER}", "wrote more lines than it was asked for"),
         ("print('pass', flush=True)", "answered 'pass'; legal: "),
