@@ -9,10 +9,10 @@ from wizard_cli.output.output_table import (
     INTERVALS,
     OutputTable,
     Sample,
-    counted,
     from_cells,
     from_columns,
 )
+from wizard_env.support.text import counted
 
 _RARE = 0.005  # a smaller probability would show as 0%
 _ROUND_OFF = 1e-9  # a regret of fewer points is only rounding error

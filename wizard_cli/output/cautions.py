@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from wizard_agents.arena import Results
-from wizard_cli.output.output_table import counted
+from wizard_env.support.text import counted
 
 _CHECKPOINTS = (
     "This compares checkpoints, not methods: another training seed may rank them otherwise. "

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from wizard_agents.arena.stats.tallies import columns_of
 from wizard_cli.output.terminal import printable
+from wizard_env.support.text import counted
 
 # The heading and the number format of each column that a table can have.
 COLUMNS = {
@@ -43,11 +44,6 @@ COLUMNS = {
 }
 INTERVALS = "Brackets hold 95% intervals."
 MISSING = "-"
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 game" or "2,000 games"."""
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
 
 
 class Sample(NamedTuple):

@@ -14,12 +14,12 @@ from wizard_cli.output.output_table import (
     MISSING,
     OutputTable,
     Sample,
-    counted,
     format_column,
     format_number,
     from_cells,
     from_columns,
 )
+from wizard_env.support.text import counted
 
 _OF_GAMES = ("win_share", "score", "margin", "accuracy")
 _NAMED_COLUMNS = 4  # a wider matrix numbers its columns

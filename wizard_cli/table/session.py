@@ -3,14 +3,13 @@
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from wizard_agents import BotError, load
+from wizard_agents import load
 from wizard_agents.loading.syntax import split_label
-from wizard_agents.loading.users.agent import user_agents
+from wizard_agents.loading.users.agent import close_bots, user_agents
 from wizard_agents.loading.users.options import BotKeywords
 from wizard_agents.seating import OPEN, Follower
 from wizard_cli.output.terminal import printable
@@ -135,9 +134,7 @@ class GameSession:
 
     def close(self) -> None:
         """Ends the bots' processes."""
-        for bot in user_agents(self._agents):
-            with suppress(BotError):
-                bot.close()
+        close_bots(self._agents)
 
     def move(self, action: str) -> tuple[Tables, Tables]:
         """Makes and saves a move, and returns the table before and after it.

@@ -2,6 +2,7 @@
 
 from wizard_env.cards import NO_BID, NO_CARD, OVER, PLAY, Phase
 from wizard_env.rules import Rules
+from wizard_env.support.text import counted
 from wizard_env.view import View
 
 Trick = list[tuple[int, str]]
@@ -25,7 +26,7 @@ def trump(view: View, table: int = 0) -> str:
 def heading(view: View, table: int = 0) -> str:
     size, turned = view.hand_size[table], view.rules.vocabulary.card_name(view.turned[table])
     return (
-        f"Round {view.round[table]}, {size} card{'s' if size > 1 else ''} each. "
+        f"Round {view.round[table]}, {counted(size, 'card')} each. "
         f"Seat {view.dealer[table]} deals. "
         + f"Turned: {turned or 'nothing'}. " * view.rules.spec.turns_a_card
         + f"Trump: {trump(view, table)}."
@@ -90,7 +91,7 @@ def prompt(view: View) -> str:
     )
     lines = [
         f"You are seat {me} in the card game Wizard, playing {rules.title} ({rules}). "
-        f"The game has {_counted(len(rules.hand_sizes), 'round')}. {rules.spec.wording.about_bids}",
+        f"The game has {counted(len(rules.hand_sizes), 'round')}. {rules.spec.wording.about_bids}",
         f"A card is a colour's letter and a rank ({colours}).{named}",
         heading(view),
         *(_standing(view, seat, name) for seat, name in enumerate(names)),
@@ -118,10 +119,6 @@ def prompt(view: View) -> str:
 def _standing(view: View, seat: int, name: str) -> str:
     bid, shown = view.bids[0, seat], view.rules.vocabulary.card_name(view.shown[0, seat])
     said = "has no known bid" if bid == NO_BID else f"bid {bid}"
-    taken, points = _counted(view.tricks[0, seat], "trick"), view.scores[0, seat]
+    taken, points = counted(view.tricks[0, seat], "trick"), view.scores[0, seat]
     holding = f" It holds {shown}." if shown else ""
     return f"{name} {said}, has taken {taken}, and has {points} points.{holding}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * int(count != 1)}"

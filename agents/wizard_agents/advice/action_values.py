@@ -81,11 +81,13 @@ def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) ->
     known = None if opponents is None else load(opponents, rules)
     dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 2, MAX_WORLDS)
     player = load(agent, rules)
-    for one in filter(remembers, filter(None, (player, known))):
-        raise WizardError(
-            f"{one.name} keeps a memory of its game, so it cannot play out sampled deals, which "
-            "start in the middle of a round; name a function, a batched agent or a built-in one"
-        )
+    for one in (player, known):
+        if one and remembers(one):
+            raise WizardError(
+                f"{one.name} keeps a memory of its game, so it cannot play out sampled deals, "
+                "which start in the middle of a round; name a function, a batched agent or a "
+                "built-in one"
+            )
     return Lookahead(player, worlds, dealt, known)
 
 

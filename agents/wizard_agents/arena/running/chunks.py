@@ -11,7 +11,7 @@ import pandas as pd
 
 from wizard_agents.agent import Agent, BotError, roles
 from wizard_agents.arena.running.schedule import Schedule
-from wizard_agents.loading.users.agent import CrashError, UserAgent, user_agents
+from wizard_agents.loading.users.agent import CrashError, UserAgent, close_bots, user_agents
 from wizard_agents.seating import Seating
 from wizard_env import Record, Rules, Tables, record
 from wizard_env.cards import SUITS
@@ -64,9 +64,7 @@ class Job:
 
     def close(self) -> None:
         """Ends the processes of users' bots."""
-        for bot in self.bots:
-            with suppress(BotError):
-                bot.close()
+        close_bots(self.agents)
 
     def _try(self, number: int) -> Chunk:
         try:

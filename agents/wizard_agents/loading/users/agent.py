@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import numpy as np
@@ -218,3 +218,10 @@ def user_agents(agents: Iterable[Agent]) -> list[UserAgent]:
     """The users' bots among these agents and the halves of their pairs, each once."""
     parts = {id(part): part for agent in agents for part in roles(agent)}
     return [part for part in parts.values() if isinstance(part, UserAgent)]
+
+
+def close_bots(agents: Iterable[Agent]) -> None:
+    """Ends the processes of the users' bots among these agents, whatever they have left to say."""
+    for bot in user_agents(agents):
+        with suppress(BotError):
+            bot.close()

@@ -75,15 +75,14 @@ class Program:
             self._send(_messages("turn", request))
             lines, surplus = self._read(len(request.view))
             answers = read_answers(request.view, lines)
-            if answers.illegal and self._strict:
-                surplus = surplus or self._child.receive(0.2) or b""
-            if surplus and answers.illegal:
-                # A stray line shifts all later answers, so the first bad one is likely to be it.
-                surplus = str(lines[min(answers.illegal)]).encode() + b"\n"
-            self._expect_silence(surplus)
-            if answers.illegal and self._strict:
+            if answers.illegal:
                 row = min(answers.illegal)
-                raise self._fault(refusal(request.view, row, answers.illegal[row]), row)
+                # A stray line shifts all later answers, so the first bad one is likely to be it.
+                if surplus or (self._strict and self._child.receive(0.2)):
+                    raise self._too_much(str(lines[row]).encode())
+                if self._strict:
+                    raise self._fault(refusal(request.view, row, answers.illegal[row]), row)
+            self._expect_silence(surplus)
         except BaseException:
             self._child.kill()
             raise
@@ -128,11 +127,14 @@ class Program:
 
     def _expect_silence(self, output: bytes | None) -> None:
         if output:
-            extra = output.partition(b"\n")[0][:80].decode(errors="replace")
-            raise self._fault(
-                f"wrote more lines than it was asked for, such as {extra!r}; only a line with "
-                "`legal` gets an answer, and anything else belongs on standard error"
-            )
+            raise self._too_much(output)
+
+    def _too_much(self, output: bytes) -> Fault:
+        extra = output.partition(b"\n")[0][:80].decode(errors="replace")
+        return self._fault(
+            f"wrote more lines than it was asked for, such as {extra!r}; only a line with `legal` "
+            "gets an answer, and anything else belongs on standard error"
+        )
 
     def _fault(self, message: str, row: int = 0) -> Fault:
         return Fault(message + self._child.last_words(), row)
