@@ -81,20 +81,23 @@ def test_workers_end_without_pgrep(tmp_path):
 def test_a_worker_ends_with_its_parent_where_getppid_never_changes():
     code = """
 import os, sys
-from wizard_agents.processes import _die_with
+from wizard_env.support.processes import _die_with
 parent = int(sys.argv[1])
 os.getppid = lambda: parent
-print(flush=True)
+print("watching", flush=True)
 _die_with(parent)
 """
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
-        worker = psutil.Popen([sys.executable, "-c", code, str(parent.pid)], stdout=subprocess.PIPE)
-        with worker:
-            worker.stdout.readline()
-            assert worker.poll() is None
-            parent.kill()
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=pipe) as parent:
+        command = [sys.executable, "-c", code, str(parent.pid)]
+        with psutil.Popen(command, stdout=pipe, stderr=pipe, text=True) as worker:
             try:
-                assert worker.wait(30) == 1
+                assert worker.stdout.readline() == "watching\n"
+                with pytest.raises(psutil.TimeoutExpired):
+                    worker.wait(0.2)
+                parent.kill()
+                # A worker that crashed would also end with status 1, but not in silence.
+                assert (worker.wait(30), worker.stderr.read()) == (1, "")
             finally:
                 if worker.poll() is None:
                     worker.kill()
