@@ -13,10 +13,11 @@ __all__ = ["main"]
 
 COMMANDS = {
     "train": "train an agent from a config",
+    "sweep": "train a grid of settings over seeds, and compare them",
     "match": "play one agent against a table of another",
     "tournament": "compare any number of agents or bidders",
     "benchmark": "play an agent through a fixed suite",
-    "report": "write an HTML page for a run, match or tournament",
+    "report": "write a page on runs, sweeps or contests, alone or side by side",
     "play": "sit down with the agents, in the terminal or the browser",
     "replay": "show a recorded game trick by trick",
     "advise": "show what each action of a position is worth",

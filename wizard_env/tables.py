@@ -147,9 +147,7 @@ class Tables:
         rounds = view.round[rows]
         stack = Stack(dealt, np.arange(len(rows)) - rounds)
         tables = cls._from_stack(stack, view.rules, rounds, rounds, view.scores[rows], noise_keys)
-        s = tables._game.state
-        s.sheet_bids, s.sheet_tricks = view.sheet_bids[rows], view.sheet_tricks[rows]
-        s.sheet_points = view.sheet_points[rows]
+        tables.fill_sheet(view.sheet_bids[rows], view.sheet_tricks[rows], view.sheet_points[rows])
         return tables
 
     @classmethod
@@ -251,10 +249,17 @@ class Tables:
             return self._game.state.seat[rows]
         return check_ints("seat", seat, len(rows), self.rules.players - 1)
 
-    def noise(self) -> Floats:
+    def forced(self, where: ArrayLike | None = None) -> Ints:
+        """[table] the only legal action, or -1 where there are more or none."""
+        legal = self._legal.take(self.indices(where), axis=0)
+        counts = np.einsum("ta->t", legal.view(np.int8))  # several times as fast as `sum`
+        return np.where(counts == 1, legal.argmax(1), -1)
+
+    def noise(self, where: ArrayLike | None = None) -> Floats:
         """[table] the random number in [0, 1) that belongs to each table's next decision."""
-        s = self._game.state
-        return rng.uniform(rng.draw(self._noise_keys, s.round, s.seat, s.moves))
+        s, rows = self._game.state, slice(None) if where is None else self.indices(where)
+        keys = self._noise_keys[rows]
+        return rng.uniform(rng.draw(keys, s.round[rows], s.seat[rows], s.moves[rows]))
 
     def sheet(self) -> Sheet:
         """The score sheet: each round's bids, tricks, dealer, trump and points."""
@@ -262,10 +267,18 @@ class Tables:
         columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps, s.sheet_points
         return Sheet(*(column.astype(np.int64) for column in columns))
 
-    def privileged(self) -> Privileged:
-        """Every hand and bid. This is for critics and analysis; never show it to an agent."""
+    def fill_sheet(self, bids: Ints, tricks: Ints, points: Ints) -> None:
+        """Enters earlier rounds, for tables that play one round of a game that went on elsewhere.
+
+        Each argument is `[table, round, seat]`, as in `sheet`. The totals stay as they are.
+        """
         s = self._game.state
-        return Privileged(hand_format(self.rules).unpack(s.hands), s.bids.copy())
+        s.sheet_bids[:], s.sheet_tricks[:], s.sheet_points[:] = bids, tricks, points
+
+    def privileged(self, where: ArrayLike | None = None) -> Privileged:
+        """Every hand and bid. This is for critics and analysis; never show it to an agent."""
+        s, rows = self._game.state, self.indices(where)
+        return Privileged(hand_format(self.rules).unpack(s.hands[rows]), s.bids[rows])
 
     def history(self, where: ArrayLike | None = None) -> History:
         """All that the chosen tables have dealt and played. Like `privileged`, it shows all."""

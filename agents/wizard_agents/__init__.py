@@ -9,6 +9,7 @@ from wizard_agents.agent import Agent, BotError
 from wizard_agents.envs.policy import policy
 from wizard_agents.envs.wrappers import CanonicalFeatures, VectorCanonicalFeatures
 from wizard_agents.features import Features, encode
+from wizard_agents.features.inputs import Encode
 from wizard_agents.loading.specs import load
 from wizard_agents.loading.users.turn import Player, Turn
 
@@ -30,7 +31,9 @@ __all__ = [
 ]
 
 
-def load_weights(path: str | Path, network: "nn.Module") -> Agent:
+def load_weights(
+    path: str | Path, network: "nn.Module | None", encoder: Encode | None = None
+) -> Agent:
     """Makes an agent from a network class of your own and the weights that were trained for it.
 
     For our own networks, `load(path)` is enough.
@@ -38,10 +41,12 @@ def load_weights(path: str | Path, network: "nn.Module") -> Agent:
     Args:
         path: A `.safetensors` file of weights, such as a run folder's `weights.safetensors`.
         network: An instance of the network that was trained. The weights are loaded into it.
+            None stands for the built-in network.
+        encoder: The encoder that `train` was given, if any.
     """
     from wizard_agents.neural import weights  # loads torch
 
-    return weights.load_weights(path, network)
+    return weights.load_weights(path, network, encoder)
 
 
 for _id, _name in (("Wizard-v0", "Seat"), ("WizardBid-v0", "Bid")):

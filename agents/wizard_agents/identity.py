@@ -111,4 +111,6 @@ def _contents(value: Any, seen: dict[int, int]) -> object:
         return _contents(value.state_dict(), seen)
     if hasattr(value, "detach"):
         return _contents(value.detach().cpu().float().numpy(), seen)
+    if callable(value):  # Its text would hold an address, which differs in each process.
+        return getattr(value, "__qualname__", type(value).__qualname__)
     return value

@@ -18,7 +18,7 @@ from wizard_agents.agent import (
 from wizard_agents.identity import is_ours, is_unchanged, original_name
 from wizard_env import Tables, View, WizardError
 from wizard_env.cards import is_card_play
-from wizard_env.support.arrays import Bools, Ints
+from wizard_env.support.arrays import Bools, Floats, Ints
 
 OPEN = -1  # a seat that the caller plays
 
@@ -72,24 +72,23 @@ class Seating:
 
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
-        noise, actions = tables.noise(), np.zeros(len(tables), np.int64)
-        parts = self._parts_to_act(tables, movers)
-        asked: list[tuple[int, Ints, View]] = []
+        actions, parts = np.zeros(len(tables), np.int64), self._parts_to_act(tables, movers)
+        asked: list[tuple[int, Ints, View, Floats]] = []
         for index in self._users_first:
             if (rows := (parts == index).nonzero()[0]).size:
-                view = tables.view(rows)
-                asked.append((index, rows, view))
+                view, noise = tables.view(rows), tables.noise(rows)
+                asked.append((index, rows, view, noise))
                 if isinstance(agent := self._parts[index], SeatedAgent):
                     with blaming(rows):
-                        agent.begin_to_act(view, noise[rows])
+                        agent.begin_to_act(view, noise)
         # Our own agents think while users' bots do, in their processes.
-        for index, rows, view in reversed(asked):
+        for index, rows, view, noise in reversed(asked):
             with blaming(rows):
                 if memory := self._memories.get(index):
                     keys = memory.keys_of(rows, view.seat)
-                    actions[rows] = memory.agent.act_in_seats(view, noise[rows], keys)
+                    actions[rows] = memory.agent.act_in_seats(view, noise, keys)
                 else:
-                    actions[rows] = self._parts[index].act(view, noise[rows])
+                    actions[rows] = self._parts[index].act(view, noise)
         return actions
 
     def advance(self, tables: Tables, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:

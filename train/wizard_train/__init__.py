@@ -7,17 +7,37 @@ from wizard_train.config import Config, load_config
 
 if TYPE_CHECKING:
     from wizard_agents.neural.batch import Batch
+    from wizard_agents.neural.network import Network
     from wizard_train.learners.base import Learner
-    from wizard_train.rollouts.collecting import Rollout
+    from wizard_train.learners.dqn import DQN
+    from wizard_train.learners.ppo import PPO, Minibatch
+    from wizard_train.rollouts.rollout import Rollout
     from wizard_train.runs.folder import Run
     from wizard_train.trainer import resume, train
 
-__all__ = ["Batch", "Config", "Learner", "Rollout", "Run", "load_config", "resume", "train"]
+__all__ = [
+    "DQN",
+    "PPO",
+    "Batch",
+    "Config",
+    "Learner",
+    "Minibatch",
+    "Network",
+    "Rollout",
+    "Run",
+    "load_config",
+    "resume",
+    "train",
+]
 
 _LAZY = {
     "Batch": "wizard_agents.neural.batch",
     "Learner": "wizard_train.learners.base",
-    "Rollout": "wizard_train.rollouts.collecting",
+    "DQN": "wizard_train.learners.dqn",
+    "PPO": "wizard_train.learners.ppo",
+    "Minibatch": "wizard_train.learners.ppo",
+    "Network": "wizard_agents.neural.network",
+    "Rollout": "wizard_train.rollouts.rollout",
     "Run": "wizard_train.runs.folder",
     "resume": "wizard_train.trainer",
     "train": "wizard_train.trainer",

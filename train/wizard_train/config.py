@@ -14,6 +14,7 @@ from wizard_env.rules import same_cards
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
+from wizard_train import specs
 
 SELF, PAST = "self", "past"
 
@@ -103,7 +104,8 @@ class Config(Section):
 
     Args:
         version: The version of the config format.
-        learner: The learning algorithm.
+        learner: The learning algorithm: ppo, dqn, or your own as "file.py:Class(setting=value)".
+        encoder: What turns a view into features: canonical-v1, or your own as "file.py:name".
         seed: Decides the first weights, the deals and all sampling.
         updates: The run's length. An update plays some episodes and learns from them.
         episodes: Episodes in each update, over all processes.
@@ -128,12 +130,14 @@ class Config(Section):
         exploit_games: Games that measure that response's gain, which is its margin a round.
         workers: Local processes of one thread each. Under torchrun, its processes are used instead.
         device: Where the network runs.
+        precision: The number type of the matrix products; weights are always float32. auto takes
+            bfloat16 where the hardware multiplies it, and a resumed run keeps what it had.
         checkpoint_interval: Updates between checkpoints.
         tensorboard: Also log to TensorBoard, which needs the extra of that name.
         rules: The rules of training and evaluation.
         variants: Changes to the rules. If there are any, updates take them in turn; {} changes
             nothing.
-        network: The shape of the built-in network.
+        network: Which network is trained, and its shape.
         optimizer: How gradient steps are taken.
         ppo: The settings of proximal policy optimisation.
         dqn: The settings of deep Q-learning.
@@ -141,7 +145,8 @@ class Config(Section):
     """
 
     version: Literal[1] = 1
-    learner: Literal["ppo", "dqn"] = "ppo"
+    learner: str = "ppo"
+    encoder: str = "canonical-v1"
     seed: Annotated[int, Field(strict=True, ge=0, lt=1 << 63)] = 0
     updates: Count = 200
     episodes: Annotated[int, Field(strict=True, ge=1, le=1 << 20)] = 1024
@@ -161,6 +166,7 @@ class Config(Section):
     exploit_games: Annotated[int, Field(strict=True, ge=1, le=10**8)] = 10_000
     workers: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
     device: Literal["cpu", "cuda"] = "cpu"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     checkpoint_interval: Count = 50
     tensorboard: bool = False
     rules: RulesField = Rules()
@@ -175,6 +181,11 @@ class Config(Section):
     def all_rules(self) -> list[Rules]:
         """The rules that training is played under: `rules` with each of the `variants` applied."""
         return [Rules.from_dict(self.rules.to_dict() | change) for change in self.variants or [{}]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_specs(cls, settings: Any) -> Any:
+        return specs.spelt_out(settings) if isinstance(settings, dict) else settings
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -200,7 +211,7 @@ def load_config(source: str | Path, **changes: Any) -> Config:
             merged with the file's section; `opponents` is replaced whole.
     """
     path = find_config(source)
-    settings = read_toml(path)
+    settings = specs.found_beside(path.parent, read_toml(path))
     try:
         return Config(**_merge(settings, changes))
     except WizardError as error:
@@ -211,6 +222,16 @@ def load_config(source: str | Path, **changes: Any) -> Config:
         origin = path if str(own) == str(fault) else f"{path} with the given changes"
         raise WizardError(f"{origin}: {fault}") from None
     raise fault  # the file is sound, so the changes are to blame
+
+
+def own_specs(config: Config) -> dict[str, str]:
+    """By role, the specs that name a user's code."""
+    return specs.own(config.model_dump())
+
+
+def with_specs(config: Config, changes: Mapping[str, str]) -> Config:
+    """`config` with other specs for some roles."""
+    return Config(**specs.replaced(config.model_dump(), changes))
 
 
 def _merge(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

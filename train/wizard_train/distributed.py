@@ -5,7 +5,7 @@ Each process plays its own tables. Their gradients are averaged, so all take the
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,10 +47,17 @@ class ProcessGroup:
 
     def broadcast(self, tensor: torch.Tensor) -> None:
         """Overwrites `tensor` with the first process's."""
+        self.exchange([tensor], [0])
+
+    def exchange(self, tensors: Sequence[torch.Tensor], owners: Sequence[int]) -> None:
+        """Overwrites each tensor with that of the process which owns it."""
         if self.size > 1:
-            shared = tensor.detach().cpu().contiguous()
-            dist.broadcast(shared, 0)
-            tensor.detach().copy_(shared)
+            shared = [tensor.detach().cpu().contiguous() for tensor in tensors]
+            pairs = zip(shared, owners, strict=True)
+            for sending in [dist.broadcast(*pair, async_op=True) for pair in pairs]:
+                sending.wait()
+            for tensor, received in zip(tensors, shared, strict=True):
+                tensor.detach().copy_(received)
 
     def gather(self, value: T) -> list[T]:
         """Every process's `value`, by rank."""

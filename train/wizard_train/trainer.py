@@ -3,7 +3,6 @@
 Every process of a run executes this loop, and only the first one writes to the run folder.
 """
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -13,34 +12,32 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
-from wizard_agents import load
 from wizard_agents.agent import all_hashes
+from wizard_agents.features.inputs import Encode, names_in
 from wizard_agents.neural.agent import NetworkAgent
-from wizard_agents.neural.config import NetworkConfig
 from wizard_agents.neural.contexts import explain_out_of_memory, one_thread
 from wizard_agents.neural.network import Network
-from wizard_agents.neural.weights import load_weights, save_weights
+from wizard_agents.neural.precision import products_in
+from wizard_agents.neural.weights import save_weights
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.errors import require
-from wizard_train.config import Config
+from wizard_train.config import Config, with_specs
+from wizard_train.devices import choose_device, choose_precision
 from wizard_train.distributed import ProcessGroup, run_in_group, under_torchrun
 from wizard_train.evaluation import evaluate, evaluation_opponents, exploiter_gain, with_partner
 from wizard_train.learners.base import Learner
-from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
+from wizard_train.parts import LEARNERS, Given, MakeNetwork, Parts
+from wizard_train.probe import probe
 from wizard_train.rollouts.worker import RolloutWorker
 from wizard_train.runs import checkpoints, curves, seeds
-from wizard_train.runs.folder import Run
+from wizard_train.runs.facts import MAY_CHANGE, check_unchanged
+from wizard_train.runs.folder import VERSION, Run
 from wizard_train.runs.writer import RunWriter
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
-# What may be edited in the config.toml of a run that is to be resumed
-_MAY_CHANGE = {"updates", "device", "checkpoint_interval", "evaluation", "tensorboard"}
 Progress = Callable[[dict[str, Any]], None]
-MakeNetwork = Callable[[], nn.Module]
 
 
 def train(
@@ -49,6 +46,7 @@ def train(
     *,
     learner: type[Learner] | None = None,
     network: MakeNetwork | None = None,
+    encoder: Encode | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Trains an agent, and returns its run folder.
@@ -59,9 +57,10 @@ def train(
         learner: A subclass of `Learner`, to use in place of the config's algorithm.
         network: A class or function that makes a network without arguments, to use in place of
             the built-in one.
+        encoder: A function of a `View`, to use in place of the config's encoder.
         progress: Called with the metrics of each update.
     """
-    work = partial(_work, config, Run(out), False, learner, network)
+    work = partial(_work, config, Run(out), False, Given(learner, network, encoder))
     return run_in_group(work, config.workers, progress=progress)
 
 
@@ -70,6 +69,7 @@ def resume(
     *,
     learner: type[Learner] | None = None,
     network: MakeNetwork | None = None,
+    encoder: Encode | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped.
@@ -78,10 +78,11 @@ def resume(
         folder: The run folder.
         learner: The learner class that `train` was given, if any.
         network: The network class or function that `train` was given, if any.
+        encoder: The encoder that `train` was given, if any.
         progress: Called with the metrics of each update.
     """
     run = Run(folder)
-    work = partial(_work, run.config(), run, True, learner, network)
+    work = partial(_work, run.config(), run, True, Given(learner, network, encoder))
     return run_in_group(
         work, run.manifest().get("processes", run.config().workers), progress=progress
     )
@@ -95,9 +96,20 @@ def plan_seeds(config: Config, count: int, folder: Path) -> None:
     if under_torchrun():
         raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
     seeds.with_seed(config, config.seed + count - 1)  # refuses a last seed that is too large
-    with _explain_out_of_memory():
-        trainer = _Trainer(config, Run(folder), ProcessGroup(), None, None)
-    seeds.write_plan(trainer.config, count, folder, trainer.facts | {"processes": config.workers})
+    config, facts = check(config)
+    seeds.write_plan(config, count, folder, facts)
+
+
+def check(config: Config) -> tuple[Config, dict[str, Any]]:
+    """Refuses what `train` would refuse, and writes nothing.
+
+    Returns:
+        The config as a run would store it, and the facts for that run's manifest.
+    """
+    with _explain_out_of_memory(), one_thread():
+        trainer = _Trainer(config, None, ProcessGroup(), Given())
+        precision = choose_precision(config, None, ProcessGroup())
+    return trainer.config, trainer.facts | {"processes": config.workers, "precision": precision}
 
 
 def _explain_out_of_memory() -> AbstractContextManager[None]:
@@ -109,15 +121,15 @@ def _work(
     config: Config,
     run: Run,
     resuming: bool,
-    learner: type[Learner] | None,
-    network: MakeNetwork | None,
+    given: Given,
     group: ProcessGroup,
     progress: Progress | None = None,
 ) -> Run:
     """What each process of a run does."""
     with _explain_out_of_memory(), one_thread(), ExitStack() as stack:
         # Everything that can be refused comes before the folder is made.
-        trainer = group.agree(lambda: _Trainer(config, run, group, learner, network))
+        trainer = group.agree(lambda: _Trainer(config, run if resuming else None, group, given))
+        trainer.attach(run, choose_precision(config, run.manifest() if resuming else None, group))
         if state := group.share(lambda: trainer.open(resuming, stack)):
             trainer.restore(state)
         trainer.train(progress)
@@ -128,24 +140,17 @@ class _Trainer:
     """One process's part of a run. `facts` is what the manifest records about the run's parts."""
 
     def __init__(
-        self,
-        config: Config,
-        run: Run,
-        group: ProcessGroup,
-        learner: type[Learner] | None,
-        network: MakeNetwork | None,
+        self, config: Config, resumed: Run | None, group: ProcessGroup, given: Given
     ) -> None:
-        # A run that has a checkpoint no longer needs the weights that it started from.
-        started = run.checkpoint.exists()
-        self.network = _make_network(config, network, started).to(_device(config))
+        self.parts = parts = Parts(config, resumed, given)
+        self.config = config = parts.config
+        self.group, self.network = group, parts.network.to(choose_device(config))
         self.network.eval()  # only `_update` leaves this mode, while the learner learns
-        if type(self.network) is Network:
-            config = config.model_copy(update={"network": NetworkConfig(**self.network.shape)})
-        self.config, self.run, self.group = config, run, group
-        self.writer = RunWriter(run)
-        self.learner = (learner or LEARNERS[config.learner])(self.network, config, group)
-        self.rollouts = RolloutWorker(config, self.network, group)
-        self.agent = with_partner(NetworkAgent(self.network, "learner", None), config)
+        self.learner = parts.make_learner(group)
+        probe(self.learner, parts.inputs, config)
+        self.rollouts = RolloutWorker(config, self.network, parts.inputs, group)
+        agent = NetworkAgent(self.network, "learner", None, inputs=parts.inputs)
+        self.agent = with_partner(agent, config)
         self.evaluation_opponents = evaluation_opponents(config)
         if config.tensorboard:
             require("tensorboard", "tensorboard")
@@ -156,12 +161,18 @@ class _Trainer:
             # Names are not enough, because users call their own classes PPO and Network too.
             "custom_learner": type(self.learner) not in LEARNERS.values(),
             "custom_network": type(self.network) is not Network,
+            "custom_encoder": parts.inputs.encoder is not None,
+            "code": {role: part.record() for role, part in parts.code.items()},
             "hashes": all_hashes(self.rollouts.pool.agents),
         }
         if self.facts["custom_network"]:
             self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
         self.board: Any = None
         self.decisions, self.seconds = 0, 0.0
+
+    def attach(self, run: Run, precision: str) -> None:
+        """Chooses the folder and the precision. Nothing is written yet."""
+        self.run, self.writer, self.facts["precision"] = run, RunWriter(run), precision
 
     def open(self, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
         """Locks the folder until `stack` closes, and returns its checkpoint if it has one."""
@@ -175,13 +186,14 @@ class _Trainer:
             raise WizardError(
                 f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
             )
-        self._check_unchanged(state)
+        check_unchanged(run, self.facts, self._fixed_settings(), state)
         done = state["update"] if state else 0
-        self.writer.update_manifest(**self.facts)
+        for part in self.parts.code.values():
+            part.copy_into(run.folder)
+        self.writer.update_manifest(**self.facts, version=VERSION)
         if done < self.config.updates:
-            self.writer.update_manifest(
-                gain=None
-            )  # it was measured on weights that are about to change
+            # An exploiter's gain was measured on weights that are about to change.
+            self.writer.update_manifest(gain=None)
         self.writer.write_config(self.config)
         self.writer.rewind(done)
         if self.config.tensorboard:
@@ -192,22 +204,10 @@ class _Trainer:
             )
         return state
 
-    def _check_unchanged(self, state: dict[str, Any] | None) -> None:
-        """Refuses to go on with anything other than what the run began with."""
-        stored, wanted = self.facts | self.run.manifest(), dict(self.facts)  # old runs lack some
-        if state:
-            # A setting that is newer than the checkpoint was at its default.
-            stored = Config().model_dump(mode="json") | stored | state["config"]
-            wanted = self._fixed_settings() | wanted
-        else:
-            del wanted["processes"]  # nothing that was saved depends on their number yet
-        if changes := list(folders.differences(stored, wanted)):
-            if any(stored[key] > wanted[key] for key in ("custom_learner", "custom_network")):
-                changes.append("give wizard_train.resume the run's own learner and network")
-            raise WizardError(f"cannot resume {self.run.folder}: {'; '.join(changes)}")
-
     def _fixed_settings(self) -> dict[str, Any]:
-        return self.config.model_dump(mode="json", exclude=_MAY_CHANGE)
+        # A file may move. Its hash is what tells whether it is still the same.
+        names = {role: part.name for role, part in self.parts.code.items()}
+        return with_specs(self.config, names).model_dump(mode="json", exclude=MAY_CHANGE)
 
     def restore(self, state: dict[str, Any]) -> None:
         try:
@@ -247,9 +247,11 @@ class _Trainer:
         learner, started = self.learner, time.perf_counter()
         rng = np.random.default_rng([self.config.seed, learner.update, self.group.rank])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
-        rollout, metrics = self.rollouts.play(learner.update, learner.explore, rng)
-        self.network.train()
-        metrics |= learner.learn(rollout, rng)
+        privileged = names_in(learner, "privileged")
+        with products_in(self.facts["precision"]):
+            rollout, metrics = self.rollouts.play(learner.update, learner.explore, rng, privileged)
+            self.network.train()
+            metrics |= learner.learn(rollout, rng)
         self.network.eval()
         # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
         for buffer in self.network.buffers():
@@ -278,7 +280,7 @@ class _Trainer:
             "practice": self.rollouts.state_dict(),
         }
         if self.group.rank == 0:
-            checkpoints.save(state, self.run.checkpoint)
+            checkpoints.save(state, self.run.checkpoint, self.parts.inputs.version)
             self._save_weights()
 
     def _save_weights(self) -> None:
@@ -287,30 +289,7 @@ class _Trainer:
         objective = config.reward, config.episode, config.discount, config.win_bonus
         is_margin = type(self.learner) is PPO and objective == ("margin", "round", 1, 0)
         scale = config.rules.spec.reward_scale if is_margin else 0
-        save_weights(self.network, config.rules, self.run.weights, scale)
-
-
-def _device(config: Config) -> torch.device:
-    if config.device == "cpu":
-        return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise WizardError('device = "cuda", but this torch sees no GPU')
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-
-
-def _make_network(config: Config, make: MakeNetwork | None, started: bool) -> nn.Module:
-    torch.manual_seed(config.seed)
-    if make:
-        network = make()
-        if config.start and not started:
-            start = Run(config.start)
-            path = start.weights if start.folder.is_dir() else start.folder
-            load_weights(path, network).check(config.rules)
-        return network
-    if not started and (spec := config.start or config.exploit):
-        agent = load(spec, config.rules)
-        if isinstance(agent, NetworkAgent):
-            return agent.for_rules(config.rules).network
-        if config.start:
-            raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")
-    return Network(**config.network.model_dump(), rules=config.rules)
+        # An agent needs the user's network and encoder to play, but not the learner.
+        code = {role: copy for role, copy in self.facts["code"].items() if role != "learner"}
+        code = code | {"shape": config.network.shape} if code else {}
+        save_weights(self.network, config.rules, self.run.weights, scale, self.parts.inputs, code)

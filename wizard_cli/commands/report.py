@@ -1,27 +1,65 @@
-"""`wizard report DIR`"""
+"""`wizard report DIR [DIR ...]`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
+from wizard_agents.arena import Results, store
 from wizard_cli.commands.options import parse
 from wizard_cli.output.terminal import printable
-from wizard_cli.report.writing import REGRET_AGENT, write_report
+from wizard_cli.report import writing
+from wizard_env import WizardError
+from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
+from wizard_train.experiments import Comparison
+from wizard_train.experiments.groups import name_folders
+from wizard_train.experiments.sweep_folder import is_sweep
+
+_SIDE_BY_SIDE = Path("report")  # where a report of several folders goes by default
 
 
 class Report(Section):
-    """Writes a self-contained DIR/report.html, and its tables as CSV, Markdown and LaTeX."""
+    """Writes a self-contained report.html, with its tables and figures as files for a paper."""
 
-    folder: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="DIR")]
-    """A tournament, a match, a training run or a folder of seeds."""
+    folders: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="DIR")]
+    """A tournament, a match, a training run, a folder of seeds or a sweep. Several are set side by
+    side, and NAME=DIR names one."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """Where to write; by default the folder itself, or ./report for several."""
+    measure: Literal["margin", "win_share"] = "margin"
+    """What training runs are compared in."""
+    against: Annotated[
+        tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")
+    ] = ()
+    """An evaluation opponent that counts; by default, all that the runs share."""
+    baseline: Annotated[str | None, tyro.conf.arg(metavar="GROUP")] = None
+    """Test the other groups only against this one."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Bids to play out for their regret, in all; by default one every ten games, up to 300."""
-    regret_agent: str = REGRET_AGENT
+    regret_agent: str = writing.REGRET_AGENT
     """Who is assumed to make all later moves there."""
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Report, "report", arguments)
-    print(printable(str(write_report(flags.folder, flags.regret_bids, flags.regret_agent))))
+    if not (sources := name_folders(flags.folders)):
+        raise WizardError("name a folder, as in: wizard report runs/quick")
+    contests = [source for source in sources if (source.folder / store.MANIFEST).exists()]
+    first, is_alone = sources[0].folder, len(sources) == 1
+    out = user_path(flags.out or (first if is_alone else _SIDE_BY_SIDE))
+    chosen = flags.model_dump(include={"measure", "against", "baseline"}, exclude_defaults=True)
+    if contests and (chosen or len(contests) < len(sources)):
+        raise WizardError(
+            f"{contests[0].folder} is a contest, so it cannot be set beside training runs, and "
+            "takes no --measure, --against or --baseline"
+        )
+    if is_alone and not is_sweep(first) and not chosen:
+        page = writing.write_report(first, flags.regret_bids, flags.regret_agent, out)
+    elif contests:
+        if len(results := {it.name: Results(it.folder) for it in contests}) < len(contests):
+            raise WizardError("two of the contests have the same name")
+        page = writing.write_contests(results, out)
+    else:
+        page = writing.write_comparison(Comparison(*flags.folders, **chosen), out)
+    print(printable(str(page)))

@@ -140,6 +140,8 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
     config, agent = runs[0].config(), str(runs[0].folder)
     if len(runs[0].folder.parts) == 1 or agent.startswith("-"):
         agent = f"./{agent}"  # or it could be read as a built-in agent's name, or as a flag
+    if runs[0].manifest().get("code", {}).keys() - {"learner"}:
+        agent += "(trust_code=true)"
     specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
     words = "match", specs.get(config.learn, agent), "heuristic", *_flags(config.rules)
     print(terminal.printable(f"Next: {terminal.command_line(*words)}"))

@@ -7,7 +7,7 @@ from wizard_env.support.text import counted
 
 _CHECKPOINTS = (
     "This compares checkpoints, not methods: another training seed may rank them otherwise. "
-    "To compare methods, train and play several seeds of each."
+    "To compare methods, train several seeds of each with `wizard sweep`."
 )
 
 

@@ -41,6 +41,10 @@ COLUMNS = {
     "regret": ("Regret", ".1f"),
     "in_bids": ("In bids and trump", ".1f"),
     "in_play": ("In card play", ".1f"),
+    "seeds": ("Seeds", ",.0f"),
+    "decisions": ("Decisions", ",.0f"),
+    "seconds": ("Seconds", ",.0f"),
+    "probability": ("Probability of improvement", ".0%"),
 }
 INTERVALS = "Brackets hold 95% intervals."
 MISSING = "-"
@@ -96,9 +100,14 @@ def format_number(value: float, style: str) -> str:
     )
 
 
-def format_column(numbers: pd.DataFrame, column: str, intervals: bool = True) -> pd.Series:
-    """One column of `numbers` as text, each value followed by its interval if it has one."""
-    style = COLUMNS[column][1]
+def format_column(
+    numbers: pd.DataFrame, column: str, intervals: bool = True, like: str | None = None
+) -> pd.Series:
+    """One column of `numbers` as text, each value followed by its interval if it has one.
+
+    It is formatted as `COLUMNS` says for the column itself, or for the one that it is `like`.
+    """
+    style = COLUMNS[like or column][1]
 
     def cell(value: float, low: float, high: float) -> str:
         if not intervals or pd.isna(low):

@@ -26,8 +26,15 @@ CONTEST_TABLES = (
     *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
     *("bidding_by_bid", "regret", "worst"),
 )
-TABLES = (*CONTEST_TABLES, "evaluation")
-FIGURES = ("standings", "accuracy", "bias", "learning")
+TABLES = (
+    *CONTEST_TABLES,
+    *("evaluation", "contests", "groups", "group_differences", "group_opponents"),
+    *("group_settings", "group_runs"),
+)
+FIGURES = (
+    *("standings", "accuracy", "bias", "learning", "contests"),
+    *("curves", "performance", "improvement"),
+)
 
 # pandas' own escaping leaves out <, >, |, [ and *.
 _LATEX = {

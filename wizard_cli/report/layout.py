@@ -62,7 +62,7 @@ class Page:
     title: str
     subtitle: str
     parts: list[Part]
-    settings: str
+    settings: str = ""
 
     @property
     def tables(self) -> list[OutputTable]:

@@ -15,7 +15,7 @@ from wizard_cli.output import advice_tables, result_tables
 from wizard_cli.report import plots
 from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
-from wizard_train.runs.curves import curve_points, draw_curves, opponents_in
+from wizard_train.runs.curves import curve_points, draw_curves, evaluation_games, opponents_in
 from wizard_train.runs.figures import STYLE
 from wizard_train.runs.folder import Run
 
@@ -142,12 +142,10 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
 def _last_evaluations(run: Run, log: pd.DataFrame) -> Iterator[dict[str, object]]:
     """A row for each opponent, with the run's last evaluation against it."""
     config = run.config()
-    players = config.rules.players
     for opponent in opponents_in(log):
         last = log.dropna(subset=f"{opponent}/margin").iloc[-1].dropna()
-        # The logged count is preferred, as the config may have been edited before a resume.
-        deals = int(last.get(f"{opponent}/deals", math.ceil(config.evaluation.games / players)))
-        sample = {"games": deals * players, "deals": deals}
+        games = evaluation_games(log, opponent, config)
+        sample = {"games": games, "deals": games // config.rules.players}
         labels = {"run": run.folder.resolve().name, "update": int(last["update"])}
         measures = {
             column.removeprefix(f"{opponent}/"): last[column]

@@ -32,8 +32,8 @@ def _label(name: str) -> str:
     return name if len(name) <= _LABEL else f"{name[:15]}...{name[18 - _LABEL :]}"
 
 
-def standings(table: pd.DataFrame) -> Plot:
-    """Each entrant's margin and win share, with their intervals."""
+def standings(table: pd.DataFrame, labels: Sequence[str] = ("entrant",)) -> Plot:
+    """Each row's margin and win share, with their intervals. The columns `labels` name a row."""
     figure = PaperFigure((10, 1.1 + 0.3 * len(table)))
     places = -np.arange(len(table))
     panels = figure.subplots(1, 2, sharey=True)
@@ -44,10 +44,10 @@ def standings(table: pd.DataFrame) -> Plot:
         axes.plot(table[column], places, "o", markersize=4)
         axes.set_title(title)
     panels[0].axvline(0, color="grey", linestyle=":", linewidth=1)
-    panels[0].set_yticks(places, [_label(name) for name in table["entrant"]])
+    panels[0].set_yticks(places, [": ".join(map(_label, row)) for row in table[[*labels]].values])
     panels[0].set_ylim(0.4 - len(table), 0.6)
     panels[1].xaxis.set_major_formatter(PercentFormatter(1))
-    return Plot(figure, table[["entrant", *columns_of("margin"), *columns_of("win_share")]])
+    return Plot(figure, table[[*labels, *columns_of("margin"), *columns_of("win_share")]])
 
 
 def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str) -> None:

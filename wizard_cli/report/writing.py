@@ -1,31 +1,39 @@
-"""Writing the report of a results folder or a training run: its page and its exports."""
+"""Writing a report: its page, and its tables and figures as files.
+
+Each function returns the page's path. A part that fails is left out, and is named on the page and
+on stderr.
+"""
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 
 from wizard_agents import load
 from wizard_agents.arena import Results, store
 from wizard_cli.output.terminal import say
+from wizard_cli.report import exports, pages, side_by_side
+from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path, write_whole
+from wizard_train.experiments import Comparison
 from wizard_train.runs.folder import Run
 
 REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
 
 
 def write_report(
-    folder: Path, regret_bids: int | None = None, regret_agent: str = REGRET_AGENT
+    folder: Path,
+    regret_bids: int | None = None,
+    regret_agent: str = REGRET_AGENT,
+    out: Path | None = None,
 ) -> Path:
-    """Writes report.html, tables/ and figures/ in `folder`, and returns the page's path.
+    """Of a contest, a run or a folder of seeds. It is written in `out`, or else in `folder`.
 
     The regret of `regret_bids` bids is estimated, with `regret_agent` making all later moves.
-    A part that fails is left out, and is named on the page and on stderr.
     """
-    from wizard_cli.report import exports, layout, pages  # late, as matplotlib loads slowly
-
     folder = user_path(folder)
     if regret_bids is not None:
         check_int("--regret-bids", regret_bids, 0)
@@ -42,9 +50,28 @@ def write_report(
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:
-        page = pages.of_runs(folder, Run(folder).seeds())
+        page = pages.of_runs(folder, runs := Run(folder).seeds())
+        if len(runs) > 1:
+            with page.parts[0].attempt("the summary of the seeds"):
+                page.parts[:0] = side_by_side.of_groups(Comparison(folder))
+    return _write(page, out or folder)
+
+
+def write_comparison(comparison: Comparison, out: Path) -> Path:
+    """Of groups of seeds, side by side."""
+    subtitle = "Each training run counts once, so all intervals are over seeds."
+    return _write(Page("Methods compared", subtitle, side_by_side.of_groups(comparison)), out)
+
+
+def write_contests(contests: Mapping[str, Results], out: Path) -> Path:
+    """Of several contests by name, side by side."""
+    return _write(Page("Contests side by side", "", [side_by_side.of_contests(contests)]), out)
+
+
+def _write(page: Page, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
     if failures := exports.write(folder, page):
-        page.parts.append(layout.Part("Exports", failures=failures))
+        page.parts.append(Part("Exports", failures=failures))
     for part in page.parts:
         for failure in part.failures:
             say(failure)

@@ -2,6 +2,7 @@
 
 from wizard_agents.features.encoding import (
     VERSION,
+    VERSIONS,
     Features,
     FieldSlices,
     Sizes,
@@ -13,6 +14,7 @@ from wizard_agents.features.encoding import (
 
 __all__ = [
     "VERSION",
+    "VERSIONS",
     "Features",
     "FieldSlices",
     "Sizes",

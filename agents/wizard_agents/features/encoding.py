@@ -11,11 +11,12 @@ from wizard_env import Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
 
 VERSION = 1
-"""The version of the canonical features, which weights and checkpoints record."""
+"""The version of the canonical features that is used unless another is asked for."""
 
-# By name and version, and then by game. Trained weights depend on every value of their encoder,
-# so a released encoder never changes: add a new version beside it.
-_ENCODERS: dict[tuple[str, int], dict[str, Encoder]] = {("canonical", 1): canonical_v1.ENCODERS}
+# By version, and then by game. Trained weights depend on every value of their encoder, and name
+# its version. So a released encoder never changes: add a new version beside it.
+CANONICAL: dict[int, dict[str, Encoder]] = {1: canonical_v1.ENCODERS}
+VERSIONS = tuple(CANONICAL)
 
 
 class Sizes(NamedTuple):
@@ -74,36 +75,39 @@ class Features(NamedTuple):
         return out
 
 
-def encode(view: View) -> Features:
+def encode(view: View, version: int = VERSION) -> Features:
     """Computes the canonical features, which the built-in networks read.
 
     Args:
         view: What the seat to act knows at each table of a batch, in any game.
+        version: The version of the features.
 
     Returns:
         The features of each table and of each of its legal actions.
     """
     rows, actions = where(view.legal)
-    return Features(*_encoder(view.rules).encode(view, rows, actions), rows, actions)
+    return Features(*_encoder(view.rules, version).encode(view, rows, actions), rows, actions)
 
 
-def sizes(rules: Rules) -> Sizes:
+def sizes(rules: Rules, version: int = VERSION) -> Sizes:
     """The numbers of features that `encode` gives for a game under `rules`."""
-    encoder = _encoder(rules)
+    encoder = _encoder(rules, version)
     return Sizes(encoder.table.size, encoder.choice.size, encoder.optional)
 
 
-def fields(rules: Rules) -> FieldSlices:
+def fields(rules: Rules, version: int = VERSION) -> FieldSlices:
     """The name and the columns of each field that `encode` gives for a game under `rules`."""
-    encoder = _encoder(rules)
+    encoder = _encoder(rules, version)
     return FieldSlices(encoder.table.slices(), encoder.choice.slices())
 
 
 def check_version(version: object) -> None:
-    """Raises `WizardError` unless `version`, as a file records it, is the one that `encode` is."""
-    if version != VERSION:
-        raise WizardError(f"made for encoder version {version}; this release has version {VERSION}")
+    """Raises `WizardError` unless this release has the canonical features of that version."""
+    if type(version) is not int or version not in CANONICAL:
+        known = " and ".join(map(str, CANONICAL))
+        raise WizardError(f"made for encoder version {version}; this release has version {known}")
 
 
-def _encoder(rules: Rules) -> Encoder:
-    return _ENCODERS["canonical", VERSION][rules.spec.name]
+def _encoder(rules: Rules, version: int) -> Encoder:
+    check_version(version)
+    return CANONICAL[version][rules.spec.name]

@@ -65,6 +65,11 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
 NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}
 
 
+def is_built_in(name: str) -> bool:
+    """Whether it is a built-in agent's name, with or without its version."""
+    return name in NEWEST or name in BUILT_IN
+
+
 def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], Agent]) -> Agent:
     """The built-in agent `name`, with or without its version, made with `settings`.
 

@@ -21,6 +21,7 @@ from wizard_agents.identity import (
 )
 from wizard_agents.loading.registry import BUILT_IN, NEWEST, make_built_in
 from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
+from wizard_agents.loading.trained import load_trained
 from wizard_agents.loading.users import making
 from wizard_agents.loading.users.agent import ModifiedAgent, UserAgent
 from wizard_agents.loading.users.options import BotKeywords, BotOptions
@@ -28,10 +29,8 @@ from wizard_agents.loading.users.program import Command
 from wizard_agents.loading.users.turn import Player
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
-from wizard_env.support.files import user_path
 
 Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
-WEIGHTS_FILE = "weights.safetensors"  # in a run folder
 MAX_LABEL = 100
 _PROGRAM = "program"
 
@@ -173,23 +172,11 @@ def _load_one(text: str, options: BotOptions) -> Agent:
     if target.endswith(".py"):
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
     if target.endswith(".safetensors") or "/" in target or is_path(target):
-        if settings:
-            raise WizardError(f"{target}: trained agents take no settings")
-        return _load_trained(target)
+        return _load_trained(target, settings)
     raise unknown("agent", target, [*NEWEST, *(BUILT_IN if "-v" in target else ())])
 
 
-def _load_trained(target: str) -> Agent:
-    path = user_path(target)
-    if path.is_dir():
-        path /= WEIGHTS_FILE
-        if not path.exists():
-            raise WizardError(f"{target} is not a run folder: it has no {WEIGHTS_FILE}")
-    elif not path.exists():
-        raise WizardError(f"{target}: no such run folder or weights file")
-    from wizard_agents.neural.weights import load_weights  # loads torch
-
-    agent = load_weights(path)
-    name = str(Path(target))
-    set_origin(agent, f"./{name}" if _RESERVED.match(name) else name)
+def _load_trained(target: str, settings: dict[str, Any]) -> Agent:
+    agent, name = load_trained(target, settings), str(Path(target))
+    set_origin(agent, spec_text(f"./{name}" if _RESERVED.match(name) else name, settings))
     return agent

@@ -64,6 +64,17 @@ def _split_call(text: str) -> tuple[str, str]:
     return text[: call.end(1)], text[call.start(2) : call.end(2)]
 
 
+def split_list(text: str) -> list[str]:
+    """The items between commas. A comma inside brackets of any kind belongs to its item."""
+    items, start, depth = [], 0, 0
+    for place, character in enumerate(_blank_brackets(text)):
+        depth += (character in "[{") - (character in "]}")
+        if character == "," and not depth:
+            items.append(text[start:place])
+            start = place + 1
+    return [item.strip() for item in (*items, text[start:])]
+
+
 def _blank_brackets(text: str) -> str:
     """`text` with spaces for whatever is in brackets, so that nothing there is read as syntax.
 

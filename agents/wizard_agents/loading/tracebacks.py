@@ -5,6 +5,7 @@ import traceback
 from pathlib import Path
 
 _LAB = str(Path(__file__).parents[1])
+_NOT_THEIRS = {"importlib", "wizard_train"}
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
@@ -17,7 +18,7 @@ def place(error: BaseException) -> str:
     """Where in the user's code the error arose, as text to append to a message."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if not f.filename.startswith((_LAB, "<frozen"))]
-    theirs = [frame for frame in theirs if "importlib" not in Path(frame.filename).parts]
+    theirs = [frame for frame in theirs if not _NOT_THEIRS & set(Path(frame.filename).parts)]
     if not theirs:
         return ""
     # The innermost line is best, unless it is in a library that the user's code only called.

@@ -2,35 +2,53 @@
 
 import hashlib
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wizard_agents.agent import Chooser
+from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
+from wizard_agents.neural.precision import products_in
 from wizard_env import Rules, View, WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support.arrays import Floats, Ints
 
 
 class NetworkAgent(Chooser):
-    """Plays the action that a network scores highest, always in eval mode.
+    """Plays the action that a network scores highest, always in eval mode and float32.
 
     Args:
         network: Maps a `Batch` to a score for each legal action and a value for each decision.
         name: What results and errors call the agent.
         rules: The rules that it was trained under. With None, it accepts any rules.
         sha256: The hash of its weights file, if it came from one.
+        inputs: What the network reads; by default what it asks for, with the canonical features.
     """
 
     def __init__(
-        self, network: nn.Module, name: str, rules: Rules | None, sha256: str | None = None
+        self,
+        network: nn.Module,
+        name: str,
+        rules: Rules | None,
+        sha256: str | None = None,
+        inputs: Inputs | None = None,
     ) -> None:
         self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
+        self.inputs = inputs or Inputs.of(network)
+        self.parts: Mapping[str, Any] = {}
+        """By role, the `Part`s of the user's code that its network and encoder come from."""
+        self.shape: Mapping[str, int] = {}
+        """With such parts, the `[network]` shape of the config that it was trained with."""
         self.margin_scale = 0.0
         """The value times this is the round's expected margin; 0 if it learnt something else."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process must import the user's code before it can unpickle the network.
+        return _after_importing, (self.parts, type(self)), vars(self)
 
     def choose(self, view: View, noise: Floats) -> Ints:
         return self.scores(view).argmax(1)
@@ -60,8 +78,9 @@ class NetworkAgent(Chooser):
             torch.inference_mode(),
             eval_mode(self.network),
             one_thread(),
+            products_in("float32"),
         ):
-            batch = Batch.of(view, next(self.network.parameters()).device)
+            batch = Batch.of(view, next(self.network.parameters()).device, self.inputs)
             scores, values = self.network(batch)
             return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
 
@@ -82,7 +101,7 @@ class ByPlayers(NetworkAgent):
     def __init__(self, usual: NetworkAgent, others: Mapping[int, NetworkAgent]) -> None:
         parts = "".join(str(agent._sha256) for agent in (usual, *others.values()))
         sha256 = hashlib.sha256(parts.encode()).hexdigest()
-        super().__init__(usual.network, usual.name, usual.trained_on, sha256)
+        super().__init__(usual.network, usual.name, usual.trained_on, sha256, usual.inputs)
         self._usual, self._others = usual, others
 
     def for_rules(self, rules: Rules) -> NetworkAgent:
@@ -90,6 +109,12 @@ class ByPlayers(NetworkAgent):
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
         return self.for_rules(view.rules)._run(view)
+
+
+def _after_importing(parts: Mapping[str, Any], kind: type[NetworkAgent]) -> NetworkAgent:
+    for part in parts.values():
+        part.source.resolve()
+    return kind.__new__(kind)
 
 
 def _cards(rules: Rules) -> str:

@@ -1,21 +1,43 @@
 """Features as tensors, and the operations over each decision's legal actions."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn, Self
 
 import torch
 from torch import Tensor
 
-from wizard_agents import features
-from wizard_env import View
+from wizard_agents.features.inputs import Inputs
+from wizard_agents.neural import kernels
+from wizard_agents.neural.transfer import send
+from wizard_env import View, WizardError
 from wizard_env.cards import ACTIONS
 
+_FEATURES_ONLY = Inputs()
 
-class Batch(NamedTuple):
-    """The features of many decisions, as tensors.
+
+class _Fields(NamedTuple):
+    table: Tensor  # [decision, feature]
+    choices: Tensor  # [choice, feature]
+    rows: Tensor  # [choice]
+    actions: Tensor  # [choice]
+    width: int
+
+
+class _Asked(dict[str, Tensor]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise WizardError(
+            f"the batch has no input {name!r}. List it in the network's `inputs`. If it is "
+            "privileged, list it in the learner's `privileged`, and read it there"
+        )
+
+
+class Batch(_Fields):
+    """What a network reads: many decisions, as tensors. It never holds a hidden card.
 
     A decision is one turn of one seat, and a choice is one legal action of a decision. Only legal
-    actions are stored, so the choices of all decisions form one flat list.
+    actions are stored, so the choices of all decisions form one flat list. A batch is a named
+    tuple of its first five arguments.
 
     Args:
         table: [decision, feature] What the deciding seat knows about the table.
@@ -23,26 +45,44 @@ class Batch(NamedTuple):
         rows: [choice] The index of each choice's decision, in ascending order.
         actions: [choice] The action number of each choice.
         width: The number of actions in the game, legal or not.
+        inputs: [decision, ...] By name, the further inputs that the network asked for or that the
+            encoder made.
     """
 
-    table: Tensor  # [decision, feature]
-    choices: Tensor  # [choice, feature]
-    rows: Tensor  # [choice]
-    actions: Tensor  # [choice]
-    width: int = ACTIONS
+    inputs: dict[str, Tensor] = _Asked()
+
+    def __new__(
+        cls,
+        table: Tensor,
+        choices: Tensor,
+        rows: Tensor,
+        actions: Tensor,
+        width: int = ACTIONS,
+        inputs: Mapping[str, Tensor] | None = None,
+    ) -> Self:
+        batch = super().__new__(cls, table, choices, rows, actions, width)
+        batch.inputs = _Asked(inputs or {})
+        return batch
+
+    def _replace(self, **changes: Any) -> Self:
+        fields: dict[str, Any] = self._asdict() | {"inputs": self.inputs}
+        return type(self)(**fields | changes)
 
     @classmethod
-    def of(cls, view: View, device: torch.device) -> Self:
+    def of(cls, view: View, device: torch.device, inputs: Inputs = _FEATURES_ONLY) -> Self:
         """Encodes a view, with one decision for each of its tables.
 
         Args:
             view: What the seats that are to act know.
             device: Where the tensors are put.
+            inputs: What to compute; by default, the canonical features.
         """
-        table, choices, rows, actions = (
-            torch.from_numpy(a).to(device) for a in features.encode(view)
+        features, more = inputs(view)
+        table, choices, rows, actions, *rest = send(
+            [*features, *more.values()], torch.device(device)
         )
-        return cls(table, choices, rows, actions, view.legal.shape[1])
+        width = view.legal.shape[1]
+        return cls(table, choices, rows, actions, width, dict(zip(more, rest, strict=True)))
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
@@ -56,22 +96,32 @@ class Batch(NamedTuple):
             rows.append(batch.rows + start)
             start += len(batch.table)
         table, choices, _, actions, widths = zip(*batches, strict=True)
-        return cls(
-            torch.cat(table), torch.cat(choices), torch.cat(rows), torch.cat(actions), widths[0]
-        )
+        inputs = {
+            name: _join(name, [b.inputs[name] for b in batches]) for name in batches[0].inputs
+        }
+        features = _join("table", table), _join("choices", choices)
+        return cls(*features, torch.cat(rows), torch.cat(actions), widths[0], inputs)
 
     def select(self, decisions: Tensor) -> Self:
-        """Returns a minibatch, in single precision.
+        """Returns a minibatch, with its features in single precision.
 
         Args:
             decisions: [decision] The indices to take, in any order. They may repeat.
         """
-        first = torch.searchsorted(self.rows, decisions)
-        counts = torch.searchsorted(self.rows, decisions, right=True) - first
+        first = self._first_choices.index_select(0, decisions)
+        counts = self._first_choices.index_select(0, decisions + 1) - first
         rows = torch.repeat_interleave(counts)
-        at = torch.arange(len(rows), device=rows.device) + (first + counts - counts.cumsum(0))[rows]
+        at = (first + counts - counts.cumsum(0)).index_select(0, rows)
+        at += torch.arange(len(rows), device=rows.device)
         table, choices = self.table.index_select(0, decisions), self.choices.index_select(0, at)
-        return type(self)(table.float(), choices.float(), rows, self.actions[at], self.width)
+        inputs = {name: values.index_select(0, decisions) for name, values in self.inputs.items()}
+        actions = self.actions.index_select(0, at)
+        return type(self)(table.float(), choices.float(), rows, actions, self.width, inputs)
+
+    @cached_property
+    def _first_choices(self) -> Tensor:
+        """[decision + 1] where each decision's choices start, and then their number."""
+        return torch.bincount(self.rows + 1, minlength=len(self.table) + 1).cumsum(0)
 
     def by_action(self, values: Tensor, illegal: float = -torch.inf) -> Tensor:
         """Spreads one number for each choice into a dense [decision, action] tensor.
@@ -98,7 +148,7 @@ class Batch(NamedTuple):
             values: [choice] The numbers to pick from, such as log-probabilities.
             actions: [decision] A legal action of each decision.
         """
-        return self.total(values.where(self.actions == actions[self.rows], 0))
+        return self.total(values.where(self.actions == actions.index_select(0, self.rows), 0))
 
     def log_softmax(self, logits: Tensor) -> Tensor:
         """[choice] Log-probabilities among each decision's legal actions.
@@ -106,6 +156,18 @@ class Batch(NamedTuple):
         Args:
             logits: [choice] The network's scores.
         """
-        top = logits.new_full((len(self.table),), -torch.inf)
-        shifted = logits - top.scatter_reduce(0, self.rows, logits.detach(), "amax")[self.rows]
-        return shifted - self.total(shifted.exp()).log().index_select(0, self.rows)
+        return kernels.log_softmax(logits, self.rows, len(self.table))
+
+
+def check_same_shape(name: str, parts: Sequence[Tensor]) -> None:
+    """Raises `WizardError` unless these values of one input can be concatenated."""
+    if len(shapes := {tuple(part.shape[1:]) for part in parts}) > 1:
+        raise WizardError(
+            f"the encoder's {name!r} must have the same shape at every decision, "
+            f"but has {min(shapes)} and {max(shapes)}; pad it to a fixed size"
+        )
+
+
+def _join(name: str, parts: Sequence[Tensor]) -> Tensor:
+    check_same_shape(name, parts)
+    return torch.cat(list(parts))

@@ -1,4 +1,4 @@
-"""The shape of the built-in network, as configs and weights files state it."""
+"""A network's kind and shape, as configs and weights files state it."""
 
 from typing import Annotated
 
@@ -6,18 +6,26 @@ from pydantic import Field
 
 from wizard_env.support.settings import Section
 
+BUILT_IN = "mlp"
 MAX_SHAPE = {"width": 4096, "depth": 32, "head": 1024}
 
 
 class NetworkConfig(Section):
-    """The shape of the built-in network.
+    """Which network is trained, and the shape of the built-in one and of its subclasses.
 
     Args:
+        kind: mlp, which is built in, or your own as "file.py:Class(setting=value)".
         width: Units in each layer of the trunk, which reads the table's features.
         depth: Layers in the trunk.
         head: Units in the head that scores each action.
     """
 
+    kind: str = BUILT_IN
     width: Annotated[int, Field(strict=True, ge=1, le=MAX_SHAPE["width"])] = 192
     depth: Annotated[int, Field(strict=True, ge=1, le=MAX_SHAPE["depth"])] = 2
     head: Annotated[int, Field(strict=True, ge=1, le=MAX_SHAPE["head"])] = 48
+
+    @property
+    def shape(self) -> dict[str, int]:
+        """The width, depth and head, by name."""
+        return {name: getattr(self, name) for name in MAX_SHAPE}

@@ -1,21 +1,30 @@
-"""The network that scores each legal action from canonical features."""
+"""The built-in network, which scores each legal action from its features."""
 
 import torch
 from torch import Tensor, nn
 
 from wizard_agents import features
+from wizard_agents.neural import kernels
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.precision import Linear
 from wizard_env import Rules
 
 _DEFAULT = NetworkConfig()
 
 
 class Network(nn.Module):
-    """A trunk reads the table; one small head, shared by all actions, scores each legal one.
+    """A residual MLP reads the table, and one small head that all actions share scores each one.
 
-    `width`, `depth` and `head` are those of `NetworkConfig`. `rules` name the game, which decides
-    how many features there are.
+    To use another trunk, subclass it and override `encode`. To read more than the features, list
+    what you need in the class attribute `inputs`, such as `inputs = ("features", "history")`.
+
+    Args:
+        width: Units in each layer of the trunk.
+        depth: Layers in the trunk.
+        head: Units in the head.
+        rules: They name the game, which decides how many canonical features there are.
+        sizes: The numbers of features, if another encoder makes them.
     """
 
     def __init__(
@@ -24,32 +33,50 @@ class Network(nn.Module):
         depth: int = _DEFAULT.depth,
         head: int = _DEFAULT.head,
         rules: Rules | None = None,
+        sizes: features.Sizes | None = None,
     ) -> None:
         super().__init__()
-        sizes = features.sizes(rules or Rules())
+        self.rules, self.width = rules or Rules(), width
         self.shape = {"width": width, "depth": depth, "head": head}
-        self.first = nn.Linear(sizes.table, width)
-        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(depth - 1))
-        self.context = nn.Linear(width, 2 * head + sizes.choice)
-        self.choice = nn.Linear(sizes.choice, head)
-        self.value = nn.Linear(width, 1)
+        sizes = sizes or features.sizes(self.rules)
+        self.first = Linear(sizes.table, width)
+        self.layers = nn.ModuleList(Linear(width, width) for _ in range(depth - 1))
+        self.context = Linear(width, 2 * head + sizes.choice)
+        self.choice = Linear(sizes.choice, head)
+        self.value = Linear(width, 1)
         with torch.no_grad():
             # Some features are only set under optional rules. Their weights start at zero, so
             # that they add no noise to a network that was trained without those rules.
-            self.first.weight[:, -sizes.optional :] = 0
+            self.first.weight[:, sizes.table - sizes.optional :] = 0
             self.context.weight[head:] *= 0.1
             self.context.bias[head:] = 0
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """[choice] scores (logits, or action values), and [decision] state values."""
-        hidden = self.first(batch.table).relu()
+        """[choice] scores (logits, or action values), and [decision] state values.
+
+        Args:
+            batch: The decisions to make.
+        """
+        return self.decode(self.encode(batch), batch)
+
+    def encode(self, batch: Batch) -> Tensor:
+        """The trunk: [decision, width] what the network makes of each decision as a whole.
+
+        Args:
+            batch: The decisions to make.
+        """
+        hidden = self.first(batch.table).relu_()
         for layer in self.layers:
-            hidden = hidden + layer(hidden).relu()
-        # The trunk gives the head a bias for its hidden units, the weights of those units, and
-        # the weights of a direct path from the action's features to its score.
-        head = self.shape["head"]
-        context = self.context(hidden).index_select(0, batch.rows)
-        shift, weights, direct = context.split([head, head, batch.choices.shape[1]], dim=1)
-        units = (self.choice(batch.choices) + shift).relu()
-        scores = (units * weights).sum(1) + (batch.choices * direct).sum(1)
+            hidden = hidden + layer(hidden).relu_()
+        return hidden
+
+    def decode(self, hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The heads: [choice] scores and [decision] values.
+
+        Args:
+            hidden: [decision, width] What `encode` returned.
+            batch: The decisions to make.
+        """
+        units, context = self.choice(batch.choices), self.context(hidden)
+        scores = kernels.head_scores(units, batch.choices, context, batch.rows)
         return scores, self.value(hidden).squeeze(1)

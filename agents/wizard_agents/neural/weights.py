@@ -3,14 +3,18 @@
 import hashlib
 import json
 import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import safetensors.torch
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from wizard_agents import features
+from wizard_agents.features.inputs import Encode, Inputs
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import MAX_SHAPE
 from wizard_agents.neural.contexts import explain_out_of_memory
@@ -19,40 +23,122 @@ from wizard_env import Rules, WizardError
 from wizard_env.support.checks import check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
 
-FORMAT, VERSION = "wizard-weights", 1
+# Version 2 adds `own_encoder` and `code`. A file that needs neither is written as version 1.
+FORMAT, VERSION = "wizard-weights", 2
 MAX_BYTES = 1 << 30
 
 
-def save_weights(network: nn.Module, rules: Rules, path: Path, margin_scale: float = 0) -> None:
-    """Writes a weights file. `NetworkAgent` explains `margin_scale`."""
+def save_weights(
+    network: nn.Module,
+    rules: Rules,
+    path: Path,
+    margin_scale: float = 0,
+    inputs: Inputs | None = None,
+    code: Mapping[str, Any] | None = None,
+) -> None:
+    """Writes a weights file.
+
+    `NetworkAgent` explains `margin_scale` and `inputs`. `code` says where the user's network and
+    encoder are, relative to the file.
+    """
+    inputs = inputs or Inputs()
+    additions = {"own_encoder": inputs.encoder is not None, "code": code}
+    additions = {key: value for key, value in additions.items() if value}
     header = {
         "format": FORMAT,
-        "version": VERSION,
-        "encoder": features.VERSION,
+        "version": VERSION if additions else 1,
+        "encoder": inputs.version,
         "network": network.shape if type(network) is Network else type(network).__qualname__,
         "rules": rules.to_dict(),
         "margin_scale": margin_scale,
     }
-    tensors = {name: t.detach().cpu().contiguous() for name, t in network.state_dict().items()}
+    # Each tensor is copied, because safetensors refuses weights that two layers share.
+    tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
     # One key, because safetensors writes several in a random order and the hash would vary.
-    write_whole(path, safetensors.torch.save(tensors, {"wizard": json.dumps(header)}))
+    write_whole(path, safetensors.torch.save(tensors, {"wizard": json.dumps(header | additions)}))
 
 
-def load_weights(path: str | Path, network: nn.Module | None = None) -> NetworkAgent:
-    """The agent in a weights file. Weights of a network of your own load into `network`."""
-    path = user_path(path)
-    with explain_out_of_memory(f"loading {path}", "free some and try again"):
-        data = read_bytes(path, MAX_BYTES)
-        try:
+def load_weights(
+    path: str | Path, network: nn.Module | None = None, encoder: Encode | None = None
+) -> NetworkAgent:
+    """The agent in a weights file. A user's own `network` and `encoder` must be given."""
+    return WeightsFile.read(user_path(path)).agent(network, encoder)
+
+
+@dataclass(frozen=True)
+class WeightsFile:
+    """The contents of a weights file."""
+
+    path: Path
+    tensors: dict[str, Tensor]
+    header: dict[str, Any]
+    rules: Rules
+    sha256: str
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with explain_out_of_memory(f"loading {path}", "free some and try again"):
+            data = read_bytes(path, MAX_BYTES)
+        with _naming(path):
             tensors, header = _read(data)
             rules = Rules.from_dict(header.get("rules", {}))
-            network = _fill(network, header.get("network"), tensors, rules)
-            scale = check_number("margin_scale", header.get("margin_scale", 0), 0, 1e6)
+        return cls(path, tensors, header, rules, hashlib.sha256(data).hexdigest())
+
+    def agent(
+        self, network: nn.Module | None, encoder: Encode | None, code_hashes: str = ""
+    ) -> NetworkAgent:
+        """Loads the weights into `network`, or into a new built-in one.
+
+        The hashes of the user's code, if given, become part of the agent's hash.
+        """
+        with _naming(self.path):
+            if self.header.get("own_encoder") and encoder is None:
+                raise WizardError(
+                    "these weights were trained with a custom encoder; "
+                    "load them with wizard_agents.load_weights(path, network, encoder)"
+                )
+            inputs = Inputs.of(network, encoder, self.header["encoder"])
+            network = self._fill(network, inputs)
+            scale = check_number("margin_scale", self.header.get("margin_scale", 0), 0, 1e6)
+        both = hashlib.sha256((self.sha256 + code_hashes).encode()).hexdigest()
+        sha256 = both if code_hashes else self.sha256
+        agent = NetworkAgent(network, str(self.path), self.rules, sha256, inputs)
+        agent.margin_scale = scale
+        return agent
+
+    def _fill(self, network: nn.Module | None, inputs: Inputs) -> nn.Module:
+        built, tensors, shape = network is None, self.tensors, self.header.get("network")
+        if network is None:
+            if not isinstance(shape, dict):
+                raise WizardError(
+                    f"these are weights of a custom network, {shape}; "
+                    "load them with wizard_agents.load_weights(path, network)"
+                )
+            shape = {key: check_int(key, shape.get(key), 1, top) for key, top in MAX_SHAPE.items()}
+            sizes = inputs.sizes(self.rules)
+            with torch.device("meta"):  # takes no memory until the file's own tensors are assigned
+                network = Network(**shape, rules=self.rules, sizes=sizes)
+            tensors = {name: tensor.float() for name, tensor in tensors.items()}
+        fill(network, tensors, assign=built)
+        return network.eval()
+
+
+def fill(network: nn.Module, tensors: Mapping[str, Tensor], assign: bool = False) -> None:
+    """`load_state_dict`, with an error of one line."""
+    try:
+        network.load_state_dict(tensors, assign=assign)
+    except RuntimeError as error:
+        detail = str(error).splitlines()[-1].strip()
+        raise WizardError(f"the tensors do not fit the network: {detail}") from None
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    with explain_out_of_memory(f"loading {path}", "free some and try again"):
+        try:
+            yield
         except WizardError as error:
             raise WizardError(f"{path}: {error}") from None
-    agent = NetworkAgent(network, str(path), rules, hashlib.sha256(data).hexdigest())
-    agent.margin_scale = scale
-    return agent
 
 
 def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
@@ -78,25 +164,3 @@ def _metadata(data: bytes) -> dict[str, str]:
                 return file.metadata() or {}
     except OSError as error:
         raise WizardError(f"cannot make a temporary copy to read it: {error}") from None
-
-
-def _fill(
-    network: nn.Module | None, shape: Any, tensors: dict[str, torch.Tensor], rules: Rules
-) -> nn.Module:
-    built = network is None
-    if network is None:
-        if not isinstance(shape, dict):
-            raise WizardError(
-                f"these are weights of a custom network, {shape}; "
-                "load them with wizard_agents.load_weights(path, network)"
-            )
-        sizes = {key: check_int(key, shape.get(key), 1, most) for key, most in MAX_SHAPE.items()}
-        with torch.device("meta"):  # takes no memory until the file's own tensors are assigned
-            network = Network(**sizes, rules=rules)
-        tensors = {name: tensor.float() for name, tensor in tensors.items()}
-    try:
-        network.load_state_dict(tensors, assign=built)
-    except RuntimeError as error:
-        detail = str(error).splitlines()[-1].strip()
-        raise WizardError(f"the tensors do not fit the network: {detail}") from None
-    return network.eval()

@@ -254,7 +254,7 @@ def rewrite(path, tensors=None, **changes):
             lambda path: safetensors.torch.save_file({"a": torch.ones(1)}, path),
             "not in the wizard-weights",
         ),
-        (lambda path: rewrite(path, version=2), "version 2 is newer than version 1"),
+        (lambda path: rewrite(path, version=3), "version 3 is newer than version 2"),
         (lambda path: rewrite(path, encoder=7), "encoder version 7; this release has version 1"),
         (lambda path: rewrite(path, network={"width": 9, "depth": 1, "head": 1}), "do not fit"),
         (lambda path: rewrite(path, network={"width": 10**9}), "width must be"),

@@ -5,7 +5,7 @@ from helpers import ACTIONS, every_option, position
 from train.scripted import CPU, rollout_of
 from wizard_agents.neural.batch import Batch
 from wizard_env import Tables
-from wizard_train.rollouts.collecting import END, sample
+from wizard_train.rollouts.rollout import END
 
 
 def test_a_seat_learns_from_its_own_next_decision(scripted):
@@ -38,9 +38,3 @@ def test_the_buffer_sums_to_the_score_sheet(rules):
 def test_a_single_legal_move_is_certain():
     batch = Batch.of(position(["R1", "R2", "R3"], moves="bid 0, bid 0, bid 0").view(), CPU)
     assert batch.log_softmax(torch.tensor([-1e38])).tolist() == [0]
-
-
-def test_sampling_never_takes_an_action_without_a_chance():
-    probs = torch.tensor([[0, 0.25, 0, 0.75, 0]]).repeat(4, 1)
-    noise = torch.tensor([0, 0.2499, 0.25, 1 - 2**-53], dtype=torch.float64)
-    assert sample(probs, noise).tolist() == [1, 1, 3, 3]

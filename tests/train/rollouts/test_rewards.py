@@ -7,7 +7,7 @@ from train.scripted import CPU, first_legal
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_train import Config
-from wizard_train.rollouts.collecting import collect
+from wizard_train.rollouts.collecting import Actor, collect
 from wizard_train.rollouts.rewards import round_rewards, win_probs
 
 
@@ -31,7 +31,7 @@ def test_the_win_bonus_matches_a_calculation_by_hand():
         paid.append(round_rewards(config, points, tables))
         return paid[-1]
 
-    collect(tables, seating, first_legal, rewards, CPU)
+    collect([(tables, seating)], Actor(first_legal, CPU), rewards)
     final = tables.scores[0]
     assert (final == final.max()).sum() == 1
     # One round of three cards for three players is to come, so the deviation is 8 + 10.

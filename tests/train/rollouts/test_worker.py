@@ -4,6 +4,7 @@ import pytest
 from helpers import SHORT
 from train.scripted import first_legal
 from train.tiny_runs import tiny
+from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.network import Network
 from wizard_train import Config, train
 from wizard_train.distributed import ProcessGroup
@@ -24,9 +25,9 @@ from wizard_train.rollouts.worker import RolloutWorker
 def test_carried_scores_go_through_the_rounds_in_order(tmp_path, monkeypatch, rules):
     played, collect = [], worker_module.collect
 
-    def watch(tables, *others):
-        rollout = collect(tables, *others)
-        played.append((tables.sheet().bids >= 0).any(2).argmax(1))  # [table] its round
+    def watch(parts, *others):
+        rollout, ((tables, _),) = collect(parts, *others), parts
+        played.append((tables.sheet().bids >= 0).any(2).cumsum(1).argmax(1))  # [table] its round
         return rollout
 
     monkeypatch.setattr(worker_module, "collect", watch)
@@ -38,7 +39,7 @@ def test_carried_scores_go_through_the_rounds_in_order(tmp_path, monkeypatch, ru
 
 def worker(**settings):
     return RolloutWorker(
-        Config(episodes=30, rules=SHORT, **settings), Network(4, 1, 2), ProcessGroup()
+        Config(episodes=30, rules=SHORT, **settings), Network(4, 1, 2), Inputs(), ProcessGroup()
     )
 
 
@@ -57,6 +58,6 @@ def test_carried_scores_continue_the_games():
     )
     for update in range(4):
         rollout, metrics = playing.play(update, first_legal, rng)
-        number, _, totals = playing.carried[0]
+        number, _, totals, *_ = playing.carried[0]
         assert (totals.any(1) == (number > 0)).all()
         assert rollout.rewards.sum() * 40 / 120 == pytest.approx(metrics["points"], abs=1e-3)

@@ -131,7 +131,7 @@ def test_seeds_resume_whose_manifests_hold_no_facts_yet(wizard):
         RunWriter(Run(folder)).write_config(tiny(seed=seed))
         (folder / "run.json").write_text(json.dumps({"format": "wizard-run", "version": 1}))
     wizard("train --resume band")
-    assert same(Run("band/seed-1"), train(tiny(seed=1), "straight"))
+    assert same(Run("band/seed-1"), train(tiny(seed=1, precision="float32"), "straight"))
 
 
 @pytest.mark.parametrize("name", ["my runs/it's $HOME", "-dash", "champion"])

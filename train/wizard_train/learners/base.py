@@ -1,6 +1,7 @@
 """What every learner has: a network, optimizers, and gradient steps that all processes share."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from wizard_env import WizardError
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.muon import Muon
-from wizard_train.rollouts.collecting import Rollout
+from wizard_train.rollouts.rollout import Rollout
 
 
 class Learner(ABC):
@@ -26,12 +27,17 @@ class Learner(ABC):
     Attributes:
         optimizers: The torch optimizers that `step` uses.
         update: The number of finished updates. The trainer counts it up.
+        privileged: The hidden information to keep in each `Rollout`, for a critic or an auxiliary
+            loss: "hands" or "bids". A subclass sets it, as in `privileged = ("hands",)`.
     """
+
+    privileged: tuple[str, ...] = ()
 
     def __init__(self, network: nn.Module, config: Config, team: ProcessGroup) -> None:
         self.network, self.config, self.team = network, config, team
-        self.optimizers = _optimizers(network, config.optimizer.method)
+        self.optimizers = _optimizers(network, config.optimizer.method, team)
         self.update = 0
+        self._logs: dict[str, list[Tensor]] = defaultdict(list)
 
     @abstractmethod
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -69,6 +75,20 @@ class Learner(ABC):
         """
         return first + (last - first) * min(self.update / self.config.updates / span, 1)
 
+    def log(self, **metrics: Tensor | float) -> None:
+        """Notes numbers by name, as in `self.log(aux_loss=loss)`. `logged` returns their means.
+
+        Args:
+            **metrics: Scalars. Every process must log the same names.
+        """
+        for name, value in metrics.items():
+            self._logs[name].append(torch.as_tensor(value).detach())
+
+    def logged(self) -> dict[str, float]:
+        """The mean of each metric that was logged since the last call, for `learn` to return."""
+        logs, self._logs = self._logs, defaultdict(list)
+        return {name: torch.stack(values).double().mean().item() for name, values in logs.items()}
+
     def step(self, loss: Tensor) -> None:
         """Takes one gradient step, with the gradient averaged over the processes and clipped.
 
@@ -80,12 +100,13 @@ class Learner(ABC):
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         # The loss travels with the gradients, so that all processes stop if one's is not finite.
         flat = self.team.average(torch.cat([loss.detach()[None], *(g.ravel() for g in gradients)]))
-        if not flat.isfinite().all():
+        norm = flat[1:].norm()
+        if not (flat[0] + norm).isfinite() and not flat.isfinite().all():
             raise WizardError(
                 f"the loss or its gradient is not finite at update {self.update + 1}; "
                 "nothing was saved from it. Try a lower learning rate"
             )
-        flat = flat[1:] * (settings.max_gradient / flat[1:].norm()).clamp(max=1)
+        flat = flat[1:].mul_((settings.max_gradient / norm).clamp(max=1))
         for parameter, part in zip(
             parameters, flat.split([p.numel() for p in parameters]), strict=True
         ):
@@ -114,11 +135,13 @@ class Learner(ABC):
             optimizer.load_state_dict(stored)
 
 
-def _optimizers(network: nn.Module, method: str) -> list[torch.optim.Optimizer]:
+def _optimizers(network: nn.Module, method: str, team: ProcessGroup) -> list[torch.optim.Optimizer]:
     matrices, rest = list[Tensor](), list[Tensor]()
     for parameter in network.parameters():
         is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1
         if parameter.requires_grad:
             (matrices if is_matrix and method == "muon" else rest).append(parameter)
-    optimizers: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, eps=1e-5)] if rest else []
-    return [*optimizers, Muon(matrices)] if matrices else optimizers
+    optimizers: list[torch.optim.Optimizer] = []
+    if rest:
+        optimizers.append(torch.optim.Adam(rest, eps=1e-5, fused=True))
+    return [*optimizers, Muon(matrices, team)] if matrices else optimizers

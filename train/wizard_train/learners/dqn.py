@@ -16,7 +16,7 @@ from wizard_agents.neural.contexts import eval_mode
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
-from wizard_train.rollouts.collecting import END, Rollout
+from wizard_train.rollouts.rollout import END, Privileged, Rollout
 
 
 class Transitions(NamedTuple):
@@ -26,6 +26,7 @@ class Transitions(NamedTuple):
     actions: Tensor  # [decision]
     rewards: Tensor  # [decision]
     following: Tensor  # [decision]
+    privileged: dict[str, Tensor] = Privileged()  # [decision, ...]
 
 
 class ReplayBuffer:
@@ -38,7 +39,8 @@ class ReplayBuffer:
         """Keeps a rollout, with its features in half precision to save memory."""
         batch = rollout.batch
         half = batch._replace(table=batch.table.half(), choices=batch.choices.half())
-        self._updates.append(Transitions(half, rollout.actions, rollout.rewards, rollout.following))
+        columns = rollout.actions, rollout.rewards, rollout.following
+        self._updates.append(Transitions(half, *columns, rollout.privileged))
 
     def sample(self, size: int, rng: np.random.Generator) -> tuple[Transitions, Tensor]:
         """One update's transitions, and `size` indices into them, drawn with replacement."""
@@ -46,22 +48,33 @@ class ReplayBuffer:
         indices = rng.integers(len(transitions.actions), size=size)
         return transitions, torch.from_numpy(indices).to(transitions.actions.device)
 
-    def to_tensors(self) -> list[list[Tensor]]:
-        """For a checkpoint: each update's tensors, which leaves out the batch's `width`."""
-        return [[t.cpu() for t in (*batch[:-1], *rest)] for batch, *rest in self._updates]
+    def to_tensors(self) -> list[list[Any]]:
+        """For a checkpoint: each update's seven tensors, and then its two dicts of them."""
+        return [
+            [t.cpu() for t in (*batch[:-1], *columns)]
+            + [{name: t.cpu() for name, t in named.items()} for named in (batch.inputs, privileged)]
+            for batch, *columns, privileged in self._updates
+        ]
 
-    def restore(self, stored: list[list[Tensor]], width: int, device: torch.device) -> None:
-        """Replaces the contents with what `to_tensors` returned."""
+    def restore(self, stored: list[list[Any]], width: int, device: torch.device) -> None:
+        """Replaces the contents with what `to_tensors` returned. Version 1 had no dicts."""
         self._updates.clear()
-        for tensors in stored:
-            *batch, actions, rewards, following = (tensor.to(device) for tensor in tensors)
+        for update in stored:
+            *batch, actions, rewards, following = (tensor.to(device) for tensor in update[:7])
+            dicts: list[dict[str, Tensor]] = update[7:] or [{}, {}]
+            inputs, privileged = ({k: v.to(device) for k, v in named.items()} for named in dicts)
+            whole = Batch._make([*batch, width])._replace(inputs=inputs)
             self._updates.append(
-                Transitions(Batch._make([*batch, width]), actions, rewards, following)
+                Transitions(whole, actions, rewards, following, Privileged(privileged))
             )
 
 
 class DQN(Learner):
-    """Q-learning with a target network. `q_values` says how the network's outputs are read."""
+    """Q-learning with a target network. An action's Q-value is its score plus the state's value.
+
+    Override `loss` to change the loss, or `targets` to change what it aims at. The arguments are
+    those of `Learner`.
+    """
 
     def __init__(self, network: nn.Module, config: Config, team: ProcessGroup) -> None:
         super().__init__(network, config, team)
@@ -76,7 +89,7 @@ class DQN(Learner):
 
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
         best_q, best = batch.by_action(q_values(self.network, batch)).max(1)
-        uniform = 1 / batch.total(torch.ones_like(batch.choices[:, 0]))[batch.rows]
+        uniform = 1 / batch.total(torch.ones_like(batch.rows))[batch.rows]
         greedy = batch.actions == best[batch.rows]
         probs = self.epsilon * uniform + (1 - self.epsilon) * greedy
         return batch.by_action(probs, illegal=0), best_q
@@ -87,22 +100,34 @@ class DQN(Learner):
         if self.update % dqn.target_interval == 0:
             self.target.load_state_dict(self.network.state_dict())
 
-        logs, batch_size = [], max(dqn.batch // self.team.size, 1)
+        batch_size = max(dqn.batch // self.team.size, 1)
         for _ in range(self.config.optimizer.steps):
             transitions, indices = self.replay_buffer.sample(batch_size, rng)
             batch = transitions.batch.select(indices)
             q = batch.of_actions(q_values(self.network, batch), transitions.actions[indices])
-            loss = (q - self.targets(transitions, indices)).square().mean()
+            loss = self.loss(q, self.targets(transitions, indices))
             self.step(loss)
-            logs.append(torch.stack([loss, q.mean()]).detach())
-        value_loss, mean_q = torch.stack(logs).mean(0).tolist()
-        return {"value_loss": value_loss, "mean_q": mean_q, "exploration": self.epsilon}
+            self.log(value_loss=loss, mean_q=q.mean())
+        return self.logged() | {"exploration": self.epsilon}
+
+    def loss(self, q: Tensor, targets: Tensor) -> Tensor:
+        """The scalar that a gradient step minimises: the mean squared TD error.
+
+        Args:
+            q: [decision] The Q-values of the actions that were taken.
+            targets: [decision] What `targets` gave for them.
+        """
+        return (q - targets).square().mean()
 
     @torch.no_grad()
     def targets(self, transitions: Transitions, indices: Tensor) -> Tensor:
         """[decision] The reward, plus the discounted value of the same seat's next decision.
 
         The online network picks the best legal action there, and the target network values it.
+
+        Args:
+            transitions: One update's `batch`, `actions`, `rewards`, `following` and `privileged`.
+            indices: [decision] Those of its decisions that need a target.
         """
         targets, following = transitions.rewards[indices], transitions.following[indices]
         goes_on = following != END

@@ -1,13 +1,17 @@
 """Muon (Jordan et al. 2024): momentum, with each matrix's step made nearly orthogonal.
 
-torch has its own, but it computes in bfloat16, which is many times slower on most CPUs.
+torch has its own, but it always computes in bfloat16, which is many times slower on a CPU that
+must emulate it, and each process would repeat the others' work.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from wizard_agents.neural.precision import product_type
+from wizard_train.distributed import ProcessGroup
 
 MOMENTUM = 0.9
 STEP_SIZE = 0.5  # the root mean square of a step, in learning rates
@@ -16,25 +20,46 @@ _ITERATIONS = 5
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor]) -> None:
+    """The processes of `team` must hold equal gradients. They divide the matrices between them."""
+
+    def __init__(self, matrices: Iterable[Tensor], team: ProcessGroup) -> None:
         super().__init__(matrices, {"lr": 1e-3})
+        self._team = team
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for matrix in group["params"]:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.mul_(MOMENTUM).add_(matrix.grad)
-                direction = orthogonalise(matrix.grad + MOMENTUM * momentum)
+            matrices = group["params"]
+            owners, directions = _divide(matrices, self._team.size), []
+            for matrix, owner in zip(matrices, owners, strict=True):
+                if "momentum" not in (state := self.state[matrix]):
+                    state["momentum"] = torch.zeros_like(matrix)
+                momentum = state["momentum"].mul_(MOMENTUM).add_(matrix.grad)
+                if owner == self._team.rank:
+                    directions.append(orthogonalise(matrix.grad.add(momentum, alpha=MOMENTUM)))
+                else:
+                    directions.append(matrix.new_empty(matrix.shape, dtype=product_type()))
+            self._team.exchange(directions, owners)
+            for matrix, direction in zip(matrices, directions, strict=True):
                 matrix.sub_(direction, alpha=group["lr"] * STEP_SIZE * max(matrix.shape) ** 0.5)
 
 
+def _divide(matrices: Sequence[Tensor], processes: int) -> list[int]:
+    """The process for each matrix. The costliest go first, each to the least busy process."""
+    costs = [min(matrix.shape) * matrix.numel() for matrix in matrices]
+    loads, owners = [0] * processes, [0] * len(matrices)
+    for index in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+        owners[index] = loads.index(min(loads))
+        loads[owners[index]] += costs[index]
+    return owners
+
+
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """`matrix` with its singular values moved close to 1."""
+    """`matrix` with its singular values moved close to 1, in the type of matrix products."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     linear, cubic, quintic = _QUINTIC
-    x = matrix / (matrix.norm() + 1e-9)
+    x = (matrix / (matrix.norm() + 1e-9)).to(product_type())
     for _ in range(_ITERATIONS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), x, beta=linear)

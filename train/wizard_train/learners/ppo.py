@@ -3,17 +3,46 @@
 It uses the clipped surrogate objective, and generalised advantage estimation (GAE).
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from wizard_agents.neural.batch import Batch
 from wizard_train.learners.base import Learner
-from wizard_train.rollouts.collecting import Rollout
+from wizard_train.rollouts.rollout import Rollout
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """The decisions of one of PPO's gradient steps.
+
+    Args:
+        batch: What the network reads.
+        privileged: [decision, ...] By name, the hidden information that the learner asked for.
+        actions: [decision] The action that was taken.
+        old_log_probs: [decision] Its log-probability under the policy that took it.
+        advantages: [decision] Its advantage, normalised over the whole rollout.
+        returns: [decision] The target for the value.
+        playing: [decision] Whether a card was played, as opposed to a bid or naming trump.
+    """
+
+    batch: Batch
+    privileged: dict[str, Tensor]
+    actions: Tensor
+    old_log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+    playing: Tensor
 
 
 class PPO(Learner):
-    """An actor-critic whose network's scores are the policy's logits."""
+    """An actor-critic whose network's scores are the policy's logits.
+
+    To change a term of the loss, override `policy_loss`, `value_loss` or `entropy_bonus`. To add
+    one, override `loss`. The arguments are those of `Learner`.
+    """
 
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
         logits, values = self.network(batch)
@@ -27,53 +56,80 @@ class PPO(Learner):
         returns = advantages + rollout.values
         explained_variance = 1 - advantages.var(correction=0) / (returns.var(correction=0) + 1e-8)
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+        columns = rollout.actions, rollout.chances.log(), advantages, returns, rollout.playing
 
-        logs = []
         for _ in range(ppo.epochs):
             # A tiny rollout is repeated, so that no minibatch is empty.
             order = np.resize(rng.permutation(len(rollout)), max(len(rollout), num_minibatches))
-            for indices in torch.from_numpy(order).to(returns.device).tensor_split(num_minibatches):
-                loss, metrics = self.loss(rollout, indices, advantages[indices], returns[indices])
-                self.step(loss)
-                logs.append(torch.stack(list(metrics.values())).detach())
+            for part in np.array_split(order, num_minibatches):
+                indices = torch.from_numpy(np.sort(part)).to(returns.device)  # It reads faster so.
+                batch, privileged = rollout.batch.select(indices), rollout.privileged_at(indices)
+                taken = (column.index_select(0, indices) for column in columns)
+                self.step(self.loss(Minibatch(batch, privileged, *taken)))
 
-        means = dict(zip(metrics, torch.stack(logs).mean(0).tolist(), strict=True))
-        return means | {"explained_variance": explained_variance.item()}
+        self.log(explained_variance=explained_variance)
+        return self.logged()
 
-    def loss(
-        self, rollout: Rollout, indices: Tensor, advantages: Tensor, returns: Tensor
-    ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The loss of one minibatch, and scalar metrics by name.
+    def loss(self, minibatch: Minibatch) -> Tensor:
+        """Runs the network, and returns the scalar that a gradient step minimises.
 
         Args:
-            rollout: All of this update's decisions.
-            indices: [decision] Those that form the minibatch.
-            advantages: [decision] Their normalised advantages.
-            returns: [decision] The targets for their values.
+            minibatch: The decisions to learn from.
         """
-        ppo, batch = self.config.ppo, rollout.batch.select(indices)
-        logits, values = self.network(batch)
-        log_probs = batch.log_softmax(logits)  # [choice]
-        entropy = -batch.total(log_probs.exp() * log_probs)
+        logits, values = self.network(minibatch.batch)
+        return self.ppo_loss(minibatch, logits, values)
 
-        new_log_probs = batch.of_actions(log_probs, rollout.actions[indices])
-        log_ratio = new_log_probs - rollout.chances[indices].log()
+    def ppo_loss(self, minibatch: Minibatch, logits: Tensor, values: Tensor) -> Tensor:
+        """The three terms together, for outputs that the caller has computed.
+
+        Args:
+            minibatch: The decisions to learn from.
+            logits: [choice] The policy's logits.
+            values: [decision] The critic's values.
+        """
+        log_probs = minibatch.batch.log_softmax(logits)
+        policy_loss = self.policy_loss(minibatch, log_probs)
+        value_loss = self.value_loss(minibatch, values)
+        self.log(policy_loss=policy_loss, value_loss=value_loss)
+        bonus = self.entropy_bonus(minibatch, log_probs)
+        return policy_loss + self.config.ppo.value_weight * value_loss - bonus
+
+    def policy_loss(self, minibatch: Minibatch, log_probs: Tensor) -> Tensor:
+        """The clipped surrogate objective, negated.
+
+        Args:
+            minibatch: The decisions to learn from.
+            log_probs: [choice] The policy's log-probabilities now.
+        """
+        clip, advantages = self.config.ppo.clip, minibatch.advantages
+        new_log_probs = minibatch.batch.of_actions(log_probs, minibatch.actions)
+        log_ratio = new_log_probs - minibatch.old_log_probs
         ratio = log_ratio.exp()
-        clipped_ratio = ratio.clamp(1 - ppo.clip, 1 + ppo.clip)
-        policy_loss = -torch.minimum(ratio * advantages, clipped_ratio * advantages).mean()
+        clipped_ratio = ratio.clamp(1 - clip, 1 + clip)
+        with torch.no_grad():
+            self.log(kl=(ratio - 1 - log_ratio).mean())  # estimates KL(old policy, new policy)
+            self.log(clip_fraction=(ratio != clipped_ratio).float().mean())
+        return -torch.minimum(ratio * advantages, clipped_ratio * advantages).mean()
 
-        value_loss = (values - returns).square().mean()
+    def value_loss(self, minibatch: Minibatch, values: Tensor) -> Tensor:
+        """The mean squared error of the values.
 
+        Args:
+            minibatch: The decisions to learn from.
+            values: [decision] The critic's values now.
+        """
+        return (values - minibatch.returns).square().mean()
+
+    def entropy_bonus(self, minibatch: Minibatch, log_probs: Tensor) -> Tensor:
+        """The policy's entropy, times its coefficient at this update.
+
+        Args:
+            minibatch: The decisions to learn from.
+            log_probs: [choice] The policy's log-probabilities now.
+        """
+        ppo = self.config.ppo
+        entropy = -minibatch.batch.total(log_probs.exp() * log_probs)
+        self.log(entropy=entropy.mean())
         # Bids and trump have a coefficient of their own, so that they can keep exploring longer.
-        entropy_coef = torch.where(rollout.playing[indices], 1.0, ppo.bid_entropy)
-        entropy_coef *= self.anneal(ppo.entropy, ppo.final_entropy)
-        entropy_bonus = (entropy_coef * entropy).mean()
-
-        loss = policy_loss + ppo.value_weight * value_loss - entropy_bonus
-        return loss, {
-            "policy_loss": policy_loss,
-            "value_loss": value_loss,
-            "entropy": entropy.mean(),
-            "kl": (ratio - 1 - log_ratio).mean(),  # estimates KL(old policy, new policy)
-            "clip_fraction": (ratio != clipped_ratio).float().mean(),
-        }
+        entropy_coef = torch.where(minibatch.playing, 1.0, ppo.bid_entropy)
+        return self.anneal(ppo.entropy, ppo.final_entropy) * (entropy_coef * entropy).mean()

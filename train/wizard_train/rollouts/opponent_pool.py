@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from wizard_agents import Agent, load
+from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.seating import OPEN
 from wizard_env import WizardError
@@ -27,12 +28,12 @@ class OpponentPool:
         snapshots: The weights that "past" is drawn from, or None if it is not an opponent.
     """
 
-    def __init__(self, config: Config, network: nn.Module) -> None:
+    def __init__(self, config: Config, network: nn.Module, inputs: Inputs) -> None:
         self._config, self._network = config, network
         shares = {config.exploit: 1.0} if config.exploit else config.opponents
         shares = {spec: share for spec, share in sorted(shares.items()) if share}
         self._probs = np.array(list(shares.values())) / sum(shares.values())
-        self._past = NetworkAgent(copy.deepcopy(network), PAST, None)
+        self._past = NetworkAgent(copy.deepcopy(network), PAST, None, inputs=inputs)
         self.snapshots: list[dict[str, torch.Tensor]] | None = [] if PAST in shares else None
 
         specs = [spec for spec in shares if spec != SELF]

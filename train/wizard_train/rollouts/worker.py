@@ -1,21 +1,25 @@
 """Dealing and playing one process's episodes for each update."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import nn
 
+from wizard_agents.features.inputs import Inputs
 from wizard_agents.seating import OPEN, Seating
-from wizard_env import Rules, Tables, WizardError
+from wizard_env import NO_BID, Rules, Tables, WizardError
 from wizard_env.engine import scoring
 from wizard_env.support.arrays import Ints
+from wizard_env.tables import Sheet
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
-from wizard_train.rollouts.collecting import Explore, Rollout, collect
+from wizard_train.rollouts.collecting import Actor, Explore, collect
 from wizard_train.rollouts.opponent_pool import OpponentPool
 from wizard_train.rollouts.rewards import round_rewards
+from wizard_train.rollouts.rollout import Rollout
 
 
 class Games(NamedTuple):
@@ -24,6 +28,15 @@ class Games(NamedTuple):
     rounds: Ints  # [table] the round to deal, from 0, if an episode is a single round
     seats: Ints  # [table, seat] as `OpponentPool.draw_seats` gives them
     scores: Ints  # [table, seat] the totals so far
+    bids: Ints  # [table, round, seat] this and the next two are the score sheet so far
+    tricks: Ints
+    points: Ints
+
+    @classmethod
+    def unplayed(cls, rounds: Ints, seats: Ints, scores: Ints, rules: Rules) -> Self:
+        """Games with a blank score sheet."""
+        blank = np.zeros((len(seats), len(rules.hand_sizes), rules.players), np.int16)
+        return cls(rounds, seats, scores, blank + NO_BID, blank, blank)
 
 
 class RolloutWorker:
@@ -32,19 +45,27 @@ class RolloutWorker:
     Attributes:
         pool: The opponents.
         carried: With `carry_scores`, the games that go on, by the index of their rule variant.
+        parts: How many parts the tables are played in. With two, the CPU works beside a GPU.
     """
 
-    def __init__(self, config: Config, network: nn.Module, group: ProcessGroup) -> None:
+    def __init__(
+        self, config: Config, network: nn.Module, inputs: Inputs, group: ProcessGroup
+    ) -> None:
         self._config, self._group, self._variants = config, group, config.all_rules
-        self._device = next(network.parameters()).device
+        self._device, self._inputs = next(network.parameters()).device, inputs
         self._count = config.episodes // group.size
         if not self._count:
             raise WizardError(f"{config.episodes} episodes are too few for {group.size} processes")
-        self.pool = OpponentPool(config, network)
+        self.pool = OpponentPool(config, network, inputs)
         self.carried: dict[int, Games] = {}
+        self.parts = 1 if self._device.type == "cpu" else min(2, self._count)
 
     def play(
-        self, update: int, explore: Explore, rng: np.random.Generator
+        self,
+        update: int,
+        explore: Explore,
+        rng: np.random.Generator,
+        privileged: Sequence[str] = (),
     ) -> tuple[Rollout, dict[str, float]]:
         """Plays one update's episodes. Returns the rollout, and how the learner did in it."""
         self.pool.draw_past(update, rng)
@@ -53,40 +74,47 @@ class RolloutWorker:
         new = self._new_games(rules, rng)
         games = self.carried.get(variant, new)
 
-        tables = self._deal(update, rules, games)
-        seating, rewards = (
-            Seating(self.pool.agents, games.seats),
-            partial(round_rewards, self._config),
-        )
-        rollout = collect(tables, seating, explore, rewards, self._device, self.pool.partner)
+        parts = [
+            (self._deal(update, rules, games, rows), Seating(self.pool.agents, games.seats[rows]))
+            for rows in np.array_split(np.arange(self._count), self.parts)
+        ]
+        actor = Actor(explore, self._device, self._inputs, privileged, self.pool.partner)
+        rollout = collect(parts, actor, partial(round_rewards, self._config))
 
+        sheets = [tables.sheet() for tables, _ in parts]
+        sheet = Sheet(*map(np.concatenate, zip(*sheets, strict=True)))
         if self._config.carry_scores:
-            following = (games.rounds + 1) % len(rules.hand_sizes)
-            over = (following == 0)[:, None]
-            seats, scores = np.where(over, new.seats, games.seats), np.where(over, 0, tables.scores)
-            self.carried[variant] = Games(following, seats, scores)
-        return rollout, _learner_metrics(tables, games.seats)
+            rounds = (games.rounds + 1) % len(rules.hand_sizes)
+            scores = np.concatenate([tables.scores for tables, _ in parts])
+            after = Games(rounds, games.seats, scores, sheet.bids, sheet.tricks, sheet.points)
+            self.carried[variant] = carried = Games(*(array.copy() for array in after))
+            for column, fresh in zip(carried[1:], new[1:], strict=True):
+                column[rounds == 0] = fresh[rounds == 0]
+        return rollout, _learner_metrics(sheet, games)
 
     def _new_games(self, rules: Rules, rng: np.random.Generator) -> Games:
         """Games without points, spread evenly over the rounds of the schedule."""
         seats, length = self.pool.draw_seats(self._count, rules.players, rng), len(rules.hand_sizes)
         rounds = (np.arange(self._count) + rng.integers(length)) % length
-        return Games(rounds, seats, np.zeros_like(seats))
+        return Games.unplayed(rounds, seats, np.zeros_like(seats), rules)
 
-    def _deal(self, update: int, rules: Rules, games: Games) -> Tables:
-        config, count = self._config, self._count
+    def _deal(self, update: int, rules: Rules, games: Games, rows: Ints) -> Tables:
+        config, rounds = self._config, games.rounds[rows]
         # Rounds can share a hand size, so a game that goes on must ask for its round by number.
         by_size = config.episode == "round" and not config.carry_scores
-        return Tables(
-            count,
+        tables = Tables(
+            len(rows),
             rules,
             config.seed,
-            games=(update * self._group.size + self._group.rank) * count + np.arange(count),
-            hand_sizes=np.array(rules.hand_sizes)[games.rounds] if by_size else None,
-            rounds=games.rounds + 1 if config.carry_scores else None,
-            scores=games.scores,
+            games=(update * self._group.size + self._group.rank) * self._count + rows,
+            hand_sizes=np.array(rules.hand_sizes)[rounds] if by_size else None,
+            rounds=rounds + 1 if config.carry_scores else None,
+            scores=games.scores[rows],
             stream="training",
         )
+        if config.carry_scores:
+            tables.fill_sheet(games.bids[rows], games.tricks[rows], games.points[rows])
+        return tables
 
     def state_dict(self) -> dict[str, Any]:
         """For a checkpoint. All processes must call it, because it gathers their games."""
@@ -94,17 +122,20 @@ class RolloutWorker:
         return {"snapshots": self.pool.snapshots, "games": self._group.gather(games)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.pool.snapshots = state["snapshots"]
-        games = state["games"][self._group.rank]
-        self.carried = {k: Games(*(t.long().numpy() for t in game)) for k, game in games.items()}
+        self.pool.snapshots, self.carried = state["snapshots"], {}
+        for variant, tensors in state["games"][self._group.rank].items():
+            rounds, seats, scores, *sheet = (tensor.long().numpy() for tensor in tensors)
+            # A checkpoint of version 1 has the totals without the sheet.
+            blank = Games.unplayed(rounds, seats, scores, self._variants[variant])
+            self.carried[variant] = Games(rounds, seats, scores, *sheet) if sheet else blank
 
 
-def _learner_metrics(tables: Tables, seats: Ints) -> dict[str, float]:
-    """Means over the rounds that the learner's seats played."""
-    sheet = tables.sheet()
-    mine = (seats == OPEN)[:, None] & (sheet.bids >= 0)  # [table, round, seat]
+def _learner_metrics(sheet: Sheet, before: Games) -> dict[str, float]:
+    """Means over the rounds that the learner's seats have just played."""
+    played = (sheet.bids[..., 0] != NO_BID) & (before.bids[..., 0] == NO_BID)  # [table, round]
+    points, mine = sheet.points[played], (before.seats == OPEN)[played.nonzero()[0]]  # [row, seat]
     return {
-        "points": sheet.points[mine].mean(),
-        "margin": scoring.margins(sheet.points)[mine].mean(),
-        "accuracy": scoring.made(sheet.points[mine]).mean(),
+        "points": points[mine].mean(),
+        "margin": scoring.margins(points)[mine].mean(),
+        "accuracy": scoring.made(points[mine]).mean(),
     }

@@ -12,12 +12,14 @@ from wizard_agents.neural.contexts import explain_out_of_memory
 from wizard_env import WizardError
 from wizard_env.support.files import check_format, write_whole
 
-FORMAT, VERSION = "wizard-checkpoint", 1
+# Version 2 adds score sheets to the games in play, and further inputs to the replay buffer.
+FORMAT, VERSION = "wizard-checkpoint", 2
 
 
-def save(state: dict[str, Any], path: Path) -> None:
+def save(state: dict[str, Any], path: Path, encoder: int) -> None:
+    """`encoder` is the version of the canonical features."""
     buffer = io.BytesIO()
-    torch.save({"format": FORMAT, "version": VERSION, "encoder": features.VERSION} | state, buffer)
+    torch.save({"format": FORMAT, "version": VERSION, "encoder": encoder} | state, buffer)
     write_whole(path, buffer.getvalue())
 
 

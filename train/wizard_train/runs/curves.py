@@ -1,6 +1,7 @@
 """The learning curves of one run, or of one method's seeds."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from wizard_env.support.files import write_whole
 from wizard_env.support.text import printable
+from wizard_train.config import Config
 from wizard_train.runs.figures import STYLE, PaperFigure, render
 from wizard_train.runs.folder import Run
 
@@ -20,6 +22,13 @@ _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bid
 def opponents_in(metrics: Iterable[str]) -> list[str]:
     """The opponents that were evaluated against, given the names of a run's metrics."""
     return [name.removesuffix("/margin") for name in metrics if name.endswith("/margin")]
+
+
+def evaluation_games(log: pd.DataFrame, opponent: str, config: Config) -> int:
+    """The games of a run's last evaluation against `opponent`, which are whole rotations."""
+    last, players = log.dropna(subset=f"{opponent}/margin").iloc[-1].dropna(), config.rules.players
+    # The logged count is preferred, as the config may have been edited before a resume.
+    return players * int(last.get(f"{opponent}/deals", ceil(config.evaluation.games / players)))
 
 
 def curve_points(runs: Sequence[Run]) -> pd.DataFrame:

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from wizard_agents.loading.specs import WEIGHTS_FILE
+from wizard_agents.loading.trained import WEIGHTS_FILE
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.files import parse_json, read_text, user_path
 from wizard_train.config import Config, load_config
 
-FORMAT, VERSION = "wizard-run", 1
+FORMAT, VERSION = "wizard-run", 2  # Version 2 adds `precision` and `code` to the manifest.
 MANIFEST, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has its run folder
 _MAX_METRICS = 1 << 31

@@ -3,6 +3,7 @@
 The whole plan is written first, as one file, so no seed is lost wherever the set-up is stopped.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -35,17 +36,36 @@ def set_up_seeds(folder: Path) -> list[Run]:
                 raise WizardError(f"{path} is damaged: it needs a config and facts")
             config = validate(Config, plan["config"], str(path))
             count = check_int(f"{path}: seeds", plan.get("seeds"), 1, MAX_SEEDS)
-            for seed in range(config.seed, config.seed + count):
-                if not is_set_up(run := Run(folder / f"seed-{seed}")):
-                    with folders.locked(run.folder):
-                        RunWriter(run).create(with_seed(config, seed), plan["facts"])
+            _create(folder, range(config.seed, config.seed + count), config, plan["facts"])
             path.unlink()
     return Run(folder).seeds()
 
 
+def add_seeds(folder: Path, seeds: Iterable[int]) -> None:
+    """Makes a run folder for each of the `seeds` that has none, on the model of the others.
+
+    The new runs inherit the hashes of users' code, so they too refuse code that has changed.
+    """
+    model = next(filter(is_set_up, set_up_seeds(folder)))
+    _create(folder, seeds, model.config(), facts_of(model))
+
+
+def _create(folder: Path, seeds: Iterable[int], config: Config, facts: dict[str, Any]) -> None:
+    for seed in seeds:
+        if not is_set_up(run := Run(folder / f"seed-{seed}")):
+            with folders.locked(run.folder):
+                RunWriter(run).create(with_seed(config, seed), facts)
+
+
+def facts_of(run: Run) -> dict[str, Any]:
+    """What a run's manifest has in common with its other seeds': classes, hashes and so on."""
+    own = {"format", "version", "versions", "gain"}
+    return {key: value for key, value in run.manifest().items() if key not in own}
+
+
 def can_resume(folder: Path) -> bool:
     """Whether `folder` holds a run, seeds or a plan for them."""
-    return (folder / SEEDS_PLAN).exists() or all(is_set_up(run) for run in Run(folder).seeds())
+    return (folder / SEEDS_PLAN).exists() or any(is_set_up(run) for run in Run(folder).seeds())
 
 
 def with_seed(config: Config, seed: int) -> Config:

@@ -1,0 +1,68 @@
+"""Trained agents. Those with a user's own network or encoder run that code only with consent."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from wizard_agents.agent import Agent
+from wizard_agents.features.inputs import Inputs
+from wizard_agents.identity import spec_text
+from wizard_agents.loading.parts import Copy, Part, make_encoder, make_network
+from wizard_env import WizardError
+from wizard_env.support.checks import check_flag
+from wizard_env.support.errors import unknown
+from wizard_env.support.files import user_path
+from wizard_env.support.settings import Section, validate
+
+WEIGHTS_FILE = "weights.safetensors"  # in a run folder
+
+
+class _Code(Section):
+    """What a weights file says about the user's code."""
+
+    network: Copy | None = None
+    encoder: Copy | None = None
+    shape: dict[str, int]
+
+
+def weights_path(target: str) -> Path:
+    """The weights file that `target` is, or that lies in that run folder."""
+    path = user_path(target)
+    if path.is_dir():
+        path /= WEIGHTS_FILE
+        if not path.exists():
+            raise WizardError(f"{target} is not a run folder: it has no {WEIGHTS_FILE}")
+    elif not path.exists():
+        raise WizardError(f"{target}: no such run folder or weights file")
+    return path
+
+
+def load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
+    """The agent in a run folder or weights file. Its one setting is `trust_code`."""
+    for key in settings.keys() - {"trust_code"}:
+        raise unknown(f"setting of {target}", key, ["trust_code"])
+    trusted = check_flag("trust_code", settings.get("trust_code", False))
+    path = weights_path(target)
+    from wizard_agents.neural.weights import WeightsFile  # loads torch
+
+    file = WeightsFile.read(path)
+    if not isinstance(file.header.get("code"), dict):
+        return file.agent(None, None)
+    code = validate(_Code, file.header["code"], str(path))
+    copies = {role: copy for role in ("network", "encoder") if (copy := getattr(code, role))}
+    if not trusted:
+        listed = " and ".join(f"{c.spec} in {path.parent / c.folder}" for c in copies.values())
+        raise WizardError(
+            f"{target} needs code of its own to play: {listed}. If you trust that code, "
+            f'name the agent as "{spec_text(target, {})}(trust_code=true)"'
+        )
+
+    parts = {role: Part.stored(dict(copy), path.parent) for role, copy in copies.items()}
+    encoder = make_encoder(parts["encoder"]) if "encoder" in parts else None
+    network = None
+    if "network" in parts:
+        sizes = Inputs(encoder=encoder, version=file.header["encoder"]).sizes(file.rules)
+        network = make_network(parts["network"], code.shape, file.rules, sizes)
+    agent = file.agent(network, encoder, "".join(p.source.digest for p in parts.values()))
+    agent.parts, agent.shape = parts, code.shape
+    return agent

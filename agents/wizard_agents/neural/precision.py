@@ -1,0 +1,107 @@
+"""Linear layers whose matrix products run as fast as the hardware allows.
+
+Weights, activations and gradients stay float32. Inside `products_in("bfloat16")`, the factors of
+each product are rounded to bfloat16, which recent CPUs and GPUs multiply several times as fast.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_PRODUCTS = ContextVar("the type of matrix products", default=torch.float32)
+_FEW_ROWS = 32  # Below this, preparing a fast product takes longer than it saves.
+_NARROW = 16  # The same holds for a layer with fewer inputs or outputs than this.
+# On AMD's CPUs, torch's default library does not use AVX-512, and oneDNN is twice as fast with it.
+_ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device multiplies bfloat16 in hardware. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Torch has no public test for this in all the versions that we support.
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def products_in(precision: str) -> Iterator[None]:
+    """Within this block, `Linear` layers multiply in "float32" or in "bfloat16"."""
+    token = _PRODUCTS.set(getattr(torch, precision))
+    try:
+        yield
+    finally:
+        _PRODUCTS.reset(token)
+
+
+def product_type() -> torch.dtype:
+    """The type that matrix products are to use now."""
+    return _PRODUCTS.get()
+
+
+def use_fast_products(network: nn.Module) -> None:
+    """Turns a network's `nn.Linear` layers into ours, which have the same weights and outputs."""
+    for module in network.modules():
+        if type(module) is nn.Linear:
+            module.__class__ = Linear
+
+
+class Linear(nn.Linear):
+    """`nn.Linear` that follows `products_in`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        weight, dtype = self.weight, product_type()
+        if (
+            input.numel() < _FEW_ROWS * self.in_features
+            or min(weight.shape) < _NARROW
+            or not input.dtype == weight.dtype == torch.float32
+            or not (dtype == torch.bfloat16 or (input.is_cpu and _ONEDNN_IS_FASTER))
+            or any(torch.func.debug_unwrap(t) is not t for t in (input, weight))
+            or torch.is_autocast_enabled(input.device.type)
+        ):
+            return super().forward(input)
+        if input.dim() == 2:
+            return _Product.apply(input, weight, self.bias, dtype)
+        rows = _Product.apply(input.reshape(-1, input.shape[-1]), weight, self.bias, dtype)
+        return rows.view(*input.shape[:-1], -1)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, dtype: Any) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        ctx.factors = left, right = _padded(x, dtype), weight.to(dtype)
+        return _linear(left, right, bias)[: len(x)].to(torch.float32, copy=True)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        # A gradient that is itself to be differentiated must use the original factors.
+        x, weight = ctx.saved_tensors if torch.is_grad_enabled() else ctx.factors
+        padded = grad if torch.is_grad_enabled() else _padded(grad, x.dtype)
+        needs_x, needs_weight, needs_bias, _ = ctx.needs_input_grad
+        return (
+            (padded @ weight)[: len(grad)].float() if needs_x else None,
+            (padded.T @ x).float() if needs_weight else None,
+            grad.sum(0) if needs_bias else None,
+            None,
+        )
+
+
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if x.dtype == torch.bfloat16:
+        return nn.functional.linear(x, weight, None if bias is None else bias.bfloat16())
+    return nn.functional.linear(x.to_mkldnn(), weight, bias).to_dense()
+
+
+def _padded(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """`x` with rows of zeros, up to one of a few heights: oneDNN makes a kernel for each shape."""
+    step = max(_FEW_ROWS, 1 << max(len(x).bit_length() - 4, 0))
+    padded = x.new_empty((-(-len(x) // step) * step, x.shape[1]), dtype=dtype)
+    padded[: len(x)] = x
+    padded[len(x) :] = 0
+    return padded

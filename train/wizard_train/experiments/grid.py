@@ -1,0 +1,65 @@
+"""A sweep's grid: one config for each combination of the varied settings' values."""
+
+import math
+from collections.abc import Collection, Mapping
+from itertools import product
+from typing import Any
+
+from wizard_env import WizardError
+from wizard_env.support.checks import check_int
+from wizard_env.support.settings import validate
+from wizard_train.config import Config
+
+MAX_RUNS = 1000
+Vary = Mapping[str, Collection[Any]]
+
+
+def expand(config: Config, vary: Vary, seeds: int) -> dict[str, Config]:
+    """The config of each group by its name, such as "ppo.clip=0.1, ppo.epochs=2"."""
+    if not isinstance(config, Config):
+        raise WizardError(f"a sweep needs a Config, as load_config gives, and not {config!r}")
+    for setting, values in vary.items():
+        if setting == "seed":
+            raise WizardError("seed cannot be varied: every group gets the same seeds")
+        if isinstance(values, str) or not isinstance(values, Collection) or not len(values):
+            raise WizardError(f"{setting} needs a list of values, not {values!r}")
+    check_size(math.prod(map(len, vary.values())), seeds)
+
+    configs, names = dict[str, Config](), dict[str, str]()
+    for combination in product(*(_labelled(*item) for item in vary.items())):
+        settings = config.model_dump()
+        for setting, (_, value) in zip(vary, combination, strict=True):
+            settings = _changed(settings, setting, value)
+        name = ", ".join(label for label, _ in combination) or "base"
+        varied = validate(Config, settings, name)
+        if (key := varied.model_dump_json()) in names:
+            raise WizardError(f"{names[key]} and {name} are the same settings")
+        if name in configs:
+            raise WizardError(f"two groups would both be called {name}")
+        configs[name], names[key] = varied, name
+    return configs
+
+
+def check_size(groups: int, seeds: int) -> None:
+    """Refuses a sweep of more than `MAX_RUNS` runs."""
+    if (runs := groups * check_int("seeds", seeds, 1)) > MAX_RUNS:
+        raise WizardError(
+            f"the grid has {runs:,} runs ({groups:,} x {seeds:,} seeds); the limit is {MAX_RUNS:,}"
+        )
+
+
+def _labelled(setting: str, values: Collection[Any]) -> list[tuple[str, Any]]:
+    if isinstance(values, Mapping):
+        return [(str(label), value) for label, value in values.items()]
+    return [(f"{setting}={value}", value) for value in values]
+
+
+def _changed(settings: dict[str, Any], setting: str, value: Any) -> dict[str, Any]:
+    """`settings` with one of them changed. As in `load_config`, a section's values are merged."""
+    name, _, inner = setting.partition(".")  # only the first dot: an opponent may be "bot.py:act"
+    is_section = isinstance(settings.get(name), dict)
+    if inner and is_section:
+        return settings | {name: settings[name] | {inner: value}}
+    if is_section and isinstance(value, Mapping) and name != "opponents":
+        return settings | {name: settings[name] | dict(value)}
+    return settings | {setting: value}

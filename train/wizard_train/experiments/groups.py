@@ -1,0 +1,204 @@
+"""Reading folders as groups of runs. A group is one method, with one run for each seed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from wizard_env import Rules, WizardError
+from wizard_env.support.files import user_path
+from wizard_train.config import Config
+from wizard_train.experiments.sweep_folder import Sweep, is_sweep
+from wizard_train.runs.curves import evaluation_games, opponents_in
+from wizard_train.runs.folder import Run
+from wizard_train.runs.seeds import facts_of
+
+# Runs of one method may differ in these.
+_BOOKKEEPING = {"version", "seed", "device", "checkpoint_interval", "tensorboard", "processes"}
+
+
+class NamedFolder(NamedTuple):
+    """A folder that a user has given, and what it is called in tables and figures."""
+
+    name: str
+    folder: Path
+    is_named: bool  # whether the user chose the name
+
+
+def name_folders(arguments: Iterable[str | Path]) -> list[NamedFolder]:
+    """Reads each `DIR` or `NAME=DIR`. A folder is called by its path if its name is not unique."""
+    sources = []
+    for text in map(str, arguments):
+        name, _, rest = text.partition("=")
+        is_named = bool(name and rest) and not user_path(text).exists()
+        folder = user_path(rest if is_named else text)
+        if not folder.is_dir():
+            raise WizardError(f"{folder}: no such folder")
+        sources.append(NamedFolder(name if is_named else folder.resolve().name, folder, is_named))
+    uses = Counter(name for name, _ in {(s.name, s.folder.resolve()) for s in sources})
+    return [
+        s if s.is_named or uses[s.name] == 1 else NamedFolder(str(s.folder), s.folder, False)
+        for s in sources
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
+    """A run that has logged at least one update, read once."""
+
+    run: Run
+    config: Config
+    facts: dict[str, Any]
+    log: pd.DataFrame
+
+    @property
+    def update(self) -> int:
+        return int(self.log["update"].iloc[-1])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.update >= self.config.updates
+
+    @cached_property
+    def opponents(self) -> list[str]:
+        """Whom it played in its last evaluation."""
+        evaluated = self.log[[f"{name}/margin" for name in opponents_in(self.log)]]
+        return opponents_in(evaluated.dropna(how="all").tail(1).dropna(axis=1))
+
+    @property
+    def games(self) -> int:
+        """The games against each opponent in its last evaluation."""
+        return evaluation_games(self.log, self.opponents[0], self.config)
+
+    @cached_property
+    def method(self) -> dict[str, Any]:
+        """All that decides what it learns, but for the seed, by names such as "ppo.clip"."""
+        settings = self.config.model_dump(mode="json") | {"rules": str(self.config.rules)}
+        flat: dict[str, Any] = {}
+        for name, value in (settings | self.facts).items():
+            if isinstance(value, dict) and name != "opponents":
+                flat |= {f"{name}.{inner}": item for inner, item in value.items()}
+            elif name not in _BOOKKEEPING:
+                flat[name] = value
+        return flat
+
+
+@dataclass
+class Group:
+    """The runs of one method. No two have the same seed."""
+
+    name: str
+    runs: list[LoggedRun] = field(default_factory=list)
+
+    @cached_property
+    def counted(self) -> list[LoggedRun]:
+        """The runs that its figures rest on: the finished ones or, until there is one, all."""
+        evaluated = [run for run in self.runs if run.opponents]
+        return [run for run in evaluated if run.is_finished] or evaluated
+
+    @cached_property
+    def is_provisional(self) -> bool:
+        return not any(run.is_finished for run in self.counted)
+
+    @property
+    def rules(self) -> Rules:
+        return self.runs[0].config.rules
+
+    @cached_property
+    def opponents(self) -> list[str]:
+        """The opponents that all of its counted runs were evaluated against."""
+        return shared([run.opponents for run in self.counted])
+
+
+def shared(lists: Sequence[Sequence[str]]) -> list[str]:
+    """The names that are in all of the `lists`, in alphabetical order."""
+    return sorted(set.intersection(*map(set, lists))) if lists else []
+
+
+def differing(runs: Sequence[LoggedRun]) -> list[str]:
+    """The settings in which these runs differ. One that a run does not record is passed over."""
+    values: dict[str, list[Any]] = {}
+    for run in runs:
+        for name, value in run.method.items():
+            values.setdefault(name, []).append(value)
+    return [name for name, found in values.items() if any(v != found[0] for v in found)]
+
+
+def read_groups(sources: Sequence[NamedFolder]) -> tuple[list[Group], list[str]]:
+    """The groups in these folders, and a sentence for each run that had to be left out."""
+    groups, warnings = dict[str, Group](), list[str]()
+    single_runs: list[Group] = []  # the groups that are put together from runs given one by one
+    seen, failures, waiting = set[Path](), dict[Path, str](), list[Path]()
+    for source in sources:
+        if is_sweep(source.folder):
+            failures |= Sweep(source.folder).failures()
+        for name, run in _runs_in(source, alone=len(sources) == 1):
+            try:
+                if run.folder.resolve() in seen:
+                    raise WizardError("it was given twice")
+                seen.add(run.folder.resolve())
+                if not (logged := _read(run, failures.get(run.folder))):
+                    waiting.append(run.folder)
+                    continue
+                is_single = run.folder == source.folder and not source.is_named
+                group = _group_of_the_same_method(logged, single_runs) if is_single else None
+                if group is None:
+                    group = groups.setdefault(name, Group(name))
+                    single_runs += [group] * is_single
+                _add(logged, group)
+            except WizardError as error:
+                warnings.append(f"{run.folder} is left out: {error}.")
+    if waiting:
+        others = f", nor have {len(waiting) - 1:,} more" * (len(waiting) > 1)
+        warnings.append(f"{waiting[0]} has not finished an update yet{others}.")
+    for group in single_runs:
+        if len(group.runs) > 1:
+            group.name += f" and {len(group.runs) - 1} more"
+    return [group for group in groups.values() if group.runs], warnings
+
+
+def _runs_in(source: NamedFolder, alone: bool) -> Iterator[tuple[str, Run]]:
+    """Each run in a folder, with the name of its group."""
+    if is_sweep(source.folder):
+        prefix = "" if alone and not source.is_named else f"{source.name}: "
+        for name, runs in Sweep(source.folder).groups().items():
+            yield from ((prefix + name, run) for run in runs)
+        return
+    for run in Run(source.folder).seeds():
+        if run.folder == source.folder:
+            run.manifest()  # a folder that is no run at all is refused, and not just left out
+        yield source.name, run
+
+
+def _read(run: Run, failure: str | None) -> LoggedRun | None:
+    """None if the run has not finished an update yet."""
+    log = run.metrics() if run.folder.exists() else pd.DataFrame()
+    if failure and (log.empty or log["update"].iloc[-1] < run.config().updates):
+        raise WizardError(f"it failed ({failure}), so its group may look better than it is")
+    if log.empty:
+        return None
+    if missing := {"decisions", "seconds"} - set(log):
+        raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
+    return LoggedRun(run, run.config(), facts_of(run), log)
+
+
+def _group_of_the_same_method(new: LoggedRun, groups: Sequence[Group]) -> Group | None:
+    """The first of the `groups` to which `new` would be one more seed."""
+    for group in groups:
+        seeds = {run.config.seed for run in group.runs}
+        if new.config.seed not in seeds and not differing([*group.runs, new]):
+            return group
+    return None
+
+
+def _add(new: LoggedRun, group: Group) -> None:
+    for run in group.runs:
+        if run.config.seed == new.config.seed:
+            raise WizardError(f"it has the same seed as {run.run.folder}, and a seed counts once")
+        if run.config.rules != new.config.rules:
+            raise WizardError(f"it has other rules than {run.run.folder}")
+    group.runs.append(new)

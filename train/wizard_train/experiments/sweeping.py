@@ -1,0 +1,195 @@
+"""Running a sweep: check the whole grid, set up every run's folder, and train what is unfinished.
+
+Starting and resuming take the same steps, so a sweep may be stopped at any moment.
+"""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import loky
+
+from wizard_env import WizardError
+from wizard_env.support import folders
+from wizard_env.support.checks import check_int
+from wizard_env.support.errors import require
+from wizard_env.support.files import user_path, write_whole
+from wizard_train.config import Config
+from wizard_train.experiments import grid, launchers
+from wizard_train.experiments.sweep_folder import (
+    ERROR_LOG,
+    Plan,
+    Sweep,
+    is_sweep,
+    read_plan,
+    write_plan,
+)
+from wizard_train.runs.folder import Run, is_set_up
+from wizard_train.runs.seeds import add_seeds, can_resume, with_seed
+
+Progress = Callable[[int, int, str], None]
+DEFAULT_SEEDS = 5
+
+
+def sweep(
+    config: Config,
+    vary: grid.Vary,
+    out: str | Path,
+    *,
+    seeds: int = DEFAULT_SEEDS,
+    parallel: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Trains every combination of the varied settings, each with the same seeds.
+
+    A run that fails does not stop the others; `Sweep.failures` lists it afterwards.
+
+    Args:
+        config: The settings that the runs share. The seeds count up from its `seed`.
+        vary: The values of each varied setting, as `{"ppo.clip": [0.1, 0.2]}`. A dictionary in
+            place of the list names the values, as in `{"ppo.clip": {"Tight": 0.1, "Loose": 0.3}}`.
+        out: The folder to write. If it holds the same sweep, that is continued, with more seeds
+            if more are asked for.
+        seeds: The number of runs for each combination.
+        parallel: The number of runs at a time, each with its config's `workers`. By default, as
+            many as the cores have room for.
+        ray: Train on Ray instead of in local processes: a cluster's address, "auto" or "local".
+        progress: Called at the start and after each run, with the number of runs that have ended,
+            the number of all runs, and a sentence on what has happened.
+    """
+    folder, plan = user_path(out), Plan.of(grid.expand(config, vary, seeds), int(seeds))
+    if is_sweep(folder):
+        if changes := _changes(read_plan(folder), plan):
+            raise WizardError(f"{folder} holds another sweep: {'; '.join(changes)}")
+        return resume_sweep(folder, seeds=seeds, parallel=parallel, ray=ray, progress=progress)
+    if not folders.is_unused(folder):
+        raise WizardError(f"{folder} is not empty, and a sweep never overwrites anything")
+    return _run(folder, plan, parallel, ray, progress)
+
+
+def resume_sweep(
+    folder: str | Path,
+    *,
+    seeds: int | None = None,
+    parallel: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Continues the unfinished runs of a sweep from their checkpoints, failed ones included.
+
+    Args:
+        folder: The sweep's folder.
+        seeds: A larger number of seeds for each group, if more are wanted.
+        parallel: As for `sweep`.
+        ray: As for `sweep`.
+        progress: As for `sweep`.
+    """
+    plan = read_plan(folder := user_path(folder))
+    if seeds is not None:
+        grid.check_size(len(plan.groups), seeds)
+        if seeds < plan.seeds:
+            raise WizardError(f"{folder} has {plan.seeds} seeds, and none can be taken away")
+        plan = plan.changed(seeds=int(seeds))
+    return _run(folder, plan, parallel, ray, progress)
+
+
+def _changes(stored: Plan, wanted: Plan) -> list[str]:
+    """In words, how the wanted grid differs from the stored one."""
+    names = [group.name for group in stored.groups]
+    if names != [group.name for group in wanted.groups]:
+        return [f"its groups are {' | '.join(names)}"]
+    for groups in zip(stored.groups, wanted.groups, strict=True):
+        old, new = (group.config.model_dump(mode="json") for group in groups)
+        if changes := list(folders.differences(old, new)):
+            return changes  # the other groups would only repeat them
+    return []
+
+
+def _run(
+    folder: Path, plan: Plan, parallel: int | None, ray: str | None, progress: Progress | None
+) -> Sweep:
+    # Everything that can be refused comes before the folder is made.
+    if parallel is not None:
+        check_int("parallel", parallel, 1)
+    if ray:
+        require("ray", "ray")
+    _check(folder, plan)
+    with folders.locked(folder):
+        # A finished run whose folder has been deleted is trained again.
+        finished = tuple(name for name in plan.finished if is_set_up(Run(folder / name)))
+        plan = plan.changed(finished=finished, failed={})
+        write_plan(folder, plan)
+        if unfinished := _set_up(folder, plan):
+            _train(folder, plan, unfinished, parallel, ray, progress or (lambda *_: None))
+    return Sweep(folder)
+
+
+def _check(folder: Path, plan: Plan) -> None:
+    """Refuses the whole sweep if `train` would refuse one of the groups that are still to begin."""
+    from wizard_train.distributed import under_torchrun  # these two load torch
+    from wizard_train.trainer import check
+
+    if under_torchrun():
+        raise WizardError("a sweep starts its own processes, so it cannot run under torchrun")
+    for group in plan.groups:
+        try:
+            with_seed(group.config, group.config.seed + plan.seeds - 1)  # it may be too large
+            if not can_resume(folder / group.folder):
+                check(group.config)
+        except WizardError as error:
+            raise WizardError(f"{group.name}: {error}") from None
+
+
+def _set_up(folder: Path, plan: Plan) -> dict[Path, Config]:
+    """Makes the missing run folders, and returns the unfinished ones in the order to train them.
+
+    All are made now, so that a run which starts later notices if a user's code has changed by then.
+    """
+    from wizard_train.trainer import plan_seeds
+
+    unfinished = {}
+    for group in plan.groups:
+        runs, home = plan.runs(group), folder / group.folder
+        if not can_resume(home):
+            plan_seeds(group.config, plan.seeds, home)
+        add_seeds(home, runs)
+        for seed, name in runs.items():
+            if name not in plan.finished:
+                (folder / name / ERROR_LOG).unlink(missing_ok=True)
+                unfinished[folder / name] = with_seed(group.config, seed)
+    # Seed by seed, so that the groups of a stopped sweep have about as many runs each.
+    return dict(sorted(unfinished.items(), key=lambda item: item[1].seed))
+
+
+def _train(
+    folder: Path,
+    plan: Plan,
+    unfinished: dict[Path, Config],
+    parallel: int | None,
+    ray: str | None,
+    progress: Progress,
+) -> None:
+    """Trains the unfinished runs, and notes in the manifest how each one ended."""
+    if ray:
+        endings = launchers.on_ray(unfinished, parallel or len(unfinished), ray)
+        where = "on Ray"
+    else:
+        workers = max(config.workers for config in unfinished.values())
+        parallel = min(parallel or max(loky.cpu_count() // workers, 1), len(unfinished))
+        endings = launchers.in_processes(list(unfinished), parallel)
+        where = f"{parallel} at a time" + f", with up to {workers} workers each" * (workers > 1)
+    total = plan.seeds * len(plan.groups)
+    progress(len(plan.finished), total, f"Training {len(unfinished)} of {total} runs, {where}.")
+    with closing(endings):
+        for path, failure in endings:
+            name = path.relative_to(folder).as_posix()
+            if failure:
+                plan = plan.changed(failed=plan.failed | {name: failure.cause})
+                text = failure.details or f"{failure.cause}\n"
+                write_whole(path / ERROR_LOG, text.encode(errors="backslashreplace"))
+            else:
+                plan = plan.changed(finished=(*plan.finished, name))
+            write_plan(folder, plan)
+            news = f"{path} failed: {failure.cause}" if failure else f"{path} has finished."
+            progress(len(plan.finished) + len(plan.failed), total, news)

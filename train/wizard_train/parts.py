@@ -1,0 +1,149 @@
+"""The network, encoder and learner of a run: built in, named by a spec, or given as objects."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from wizard_agents import load
+from wizard_agents.features.inputs import Encode, Inputs
+from wizard_agents.loading.parts import Part, blaming_user, make_encoder, make_network
+from wizard_agents.loading.registry import is_built_in
+from wizard_agents.loading.syntax import split_settings
+from wizard_agents.loading.trained import weights_path
+from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.network import Network
+from wizard_agents.neural.precision import use_fast_products
+from wizard_agents.neural.weights import WeightsFile, fill
+from wizard_env import WizardError
+from wizard_train.config import Config, own_specs, with_specs
+from wizard_train.distributed import ProcessGroup
+from wizard_train.learners.base import Learner
+from wizard_train.learners.dqn import DQN
+from wizard_train.learners.ppo import PPO
+from wizard_train.runs.folder import Run
+from wizard_train.specs import CANONICAL, canonical_name
+
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
+MakeNetwork = Callable[[], nn.Module]
+
+
+@dataclass(frozen=True)
+class Given:
+    """The parts that were passed to `train` as objects. They replace the config's specs."""
+
+    learner: type[Learner] | None = None
+    network: MakeNetwork | None = None
+    encoder: Encode | None = None
+
+
+class Parts:
+    """Makes the parts of one run. The network is on the CPU, with the weights that it starts from.
+
+    Attributes:
+        config: The settings, with the network and encoder that a `start` brought along, and with
+            absolute paths in the specs, so that the run resumes from any folder.
+        code: By role, the user's code that the specs name.
+        inputs: What the network reads.
+        network: The network.
+    """
+
+    def __init__(self, config: Config, resumed: Run | None, given: Given) -> None:
+        self._given = given
+        # A run that has a checkpoint no longer needs the weights that it started from.
+        is_new = not (resumed and resumed.checkpoint.exists())
+        is_custom = given.network or given.encoder or own_specs(config).keys() - {"learner"}
+        start = _start_agent(config) if is_new and not is_custom else None
+        if start:
+            config = _with_parts_of(start, config)
+
+        self.code = dict(_find_code(config, resumed, given))
+        self.config = with_specs(config, {role: p.anywhere for role, p in self.code.items()})
+        encoder = make_encoder(self.code["encoder"]) if "encoder" in self.code else given.encoder
+        version = CANONICAL.get(config.encoder, 1)
+
+        torch.manual_seed(config.seed)
+        self.network = self._make_network(Inputs(encoder=encoder, version=version))
+        self.inputs = Inputs.of(self.network, encoder, version)
+        if start:
+            self.network.load_state_dict(start.network.state_dict())
+        elif is_new and config.start:
+            _load_start(config, self.network)
+        if given.network and type(self.network) is Network:
+            shape = NetworkConfig.model_validate(self.network.shape)
+            self.config = self.config.model_copy(update={"network": shape})
+        use_fast_products(self.network)
+
+    def _make_network(self, inputs: Inputs) -> nn.Module:
+        if self._given.network:
+            return self._given.network()
+        shape, rules = self.config.network.shape, self.config.rules
+        with blaming_user("the encoder"):
+            sizes = inputs.sizes(rules)
+        if "network" in self.code:
+            return make_network(self.code["network"], shape, rules, sizes)
+        return Network(**shape, rules=rules, sizes=sizes)
+
+    def make_learner(self, group: ProcessGroup) -> Learner:
+        """The learner, for the network where it now lies."""
+        arguments = self.network, self.config, group
+        if not (part := self.code.get("learner")):
+            return (self._given.learner or LEARNERS[self.config.learner])(*arguments)
+        kind = part.source.resolve()
+        if isinstance(kind, type) and not issubclass(kind, Learner):
+            raise WizardError(f"{part.name} is no learner: it must subclass Learner, PPO or DQN")
+        make = part.bind(*arguments)
+        with blaming_user(part.name):
+            learner = make()
+        if not isinstance(learner, Learner):
+            raise WizardError(f"{part.name} is no learner: it made a {type(learner).__name__}")
+        return learner
+
+
+def _find_code(config: Config, run: Run | None, given: Given) -> Iterator[tuple[str, Part]]:
+    """The code of each of the user's specs. Where a file has gone, the run's own copy serves."""
+    copies = run.manifest().get("code", {}) if run else {}
+    for role, spec in own_specs(config).items():
+        if getattr(given, role):
+            raise WizardError(f"the {role} is given twice: as an argument, and as {spec!r}")
+        if run and role in copies and not Part.exists(spec):
+            yield role, Part.stored(copies[role], run.folder, like=spec)
+        else:
+            yield role, Part.find(spec)
+
+
+def _start_agent(config: Config) -> NetworkAgent | None:
+    """The trained agent whose network the run takes over, if there is one."""
+    if not (spec := config.start or config.exploit):
+        return None
+    agent = load(spec, config.rules)
+    if isinstance(agent, NetworkAgent):
+        return agent.for_rules(config.rules)
+    if config.start:
+        raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")
+    return None
+
+
+def _with_parts_of(agent: NetworkAgent, config: Config) -> Config:
+    shape = agent.shape or getattr(agent.network, "shape", {})
+    changes = {"network": NetworkConfig(**shape), "encoder": canonical_name(agent.inputs.version)}
+    specs = {role: part.anywhere for role, part in agent.parts.items()}
+    return with_specs(config.model_copy(update=changes), specs)
+
+
+def _load_start(config: Config, network: nn.Module) -> None:
+    """Loads the start's weights into a user's network. Layers that it adds stay as they are."""
+    target = split_settings(config.start)[0]
+    if is_built_in(target) and not Path(target).exists() and (agent := _start_agent(config)):
+        tensors = agent.network.state_dict()
+    else:
+        file = WeightsFile.read(weights_path(target))
+        NetworkAgent(network, target, file.rules).check(config.rules)
+        tensors = file.tensors
+    try:
+        fill(network, network.state_dict() | tensors)
+    except WizardError as error:
+        raise WizardError(f"start = {config.start!r}: {error}") from None

@@ -1,0 +1,98 @@
+"""A trial of a run's parts on a few decisions, so that a mistake costs no folder and no time."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wizard_agents.features.inputs import Inputs, names_in
+from wizard_agents.loading.parts import blaming_user
+from wizard_agents.neural.batch import Batch
+from wizard_env import Rules, Tables, View, WizardError
+from wizard_env.support.errors import unknown
+from wizard_train.config import Config
+from wizard_train.learners.base import Learner
+from wizard_train.learners.dqn import DQN
+from wizard_train.learners.ppo import PPO
+from wizard_train.rollouts.privileged import PRIVILEGED
+
+
+def probe(learner: Learner, inputs: Inputs, config: Config) -> None:
+    """Raises `WizardError` unless the learner and its network can act under all the run's rules."""
+    _check_names(learner, inputs, config)
+    network = learner.network
+    device = next(network.parameters()).device
+    for rules in dict.fromkeys(config.all_rules):
+        with blaming_user("the encoder"):
+            batch = Batch.of(_some_decisions(rules), device, inputs)
+        # Only our learners and the evaluations read a network's outputs in a fixed way.
+        is_ours = isinstance(learner, PPO | DQN)
+        with torch.no_grad():
+            if is_ours or config.evaluation.opponents:
+                _check_network(network, batch, with_values=is_ours)
+            _check_explore(learner, batch)
+
+
+def _check_names(learner: Learner, inputs: Inputs, config: Config) -> None:
+    asked = names_in(learner.network, "privileged")
+    if not inputs.encoder:
+        asked += tuple(name for name in inputs.names if name in PRIVILEGED)
+    if asked:
+        raise WizardError(
+            f"the network asks for the privileged input {asked[0]!r}, but a policy may not see "
+            "hidden cards. List it in the learner's `privileged`, for a critic or a loss to read"
+        )
+    for name in names_in(learner, "privileged"):
+        if name not in PRIVILEGED:
+            raise unknown("privileged input", name, PRIVILEGED)
+    if "sheet" in inputs.names and config.episode == "round" and not config.carry_scores:
+        raise WizardError(
+            "the network asks for the score sheet, which is blank when single rounds are dealt; "
+            'set carry_scores = true, or episode = "game"'
+        )
+
+
+def _some_decisions(rules: Rules) -> View:
+    """A bid and a few later turns of the largest hand. Their counts differ from common sizes."""
+    tables, views = Tables(1, rules, hand_sizes=[max(rules.hand_sizes)]), list[View]()
+    while len(views) < 7 and not tables.done[0]:
+        views.append(tables.view())
+        tables.step(np.argmax(tables.mask(), axis=1))
+    return View.join(views)
+
+
+def _check_network(network: nn.Module, batch: Batch, with_values: bool) -> None:
+    name = f"the network {type(network).__name__}"
+    with blaming_user(name):
+        outputs = network(batch)
+    scores, values = _two_tensors(outputs, name, "scores and values")
+    _check_shape(scores, batch.rows.shape, f"{name} gave scores", "one for each legal action")
+    if with_values:
+        _check_shape(values, (len(batch.table),), f"{name} gave values", "one for each decision")
+
+
+def _check_explore(learner: Learner, batch: Batch) -> None:
+    name = f"{type(learner).__name__}.explore"
+    with blaming_user(name):
+        outputs = learner.explore(batch)
+    probs, values = _two_tensors(outputs, name, "probabilities and values")
+    decisions = len(batch.table)
+    _check_shape(probs, (decisions, batch.width), f"{name} gave probabilities", "by action")
+    if values.shape[:1] != (decisions,):
+        _check_shape(values, (decisions,), f"{name} gave values", "one for each decision")
+    if (probs.index_put((batch.rows, batch.actions), probs.new_zeros(())) > 0).any():
+        raise WizardError(f"{name} gave an illegal action a probability above 0")
+
+
+def _two_tensors(outputs: object, name: str, wanted: str) -> tuple[Tensor, Tensor]:
+    match outputs:
+        case [Tensor() as first, Tensor() as second]:
+            return first, second
+    given = f"{len(outputs)} values" if isinstance(outputs, tuple) else type(outputs).__name__
+    raise WizardError(f"{name} must return two tensors, {wanted}, but returned {given}")
+
+
+def _check_shape(tensor: Tensor, shape: tuple[int, ...], what: str, meaning: str) -> None:
+    if tensor.shape != shape:
+        raise WizardError(
+            f"{what} of shape {list(tensor.shape)}, where {list(shape)} is needed: {meaning}"
+        )

@@ -1,0 +1,80 @@
+"""One update's experience, as a learner gets it."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wizard_agents.neural.batch import Batch
+from wizard_env import WizardError
+
+END = -1  # in `following`: the seat's episode ended first
+
+
+class Privileged(dict[str, Tensor]):
+    """Privileged inputs by name. Asking for a missing one says how to get it."""
+
+    def __missing__(self, name: str) -> Tensor:
+        raise WizardError(f"there is no {name!r}; give the learner `privileged = ({name!r},)`")
+
+
+@dataclass
+class Rollout:
+    """The learner's decisions in one update's episodes, in the order in which they were made.
+
+    Turns with only one legal action are left out. The decisions of all tables and seats are
+    interleaved, and `following` links those of one seat into its trajectory.
+
+    Args:
+        batch: What the network read at the decisions.
+        actions: [decision] The action that was taken.
+        chances: [decision] The probability that the behaviour policy gave that action.
+        values: [decision] The value that was estimated at the time.
+        rewards: [decision] The sum of the seat's rewards until its next decision.
+        following: [decision] The index of that next decision, or -1 if the episode ended first.
+        playing: [decision] Whether a card was played, as opposed to a bid or naming trump.
+        steps: The index at which each environment step's decisions start, and then their total.
+        privileged: [decision, ...] By name, the hidden information that the learner asked for.
+    """
+
+    batch: Batch
+    actions: Tensor
+    chances: Tensor
+    values: Tensor
+    rewards: Tensor
+    following: Tensor
+    playing: Tensor
+    steps: list[int]
+    privileged: dict[str, Tensor] = field(default_factory=Privileged)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def privileged_at(self, decisions: Tensor) -> dict[str, Tensor]:
+        """`privileged` for some of the decisions.
+
+        Args:
+            decisions: [decision] The indices to take.
+        """
+        return Privileged({k: v.index_select(0, decisions) for k, v in self.privileged.items()})
+
+    def advantages(self, discount: float, gae_lambda: float) -> Tensor:
+        """[decision] Generalised advantage estimates (GAE; Schulman et al. 2016).
+
+        They are computed along each seat's own decisions.
+
+        Args:
+            discount: The discount factor (gamma) from one decision of a seat to its next.
+            gae_lambda: 0 gives one-step TD errors, and 1 gives the return less the value.
+        """
+        following = self.following.cpu().numpy()
+        values = np.append(self.values.cpu().numpy(), 0)  # END reads the extra entry
+        # Start from the TD errors, and add each successor's advantage, last step first.
+        result = np.append(
+            self.rewards.cpu().numpy() + discount * values[following] - values[:-1], 0
+        )
+        for start, stop in reversed(list(pairwise(self.steps))):
+            result[start:stop] += discount * gae_lambda * result[following[start:stop]]
+        return torch.as_tensor(result[:-1], dtype=torch.float32, device=self.values.device)

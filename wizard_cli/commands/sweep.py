@@ -1,0 +1,118 @@
+"""`wizard sweep CONFIG --vary SETTING=A,B`"""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from wizard_agents.loading.syntax import split_list
+from wizard_cli.config_flags import (
+    ConfigFlags,
+    how_to_resume,
+    new_folder,
+    parse_resume,
+    parse_with_config,
+)
+from wizard_cli.output import group_tables, terminal
+from wizard_cli.report.writing import write_comparison
+from wizard_env import WizardError
+from wizard_env.support.files import user_path
+from wizard_env.support.settings import Section
+from wizard_train import experiments
+from wizard_train.experiments.sweep_folder import is_sweep
+from wizard_train.experiments.sweeping import DEFAULT_SEEDS
+
+
+class _Where(Section):
+    parallel: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Runs at a time; by default as many as the cores have room for."""
+    ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
+    """Train on Ray instead: a cluster's address, auto, or local."""
+
+
+class Sweep(_Where):
+    """wizard sweep CONFIG --vary SETTING=A,B [OPTIONS], or wizard sweep --resume DIR
+
+    Trains every combination of the varied settings with several seeds, and compares them.
+    The other options override CONFIG for all runs, as for wizard train.
+    """
+
+    vary: Annotated[
+        tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="SETTING=A,B")
+    ] = ()
+    """A setting and its values, as in ppo.clip=0.1,0.2. Give it once for each setting."""
+    seeds: Annotated[int, tyro.conf.arg(metavar="N")] = DEFAULT_SEEDS
+    """Runs of each combination, with seeds from --seed."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """The sweep's folder; by default a new one under runs/."""
+    settings: Annotated[ConfigFlags, tyro.conf.arg(name="")] = ConfigFlags()
+
+
+class Resume(_Where):
+    """Continues the unfinished and the failed runs of a sweep."""
+
+    resume: Annotated[Path, tyro.conf.arg(metavar="DIR")]
+    seeds: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """A larger number of seeds, if more are wanted."""
+
+
+def main(arguments: list[str]) -> None:
+    flags: Sweep | Resume
+    if resume := parse_resume(Resume, "sweep", arguments):
+        flags, folder = resume, user_path(resume.resume)
+    else:
+        flags, config = parse_with_config(Sweep, "sweep", arguments)
+        folder = user_path(flags.out or new_folder(f"{Path(arguments[0]).stem}-sweep"))
+    options: dict[str, Any] = flags.model_dump(include={"seeds", "parallel", "ray"})
+    options["progress"] = lambda done, total, news: terminal.say(f"[{done}/{total}] {news}")
+    try:
+        if isinstance(flags, Resume):
+            sweep = experiments.resume_sweep(folder, **options)
+        else:
+            sweep = experiments.sweep(config, read_grid(flags.vary), folder, **options)
+    except KeyboardInterrupt:
+        if is_sweep(folder):
+            raise KeyboardInterrupt(how_to_resume("sweep", folder)) from None
+        raise
+    _conclude(sweep)
+
+
+def read_grid(flags: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    """By setting, its values under their labels, from flags such as `ppo.clip=0.1,0.2`."""
+    grid: dict[str, dict[str, Any]] = {}
+    for flag in flags:
+        name, _, listed = (part.strip() for part in flag.partition("="))
+        name, texts = name.replace("-", "_"), split_list(listed)
+        if not name or not all(texts):
+            raise WizardError(
+                f"write --vary as SETTING=A,B, such as ppo.clip=0.1,0.2; not {flag!r}"
+            )
+        if name in grid or len(set(texts)) < len(texts):
+            raise WizardError(f"{name} is varied twice, or has a value twice")
+        grid[name] = {f"{name}={text}": _value(text) for text in texts}
+    return grid
+
+
+def _value(text: str) -> Any:
+    """A value as a config file would have it, except that text needs no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+
+
+def _conclude(sweep: experiments.Sweep) -> None:
+    failures = sweep.failures()
+    if len(failures) < sum(map(len, sweep.groups().values())):
+        comparison = experiments.Comparison(sweep)
+        if not comparison.summary().empty:
+            group_tables.groups(comparison).show()
+        for line in (*comparison.verdict(), *comparison.warnings):
+            print(terminal.printable(line))
+        page = write_comparison(comparison, sweep.folder)
+        print(terminal.printable(f"The report is in {page}"))
+    if failures:
+        lines = [f"{folder} failed: {cause}" for folder, cause in failures.items()]
+        advice = "Each has its traceback in error.txt. " + how_to_resume("sweep", sweep.folder)
+        raise WizardError("\n".join([*lines, advice]))

@@ -1,0 +1,90 @@
+"""The tables that compare groups of seeds."""
+
+import pandas as pd
+
+from wizard_cli.output.output_table import (
+    COLUMNS,
+    INTERVALS,
+    MISSING,
+    OutputTable,
+    format_column,
+    from_cells,
+    from_columns,
+)
+from wizard_train.experiments import Comparison
+from wizard_train.experiments.measures import MEASURES
+
+_OVER_SEEDS = f"{INTERVALS} The seed is the unit."
+
+
+def groups(comparison: Comparison) -> OutputTable:
+    """Each group's mean and interquartile mean, with what they cost and were measured on."""
+    table, measure = comparison.summary(), comparison.measure
+    cells = pd.DataFrame(
+        {
+            "Seeds": format_column(table, "seeds"),
+            "Mean": format_column(table, "mean", like=measure),
+            "Interquartile mean": format_column(table, "iqm", like=measure),
+            "Decisions": format_column(table, "decisions"),
+            "Seconds": format_column(table, "seconds"),
+        }
+    )
+    note = "From each run's last evaluation, alone against a table of each opponent."
+    # What all groups share is said once in the note, and the rest gets a column.
+    for heading, values in (
+        ("Opponents", table["opponents"]),
+        ("Games against each", format_column(table, "games")),
+        ("Rules", table["rules"]),
+    ):
+        if values.nunique() == 1:
+            note += f" {heading}: {values.iloc[0]}."
+        else:
+            cells[heading] = values
+    title = f"{MEASURES[measure].words.capitalize()} at the end of training"
+    return from_cells("groups", title, f"{note} {_OVER_SEEDS}", None, table, cells)
+
+
+def differences(comparison: Comparison) -> OutputTable:
+    """For each pair of groups, the difference of their means and the probability of improvement."""
+    table = comparison.differences()
+    cells = pd.DataFrame(
+        {
+            "Difference": format_column(table, "difference", like=comparison.measure),
+            COLUMNS["probability"][0]: format_column(table, "probability"),
+            "p": format_column(table, "p"),
+        }
+    )
+    note = (
+        "The probability is that of a run of the first group beating a run of the second. "
+        f"{_OVER_SEEDS} Each interval is for its own pair; p is Welch's, adjusted for all pairs "
+        "(Holm), and is significant under 0.05."
+    )
+    return from_cells("group_differences", "Differences", note, None, table, cells)
+
+
+def by_opponent(comparison: Comparison) -> OutputTable:
+    """Each group's means against each of its evaluation opponents."""
+    title, table = "Against each opponent", comparison.by_opponent()
+    return from_columns("group_opponents", title, _OVER_SEEDS, None, table, "seeds", *MEASURES)
+
+
+def runs(comparison: Comparison) -> OutputTable:
+    """The runs that the other tables rest on."""
+    table = comparison.runs().set_index(["group", "seed", "folder"])
+    cells = pd.DataFrame(
+        {
+            COLUMNS[comparison.measure][0]: format_column(
+                table, "performance", like=comparison.measure
+            ),
+            "Decisions": format_column(table, "decisions"),
+            "Seconds": format_column(table, "seconds"),
+        }
+    )
+    return from_cells("group_runs", "Each run", "At its last evaluation.", None, table, cells)
+
+
+def settings(comparison: Comparison) -> OutputTable:
+    """The settings in which the groups differ."""
+    table, note = comparison.settings(), "All other recorded settings are the same."
+    cells = table.map(lambda value: str(value) or MISSING)
+    return from_cells("group_settings", "Settings that differ", note, None, table, cells)
