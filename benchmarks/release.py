@@ -80,6 +80,8 @@ WORKLOADS: dict[str, Workload] = {
     "engine-extreme": partial(rate, partial(engine, "extreme")),
     "aec": partial(rate, aec),
     "training": training,
+    "training-champion": partial(training, width=384, depth=4, head=64),
+    "training-narrow": partial(training, width=8),
     "match": partial(rate, partial(match, "champion-v1", "heuristic-v1", 500)),
 }
 

@@ -1,8 +1,10 @@
+import re
 import runpy
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from sb3_contrib.common.maskable.utils import get_action_masks
 
 from helpers import ROOT, SAMPLES, SHORT
@@ -11,6 +13,7 @@ from wizard_agents.arena import match
 from wizard_agents.neural.weights import save_weights
 from wizard_agents.sb3 import WizardVecEnv
 from wizard_env import Rules
+from wizard_train import load_config, train
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
@@ -54,3 +57,26 @@ def test_averaged_weights(tmp_path):
     average = runpy.run_path(str(ROOT / "train" / "average_weights.py"))["average"]
     average([first, other], tmp_path / "mean.safetensors")
     assert load(tmp_path / "mean.safetensors").network.value.bias.item() == pytest.approx(bias + 1)
+
+
+@pytest.mark.parametrize("name", ["history_gru", "central_critic", "card_prediction"])
+def test_an_example_of_the_open_trainer_is_short_public_and_learns(tmp_path, name):
+    path, rules = ROOT / "examples" / "training" / name, Rules(schedule=(1, 3))
+    source = path.with_suffix(".py").read_text()
+    assert source.count("\n") < 100
+    assert not re.search(r"\._[a-z]|setattr|wizard_\w+\.", source)
+    small = {"updates": 18, "episodes": 256, "network": {"width": 32}, "optimizer": {"steps": 6}}
+    config = load_config(f"{path}.toml", rules=rules, evaluation={"opponents": []}, **small)
+    agent = f"{train(config, tmp_path).folder}(trust_code=true)"
+    assert match(agent, "random", rules=rules, games=400).summary()["win_share"]["low"] > 0.4
+
+
+def test_the_gru_example_reads_each_history_to_its_own_end():
+    torch.manual_seed(0)
+    network = runpy.run_path(str(ROOT / "examples/training/history_gru.py"))["Gru"](hidden=4)
+    history = torch.randint(4, (4, 5, 2))
+    for row, length in enumerate([2, 0, 5, 2]):
+        history[row, length:] = -1
+    one_by_one = torch.cat([network.remember(row) for row in history.split(1)])
+    torch.testing.assert_close(network.remember(history), one_by_one)
+    assert one_by_one.any(1).tolist() == [True, False, True, True]

@@ -27,10 +27,10 @@ def test_only_gradient_steps_are_in_train_mode(tmp_path, changes, start):
     assert seen == {(True, True), (False, False)}
 
 
-@pytest.mark.parametrize(("learner", "workers"), [("ppo", 1), ("dqn", 1), ("ppo", 2)])
-def test_dropout_and_batch_norm_resume_exactly(tmp_path, learner, workers):
+@pytest.mark.parametrize("learner", ["ppo", "dqn"])
+def test_dropout_and_batch_norm_resume_exactly(tmp_path, learner):
     first = train(tiny(updates=1), tmp_path / "first", network=Noisy)
-    config = tiny(learner=learner, workers=workers, start=str(first.folder), **MIXED)
+    config = tiny(learner=learner, start=str(first.folder), **MIXED)
     with pytest.raises(KeyboardInterrupt):
         train(config, tmp_path / "broken", network=Noisy, progress=stop_at(3))
     resumed = resume(tmp_path / "broken", network=Noisy)

@@ -61,3 +61,20 @@ def test_carried_scores_continue_the_games():
         number, _, totals, *_ = playing.carried[0]
         assert (totals.any(1) == (number > 0)).all()
         assert rollout.rewards.sum() * 40 / 120 == pytest.approx(metrics["points"], abs=1e-3)
+
+
+def test_two_parts_take_turns_and_collect_what_one_part_does():
+    """This is how tables are played beside a GPU."""
+
+    def trajectories(parts):
+        playing = worker(opponents={"self": 1, "rule": 1}, carry_scores=True)
+        playing.parts = parts
+        rollout, metrics = playing.play(0, first_legal, np.random.default_rng(0), ["hands"])
+        columns = rollout.actions, rollout.rewards, rollout.advantages(0.9, 0.5)
+        sums = rollout.batch.table.sum(1), rollout.privileged["hands"].flatten(1).float().argmax(1)
+        rows = sorted(zip(*(column.tolist() for column in (*columns, *sums)), strict=True))
+        return (rows, metrics, playing.carried[0].scores.tolist()), np.diff(rollout.steps)
+
+    (one, _), (two, sizes) = trajectories(1), trajectories(2)
+    assert one == two
+    assert sizes.max() <= 15

@@ -1,0 +1,98 @@
+"""Comparisons of run folders whose evaluations are made up, so that the right answer is known."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from train.tiny_runs import tiny
+from wizard_env import WizardError
+from wizard_train import Run
+from wizard_train.experiments import Comparison
+from wizard_train.runs.writer import RunWriter
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def group(name, margins, opponent="rule", logged=2, **settings):
+    for seed, margin in enumerate(margins):
+        (folder := Path(name, f"seed-{seed}")).mkdir(parents=True)
+        writer = RunWriter(Run(folder))
+        writer.create(tiny(seed=seed, updates=2, **settings), {})
+        for update in range(1, 1 + (logged if seed == 0 else 2)):
+            results = {f"{opponent}/margin": margin * update / 2, f"{opponent}/win_share": 0.5}
+            writer.log({"update": update, "decisions": 100 * update, "seconds": update} | results)
+    return name
+
+
+def test_a_clear_difference_is_claimed_with_the_seed_as_the_unit():
+    both = Comparison(group("a", [1, 2, 3, 4, 10]), group("b", [21, 22, 23, 24, 25], discount=0.9))
+    assert both.summary()[["seeds", "mean", "iqm"]].to_numpy().tolist() == [[5, 23, 23], [5, 4, 3]]
+    assert both.differences().loc["b", "a"][["difference", "probability"]].tolist() == [19, 1]
+    assert both.curves().query("group == 'a'")["mean"].tolist() == [2, 4]
+    assert list(both.settings()) == ["discount"]
+    assert both.verdict()[0].startswith("b is better than a: against rule")
+    assert both.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "sentence"),
+    [
+        ([1, 5, 9, 3, 7], [2, 6, 10, 4, 8], "b and a cannot be told apart"),
+        ([1, 2], [101, 102], "Too few seeds to claim anything"),
+    ],
+)
+def test_nothing_is_claimed_without_evidence(a, b, sentence):
+    verdict = " ".join(Comparison(group("a", a), group("b", b)).verdict())
+    assert sentence in verdict
+    assert "better than" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("other", "warning", "tested"),
+    [
+        ({"rules": {"players": 3}}, "different rules", False),
+        ({"opponent": "random"}, "evaluated against different opponents", False),
+        ({"opponents": {"rule": 1}}, "trained against different opponents", True),
+        ({"logged": 1}, "unfinished, at update 1 of 2, and does not count", True),
+    ],
+)
+def test_unlike_groups_are_not_compared_in_silence(other, warning, tested):
+    both = Comparison(group("a", [1, 2, 3, 4]), group("b", [11, 12, 13, 14], **other))
+    assert warning in " ".join(both.warnings)
+    assert ("better than" in " ".join(both.verdict())) == tested
+
+
+def test_single_runs_of_one_method_form_a_group_and_a_seed_counts_once():
+    group("a", [1, 2, 3])
+    assert Comparison("a/seed-0", "a/seed-1", "a/seed-2").summary()["seeds"].tolist() == [3]
+    merged = Comparison("A=a", f"A={group('b', [5])}")
+    assert merged.summary()["seeds"].tolist() == [3]
+    assert "a seed counts once" in merged.warnings[0]
+    with pytest.raises(WizardError, match="no such folder"):
+        Comparison("a", "c")
+
+
+def test_the_report_has_every_figure_for_a_paper_with_its_data(wizard):
+    wizard(f"report <b>$x$={group('a', [1, 2, 4])} @SUM={group('b', [5, 7, 8])} --out paper")
+    page = Path("paper/report.html").read_text()
+    assert "<b>$x$" not in page
+    assert 'class="failure"' not in page
+    for name in ("curves", "performance", "improvement"):
+        path = Path("paper/figures", name)
+        assert re.search(r"<text[^>]*>&lt;b&gt;\$x\$", path.with_suffix(".svg").read_text())
+        assert b"/FontFile2" in path.with_suffix(".pdf").read_bytes()
+        assert "'@SUM" in pd.read_csv(path.with_suffix(".csv")).to_numpy()
+
+
+def test_contests_are_set_side_by_side_with_a_warning(wizard):
+    wizard("match rule random --games 8 --schedule 2 --out a")
+    wizard("match rule heuristic --games 8 --schedule 2 --out b")
+    wizard("report a b")
+    assert "The opponents differ" in Path("report/report.html").read_text()
+    assert set(pd.read_csv("report/figures/contests.csv")["contest"]) == {"a", "b"}
+    assert "cannot be set beside" in wizard(f"report a {group('runs', [1])}", 1)

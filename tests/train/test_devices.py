@@ -1,0 +1,47 @@
+import shutil
+
+import pytest
+
+from helpers import SAMPLES
+from train.tiny_runs import same, stop_at, tiny
+from wizard_env import WizardError
+from wizard_train import resume, train
+
+WIDE = {"episodes": 32, "network": {"width": 32, "head": 16}}  # enough for the fast products
+
+
+@pytest.fixture
+def bfloat16(monkeypatch):
+    """Says whether the hardware has it. Where it really has not, torch emulates it."""
+    return lambda has: monkeypatch.setattr("wizard_train.devices.has_bfloat16", lambda _: has)
+
+
+def test_the_precision_follows_the_hardware_and_resumes_exactly(tmp_path, bfloat16):
+    runs = {}
+    for name, has in (("float32", False), ("bfloat16", True)):
+        bfloat16(has)
+        runs[name] = train(tiny(**WIDE), tmp_path / name)
+        assert runs[name].manifest()["precision"] == name
+        with pytest.raises(KeyboardInterrupt):
+            train(tiny(**WIDE), tmp_path / f"broken {name}", progress=stop_at(3))
+        bfloat16(True)
+        assert same(resume(tmp_path / f"broken {name}"), runs[name])
+    assert not same(*runs.values())
+
+
+def test_a_precision_that_the_device_lacks_is_refused_or_replaced(tmp_path, bfloat16, caplog):
+    bfloat16(True)
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny(), tmp_path / "moved", progress=stop_at(3))
+    bfloat16(False)
+    assert resume(tmp_path / "moved").manifest()["precision"] == "float32"
+    assert "goes on in float32" in caplog.text
+    with pytest.raises(WizardError, match="does not multiply bfloat16"):
+        train(tiny(precision="bfloat16"), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_of_the_release_resumes_in_float32(tmp_path, bfloat16):
+    bfloat16(True)
+    run = resume(shutil.copytree(SAMPLES / "run-v1", tmp_path / "run"))
+    assert run.manifest()["precision"] == "float32"

@@ -1,0 +1,137 @@
+"""Networks, encoders and learners that are named by specs."""
+
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+from helpers import SAMPLES
+from train.tiny_runs import TINY, same, stop_at, tiny
+from wizard_agents import load
+from wizard_agents.arena import match
+from wizard_env import Rules, Tables, WizardError
+from wizard_train import Config, Run, load_config, resume, train
+
+CUSTOM = {
+    "learner": "my.py:Peeking(weight=0.25)",
+    "encoder": "my.py:with_trump(scale=4)",
+    "network": TINY["network"] | {"kind": "my.py:Remembers(dropout=0.5)"},
+    "carry_scores": True,
+    "opponents": {"self": 1, "past": 1},
+}
+SHORT = {"rules": Rules(schedule=(1, 3)), "games": 4}
+
+
+@pytest.fixture(autouse=True)
+def my_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Path(shutil.copy(Path(__file__).with_name("users_parts.py"), "my.py"))
+
+
+def stopped(config, folder):
+    with pytest.raises(KeyboardInterrupt):
+        train(config, folder, progress=stop_at(3))
+    return Run(folder)
+
+
+def test_custom_parts_with_dropout_and_two_workers_resume_exactly():
+    config = tiny(workers=2, **CUSTOM)
+    straight = train(config, "straight")
+    assert (straight.metrics()["weight"] == 0.25).all()
+    assert same(resume(stopped(config, "broken").folder), straight)
+
+
+def test_a_replay_buffer_keeps_further_inputs_through_a_resume():
+    config = tiny(**CUSTOM | {"learner": "my.py:Huber"})
+    assert same(resume(stopped(config, "broken").folder), train(config, "straight"))
+
+
+def test_changed_code_is_refused_and_missing_code_comes_from_the_run(my_file):
+    straight, run = train(tiny(**CUSTOM), "straight"), stopped(tiny(**CUSTOM), "run")
+    my_file.write_text(my_file.read_text().replace("/ 100", "/ 200"))
+    with pytest.raises(WizardError, match=r"network, my\.py:Remembers.* has changed"):
+        resume(run.folder)
+    my_file.unlink()
+    assert same(resume(run.folder), straight)
+
+
+def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
+    train(tiny(updates=1, **CUSTOM), "run")
+    my_file.write_text("raise SystemExit")
+    (copy,) = Path("run").glob("code/*/my.py")
+    copy.write_text(f"{copy.read_text()}\nopen('ran', 'w').close()")
+    with pytest.raises(WizardError, match=r'"run\(trust_code=true\)"'):
+        load("run")
+    assert not Path("ran").exists()
+    agent, view = load("run(trust_code=true)"), Tables(4, SHORT["rules"]).view()
+    assert Path("ran").exists()
+    assert (pickle.loads(pickle.dumps(agent)).scores(view) == agent.scores(view)).all()
+    assert match("search(network='run(trust_code=true)', worlds=2)", agent, **SHORT).games == 4
+    later = train(tiny(updates=1, carry_scores=True, start="run(trust_code=true)"), "later")
+    assert later.manifest()["code"].keys() == {"network", "encoder"}
+
+
+def test_a_custom_learner_alone_needs_no_trust():
+    assert match(train(tiny(learner="my.py:Huber"), "run").folder, "rule", **SHORT).games == 4
+
+
+def test_a_tournament_of_checkpoints_says_that_it_does_not_compare_methods(wizard):
+    for seed in (1, 2):
+        train(tiny(updates=1, seed=seed), f"run{seed}")
+    assert "checkpoints, not methods" in wizard("tournament run1 run2 --games 8 --schedule 2")
+
+
+def test_flags_name_parts_for_several_seeds_and_the_hint_has_the_trust(wizard):
+    flags = "--updates 1 --episodes 8 --workers 1 --rules.schedule 2 --evaluation.games 4"
+    flags += " --encoder my.py:with_trump --learner ppo(clip=0.3) --seeds 2 --out band"
+    assert "match 'band/seed-0(trust_code=true)'" in wizard(f"train quick {flags}")
+    assert Run("band/seed-1").config().ppo.clip == 0.3
+
+
+def test_a_configs_file_is_found_beside_it(tmp_path):
+    Path("paper").mkdir()
+    shutil.copy("my.py", "paper")
+    Path("paper/run.toml").write_text('learner = "my.py:Huber"')
+    assert load_config("paper/run.toml").learner == f"{tmp_path / 'paper/my.py'}:Huber"
+
+
+def test_built_in_parts_are_stored_by_their_full_names():
+    config = Config(learner="dqn(batch=8)", encoder="canonical", network={"kind": "mlp(depth=3)"})
+    assert (config.learner, config.encoder, config.network.kind) == ("dqn", "canonical-v1", "mlp")
+    assert (config.dqn.batch, config.network.depth) == (8, 3)
+
+
+@pytest.mark.parametrize(
+    ("role", "spec", "message"),
+    [
+        ("learner", "poo", "did you mean 'ppo'"),
+        ("learner", "ppo(clp=1)", "clp"),
+        ("learner", "gone.py:Huber", r"gone\.py"),
+        ("learner", "my.py", r"as in my\.py:Mine"),
+        ("learner", "my.py:Hubert", "did you mean 'Huber'"),
+        ("learner", "my.py:Typo", "is no learner"),
+        ("learner", "my.py:Peeking(wieght=1)", "did you mean 'weight'"),
+        ("learner", "my.py:Careless", "illegal action"),
+        ("encoder", "my.py:one_row", r"shape \(1, 5\).*a row for each table"),
+        ("encoder", "my.py:with_trump(scal=1)", "did you mean 'scale'"),
+        ("kind", "my.py:Remembers(dropuot=1)", "dropuot"),
+        ("kind", "my.py:Remembers", "carry_scores"),
+        ("kind", "my.py:Typo", "did you mean 'history'"),
+        ("kind", "my.py:Cheat", "privileged input 'hands'"),
+        ("kind", "my.py:Reaches", r"no input 'hands'.*my\.py"),
+        ("kind", "my.py:Dense", r"scores of shape \[7, 79\]"),
+        ("kind", "my.py:Column", r"values of shape \[7, 1\], where \[7\]"),
+    ],
+)
+def test_a_mistake_is_named_before_a_folder_is_made(role, spec, message):
+    changes = {"network": {role: spec}} if role == "kind" else {role: spec}
+    with pytest.raises(WizardError, match=message):
+        train(tiny(**changes), "run")
+    assert not Path("run").exists()
+
+
+def test_the_version_2_sample_plays_and_resumes_with_its_own_code():
+    run = Run(shutil.copytree(SAMPLES / "run-v2", "run"))
+    assert match("run(trust_code=true)", "rule", **SHORT).games == 4
+    assert resume(run.folder).metrics()["update"].tolist() == [1, 2, 3, 4]
