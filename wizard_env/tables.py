@@ -311,10 +311,19 @@ class Tables:
             )
         if where is not None:
             _check_distinct(rows)
+        paid = self._game.act(*self._live_moves(rows, given))
+        self._legal = self._game.legal()
+        return paid
+
+    def _live_moves(self, rows: Ints, given: Ints) -> tuple[Ints, Ints]:
+        """The unfinished tables among `rows`, and their int64 actions, if all are legal."""
+        width = self._legal.shape[1]
+        if len(rows) == 1 and 0 <= given[0] < width and self._legal[rows[0], given[0]]:
+            return rows, given.astype(np.int64, copy=False)  # One table needs no array arithmetic.
         live = self._game.state.phase[rows] != OVER
         if np.count_nonzero(live) < len(rows):
             rows, given = rows[live], given[live]
-        chosen, width = given.astype(np.int64, copy=False), self._legal.shape[1]
+        chosen = given.astype(np.int64, copy=False)
         in_range = chosen.view(np.uint64) < width  # as unsigned, negatives are huge
         allowed = in_range & self._legal.take(rows * width + chosen, mode="clip")
         if np.count_nonzero(allowed) < len(rows):
@@ -323,9 +332,7 @@ class Tables:
                 repr(self.rules.action_names[given[first]]) if in_range[first] else "out of range"
             )
             raise self._illegal(rows[first], f"{given[first]} ({name})")
-        paid = self._game.act(rows, chosen)
-        self._legal = self._game.legal()
-        return paid
+        return rows, chosen
 
     def _illegal(self, row: int, action: str) -> IllegalActionError:
         table = f" at table {row}" if len(self) > 1 else ""

@@ -221,3 +221,15 @@ def test_single_rounds_can_be_picked_by_number_where_hand_sizes_repeat():
         tables.restart([0], rounds=0)
     with pytest.raises(WizardError, match="not both"):
         tables.restart([0], rounds=1, hand_sizes=2)
+
+
+@every_game
+def test_a_table_alone_plays_as_it_does_in_a_batch(rules):
+    # A single table runs on scalars, and a batch on arrays.
+    batch, alone, rng = Tables(3, rules), Tables(1, rules, games=[2]), np.random.default_rng(0)
+    while not alone.done[0]:
+        seat = rng.integers(rules.players)
+        assert (alone.observe(seat=seat)[0] == batch.observe(seat=seat)[2]).all()
+        assert (alone.mask()[0] == batch.mask()[2]).all()
+        actions = random_actions(batch, rng)
+        assert (alone.step(actions[2:])[0] == batch.step(actions)[2]).all()

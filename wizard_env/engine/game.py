@@ -1,7 +1,8 @@
 """What every game of the family has: rounds that are dealt, played in tricks and scored.
 
 Every method takes `rows`, the tables that it applies to, and trusts its actions. Code that runs
-at each move indexes flattened arrays, which numpy does about four times as fast as `a[i, j]`.
+at each move indexes flattened arrays, which numpy does about four times as fast as `a[i, j]`,
+and also takes a single table's numbers as scalars (see `scalars.py`).
 """
 
 from abc import ABC, abstractmethod
@@ -12,6 +13,7 @@ import numpy as np
 
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, OVER, UNDECIDED
 from wizard_env.engine.deals import DealSource, Dealt
+from wizard_env.engine.scalars import those, unwrapped
 from wizard_env.engine.state import TRICKS, VOIDS, State
 from wizard_env.engine.tricks import Tricks
 from wizard_env.rules import Rules
@@ -19,6 +21,7 @@ from wizard_env.support.arrays import Bools, Ints
 
 # A handler takes `[row]` tables, their `[row]` actions, and the `[table, seat]` points to pay.
 Handler = Callable[[Ints, Ints, Ints], None]
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class TrickTakingGame(ABC):
@@ -64,10 +67,10 @@ class TrickTakingGame(ABC):
 
     def act(self, rows: Ints, actions: Ints) -> Ints:
         """Applies one action at each of `rows`. Returns the `[table, seat]` points paid."""
-        s = self.state
-        moves = s.moves[rows]
-        s.log.ravel()[moves * len(s.moves) + rows] = actions
-        s.moves[rows] = moves + 1
+        s, (tables, taken) = self.state, unwrapped(rows, actions)
+        moves = s.moves[tables]
+        s.log.ravel()[moves * len(s.moves) + tables] = taken
+        s.moves[tables] = moves + 1
         paid = np.zeros(s.scores.shape, np.int64)
         self._apply(rows, actions, paid)
         return paid
@@ -98,9 +101,9 @@ class TrickTakingGame(ABC):
         s, shows_void = self.state, self.tricks.shows_void
         s.played.ravel()[rows * s.played.shape[1] + cards] += 1
         s.history.ravel()[rows * s.history.shape[1] + plays] = cards
-        (void,) = shows_void.take(follow * shows_void.shape[1] + cards).nonzero()
-        if void.size:
-            s.places.ravel()[place[void] * self._place + VOIDS + follow[void]] = True
+        if void := those(shows_void.ravel()[follow * shows_void.shape[1] + cards], place, follow):
+            place, suit = void
+            s.places.ravel()[place * self._place + VOIDS + suit] = True
 
     def _add_to_trick(self, rows: Ints, cards: Ints, place: Ints, seat: Ints) -> Ints:
         """Plays cards that have left their hands. Returns the rows whose trick is full."""
@@ -112,31 +115,35 @@ class TrickTakingGame(ABC):
     def _compete(self, rows: Ints, cards: Ints, seat: Ints, follow: Ints) -> None:
         """Updates the suit to follow and who is winning the trick, as `seat` plays `cards`."""
         s, after = self.state, self.tricks.follow_after
-        s.follow[rows] = after.take(follow * after.shape[1] + cards)
-        (ahead,) = self.tricks.overtakes(s.trump[rows], s.best[rows], cards).nonzero()
-        taken = rows[ahead]
-        s.best[taken], s.winner[taken] = cards[ahead], seat[ahead]
+        s.follow[rows] = after.ravel()[follow * after.shape[1] + cards]
+        overtakes = self.tricks.overtakes(s.trump[rows], s.best[rows], cards)
+        if ahead := those(overtakes, rows, cards, seat):
+            rows, cards, seat = ahead
+            s.best[rows], s.winner[rows] = cards, seat
 
     def _pass_turn(self, rows: Ints, seat: Ints, plays: Ints) -> Ints:
         """Counts a card and moves on to the left. Returns the rows whose trick is full."""
         plays += 1
         self.state.plays[rows], self.state.seat[rows] = plays, self._left[seat]
-        return rows[self._ends_trick[plays].nonzero()[0]]
+        full = those(self._ends_trick[plays], rows)
+        return np.atleast_1d(full[0]) if full else _NO_ROWS
 
     def _score_trick(self, rows: Ints) -> None:
-        s = self.state
+        s, (rows,) = self.state, unwrapped(rows)
         s.places.ravel()[(self._first_seat[rows] + s.winner[rows]) * self._place + TRICKS] += 1
 
     def _next_trick(self, rows: Ints, paid: Ints) -> None:
         """The winner leads, or the round is over."""
-        s = self.state
+        s, (rows,) = self.state, unwrapped(rows)
         winner, finished = s.winner[rows], s.plays[rows] // self.rules.players
         s.seat[rows] = winner
         self._clear_trick(rows)
         more = finished < s.hand_size[rows]
-        s.leaders.ravel()[(rows * s.leaders.shape[1] + finished)[more]] = winner[more]
-        if np.count_nonzero(more) < len(rows):
-            self._end_round(rows[~more], paid)
+        if going_on := those(more, rows * s.leaders.shape[1] + finished, winner):
+            tricks, leaders = going_on
+            s.leaders.ravel()[tricks] = leaders
+        if ended := those(~more, rows):
+            self._end_round(np.atleast_1d(ended[0]), paid)
 
     def _clear_trick(self, rows: Ints) -> None:
         s = self.state

@@ -36,4 +36,4 @@ class Layout:
         for name, field in self.fields.items():
             self.low[self.slices[name]], self.high[self.slices[name]] = field.low, field.high
         self.blank = np.where(self.low == -1, self.low, 0)[None]  # "nothing" is -1 where it exists
-        self.hot_zero = np.array([[self.at[name] - first] for name, first in one_hot.items()])
+        self.hot_zero = {name: self.at[name] - first for name, first in one_hot.items()}

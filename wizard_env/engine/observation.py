@@ -1,8 +1,11 @@
 """What lies open on the table. Each game's `observation.py` adds the hand, and hides the rest."""
 
+from functools import cache
+
 import numpy as np
 
-from wizard_env.cards import MAX_PLAYERS
+from wizard_env.cards import MAX_PLAYERS, NO_SEAT
+from wizard_env.engine.scalars import unwrapped
 from wizard_env.engine.state import State
 from wizard_env.support.arrays import Ints
 
@@ -20,29 +23,43 @@ def observe_table(
     `also`. Entry `[row, k]` of the second array is the index, in a flattened `[table, seat]`
     array, of the seat k places to the observer's left.
     """
-    layout, count, (_, players, place) = state.layout, len(rows), state.places.shape
+    layout, (_, players, place) = state.layout, state.places.shape
     at, slices = layout.at, layout.slices
-    out = layout.blank.repeat(count, axis=0)
-    out[:, at["players"]] = players
-    out[:, at["round"]] = state.round[rows]
-    out[:, at["hand_size"]] = state.hand_size[rows]
-    hot = np.array([getattr(state, name)[rows] for name in layout.one_hot])  # [field, row]
-    hot += layout.hot_zero + np.arange(0, count * layout.size, layout.size)
-    out.ravel()[hot] = 1
+    observations = layout.blank.repeat(len(rows), axis=0)
+    flat, starts = observations.ravel(), np.arange(0, observations.size, layout.size)
+    rows, seats, starts, out = unwrapped(rows, seats, starts, observations)
 
-    order = _CLOCKWISE[players].take(seats, axis=0) + (rows * players)[:, None]
+    columns = out.T  # [feature, row], or only [feature]
+    columns[at["players"]] = players
+    columns[at["round"]] = state.round[rows]
+    columns[at["hand_size"]] = state.hand_size[rows]
+    for name, zero in layout.hot_zero.items():
+        flat[starts + zero + getattr(state, name)[rows]] = 1
+
+    order = (_CLOCKWISE[players].take(seats, axis=0).T + rows * players).T
     places = state.places.reshape(-1, place).take(order, axis=0)
-    out[:, at["bids"] : at["bids"] + players * place] = places.reshape(count, players * place)
+    width = players * place
+    out[..., at["bids"] : at["bids"] + width] = places.reshape(*rows.shape, width)
     for name in ("played", "history", "leaders", *also):
-        values = getattr(state, name).take(rows, axis=0)
-        out[:, slices[name] if values.ndim > 1 else at[name]] = values
+        values = getattr(state, name)
+        out[..., slices[name] if values.ndim > 1 else at[name]] = values.take(rows, axis=0)
 
-    out[:, at["dealer"]] = state.dealer[rows]
-    out[:, at["to_act"]] = state.seat[rows]
-    out[:, at["winner"]] = state.winner[rows]
-    numbers = slice(at["dealer"], slices["leaders"].stop)
-    out[:, numbers] = count_from(out[:, numbers].copy(), seats, players)
-    return out, order
+    columns[at["dealer"]] = state.dealer[rows]
+    columns[at["to_act"]] = state.seat[rows]
+    columns[at["winner"]] = state.winner[rows]
+    numbers = out[..., at["dealer"] : slices["leaders"].stop]
+    if seats.ndim:
+        numbers[:] = count_from(numbers.copy(), seats, players)
+    else:  # Looking them up is quicker for one table, and slower for many.
+        numbers[:] = _counted_from(players)[seats].take(numbers)
+    return observations, order.reshape(-1, players)
+
+
+@cache
+def _counted_from(players: int) -> Ints:
+    """[origin, seat] `count_from` as a table. NO_SEAT indexes its last column."""
+    seats = np.array([*range(players), NO_SEAT], np.int8)
+    return count_from(seats[None], np.arange(players), players)
 
 
 def count_from(seats: Ints, origin: Ints, players: int) -> Ints:

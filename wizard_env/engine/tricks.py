@@ -61,7 +61,7 @@ class Tricks:
 
     def overtakes(self, trump: Ints, best: Ints, cards: Ints) -> Bools:
         """Whether each card takes the trick from `best`, for int64 arrays that broadcast."""
-        return self.takes_lead.take((best * self._states + trump) * self._cards + cards)
+        return self.takes_lead.ravel()[(best * self._states + trump) * self._cards + cards]
 
     def playable(self, held: Bools, follow: Ints) -> Bools:
         """[row, card] the `held` cards that may be played when `[row]` `follow` is to follow."""

@@ -21,6 +21,7 @@ from wizard_env.cards import (
 from wizard_env.engine import scoring
 from wizard_env.engine.deals import Dealt
 from wizard_env.engine.game import TrickTakingGame
+from wizard_env.engine.scalars import unwrapped
 from wizard_env.engine.state import BIDS
 from wizard_env.games.base.options import MAXIMUS_TRUMPS
 from wizard_env.games.base.scoring import points
@@ -49,10 +50,13 @@ class BaseGame(TrickTakingGame):
 
     def legal(self) -> Bools:
         s = self.state
-        bits = _CHOICES.take(s.hand_size * _PHASES + s.phase, axis=0)
-        cards = playable(s.hands.take(self._first_seat + s.seat), s.follow)
-        bits[:, 0] |= cards & _IF_PLAYING[s.phase]
-        legal = np.unpackbits(bits.view(np.uint8), 1, ACTIONS, "little").view(np.bool_)
+        size, phase, first_seat, seat, follow = unwrapped(
+            s.hand_size, s.phase, self._first_seat, s.seat, s.follow
+        )
+        bits = _CHOICES.take(size * _PHASES + phase, axis=0)
+        bits.T[0] |= playable(s.hands.ravel()[first_seat + seat], follow) & _IF_PLAYING[phase]
+        as_bytes = bits.view(np.uint8).reshape(len(s.phase), -1)
+        legal = np.unpackbits(as_bytes, 1, ACTIONS, "little").view(np.bool_)
         if self.rules.dealer_bid != "free":
             rows, bids = self._barred_bids()
             legal[rows, FIRST_BID + bids] = False
@@ -87,7 +91,8 @@ class BaseGame(TrickTakingGame):
         return np.where(named, UNDECIDED, SUIT_OF[turned])
 
     def _apply(self, rows: Ints, actions: Ints, paid: Ints) -> None:
-        if np.count_nonzero(actions < CARDS) == len(rows):  # by far the commonest step
+        # By far the commonest step is that every table plays a card.
+        if not len(rows) or actions[actions.argmax()] < CARDS:
             self._play(rows, actions, paid)
             return
         handlers = {
@@ -110,6 +115,7 @@ class BaseGame(TrickTakingGame):
         s.phase[rows[seat == s.dealer[rows]]] = PLAY
 
     def _play(self, rows: Ints, cards: Ints, paid: Ints) -> None:
+        rows, cards = unwrapped(rows, cards)
         seat, held = self.state.seat[rows], self.state.hands.ravel()
         place = self._first_seat[rows] + seat
         held[place] = without(held[place], cards)

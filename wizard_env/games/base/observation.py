@@ -4,6 +4,7 @@ import numpy as np
 
 from wizard_env.cards import NO_BID, NO_CARD, PLAY
 from wizard_env.engine.observation import observe_table
+from wizard_env.engine.scalars import unwrapped
 from wizard_env.engine.state import State
 from wizard_env.games.base.layout import LAYOUT
 from wizard_env.games.base.state import unpack
@@ -16,7 +17,8 @@ _SLICES = LAYOUT.slices
 def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     """[row, feature] what `seats` see at the tables `rows`, counting seats from the observer."""
     out, order = observe_table(state, rows, seats)
-    out[:, _SLICES["hand"]] = unpack(state.hands.take(order[:, 0]))
+    (observers,) = unwrapped(order[:, 0])
+    out[:, _SLICES["hand"]] = unpack(state.hands.ravel()[observers])
     if rules.bids != "open":
         hide_bids(out, state, rules, rows)
     if rules.clairvoyance:

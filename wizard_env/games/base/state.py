@@ -75,7 +75,7 @@ def without(hands: Ints, cards: Ints) -> Ints:
 
 def playable(hands: Ints, follow: Ints) -> Ints:
     """`Tricks.playable` for bit sets: a bit for each legal card."""
-    return hands & _ALLOWED[(follow + 1) * (hands & _IN_SUIT[follow]).astype(np.bool_)]
+    return hands & _ALLOWED[(follow + 1) * (hands & _IN_SUIT[follow] != 0)]
 
 
 class BitSetHands(HandFormat):

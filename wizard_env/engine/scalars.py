@@ -1,0 +1,22 @@
+"""Running the code of many tables quickly on a single one.
+
+Numpy takes about ten times as long over an array of one number as over a scalar. So the code that
+runs at every move is written to take either, and a single table's numbers enter it as scalars.
+"""
+
+from typing import Any
+
+from wizard_env.support.arrays import Array, Bools
+
+
+def unwrapped(*columns: Array) -> tuple[Any, ...]:
+    """The `[row]` arrays as they are, or as scalars if there is only one row."""
+    return tuple([column[0] for column in columns]) if len(columns[0]) == 1 else columns
+
+
+def those(mask: Bools, *columns: Array) -> tuple[Any, ...]:
+    """The entries of `[row]` arrays or scalars where `mask` is true; () if it is true nowhere."""
+    if not mask.ndim:
+        return columns if mask else ()
+    (chosen,) = mask.nonzero()
+    return tuple([column[chosen] for column in columns]) if chosen.size else ()
