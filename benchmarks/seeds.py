@@ -6,6 +6,9 @@ Each trial draws two groups from one distribution, so no difference between them
 report's formulas are set beside the percentile bootstrap, which is the usual way to get intervals.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
@@ -15,7 +18,7 @@ from wizard_train.experiments import statistics
 TRIALS, SEEDS, RESAMPLES = 1000, 5, 2000
 RNG = np.random.default_rng(0)
 # Each draws the results of runs in the given shape.
-DISTRIBUTIONS = {
+DISTRIBUTIONS: dict[str, Callable[[Any], Floats]] = {
     "normal": RNG.standard_normal,
     "skewed": lambda size: -RNG.exponential(size=size),
     "a tenth of runs fail": lambda size: RNG.standard_normal(size) - 10 * (RNG.random(size) < 0.1),

@@ -12,6 +12,7 @@ from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_env import Rules, Tables, WizardError
 from wizard_train import Config, Run, load_config, resume, train
+from wizard_train.experiments import Comparison
 
 CUSTOM = {
     "learner": "my.py:Peeking(weight=0.25)",
@@ -50,13 +51,13 @@ def test_a_replay_buffer_keeps_further_inputs_through_a_resume():
 def test_changed_code_is_refused_and_missing_code_comes_from_the_run(my_file):
     straight, run = train(tiny(**CUSTOM), "straight"), stopped(tiny(**CUSTOM), "run")
     my_file.write_text(my_file.read_text().replace("/ 100", "/ 200"))
-    with pytest.raises(WizardError, match=r"network, my\.py:Remembers.* has changed"):
+    with pytest.raises(WizardError, match=r"run: the code in my\.py has changed [^;]*$"):
         resume(run.folder)
     my_file.unlink()
     assert same(resume(run.folder), straight)
 
 
-def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
+def test_a_run_plays_its_own_copy_and_only_with_trust(my_file, caplog):
     train(tiny(updates=1, **CUSTOM), "run")
     my_file.write_text("raise SystemExit")
     (copy,) = Path("run").glob("code/*/my.py")
@@ -66,6 +67,10 @@ def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
     assert not Path("ran").exists()
     agent, view = load("run(trust_code=true)"), Tables(4, SHORT["rules"]).view()
     assert Path("ran").exists()
+    assert "not what this agent was trained with" in caplog.text
+    shutil.copytree("run", "moved (1)")
+    for path in ("run/", "moved (1)"):
+        assert (load(f"{path}(trust_code=true)").scores(view) == agent.scores(view)).all()
     assert (pickle.loads(pickle.dumps(agent)).scores(view) == agent.scores(view)).all()
     assert match("search(network='run(trust_code=true)', worlds=2)", agent, **SHORT).games == 4
     later = train(tiny(updates=1, carry_scores=True, start="run(trust_code=true)"), "later")
@@ -74,6 +79,18 @@ def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
 
 def test_a_custom_learner_alone_needs_no_trust():
     assert match(train(tiny(learner="my.py:Huber"), "run").folder, "rule", **SHORT).games == 4
+
+
+def test_a_learners_metric_does_not_replace_the_runs_own():
+    metrics = train(tiny(learner="my.py:Chatty", updates=1), "run").metrics()
+    assert metrics[["update", "learner_update"]].to_numpy().tolist() == [[1, 0.5]]
+
+
+def test_copies_of_one_file_are_one_method():
+    Path("elsewhere").mkdir()
+    for seed, file in enumerate(["my.py", shutil.copy("my.py", "elsewhere")]):
+        train(tiny(learner=f"{file}:Peeking", updates=1, seed=seed), f"runs/number{seed}")
+    assert Comparison("runs").summary()["seeds"].tolist() == [2]
 
 
 def test_a_tournament_of_checkpoints_says_that_it_does_not_compare_methods(wizard):
@@ -113,6 +130,10 @@ def test_built_in_parts_are_stored_by_their_full_names():
         ("learner", "my.py:Typo", "is no learner"),
         ("learner", "my.py:Peeking(wieght=1)", "did you mean 'weight'"),
         ("learner", "my.py:Careless", "illegal action"),
+        ("learner", "my.py:Unreduced", r"Unreduced.loss has the shape \[7\]"),
+        ("learner", "my.py:Undeclared", r"give the learner `privileged = \('hands',\)`"),
+        ("kind", "my.py:Huber", "is no network"),
+        ("kind", "my.py:Blind", "does not list 'features'"),
         ("encoder", "my.py:one_row", r"shape \(1, 5\).*a row for each table"),
         ("encoder", "my.py:with_trump(scal=1)", "did you mean 'scale'"),
         ("kind", "my.py:Remembers(dropuot=1)", "dropuot"),

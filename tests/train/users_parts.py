@@ -80,6 +80,24 @@ class Column(Network):
         return scores, values[:, None]
 
 
+class Unreduced(PPO):
+    def value_loss(self, minibatch, values):
+        return (values - minibatch.returns).square()
+
+
+class Undeclared(Peeking):
+    privileged = ()
+
+
+class Blind(Network):
+    inputs = ("history",)
+
+
+class Chatty(PPO):
+    def learn(self, rollout, rng):
+        return super().learn(rollout, rng) | {"update": 0.5}
+
+
 class Careless(PPO):
     def explore(self, batch):
         return torch.ones(len(batch.table), batch.width), torch.zeros(len(batch.table))

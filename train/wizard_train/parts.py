@@ -1,6 +1,6 @@
 """The network, encoder and learner of a run: built in, named by a spec, or given as objects."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from torch import nn
 
 from wizard_agents import load
 from wizard_agents.features.inputs import Encode, Inputs
-from wizard_agents.loading.parts import Part, blaming_user, make_encoder, make_network
+from wizard_agents.loading.parts import blaming_user, make_encoder, make_network
 from wizard_agents.loading.registry import is_built_in
 from wizard_agents.loading.syntax import split_settings
 from wizard_agents.loading.trained import weights_path
@@ -24,6 +24,7 @@ from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
 from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
+from wizard_train.runs.code import find_code
 from wizard_train.runs.folder import Run
 from wizard_train.specs import CANONICAL, canonical_name
 
@@ -38,6 +39,8 @@ class Given:
     learner: type[Learner] | None = None
     network: MakeNetwork | None = None
     encoder: Encode | None = None
+    as_begun: bool = False
+    """Whether a resumed run takes its own copy of code that has changed, and does not refuse it."""
 
 
 class Parts:
@@ -60,7 +63,10 @@ class Parts:
         if start:
             config = _with_parts_of(start, config)
 
-        self.code = dict(_find_code(config, resumed, given))
+        for role, spec in own_specs(config).items():
+            if getattr(given, role):
+                raise WizardError(f"the {role} is given twice: as an argument, and as {spec!r}")
+        self.code = find_code(config, resumed, given.as_begun)
         self.config = with_specs(config, {role: p.anywhere for role, p in self.code.items()})
         encoder = make_encoder(self.code["encoder"]) if "encoder" in self.code else given.encoder
         version = CANONICAL.get(config.encoder, 1)
@@ -101,18 +107,6 @@ class Parts:
         if not isinstance(learner, Learner):
             raise WizardError(f"{part.name} is no learner: it made a {type(learner).__name__}")
         return learner
-
-
-def _find_code(config: Config, run: Run | None, given: Given) -> Iterator[tuple[str, Part]]:
-    """The code of each of the user's specs. Where a file has gone, the run's own copy serves."""
-    copies = run.manifest().get("code", {}) if run else {}
-    for role, spec in own_specs(config).items():
-        if getattr(given, role):
-            raise WizardError(f"the {role} is given twice: as an argument, and as {spec!r}")
-        if run and role in copies and not Part.exists(spec):
-            yield role, Part.stored(copies[role], run.folder, like=spec)
-        else:
-            yield role, Part.find(spec)
 
 
 def _start_agent(config: Config) -> NetworkAgent | None:

@@ -1,19 +1,24 @@
 """A trial of a run's parts on a few decisions, so that a mistake costs no folder and no time."""
 
+import copy
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wizard_agents.features.inputs import Inputs, names_in
+from wizard_agents.features.inputs import FEATURES, Inputs, names_in
 from wizard_agents.loading.parts import blaming_user
 from wizard_agents.neural.batch import Batch
-from wizard_env import Rules, Tables, View, WizardError
+from wizard_agents.neural.transfer import send
+from wizard_env import Rules, Tables, WizardError
+from wizard_env.cards import is_card_play
 from wizard_env.support.errors import unknown
 from wizard_train.config import Config
-from wizard_train.learners.base import Learner
+from wizard_train.learners.base import Learner, check_loss
 from wizard_train.learners.dqn import DQN
-from wizard_train.learners.ppo import PPO
-from wizard_train.rollouts.privileged import PRIVILEGED
+from wizard_train.learners.ppo import PPO, Minibatch
+from wizard_train.rollouts.privileged import PRIVILEGED, privileged_inputs
+from wizard_train.rollouts.rollout import Privileged
 
 
 def probe(learner: Learner, inputs: Inputs, config: Config) -> None:
@@ -22,14 +27,18 @@ def probe(learner: Learner, inputs: Inputs, config: Config) -> None:
     network = learner.network
     device = next(network.parameters()).device
     for rules in dict.fromkeys(config.all_rules):
-        with blaming_user("the encoder"):
-            batch = Batch.of(_some_decisions(rules), device, inputs)
+        tables = _some_decisions(rules)
+        with blaming_user("the encoder" if inputs.encoder else "the network's `inputs`"):
+            batch = Batch.of(tables.view(), device, inputs)
         # Only our learners and the evaluations read a network's outputs in a fixed way.
         is_ours = isinstance(learner, PPO | DQN)
         with torch.no_grad():
             if is_ours or config.evaluation.opponents:
-                _check_network(network, batch, with_values=is_ours)
+                _check_network(network, batch, inputs, with_values=is_ours)
             _check_explore(learner, batch)
+        # A `learn` of the user's own may prepare what its loss needs, so that loss is left alone.
+        if isinstance(learner, PPO) and type(learner).learn is PPO.learn:
+            _check_ppo_loss(learner, batch, tables)
 
 
 def _check_names(learner: Learner, inputs: Inputs, config: Config) -> None:
@@ -51,17 +60,18 @@ def _check_names(learner: Learner, inputs: Inputs, config: Config) -> None:
         )
 
 
-def _some_decisions(rules: Rules) -> View:
-    """A bid and a few later turns of the largest hand. Their counts differ from common sizes."""
-    tables, views = Tables(1, rules, hand_sizes=[max(rules.hand_sizes)]), list[View]()
-    while len(views) < 7 and not tables.done[0]:
-        views.append(tables.view())
-        tables.step(np.argmax(tables.mask(), axis=1))
-    return View.join(views)
+def _some_decisions(rules: Rules) -> Tables:
+    """Tables at the first seven turns of the largest hand. No common size of a layer is seven."""
+    tables = Tables(7, rules, hand_sizes=max(rules.hand_sizes))
+    for first in range(1, len(tables)):
+        tables.step(tables.mask()[first:].argmax(1), np.arange(first, len(tables)))
+    return tables.select(~tables.done)
 
 
-def _check_network(network: nn.Module, batch: Batch, with_values: bool) -> None:
+def _check_network(network: nn.Module, batch: Batch, inputs: Inputs, with_values: bool) -> None:
     name = f"the network {type(network).__name__}"
+    if FEATURES not in inputs.names and not batch.table.shape[1]:
+        name += f", which does not list {FEATURES!r} in its `inputs`,"
     with blaming_user(name):
         outputs = network(batch)
     scores, values = _two_tensors(outputs, name, "scores and values")
@@ -81,6 +91,20 @@ def _check_explore(learner: Learner, batch: Batch) -> None:
         _check_shape(values, (decisions,), f"{name} gave values", "one for each decision")
     if (probs.index_put((batch.rows, batch.actions), probs.new_zeros(())) > 0).any():
         raise WizardError(f"{name} gave an illegal action a probability above 0")
+
+
+def _check_ppo_loss(learner: PPO, batch: Batch, tables: Tables) -> None:
+    rows, name = np.arange(len(tables)), f"{type(learner).__name__}.loss"
+    hidden = privileged_inputs(tables, rows, names_in(learner, "privileged"))
+    arrays = [tables.mask().argmax(1), is_card_play(tables.phase), *hidden.values()]
+    actions, playing, *known = send(arrays, batch.rows.device)
+    made_up = torch.linspace(-1, 0, len(rows), device=actions.device)
+    privileged = Privileged(zip(hidden, known, strict=True))
+    minibatch = Minibatch(batch, privileged, actions, made_up, made_up, made_up, playing)
+    with blaming_user(name):
+        loss = copy.copy(learner).loss(minibatch)  # The copy spares any counters of the user's.
+    learner.logged()  # This forgets what the trial has logged.
+    check_loss(loss, name)
 
 
 def _two_tensors(outputs: object, name: str, wanted: str) -> tuple[Tensor, Tensor]:

@@ -81,8 +81,11 @@ def resume(
         encoder: The encoder that `train` was given, if any.
         progress: Called with the metrics of each update.
     """
-    run = Run(folder)
-    work = partial(_work, run.config(), run, True, Given(learner, network, encoder))
+    return resume_with(Given(learner, network, encoder), Run(folder), progress)
+
+
+def resume_with(given: Given, run: Run, progress: Progress | None = None) -> Run:
+    work = partial(_work, run.config(), run, True, given)
     return run_in_group(
         work, run.manifest().get("processes", run.config().workers), progress=progress
     )
@@ -186,7 +189,7 @@ class _Trainer:
             raise WizardError(
                 f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
             )
-        check_unchanged(run, self.facts, self._fixed_settings(), state)
+        check_unchanged(run, self.parts.code, self.facts, self._fixed_settings(), state)
         done = state["update"] if state else 0
         for part in self.parts.code.values():
             part.copy_into(run.folder)
@@ -251,7 +254,7 @@ class _Trainer:
         with products_in(self.facts["precision"]):
             rollout, metrics = self.rollouts.play(learner.update, learner.explore, rng, privileged)
             self.network.train()
-            metrics |= learner.learn(rollout, rng)
+            metrics |= learner.learn(rollout, rng) or {}
         self.network.eval()
         # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
         for buffer in self.network.buffers():
@@ -262,7 +265,8 @@ class _Trainer:
         self.decisions += round(decisions * self.group.size)
         self.seconds += time.perf_counter() - started
         head = {"update": learner.update, "decisions": self.decisions, "seconds": self.seconds}
-        return head | dict(zip(metrics, means, strict=True))
+        names = (f"learner_{name}" if name in head else name for name in metrics)
+        return head | dict(zip(names, means, strict=True))
 
     def _log(self, metrics: dict[str, Any]) -> None:
         self.writer.log(metrics)

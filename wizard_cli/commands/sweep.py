@@ -1,5 +1,6 @@
 """`wizard sweep CONFIG --vary SETTING=A,B`"""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -41,7 +42,8 @@ class Sweep(_Where):
     vary: Annotated[
         tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="SETTING=A,B")
     ] = ()
-    """A setting and its values, as in ppo.clip=0.1,0.2. Give it once for each setting."""
+    """A setting and its values, as in ppo.clip=0.1,0.2, or with names as in
+    ppo.clip=Tight=0.1,Loose=0.3. Give it once for each setting."""
     seeds: Annotated[int, tyro.conf.arg(metavar="N")] = DEFAULT_SEEDS
     """Runs of each combination, with seeds from --seed."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
@@ -88,10 +90,19 @@ def read_grid(flags: tuple[str, ...]) -> dict[str, dict[str, Any]]:
             raise WizardError(
                 f"write --vary as SETTING=A,B, such as ppo.clip=0.1,0.2; not {flag!r}"
             )
-        if name in grid or len(set(texts)) < len(texts):
-            raise WizardError(f"{name} is varied twice, or has a value twice")
-        grid[name] = {f"{name}={text}": _value(text) for text in texts}
+        if name in grid:
+            raise WizardError(f"{name} is varied twice")
+        grid[name] = dict(_labelled(name, text) for text in texts)
+        if len(grid[name]) < len(texts):
+            raise WizardError(f"{name} has a value or a name twice")
     return grid
+
+
+def _labelled(setting: str, text: str) -> tuple[str, Any]:
+    """A value under the name that it is given, as in `GRU=my.py:Gru`, or else under its own."""
+    if named := re.fullmatch(r"(\w[\w .-]*?)\s*=\s*(.+)", text):
+        return named[1], _value(named[2])
+    return f"{setting}={text}", _value(text)
 
 
 def _value(text: str) -> Any:

@@ -159,6 +159,8 @@ def make_network(part: Part, shape: Mapping[str, int], rules: Rules, sizes: Size
     from wizard_agents.neural.network import Network
 
     kind = part.source.resolve()
+    if inspect.isclass(kind) and not issubclass(kind, nn.Module):
+        raise WizardError(f"{part.name} is no network: it must subclass torch.nn.Module")
     is_ours = inspect.isclass(kind) and issubclass(kind, Network)
     offered = {"rules": rules, "sizes": sizes} | (dict(shape) if is_ours else {})
     make: Any = part.bind(**offered)

@@ -101,7 +101,8 @@ class Source:
         except (Exception, SystemExit) as error:
             raise WizardError(f"loading {self.target} raised {explain(error)}") from error
         if not hasattr(module, self.attribute):
-            names = [name for name in vars(module) if not name.startswith("_")]
+            names = [name for name, it in vars(module).items() if not isinstance(it, ModuleType)]
+            names = [name for name in names if not name.startswith("_")]
             raise WizardError(f"{self.target}: {unknown('name', self.attribute, names)}")
         return getattr(module, self.attribute)
 

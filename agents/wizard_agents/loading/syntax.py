@@ -58,8 +58,11 @@ def _names_a_file(text: str) -> bool:
 
 def _split_call(text: str) -> tuple[str, str]:
     """The text before the closing brackets and the text in them, unless they belong to a path."""
-    call = re.fullmatch(r"(.*\w)\s*\(( *)\)", _blank_brackets(text))
+    call = re.fullmatch(r"(.*\S)\s*\(( *)\)", _blank_brackets(text))
     if not call or is_path(text):
+        return text, ""
+    # A path may end in a slash or a bracket, and then only real settings can follow it.
+    if not re.match(r"\w", call[1][-1]) and not _OPENS_SETTINGS.match(text, call.start(2) - 1):
         return text, ""
     return text[: call.end(1)], text[call.start(2) : call.end(2)]
 

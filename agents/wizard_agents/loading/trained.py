@@ -1,5 +1,6 @@
 """Trained agents. Those with a user's own network or encoder run that code only with consent."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,10 @@ def load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
         )
 
     parts = {role: Part.stored(dict(copy), path.parent) for role, copy in copies.items()}
+    for folder in {c.folder for role, c in copies.items() if parts[role].source.digest != c.sha256}:
+        logging.getLogger(__name__).warning(
+            "Warning: the code in %s is not what this agent was trained with.", path.parent / folder
+        )
     encoder = make_encoder(parts["encoder"]) if "encoder" in parts else None
     network = None
     if "network" in parts:

@@ -28,6 +28,12 @@ def test_failing_runs_spare_the_others_and_a_resume_mends_them(wizard, my_file):
     assert "may look better than it is" in Path("grid/report.html").read_text()
     assert same(sound[2], train(sound[2].config(), "alone"))
 
+    my_file.write_text(f"{my_file.read_text()}# edited")
+    assert "New code needs a new sweep" in wizard("sweep --resume grid --seeds 4", 1)
+    assert "1 / 0" in (fragile[1].folder / "error.txt").read_text()
+    assert [len(runs) for runs in Sweep("grid").groups().values()] == [3, 3]
+
+    my_file.unlink()
     Path("mended").touch()
     before = sound[0].checkpoint.stat().st_mtime_ns
     assert not resume_sweep("grid", parallel=1).failures()
@@ -51,6 +57,22 @@ def test_failing_runs_spare_the_others_and_a_resume_mends_them(wizard, my_file):
 def test_a_bad_grid_is_refused_before_a_folder_is_made(wizard, my_file, flags, message):
     assert message in wizard(f"{SWEEP} {flags}", 1)
     assert not Path("grid").exists()
+
+
+def test_a_file_may_be_edited_while_its_sweep_runs(my_file):
+    def edit(*_):
+        my_file.write_text("raise SystemExit")
+
+    config = tiny(updates=1, learner="my.py:Huber")
+    assert not sweep(config, {}, "grid", seeds=1, progress=edit).failures()
+
+
+def test_values_can_be_given_names():
+    assert read_grid(("learner=Plain=ppo, Two words = a.py:A(x=1),dqn(batch=8)",))["learner"] == {
+        "Plain": "ppo",
+        "Two words": "a.py:A(x=1)",
+        "learner=dqn(batch=8)": "dqn(batch=8)",
+    }
 
 
 def test_any_setting_can_be_varied():

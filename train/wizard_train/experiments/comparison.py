@@ -58,6 +58,8 @@ class Comparison:
     ) -> None:
         check_choice("measure", measure, MEASURES)
         self.measure, self._baseline = measure, baseline
+        if any(isinstance(folder, list | tuple) for folder in folders):
+            raise WizardError("give each folder as an argument, as in Comparison(*folders)")
         paths = (f.folder if isinstance(f, Run | Sweep) else f for f in folders)
         self._groups, self.warnings = read_groups(name_folders(paths))
         if not self._groups:

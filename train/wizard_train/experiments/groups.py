@@ -11,10 +11,10 @@ import pandas as pd
 
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
-from wizard_train.config import Config
+from wizard_train.config import Config, with_specs
 from wizard_train.experiments.sweep_folder import Sweep, is_sweep
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import Run
+from wizard_train.runs.folder import MANIFEST, Run
 from wizard_train.runs.seeds import facts_of
 
 # Runs of one method may differ in these.
@@ -30,7 +30,10 @@ class NamedFolder(NamedTuple):
 
 
 def name_folders(arguments: Iterable[str | Path]) -> list[NamedFolder]:
-    """Reads each `DIR` or `NAME=DIR`. A folder is called by its path if its name is not unique."""
+    """Reads each `DIR` or `NAME=DIR`. A folder is called by its path if its name is not unique.
+
+    A folder that merely holds runs stands for all of them.
+    """
     sources = []
     for text in map(str, arguments):
         name, _, rest = text.partition("=")
@@ -38,12 +41,20 @@ def name_folders(arguments: Iterable[str | Path]) -> list[NamedFolder]:
         folder = user_path(rest if is_named else text)
         if not folder.is_dir():
             raise WizardError(f"{folder}: no such folder")
-        sources.append(NamedFolder(name if is_named else folder.resolve().name, folder, is_named))
+        for each in _loose_runs(folder) or [folder]:
+            sources.append(NamedFolder(name if is_named else each.resolve().name, each, is_named))
     uses = Counter(name for name, _ in {(s.name, s.folder.resolve()) for s in sources})
     return [
         s if s.is_named or uses[s.name] == 1 else NamedFolder(str(s.folder), s.folder, False)
         for s in sources
     ]
+
+
+def _loose_runs(folder: Path) -> list[Path]:
+    """The runs in a folder that is neither a run nor a folder of seeds."""
+    if (folder / MANIFEST).exists() or any(folder.glob("seed-*")) or is_sweep(folder):
+        return []
+    return sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +88,13 @@ class LoggedRun:
     @cached_property
     def method(self) -> dict[str, Any]:
         """All that decides what it learns, but for the seed, by names such as "ppo.clip"."""
-        settings = self.config.model_dump(mode="json") | {"rules": str(self.config.rules)}
+        # A user's code is known by its file's name and its hash, wherever it lay.
+        code = self.facts.get("code", {})
+        config = with_specs(self.config, {role: copy["spec"] for role, copy in code.items()})
+        settings = config.model_dump(mode="json") | {"rules": str(config.rules)} | self.facts
+        settings["code"] = {role: copy["sha256"][:12] for role, copy in code.items()}
         flat: dict[str, Any] = {}
-        for name, value in (settings | self.facts).items():
+        for name, value in settings.items():
             if isinstance(value, dict) and name != "opponents":
                 flat |= {f"{name}.{inner}": item for inner, item in value.items()}
             elif name not in _BOOKKEEPING:

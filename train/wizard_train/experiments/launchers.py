@@ -13,11 +13,11 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import wizard_train
 from wizard_agents.arena.running.cluster import connected
 from wizard_env import WizardError
 from wizard_env.support.processes import start_workers
 from wizard_train.config import Config
+from wizard_train.runs.folder import Run
 
 
 class Failure(NamedTuple):
@@ -87,9 +87,13 @@ def on_ray(configs: Mapping[Path, Config], parallel: int, address: str) -> Endin
 
 def _train(folder: Path, working_folder: Path) -> Failure | None:
     """Trains one run. An error comes back as text, since users' exceptions may not unpickle."""
+    from wizard_train.parts import Given  # these two load torch
+    from wizard_train.trainer import resume_with
+
     try:
         os.chdir(working_folder)  # paths may be relative, and Ray's processes start elsewhere
-        wizard_train.resume(folder)
+        # The user may go on editing their files while a sweep is running.
+        resume_with(Given(as_begun=True), Run(folder))
     except BaseException as error:  # a user's code may also call sys.exit
         cause = error if isinstance(error, WizardError) else f"{type(error).__name__}: {error}"
         return Failure(str(cause), traceback.format_exc())

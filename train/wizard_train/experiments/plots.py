@@ -1,5 +1,6 @@
 """The figures of a comparison, as wide as a paper's page. They draw the tables of `Comparison`."""
 
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -20,13 +21,16 @@ MAX_CURVES = 10  # there are as many colours
 MAX_PAIRS = 20
 _WIDTH = 7.0  # inches
 _LINE = 0.16  # the height of a line of text, in inches
+_BETWEEN_WORDS = re.compile(r"(\s+|(?<=[=:/(]))")  # A spec may also break after its punctuation.
 _MARKERS = "os^DvPX<>*"  # they tell the curves apart in grey print
 _TICK: dict[str, Any] = {"marker": "|", "markersize": 13, "mew": 1.5, "color": "black", "ls": ""}
 
 
 def _wrapped(text: str, width: int) -> str:
     """A name on as many lines as it needs. Cutting it short could make two names the same."""
-    return textwrap.fill(printable(text), width)
+    wrapper = textwrap.TextWrapper(width)
+    wrapper.wordsep_re = _BETWEEN_WORDS
+    return wrapper.fill(printable(text))
 
 
 def _height(labels: Sequence[str]) -> float:
@@ -52,8 +56,9 @@ def curves(
     table: pd.DataFrame, summary: pd.DataFrame, colours: Mapping[str, int], measure: str
 ) -> Figure:
     """The mean performance of the groups in `colours`, with a band for its interval."""
-    labels = [_wrapped(f"{name} (n={summary['seeds'][name]})", 50) for name in colours]
-    figure = PaperFigure((_WIDTH, 2.8 + _height(labels) * ceil(len(labels) / 2)))
+    labels = [_wrapped(f"{name} (n={summary['seeds'][name]})", 84) for name in colours]
+    columns = 2 if all(len(label) <= 38 for label in labels) else 1
+    figure = PaperFigure((_WIDTH, 2.8 + _height(labels) * ceil(len(labels) / columns)))
     by_decisions, by_time = figure.subplots(1, 2, sharey=True)
     for axes, cost in ((by_decisions, "decisions"), (by_time, "seconds")):
         for name, number in colours.items():
@@ -66,12 +71,12 @@ def curves(
             else:
                 axes.fill_between(own[cost], *bounds, color=colour, alpha=0.15, linewidth=0)
         axes.set_xlim(left=0)
-    by_decisions.set(xlabel="Decisions learnt from", ylabel=_axis_label(summary, measure, 36))
+    by_decisions.set(xlabel="Decisions learnt from", ylabel=_axis_label(summary, measure, 26))
     by_decisions.xaxis.set_major_formatter(EngFormatter(sep=""))
     by_time.set_xlabel("Seconds of training")
     if measure == "win_share":
         by_decisions.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(by_decisions.get_lines(), labels, loc="outside lower center", ncols=2)
+    figure.legend(by_decisions.get_lines(), labels, loc="outside lower center", ncols=columns)
     return figure
 
 

@@ -24,6 +24,7 @@ from wizard_train.experiments.sweep_folder import (
     read_plan,
     write_plan,
 )
+from wizard_train.runs.code import changed_code, find_code
 from wizard_train.runs.folder import Run, is_set_up
 from wizard_train.runs.seeds import add_seeds, can_resume, with_seed
 
@@ -126,7 +127,7 @@ def _run(
 
 
 def _check(folder: Path, plan: Plan) -> None:
-    """Refuses the whole sweep if `train` would refuse one of the groups that are still to begin."""
+    """Refuses the whole sweep if `train` would refuse a group, or its code has changed."""
     from wizard_train.distributed import under_torchrun  # these two load torch
     from wizard_train.trainer import check
 
@@ -137,14 +138,23 @@ def _check(folder: Path, plan: Plan) -> None:
             with_seed(group.config, group.config.seed + plan.seeds - 1)  # it may be too large
             if not can_resume(folder / group.folder):
                 check(group.config)
+            runs = {name: Run(folder / name) for name in plan.runs(group).values()}
+            model = next(filter(is_set_up, runs.values()), None)
+            if model and not runs.keys() <= set(plan.finished):
+                _check_code(model, group.config)
         except WizardError as error:
             raise WizardError(f"{group.name}: {error}") from None
+
+
+def _check_code(run: Run, config: Config) -> None:
+    if changes := changed_code(run, find_code(config, run)):
+        raise WizardError(f"{'; '.join(changes)}. New code needs a new sweep")
 
 
 def _set_up(folder: Path, plan: Plan) -> dict[Path, Config]:
     """Makes the missing run folders, and returns the unfinished ones in the order to train them.
 
-    All are made now, so that a run which starts later notices if a user's code has changed by then.
+    All are made now, so that each has a copy of the user's code as it is now.
     """
     from wizard_train.trainer import plan_seeds
 

@@ -95,6 +95,7 @@ class Learner(ABC):
         Args:
             loss: This process's loss, a scalar.
         """
+        check_loss(loss, "the loss")
         settings = self.config.optimizer
         parameters = [p for p in self.network.parameters() if p.requires_grad]
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
@@ -133,6 +134,14 @@ class Learner(ABC):
         self.network.load_state_dict(state["network"])
         for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(stored)
+
+
+def check_loss(loss: object, name: str) -> None:
+    """Raises `WizardError` unless `loss` is a scalar tensor."""
+    if not isinstance(loss, Tensor):
+        raise WizardError(f"{name} must be a tensor, not {type(loss).__name__}")
+    if loss.ndim:
+        raise WizardError(f"{name} has the shape {list(loss.shape)}; take its mean to get a scalar")
 
 
 def _optimizers(network: nn.Module, method: str, team: ProcessGroup) -> list[torch.optim.Optimizer]:

@@ -1,11 +1,13 @@
 """What a run's manifest records about its parts, and the check that they are unchanged."""
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
+from wizard_agents.loading.parts import Part
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_train.config import Config
+from wizard_train.runs.code import changed_code
 from wizard_train.runs.folder import Run
 
 # What may be edited in the config.toml of a run that is to be resumed
@@ -14,19 +16,23 @@ _GIVEN = ("custom_learner", "custom_network", "custom_encoder")
 
 
 def check_unchanged(
-    run: Run, facts: dict[str, Any], settings: dict[str, Any], state: dict[str, Any] | None
+    run: Run,
+    code: Mapping[str, Part],
+    facts: dict[str, Any],
+    settings: dict[str, Any],
+    state: dict[str, Any] | None,
 ) -> None:
     """Refuses to go on with anything other than what the run began with.
 
     Args:
         run: The run folder.
+        code: The user's code now, by role.
         facts: What its manifest would record now.
         settings: Its settings now, but for those that may change.
         state: Its checkpoint, if it has one.
     """
     stored, wanted = facts | run.manifest(), dict(facts)  # Old runs lack some.
-    del wanted["precision"]
-    changes = _changed_code(run.folder, stored["code"], wanted.pop("code"))
+    del wanted["precision"], wanted["code"]
     if state:
         # A setting that is newer than the checkpoint was at its default.
         defaults = Config().model_dump(mode="json")
@@ -35,16 +41,7 @@ def check_unchanged(
         wanted = settings | wanted
     else:
         del wanted["processes"]  # Nothing that was saved depends on their number yet.
-    if changes := changes + list(folders.differences(stored, wanted)):
+    if changes := changed_code(run, code) + list(folders.differences(stored, wanted)):
         if any(stored[key] > wanted[key] for key in _GIVEN) and not stored["code"]:
             changes.append("give wizard_train.resume the run's own learner, network and encoder")
         raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
-
-
-def _changed_code(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> list[str]:
-    return [
-        f"the code of its {role}, {old['spec']}, has changed (the run began with the copy in "
-        f"{folder / old['folder']}: restore that, or name it in config.toml)"
-        for role, old in stored.items()
-        if role in wanted and old["sha256"] != wanted[role]["sha256"]
-    ]

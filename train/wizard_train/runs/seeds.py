@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from wizard_agents.loading.parts import Part
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.settings import validate
-from wizard_train.config import Config
+from wizard_train.config import Config, own_specs
+from wizard_train.runs.code import find_code
 from wizard_train.runs.folder import SEEDS_PLAN, Run, is_set_up
 from wizard_train.runs.writer import RunWriter
 
@@ -36,7 +38,8 @@ def set_up_seeds(folder: Path) -> list[Run]:
                 raise WizardError(f"{path} is damaged: it needs a config and facts")
             config = validate(Config, plan["config"], str(path))
             count = check_int(f"{path}: seeds", plan.get("seeds"), 1, MAX_SEEDS)
-            _create(folder, range(config.seed, config.seed + count), config, plan["facts"])
+            code = [Part.find(spec) for spec in own_specs(config).values() if Part.exists(spec)]
+            _create(folder, range(config.seed, config.seed + count), config, plan["facts"], code)
             path.unlink()
     return Run(folder).seeds()
 
@@ -44,17 +47,23 @@ def set_up_seeds(folder: Path) -> list[Run]:
 def add_seeds(folder: Path, seeds: Iterable[int]) -> None:
     """Makes a run folder for each of the `seeds` that has none, on the model of the others.
 
-    The new runs inherit the hashes of users' code, so they too refuse code that has changed.
+    The new runs get the users' code as the others began with it.
     """
     model = next(filter(is_set_up, set_up_seeds(folder)))
-    _create(folder, seeds, model.config(), facts_of(model))
+    config = model.config()
+    code = list(find_code(config, model, as_begun=True).values())
+    _create(folder, seeds, config, facts_of(model), code)
 
 
-def _create(folder: Path, seeds: Iterable[int], config: Config, facts: dict[str, Any]) -> None:
+def _create(
+    folder: Path, seeds: Iterable[int], config: Config, facts: dict[str, Any], code: list[Part]
+) -> None:
     for seed in seeds:
         if not is_set_up(run := Run(folder / f"seed-{seed}")):
             with folders.locked(run.folder):
                 RunWriter(run).create(with_seed(config, seed), facts)
+                for part in code:
+                    part.copy_into(run.folder)
 
 
 def facts_of(run: Run) -> dict[str, Any]:
