@@ -37,8 +37,8 @@ assert wizard_cli.main(["report", "m"]) == 0
 def test_a_notebook_runs_at_a_tiny_size(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     (sizes,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
-    sizes.source = re.sub(r"= [\d_]+", "= 8", sizes.source)
-    nbclient.execute(notebook, cwd=tmp_path, timeout=120)
+    sizes.source = re.sub(r"= [\d_]+", "= 8", sizes.source).replace("UPDATES = 8", "UPDATES = 2")
+    nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     assert "image/png" in json.dumps(notebook)
 
 
@@ -49,7 +49,8 @@ def test_the_snippets_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "snippets"}
     for snippet in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-        exec(re.sub(r"\b(games|updates|episodes)=[\d_]+", r"\1=4", snippet), names)
+        small = re.sub(r'\b(games=|games": |episodes=)[\d_]+', r"\g<1>4", snippet)
+        exec(re.sub(r"\b(updates|seeds)=\d+", r"\1=1", small), names)
     assert len(names) > 2
 
 

@@ -1,8 +1,8 @@
 """Plain Python loops, compiled to machine code by numba when they are first called.
 
 Mark the outermost function with `@compiled`. The functions of the lab that it calls are compiled
-into it, and the arrays and numbers that it reads from modules are frozen into it. To step through
-such code in a debugger, set NUMBA_DISABLE_JIT=1.
+into it, and the arrays and numbers that it reads from modules are frozen into it. A debugger cannot
+step into such code, but `print` works there.
 """
 
 import hashlib

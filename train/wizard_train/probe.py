@@ -37,7 +37,8 @@ def probe(learner: Learner, inputs: Inputs, config: Config) -> None:
                 _check_network(network, batch, inputs, with_values=is_ours)
             _check_explore(learner, batch)
         # A `learn` of the user's own may prepare what its loss needs, so that loss is left alone.
-        if isinstance(learner, PPO) and type(learner).learn is PPO.learn:
+        kind = type(learner)
+        if isinstance(learner, PPO) and kind is not PPO and kind.learn is PPO.learn:
             _check_ppo_loss(learner, batch, tables)
 
 

@@ -1,0 +1,30 @@
+import os
+
+from helpers import python
+
+LOOP = """
+from wizard_agents.compiling import compiled
+
+def helper():
+    return {}
+
+@compiled
+def loop():
+    return helper()
+"""
+RUN = "import mine; print(mine.loop())"
+
+
+def test_an_edited_helper_is_compiled_anew(tmp_path):
+    for answer in ("1", "22"):
+        (tmp_path / "mine.py").write_text(LOOP.format(answer))
+        assert python("-c", RUN, cwd=tmp_path).strip() == answer
+    assert list(tmp_path.glob("__pycache__/*.nbi"))
+
+
+def test_loops_run_where_nothing_can_be_written(tmp_path):
+    (tmp_path / "mine.py").write_text(LOOP.format(1))
+    # Permissions would not stop root, but a file in a folder's place stops everybody.
+    (blocked := tmp_path / "__pycache__").touch()
+    home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(blocked))
+    assert python("-c", RUN, cwd=tmp_path, env=os.environ | home).strip() == "1"
