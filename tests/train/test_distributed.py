@@ -82,6 +82,14 @@ print(threads())
     assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
 
 
+def test_an_error_in_another_worker_is_raised_and_not_the_broken_connection():
+    def work(group):
+        return group.gather(1 / (1 - group.rank))
+
+    with pytest.raises(ZeroDivisionError):
+        distributed.run_in_group(work, 2)
+
+
 def test_a_worker_that_dies_while_starting_is_reported():
     with pytest.raises(WizardError, match="a worker process died"):
         distributed.run_in_group(OnArrival(os._exit, (1,)), 2)

@@ -36,8 +36,8 @@ def stopped(config, folder):
     return Run(folder)
 
 
-def test_custom_parts_with_dropout_and_two_workers_resume_exactly():
-    config = tiny(workers=2, **CUSTOM)
+def test_custom_parts_with_dropout_resume_exactly():
+    config = tiny(**CUSTOM)
     straight = train(config, "straight")
     assert (straight.metrics()["weight"] == 0.25).all()
     assert same(resume(stopped(config, "broken").folder), straight)

@@ -7,11 +7,14 @@ import time
 
 import pytest
 
-from helpers import python
+from helpers import ROOT, python
 
-FLAGS = "quick --updates 12 --episodes 16 --checkpoint-interval 2 --network.width 8"
-FLAGS += " --rules.schedule 1 3 --evaluation.games 8 --out"
-COMMAND = ["-m", "wizard_cli", "train", *FLAGS.split()]
+# A user's learner, encoder and network, which has dropout and batch norm.
+PARTS = {"learner": "Peeking", "encoder": "with_trump", "network.kind": "Remembers"}
+SPECS = [f"--{role}={ROOT}/tests/train/users_parts.py:{name}" for role, name in PARTS.items()]
+FLAGS = "--carry-scores --updates 12 --episodes 16 --checkpoint-interval 2 --network.width 8"
+FLAGS += " --optimizer.steps 2 --rules.schedule 1 3 --evaluation.games 8 --out"
+COMMAND = ["-m", "wizard_cli", "train", "quick", *SPECS, *FLAGS.split()]
 
 
 def under_torchrun():

@@ -122,6 +122,10 @@ def run_in_group(work: Callable[..., T], workers: int, **first_only: Any) -> T:
                 raise WizardError(
                     "a worker process died, perhaps because it ran out of memory"
                 ) from lost
+            # A broken connection is only the effect. The cause is another process's own error.
+            causes = [e for e in (lost, *errors) if e and "gloo/transport" not in str(e)]
+            if causes and causes[0] is not lost:
+                raise causes[0] from causes[0].__cause__  # That holds the worker's traceback.
             raise
         finally:
             pool.shutdown(kill_workers=True)

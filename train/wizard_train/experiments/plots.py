@@ -56,7 +56,7 @@ def curves(
     table: pd.DataFrame, summary: pd.DataFrame, colours: Mapping[str, int], measure: str
 ) -> Figure:
     """The mean performance of the groups in `colours`, with a band for its interval."""
-    labels = [_wrapped(f"{name} (n={summary['seeds'][name]})", 84) for name in colours]
+    labels = [f"{_wrapped(name, 80)} (n={summary['seeds'][name]})" for name in colours]
     columns = 2 if all(len(label) <= 38 for label in labels) else 1
     figure = PaperFigure((_WIDTH, 2.8 + _height(labels) * ceil(len(labels) / columns)))
     by_decisions, by_time = figure.subplots(1, 2, sharey=True)
