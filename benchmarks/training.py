@@ -16,7 +16,7 @@ from sb3_contrib import MaskablePPO
 
 from wizard_train import load_config, train
 
-REPEATS = 9
+REPEATS = 5
 
 
 def quick(workers: int) -> float:
