@@ -136,18 +136,19 @@ def _check(folder: Path, plan: Plan) -> None:
     for group in plan.groups:
         try:
             with_seed(group.config, group.config.seed + plan.seeds - 1)  # it may be too large
+            names = plan.runs(group).values()
             if not can_resume(folder / group.folder):
                 check(group.config)
-            runs = {name: Run(folder / name) for name in plan.runs(group).values()}
-            model = next(filter(is_set_up, runs.values()), None)
-            if model and not runs.keys() <= set(plan.finished):
-                _check_code(model, group.config)
+            elif not set(names) <= set(plan.finished):
+                _check_code([Run(folder / name) for name in names], group.config)
         except WizardError as error:
             raise WizardError(f"{group.name}: {error}") from None
 
 
-def _check_code(run: Run, config: Config) -> None:
-    if changes := changed_code(run, find_code(config, run)):
+def _check_code(runs: list[Run], config: Config) -> None:
+    """A group's runs all began with the same code, so any that is set up can stand for them."""
+    run = next(filter(is_set_up, runs), None)
+    if run and (changes := changed_code(run, find_code(config, run))):
         raise WizardError(f"{'; '.join(changes)}. New code needs a new sweep")
 
 

@@ -13,16 +13,18 @@ def find_code(config: Config, run: Run | None, as_begun: bool = False) -> dict[s
 
     The run's own copy serves where a file has gone and, with `as_begun`, where one has changed.
     """
-    copies, code = run.manifest().get("code", {}) if run else {}, {}
-    for role, spec in own_specs(config).items():
-        if run and role in copies:
-            part = Part.find(spec) if Part.exists(spec) else None
-            if not part or (as_begun and part.source.digest != copies[role]["sha256"]):
-                part = Part.stored(copies[role], run.folder, like=spec)
-            code[role] = part
-        else:
-            code[role] = Part.find(spec)
-    return code
+    copies = run.manifest().get("code", {}) if run else {}
+
+    def find(role: str, spec: str) -> Part:
+        if not run or role not in copies:
+            return Part.find(spec)
+        if Part.exists(spec):
+            part = Part.find(spec)
+            if not as_begun or part.source.digest == copies[role]["sha256"]:
+                return part
+        return Part.stored(copies[role], run.folder, like=spec)
+
+    return {role: find(role, spec) for role, spec in own_specs(config).items()}
 
 
 def changed_code(run: Run, code: Mapping[str, Part]) -> list[str]:
