@@ -1,12 +1,11 @@
 """Loops over each decision's legal actions, fused so that they pass over memory only once.
 
 Torch would gather, multiply and add whole arrays, which costs more than a small network's matrix
-products. The differentiable ones also have that plain form. It runs on a GPU, in other number
-types and for higher derivatives, and the tests hold the two forms equal.
+products. The log-softmax also has that plain form. It runs on a GPU and in other number types,
+and the tests hold the two forms equal.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def plain_log_softmax(logits: Tensor, rows: Tensor, decisions: int) -> Tensor:
 
 def log_softmax(logits: Tensor, rows: Tensor, decisions: int) -> Tensor:
     """[choice] the log-softmax of `logits` within each run of equal `rows`."""
-    if logits.shape == rows.shape and _can_fuse(logits):
+    if logits.shape == rows.shape and can_fuse(logits):
         return _LogSoftmax.apply(logits, rows)
     return plain_log_softmax(logits, rows, decisions)
 
@@ -37,7 +36,7 @@ class _LogSoftmax(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, rows: Tensor) -> Tensor:
         log_probs = logits.new_empty(len(logits))
-        _log_softmax(*_arrays(logits, rows, log_probs))
+        _log_softmax(*as_arrays(logits, rows, log_probs))
         ctx.save_for_backward(log_probs, rows)
         return log_probs
 
@@ -61,90 +60,6 @@ def _log_softmax(logits: Floats, rows: Ints, log_probs: Floats) -> None:
         for choice in range(start, stop):
             log_probs[choice] = (logits[choice] - top) - log_total if total > 0 else np.nan
         start = stop
-
-
-def plain_head_scores(units: Tensor, choices: Tensor, context: Tensor, rows: Tensor) -> Tensor:
-    head = units.shape[1]
-    shift, weights, direct = context.index_select(0, rows).split([head, head, choices.shape[1]], 1)
-    return ((units + shift).relu() * weights).sum(1) + (choices * direct).sum(1)
-
-
-def head_scores(units: Tensor, choices: Tensor, context: Tensor, rows: Tensor) -> Tensor:
-    """[choice] the scores of the head that all actions share.
-
-    Args:
-        units: [choice, unit] the head's hidden units, before their bias and ReLU.
-        choices: [choice, feature] each action's features.
-        context: [decision, column] what the trunk gives the head: a bias for each unit, a weight
-            for each unit, and a weight for each feature, for a direct path to the score.
-        rows: [choice] the decision that each choice belongs to.
-    """
-    # Compiled loops do not check their indices, so odd shapes are left to torch and its errors.
-    fits = len(units) == len(choices) == len(rows) > 0 and context.dim() == 2
-    fits = fits and context.shape[1] == 2 * units.shape[1] + choices.shape[1]
-    fits = fits and _can_fuse(units, choices, context) and not choices.requires_grad
-    if fits and rows.numpy().view(np.uint64).max() < len(context):
-        return _HeadScores.apply(units, choices, context, rows)
-    return plain_head_scores(units, choices, context, rows)
-
-
-class _HeadScores(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, units: Tensor, choices: Tensor, context: Tensor, rows: Tensor) -> Tensor:
-        scores = units.new_empty(len(units))
-        _head_forward(*_arrays(units, choices, context, rows, scores))
-        ctx.save_for_backward(units, choices, context, rows)
-        return scores
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        units, choices, context, rows = ctx.saved_tensors
-        if torch.is_grad_enabled():  # This gradient is itself to be differentiated.
-            plain: Callable[..., Tensor] = lambda u, c: plain_head_scores(u, choices, c, rows)  # noqa: E731
-            for_units, for_context = torch.func.vjp(plain, units, context)[1](grad)
-        else:
-            for_units, for_context = units.new_empty(units.shape), context.new_zeros(context.shape)
-            _head_backward(*_arrays(units, choices, context, rows, grad, for_units, for_context))
-        return for_units, None, for_context, None
-
-
-@compiled
-def _head_forward(
-    units: Floats, choices: Floats, context: Floats, rows: Ints, scores: Floats
-) -> None:
-    head, zero = np.uint64(units.shape[1]), np.float32(0)
-    for choice in range(len(rows)):
-        row, score = rows[choice], zero
-        for unit in range(head):
-            score += max(units[choice, unit] + context[row, unit], zero) * context[row, head + unit]
-        for feature in range(np.uint64(choices.shape[1])):
-            score += choices[choice, feature] * context[row, head + head + feature]
-        scores[choice] = score
-
-
-@compiled
-def _head_backward(
-    units: Floats,
-    choices: Floats,
-    context: Floats,
-    rows: Ints,
-    for_scores: Floats,
-    for_units: Floats,
-    for_context: Floats,
-) -> None:
-    head, zero = np.uint64(units.shape[1]), np.float32(0)
-    for choice in range(len(rows)):
-        row, grad = rows[choice], for_scores[choice]
-        for unit in range(head):
-            active = units[choice, unit] + context[row, unit] > 0
-            for_units[choice, unit] = active * grad * context[row, head + unit]
-        for unit in range(head):
-            for_context[row, unit] += for_units[choice, unit]
-        for unit in range(head):
-            value = max(units[choice, unit] + context[row, unit], zero)
-            for_context[row, head + unit] += grad * value
-        for feature in range(np.uint64(choices.shape[1])):
-            for_context[row, head + head + feature] += grad * choices[choice, feature]
 
 
 def sample(probs: Floats, noise: Floats) -> tuple[Ints, Floats]:
@@ -175,12 +90,14 @@ def _sample(probs: Floats, noise: Floats, actions: Ints, chances: Floats) -> Non
                     break
 
 
-def _can_fuse(*tensors: Tensor) -> bool:
+def can_fuse(*tensors: Tensor) -> bool:
     """Whether numpy can read them as float32. It cannot inside a `torch.func` transform."""
     return all(
         t.is_cpu and t.dtype == torch.float32 and torch.func.debug_unwrap(t) is t for t in tensors
     )
 
 
-def _arrays(*tensors: Tensor) -> list[Any]:
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+def as_arrays(*tensors: Tensor) -> list[Any]:
+    """For compiled loops. Numpy lacks bfloat16, so it gets those numbers' bits, as uint16."""
+    plain = (tensor.detach().contiguous() for tensor in tensors)
+    return [(t.view(torch.uint16) if t.dtype == torch.bfloat16 else t).numpy() for t in plain]

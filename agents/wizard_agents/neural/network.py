@@ -1,12 +1,15 @@
 """The built-in network, which scores each legal action from its features."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
 from wizard_agents import features
-from wizard_agents.neural import kernels
+from wizard_agents.neural import fused
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.kernels import can_fuse
 from wizard_agents.neural.precision import Linear
 from wizard_env import Rules
 
@@ -57,6 +60,10 @@ class Network(nn.Module):
         Args:
             batch: The decisions to make.
         """
+        is_ours = (type(self).encode, type(self).decode) == (Network.encode, Network.decode)
+        if is_ours and self._can_fuse_trunk(batch) and self._can_fuse_heads(batch):
+            # This spares the hidden units the way to float32 and back.
+            return self._fused_heads(self._fused_trunk(batch), batch)
         return self.decode(self.encode(batch), batch)
 
     def encode(self, batch: Batch) -> Tensor:
@@ -65,10 +72,10 @@ class Network(nn.Module):
         Args:
             batch: The decisions to make.
         """
-        hidden = self.first(batch.table).relu_()
-        for layer in self.layers:
-            hidden = hidden + layer(hidden).relu_()
-        return hidden
+        if self._can_fuse_trunk(batch):
+            # The copy is the caller's to change.
+            return self._fused_trunk(batch)[: len(batch.table)].to(torch.float32, copy=True)
+        return self._trunk(batch)
 
     def decode(self, hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """The heads: [choice] scores and [decision] values.
@@ -77,6 +84,37 @@ class Network(nn.Module):
             hidden: [decision, width] What `encode` returned.
             batch: The decisions to make.
         """
-        units, context = self.choice(batch.choices), self.context(hidden)
-        scores = kernels.head_scores(units, batch.choices, context, batch.rows)
+        is_usual = hidden.shape[:-1] == batch.table.shape[:1] and can_fuse(hidden)
+        if is_usual and self._can_fuse_heads(batch):
+            return self._fused_heads(hidden, batch)
+        return self._heads(hidden, batch)
+
+    def _trunk(self, batch: Batch) -> Tensor:
+        hidden = self.first(batch.table).relu()
+        for layer in self.layers:
+            hidden = hidden + layer(hidden).relu()
+        return hidden
+
+    def _heads(self, hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        units = self.choice(batch.choices)  # [choice, unit]
+        # For each decision, the trunk gives the head a shift and a weight for each of its units,
+        # and a weight for each feature, which is a direct path to the score.
+        context = self.context(hidden).index_select(0, batch.rows)
+        shift, weights, direct = context.split([*units.shape[1:] * 2, batch.choices.shape[1]], 1)
+        scores = ((units + shift).relu() * weights).sum(1) + (batch.choices * direct).sum(1)
         return scores, self.value(hidden).squeeze(1)
+
+    # On a CPU, `fused.py` computes the two methods above, unless their layers have been changed.
+
+    def _can_fuse_trunk(self, batch: Batch) -> bool:
+        return fused.fits_trunk(batch.table, [self.first, *self.layers])
+
+    def _can_fuse_heads(self, batch: Batch) -> bool:
+        return fused.fits_heads(batch, self.context, self.choice, self.value)
+
+    def _fused_trunk(self, batch: Batch) -> Tensor:
+        return fused.trunk(partial(self._trunk, batch), batch.table, [self.first, *self.layers])
+
+    def _fused_heads(self, hidden: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        layers = self.context, self.choice, self.value
+        return fused.heads(partial(self._heads, batch=batch), hidden, batch, layers)

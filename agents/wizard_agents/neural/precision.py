@@ -1,6 +1,6 @@
 """Linear layers whose matrix products run as fast as the hardware allows.
 
-Weights, activations and gradients stay float32. Inside `products_in("bfloat16")`, the factors of
+Weights, outputs and gradients stay float32. Inside `products_in("bfloat16")`, the factors of
 each product are rounded to bfloat16, which recent CPUs and GPUs multiply several times as fast.
 """
 
@@ -60,7 +60,7 @@ class Linear(nn.Linear):
             input.numel() < _FEW_ROWS * self.in_features
             or min(weight.shape) < _NARROW
             or not input.dtype == weight.dtype == torch.float32
-            or not (dtype == torch.bfloat16 or (input.is_cpu and _ONEDNN_IS_FASTER))
+            or not (dtype == torch.bfloat16 or (_ONEDNN_IS_FASTER and input.is_cpu))
             or any(torch.func.debug_unwrap(t) is not t for t in (input, weight))
             or torch.is_autocast_enabled(input.device.type)
         ):
@@ -75,14 +75,15 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, dtype: Any) -> Tensor:
         ctx.save_for_backward(x, weight)
-        ctx.factors = left, right = _padded(x, dtype), weight.to(dtype)
-        return _linear(left, right, bias)[: len(x)].to(torch.float32, copy=True)
+        ctx.factors = left, right = as_factor(x, dtype), weight.to(dtype)
+        products = product(left, right)[: len(x)]
+        return products.to(torch.float32, copy=True) if bias is None else products + bias
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         # A gradient that is itself to be differentiated must use the original factors.
         x, weight = ctx.saved_tensors if torch.is_grad_enabled() else ctx.factors
-        padded = grad if torch.is_grad_enabled() else _padded(grad, x.dtype)
+        padded = grad if torch.is_grad_enabled() else as_factor(grad, x.dtype)
         needs_x, needs_weight, needs_bias, _ = ctx.needs_input_grad
         return (
             (padded @ weight)[: len(grad)].float() if needs_x else None,
@@ -92,16 +93,31 @@ class _Product(torch.autograd.Function):
         )
 
 
-def _linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if x.dtype == torch.bfloat16:
-        return nn.functional.linear(x, weight, None if bias is None else bias.bfloat16())
-    return nn.functional.linear(x.to_mkldnn(), weight, bias).to_dense()
+def factor_type(rows: int) -> torch.dtype:
+    """The type in which this many rows are best multiplied now."""
+    return torch.float32 if rows < _FEW_ROWS else product_type()
 
 
-def _padded(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """`x` with rows of zeros, up to one of a few heights: oneDNN makes a kernel for each shape."""
+def as_factor(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """`x` as `product` takes it: in `dtype`, and where it pays, followed by rows of zeros.
+
+    OneDNN makes a kernel for each shape, so those rows bring it to one of a few heights.
+    """
     step = max(_FEW_ROWS, 1 << max(len(x).bit_length() - 4, 0))
+    if len(x) % step == 0 or not (dtype == torch.bfloat16 or _suits_onednn(x)):
+        return x.to(dtype)
     padded = x.new_empty((-(-len(x) // step) * step, x.shape[1]), dtype=dtype)
     padded[: len(x)] = x
     padded[len(x) :] = 0
     return padded
+
+
+def product(x: Tensor, weight: Tensor) -> Tensor:
+    """`x @ weight.T`, by the faster of torch's two libraries."""
+    if x.dtype == torch.float32 and _suits_onednn(x):
+        return nn.functional.linear(x.to_mkldnn(), weight).to_dense()
+    return x @ weight.T
+
+
+def _suits_onednn(x: Tensor) -> bool:
+    return _ONEDNN_IS_FASTER and x.is_cpu and len(x) >= _FEW_ROWS

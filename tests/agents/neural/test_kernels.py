@@ -26,20 +26,6 @@ def test_log_softmax_and_its_derivatives():
     )
 
 
-def test_head_scores_and_their_derivatives():
-    torch.manual_seed(0)
-    units, choices, context = torch.randn(6, 5), torch.randn(6, 2), torch.randn(3, 12)
-    torch.testing.assert_close(
-        with_gradients(lambda u, c: kernels.head_scores(u, choices, c, ROWS), units, context),
-        with_gradients(lambda u, c: kernels.plain_head_scores(u, choices, c, ROWS), units, context),
-    )
-
-
-def test_a_row_outside_the_batch_is_an_error_and_not_a_stray_read():
-    with pytest.raises(IndexError):
-        kernels.head_scores(torch.ones(6, 5), torch.ones(6, 2), torch.ones(2, 12), ROWS)
-
-
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_extreme_logits_and_single_moves_stay_finite(dtype):
     logits = torch.tensor([1e30, -1e30, 0, -1e38, 5e4, 5e4], dtype=dtype)
