@@ -1,5 +1,7 @@
 """The conditions under which a network runs."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +9,9 @@ import torch
 from torch import nn
 
 from wizard_env import WizardError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # the numbers of two of glibc's settings
+_LARGE_BLOCK = 32 << 20  # Glibc raises its own thresholds up to this and twice this.
 
 
 @contextmanager
@@ -18,6 +23,26 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def freed_memory_kept() -> Iterator[None]:
+    """Lets the process keep the memory that it frees, until the block ends.
+
+    Glibc would return a gradient step's tensors to the system, which clears them page by page for
+    the next step. That takes a tenth of the time of training.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+    libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+    try:
+        yield
+    finally:
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BLOCK)
+        libc.malloc_trim(0)
 
 
 @contextmanager

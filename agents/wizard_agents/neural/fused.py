@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from wizard_agents.neural import fused_loops
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.kernels import as_arrays, can_fuse
-from wizard_agents.neural.precision import Linear, as_factor, factor_type, product
+from wizard_agents.neural.precision import Linear, as_factor, factor_type, product, weight_gradient
 
 
 def fits_trunk(table: Tensor, layers: Sequence[Any]) -> bool:
@@ -103,7 +103,7 @@ class _Trunk(torch.autograd.Function):
             before = inputs if layer else after.new_zeros(1, after.shape[1])
             for_bias = torch.zeros(after.shape[1], dtype=torch.float32)
             fused_loops.activate_backward(*as_arrays(before, after, grad, for_products, for_bias))
-            grads[:0] = (for_products.T @ inputs).float(), for_bias
+            grads[:0] = weight_gradient(for_products, inputs), for_bias
             if layer:
                 grad = (for_products @ ctx.weights[layer]).add_(grad)
         return None, None, *grads
@@ -116,7 +116,9 @@ class _Heads(torch.autograd.Function):
     ) -> tuple[Tensor, Tensor]:
         context_weight, bias, choice_weight, choice_bias, value_weight, value_bias = parameters
         # The value is one more column of the context, and the units' bias joins their shift.
-        weight = torch.cat([context_weight, value_weight]).to(hidden.dtype)
+        # Products are faster when the number of columns is a multiple of eight.
+        filler = value_weight.new_zeros(-(len(bias) + 1) % 8, hidden.shape[1])
+        weight = torch.cat([context_weight, filler, value_weight]).to(hidden.dtype)
         bias = bias + nn.functional.pad(choice_bias, (0, len(bias) - len(choice_bias)))
         choices = as_factor(batch.choices, hidden.dtype)
         context, units = product(hidden, weight), product(choices, choice_weight.to(hidden.dtype))
@@ -142,16 +144,17 @@ class _Heads(torch.autograd.Function):
         for_context, for_units = torch.empty_like(context), torch.empty_like(units)
         written = for_line, for_context, for_bias, for_units
         fused_loops.score_backward(*as_arrays(*read, for_scores, *written))
-        for_context[:decisions, -1], for_context[decisions:, -1] = for_values, 0
+        for_context[:, len(bias) :] = 0
+        for_context[:decisions, -1] = for_values
         for_units[len(for_scores) :] = 0
-        for_weight = (for_context.T @ hidden).float()
+        for_weight = weight_gradient(for_context, hidden)
         return (
             None,
             None,
             for_context @ weight if ctx.needs_input_grad[2] else None,
-            for_weight[:-1],
+            for_weight[: len(bias)],
             for_bias,
-            (for_units.T @ choices).float(),
+            weight_gradient(for_units, choices),
             for_bias[: units.shape[1]].clone(),
             for_weight[-1:],
             for_values.sum(0, keepdim=True),

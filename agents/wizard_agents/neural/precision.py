@@ -87,7 +87,7 @@ class _Product(torch.autograd.Function):
         needs_x, needs_weight, needs_bias, _ = ctx.needs_input_grad
         return (
             (padded @ weight)[: len(grad)].float() if needs_x else None,
-            (padded.T @ x).float() if needs_weight else None,
+            weight_gradient(padded, x) if needs_weight else None,
             grad.sum(0) if needs_bias else None,
             None,
         )
@@ -117,6 +117,12 @@ def product(x: Tensor, weight: Tensor) -> Tensor:
     if x.dtype == torch.float32 and _suits_onednn(x):
         return nn.functional.linear(x.to_mkldnn(), weight).to_dense()
     return x @ weight.T
+
+
+def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
+    """`grad.T @ x` as float32: the gradient of the weight in `product(x, weight)`."""
+    # A result with very short rows is computed several times as fast when it is transposed.
+    return ((x.T @ grad).T.contiguous() if x.shape[1] < _NARROW else grad.T @ x).float()
 
 
 def _suits_onednn(x: Tensor) -> bool:
