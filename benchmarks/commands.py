@@ -58,11 +58,10 @@ def match(folder: str) -> None:
 
 def quick(folder: str) -> None:
     measure(folder, *WIZARD, "train", "quick")
-    subprocess.run(
-        [*WIZARD, "match", "runs/quick", "rule", "--games", "10000", "--workers", "2"],
-        cwd=folder,
-        check=True,
-    )
+    for bot in ("rule", "heuristic"):
+        subprocess.run(
+            [*WIZARD, "match", "runs/quick", bot, "--games", "10000"], cwd=folder, check=True
+        )
 
 
 def tournament(folder: str) -> None:

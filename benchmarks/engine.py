@@ -38,7 +38,11 @@ class Clock:
         self.seconds += perf_counter()
 
 
-def our_tables(clock: Clock, count: int, observe: bool, edition: Any = "base") -> None:
+def our_tables(
+    clock: Clock, count: int, observe: bool, edition: Any = "base", other_work: int = 0
+) -> None:
+    """Between two steps, `other_work` bytes are rewritten, which empties the CPU's caches."""
+    others = np.zeros(other_work, np.uint8)
     rng, rules = np.random.default_rng(0), wizard_env.Rules(edition=edition)
     draws = rng.integers(1, 256, (count + 1000, len(rules.action_names)), np.uint8)
     with clock:
@@ -49,6 +53,7 @@ def our_tables(clock: Clock, count: int, observe: bool, edition: Any = "base") -
             if observe:
                 tables.observe()
         actions = (mask * draws[rng.integers(1000) :][:count]).argmax(1)
+        others += 1
         with clock:
             tables.step(actions)
         clock.decisions += playing
@@ -110,6 +115,9 @@ def rlcard_bridge(clock: Clock) -> None:
 
 RUNS: dict[str, Callable[[Clock], None]] = {
     "4,096 tables": partial(our_tables, count=4096, observe=False),
+    "4,096 tables, between other work": partial(
+        our_tables, count=4096, observe=False, other_work=64 << 20
+    ),
     "OpenSpiel oh_hell in C++": open_spiel_native,
     "4,096 tables, observed": partial(our_tables, count=4096, observe=True),
     "OpenSpiel oh_hell from Python": open_spiel_python,
@@ -120,6 +128,7 @@ RUNS: dict[str, Callable[[Clock], None]] = {
     "65,536 tables, observed": partial(our_tables, count=65536, observe=True),
 }
 RATIOS = [
+    ("4,096 tables, between other work", "OpenSpiel oh_hell in C++"),
     ("4,096 tables", "OpenSpiel oh_hell in C++"),
     ("4,096 tables, observed", "OpenSpiel oh_hell from Python"),
     ("one AEC environment", "PettingZoo texas_holdem"),
@@ -153,12 +162,12 @@ def main() -> None:
     repeats = [{name: rate(run) for name, run in RUNS.items()} for _ in range(REPEATS)]
     print(f"Decisions a second, median of {REPEATS}:")
     for name in RUNS:
-        print(f"  {name:32}{statistics.median(rates[name] for rates in repeats):>12,.0f}")
+        print(f"  {name:34}{statistics.median(rates[name] for rates in repeats):>12,.0f}")
     print("Ratios, median (lowest to highest):")
     for ours, peer in RATIOS:
         ratios = sorted(rates[ours] / rates[peer] for rates in repeats)
         print(
-            f"  {f'{ours} / {peer}':58}{statistics.median(ratios):>7.2f}"
+            f"  {f'{ours} / {peer}':60}{statistics.median(ratios):>7.2f}"
             f"  ({ratios[0]:.2f} to {ratios[-1]:.2f})"
         )
     print(f"State: {bytes_a_table():,.0f} bytes a table")

@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-# A workload does its work once, and returns the decisions or games that it managed a second.
+# A workload does its work once, and returns the decisions, games or runs that it managed a second.
 Workload = Callable[[], float]
 
 
@@ -50,11 +50,11 @@ def training(**network: int) -> float:
     """Decisions a second of self-play PPO, without the time to start and to save."""
     from wizard_train import Config, train
 
-    settings: dict[str, Any] = {"updates": 6, "network": network, "evaluation": {"opponents": []}}
+    settings: dict[str, Any] = {"network": network, "evaluation": {"opponents": []}}
     marks = []
     with tempfile.TemporaryDirectory() as folder:
         train(
-            Config(**settings),
+            Config(updates=5, episodes=4096, **settings),
             Path(folder, "run"),
             progress=lambda metrics: marks.append((time.process_time(), metrics["decisions"])),
         )
@@ -62,10 +62,12 @@ def training(**network: int) -> float:
     return (after - before) / (stop - start)
 
 
-def match(agent: str, opponent: str, games: int) -> float:
-    from wizard_agents import arena
-
-    return arena.match(agent, opponent, games=games).games
+def command(line: str, count: int = 1) -> float:
+    """Runs a whole `wizard` command, which does `count` units of work."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = [sys.executable, "-m", "wizard_cli", *line.split()]
+        subprocess.run(words, cwd=folder, check=True, capture_output=True)
+    return count
 
 
 def rate(work: Callable[[], float]) -> float:
@@ -82,7 +84,9 @@ WORKLOADS: dict[str, Workload] = {
     "training": training,
     "training-champion": partial(training, width=384, depth=4, head=64),
     "training-narrow": partial(training, width=8),
-    "match": partial(rate, partial(match, "champion-v1", "heuristic-v1", 500)),
+    "training-narrow-head": partial(training, width=8, head=8),
+    "match": partial(rate, partial(command, "match champion-v1 heuristic --games 10000", 10_000)),
+    "quick": partial(rate, partial(command, "train quick")),
 }
 
 
@@ -127,7 +131,7 @@ def main() -> None:
             _, *pairs = ((ask(ours, name), ask(theirs, name)) for _ in range(flags.repeats + 1))
             ratios, speed = [new / old for new, old in pairs], median(new for new, _ in pairs)
             spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"| {name} | {speed:,.0f} | {median(ratios):.2f} | {spread} |", flush=True)
+            print(f"| {name} | {speed:,.6g} | {median(ratios):.2f} | {spread} |", flush=True)
 
 
 if __name__ == "__main__":
