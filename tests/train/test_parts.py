@@ -156,3 +156,19 @@ def test_the_version_2_sample_plays_and_resumes_with_its_own_code():
     run = Run(shutil.copytree(SAMPLES / "run-v2", "run"))
     assert match("run(trust_code=true)", "rule", **SHORT).games == 4
     assert resume(run.folder).metrics()["update"].tolist() == [1, 2, 3, 4]
+
+
+def test_a_shape_that_a_network_would_ignore_is_refused_unless_it_is_only_quicks():
+    Path("plain.py").write_text(
+        "from wizard_train import Network\n"
+        "class Fixed(Network):\n"
+        "    def __init__(self):\n"
+        "        super().__init__(width=8)\n"
+    )
+    small = {"updates": 1, "episodes": 8, "workers": 1, "evaluation": {"opponents": []}}
+    config = load_config("quick", network={"kind": "plain.py:Fixed"}, **small)
+    assert config.network.width != Config().network.width
+    train(config, "run")
+    assert load("run(trust_code=true)").network.width == 8
+    with pytest.raises(WizardError, match=r"network\.width = 50 would not reach"):
+        train(load_config("quick", network={"kind": "plain.py:Fixed", "width": 50}, **small), "no")

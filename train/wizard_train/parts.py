@@ -19,7 +19,7 @@ from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import use_fast_products
 from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_env import WizardError
-from wizard_train.config import Config, own_specs, with_specs
+from wizard_train.config import Config, load_config, own_specs, with_specs
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
 from wizard_train.learners.dqn import DQN
@@ -90,7 +90,10 @@ class Parts:
         with blaming_user("the encoder"):
             sizes = inputs.sizes(rules)
         if "network" in self.code:
-            return make_network(self.code["network"], shape, rules, sizes)
+            # People try their own networks on `quick`, whose shape is then no wish of theirs.
+            usual = NetworkConfig().shape, load_config("quick").network.shape
+            chosen = [key for key in shape if all(shape[key] != other[key] for other in usual)]
+            return make_network(self.code["network"], shape, rules, sizes, chosen)
         return Network(**shape, rules=rules, sizes=sizes)
 
     def make_learner(self, group: ProcessGroup) -> Learner:

@@ -4,7 +4,7 @@ A run folder keeps a copy of such code, so that its agent still loads after the 
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,6 @@ from wizard_agents.identity import spec_text
 from wizard_agents.loading.source import Source
 from wizard_agents.loading.syntax import split_settings
 from wizard_agents.loading.tracebacks import explain, place
-from wizard_agents.neural.config import NetworkConfig
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import write_whole
@@ -152,8 +151,13 @@ def make_encoder(part: Part) -> Encode:
     return encoder
 
 
-def make_network(part: Part, shape: Mapping[str, int], rules: Rules, sizes: Sizes) -> Any:
-    """It is given `rules` and `sizes` if it takes them, and a subclass of ours the `shape` too."""
+def make_network(
+    part: Part, shape: Mapping[str, int], rules: Rules, sizes: Sizes, chosen: Iterable[str] = ()
+) -> Any:
+    """It is given `rules` and `sizes` if it takes them, and a subclass of ours the `shape` too.
+
+    `chosen` names the settings of the shape that the user asked for, which it must therefore take.
+    """
     from torch import nn
 
     from wizard_agents.neural.network import Network
@@ -166,10 +170,10 @@ def make_network(part: Part, shape: Mapping[str, int], rules: Rules, sizes: Size
     make: Any = part.bind(**offered)
     if is_ours and "**" in part.keywords():  # It passes further keywords on to `Network`.
         make = partial(make.func, **offered | make.keywords)
-    for key, value in shape.items():
-        if value != NetworkConfig().shape[key] and make.keywords.get(key) != value:
+    for key in chosen:
+        if make.keywords.get(key) != shape[key]:
             raise WizardError(
-                f"network.{key} = {value} would not reach {part.name}, "
+                f"network.{key} = {shape[key]} would not reach {part.name}, "
                 "whose own settings go in its brackets"
             )
     with blaming_user(part.name):
