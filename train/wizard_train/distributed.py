@@ -5,6 +5,7 @@ Each process plays its own tables. Their gradients are averaged, so all take the
 
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
@@ -50,14 +51,20 @@ class ProcessGroup:
         self.exchange([tensor], [0])
 
     def exchange(self, tensors: Sequence[torch.Tensor], owners: Sequence[int]) -> None:
-        """Overwrites each tensor with that of the process which owns it."""
-        if self.size > 1:
-            shared = [tensor.detach().cpu().contiguous() for tensor in tensors]
-            pairs = zip(shared, owners, strict=True)
-            for sending in [dist.broadcast(*pair, async_op=True) for pair in pairs]:
-                sending.wait()
-            for tensor, received in zip(tensors, shared, strict=True):
-                tensor.detach().copy_(received)
+        """Overwrites each tensor with that of the process which owns it. All have one type."""
+        if self.size == 1:
+            return
+        owned = defaultdict(list)
+        for tensor, owner in zip(tensors, owners, strict=True):
+            owned[owner].append(tensor.detach())
+        # Each owner sends one message, because a small one takes about as long as a large one.
+        messages = {owner: torch.cat([t.ravel() for t in owned[owner]]).cpu() for owner in owned}
+        for sending in [dist.broadcast(messages[owner], owner, async_op=True) for owner in owned]:
+            sending.wait()
+        for owner, targets in owned.items():
+            parts = messages[owner].split([target.numel() for target in targets])
+            for target, part in zip(targets, parts, strict=True):
+                target.copy_(part.view_as(target))
 
     def gather(self, value: T) -> list[T]:
         """Every process's `value`, by rank."""
