@@ -27,7 +27,15 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def call(*args: P.args, **_: P.kwargs) -> T:
-        return _machine_code(function)(*args)
+        code = _machine_code(function)
+        try:
+            return code(*args)
+        except (
+            EOFError,
+            pickle.UnpicklingError,
+        ):  # A crash has cut one of the cache's files short.
+            code.recompile()
+            return code(*args)
 
     return call
 

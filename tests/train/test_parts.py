@@ -172,3 +172,12 @@ def test_a_shape_that_a_network_would_ignore_is_refused_unless_it_is_only_quicks
     assert load("run(trust_code=true)").network.width == 8
     with pytest.raises(WizardError, match=r"network\.width = 50 would not reach"):
         train(load_config("quick", network={"kind": "plain.py:Fixed", "width": 50}, **small), "no")
+
+
+def test_a_subclass_takes_the_shape_of_its_start_and_resumes_with_it():
+    own = {"kind": "my.py:Remembers", "width": 5}
+    config = tiny(network=own, start="champion", carry_scores=True)
+    first = resume(stopped(config, "first").folder)
+    assert first.config().network.shape == {"width": 384, "depth": 4, "head": 64}
+    second = train(tiny(network=own, start="first", carry_scores=True, updates=1), "second")
+    assert second.config().network.width == 384

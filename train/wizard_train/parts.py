@@ -62,6 +62,8 @@ class Parts:
         start = _start_agent(config) if is_new and not is_custom else None
         if start:
             config = _with_parts_of(start, config)
+        elif is_new and config.start and not given.network:
+            config = _with_shape_of_start(config)
 
         for role, spec in own_specs(config).items():
             if getattr(given, role):
@@ -90,10 +92,7 @@ class Parts:
         with blaming_user("the encoder"):
             sizes = inputs.sizes(rules)
         if "network" in self.code:
-            # People try their own networks on `quick`, whose shape is then no wish of theirs.
-            usual = NetworkConfig().shape, load_config("quick").network.shape
-            chosen = [key for key in shape if all(shape[key] != other[key] for other in usual)]
-            return make_network(self.code["network"], shape, rules, sizes, chosen)
+            return make_network(self.code["network"], shape, rules, sizes, _chosen(self.config))
         return Network(**shape, rules=rules, sizes=sizes)
 
     def make_learner(self, group: ProcessGroup) -> Learner:
@@ -110,6 +109,13 @@ class Parts:
         if not isinstance(learner, Learner):
             raise WizardError(f"{part.name} is no learner: it made a {type(learner).__name__}")
         return learner
+
+
+def _chosen(config: Config) -> list[str]:
+    """The settings of the shape that the user asked for, and that a `start` did not replace."""
+    # People try their own networks on `quick`, whose shape is then no wish of theirs.
+    shape, usual = config.network.shape, (NetworkConfig().shape, load_config("quick").network.shape)
+    return [] if config.start else [k for k in shape if all(shape[k] != u[k] for u in usual)]
 
 
 def _start_agent(config: Config) -> NetworkAgent | None:
@@ -131,10 +137,25 @@ def _with_parts_of(agent: NetworkAgent, config: Config) -> Config:
     return with_specs(config.model_copy(update=changes), specs)
 
 
+def _built_in_start(config: Config) -> NetworkAgent | None:
+    target = split_settings(config.start)[0]
+    return _start_agent(config) if is_built_in(target) and not Path(target).exists() else None
+
+
+def _with_shape_of_start(config: Config) -> Config:
+    """`config` with the shape of its start. Any code of the start's own is not run."""
+    if agent := _built_in_start(config):
+        shape = getattr(agent.network, "shape", {})
+    else:
+        shape = WeightsFile.read(weights_path(split_settings(config.start)[0])).shape
+    network = NetworkConfig(**config.network.model_dump() | shape)
+    return config.model_copy(update={"network": network})
+
+
 def _load_start(config: Config, network: nn.Module) -> None:
     """Loads the start's weights into a user's network. Layers that it adds stay as they are."""
     target = split_settings(config.start)[0]
-    if is_built_in(target) and not Path(target).exists() and (agent := _start_agent(config)):
+    if agent := _built_in_start(config):
         tensors = agent.network.state_dict()
     else:
         file = WeightsFile.read(weights_path(target))

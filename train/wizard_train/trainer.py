@@ -18,7 +18,7 @@ from wizard_agents.features.inputs import Encode, names_in
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
 from wizard_agents.neural.network import Network
-from wizard_agents.neural.precision import products_in
+from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_agents.neural.weights import save_weights
 from wizard_env import WizardError
 from wizard_env.support import folders
@@ -129,7 +129,13 @@ def _work(
     progress: Progress | None = None,
 ) -> Run:
     """What each process of a run does."""
-    with _explain_out_of_memory(), one_thread(), freed_memory_kept(), ExitStack() as stack:
+    with (
+        _explain_out_of_memory(),
+        one_thread(),
+        openblas_where_faster(),
+        freed_memory_kept(),
+        ExitStack() as stack,
+    ):
         # Everything that can be refused comes before the folder is made.
         trainer = group.agree(lambda: _Trainer(config, run if resuming else None, group, given))
         trainer.attach(run, choose_precision(config, run.manifest() if resuming else None, group))

@@ -42,7 +42,7 @@ def is_unused(folder: Path) -> bool:
 
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for package in ("wizard-lab", "numpy", "torch"):
+    for package in ("wizard-lab", "numpy", "numba", "torch"):
         try:
             found[package] = metadata.version(package)
         except metadata.PackageNotFoundError:

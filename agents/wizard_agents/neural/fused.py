@@ -16,7 +16,14 @@ from torch import Tensor, nn
 from wizard_agents.neural import fused_loops
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.kernels import as_arrays, can_fuse
-from wizard_agents.neural.precision import Linear, as_factor, factor_type, product, weight_gradient
+from wizard_agents.neural.precision import (
+    Linear,
+    as_factor,
+    factor_type,
+    matmul,
+    product,
+    weight_gradient,
+)
 
 
 def fits_trunk(table: Tensor, layers: Sequence[Any]) -> bool:
@@ -46,6 +53,7 @@ def _is_plain(layer: Any) -> bool:
     return (
         type(layer) in (Linear, nn.Linear)
         and not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks)
+        and not nn.modules.module._has_any_global_hook()
         and type(layer.weight) is type(layer.bias) is nn.Parameter
         and layer.bias.shape == layer.weight.shape[:1]
         and can_fuse(layer.weight, layer.bias)
@@ -105,7 +113,7 @@ class _Trunk(torch.autograd.Function):
             fused_loops.activate_backward(*as_arrays(before, after, grad, for_products, for_bias))
             grads[:0] = weight_gradient(for_products, inputs), for_bias
             if layer:
-                grad = (for_products @ ctx.weights[layer]).add_(grad)
+                grad = matmul(for_products, ctx.weights[layer]).add_(grad)
         return None, None, *grads
 
 
@@ -151,7 +159,7 @@ class _Heads(torch.autograd.Function):
         return (
             None,
             None,
-            for_context @ weight if ctx.needs_input_grad[2] else None,
+            matmul(for_context, weight) if ctx.needs_input_grad[2] else None,
             for_weight[: len(bias)],
             for_bias,
             weight_gradient(for_units, choices),

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 _PRODUCTS = ContextVar("the type of matrix products", default=torch.float32)
@@ -19,6 +21,12 @@ _NARROW = 16  # The same holds for a layer with fewer inputs or outputs than thi
 _ONEDNN_IS_FASTER = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
+# On those without AVX-512, numpy's OpenBLAS is a third faster than either.
+_OPENBLAS_IS_FASTER = (
+    torch.backends.cpu.get_cpu_capability() == "AVX2"
+    and "openblas" in np.show_config("dicts")["Build Dependencies"]["blas"]["name"]
+)
+_USE_OPENBLAS = ContextVar("whether numpy multiplies", default=False)
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -37,6 +45,17 @@ def products_in(precision: str) -> Iterator[None]:
         yield
     finally:
         _PRODUCTS.reset(token)
+
+
+@contextmanager
+def openblas_where_faster() -> Iterator[None]:
+    """Within this block, numpy runs on one thread, and so `matmul` may leave products to it."""
+    token = _USE_OPENBLAS.set(_OPENBLAS_IS_FASTER)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        _USE_OPENBLAS.reset(token)
 
 
 def product_type() -> torch.dtype:
@@ -113,16 +132,27 @@ def as_factor(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def product(x: Tensor, weight: Tensor) -> Tensor:
-    """`x @ weight.T`, by the faster of torch's two libraries."""
+    """`x @ weight.T`, by the fastest library."""
     if x.dtype == torch.float32 and _suits_onednn(x):
         return nn.functional.linear(x.to_mkldnn(), weight).to_dense()
-    return x @ weight.T
+    return matmul(x, weight.T)
+
+
+def matmul(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right` for two matrices. Where no gradient is recorded, numpy may compute it."""
+    is_plain = left.is_cpu and left.dtype == torch.float32 and not torch.is_grad_enabled()
+    if not (is_plain and _USE_OPENBLAS.get()):
+        return left @ right
+    result = left.new_empty(len(left), right.shape[1])
+    with np.errstate(all="ignore"):  # The learner reports numbers that are not finite.
+        np.matmul(left.detach().numpy(), right.detach().numpy(), out=result.numpy())
+    return result
 
 
 def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
     """`grad.T @ x` as float32: the gradient of the weight in `product(x, weight)`."""
     # A result with very short rows is computed several times as fast when it is transposed.
-    return ((x.T @ grad).T.contiguous() if x.shape[1] < _NARROW else grad.T @ x).float()
+    return (matmul(x.T, grad).T.contiguous() if x.shape[1] < _NARROW else matmul(grad.T, x)).float()
 
 
 def _suits_onednn(x: Tensor) -> bool:

@@ -84,6 +84,13 @@ class WeightsFile:
             rules = Rules.from_dict(header.get("rules", {}))
         return cls(path, tensors, header, rules, hashlib.sha256(data).hexdigest())
 
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The width, depth and head that the network was made with, if the file names them."""
+        code = self.header.get("code")
+        shape = code.get("shape") if isinstance(code, dict) else self.header.get("network")
+        return shape if isinstance(shape, dict) else {}
+
     def agent(
         self, network: nn.Module | None, encoder: Encode | None, code_hashes: str = ""
     ) -> NetworkAgent:

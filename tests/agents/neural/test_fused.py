@@ -1,6 +1,7 @@
 """The fused network equals the plain one, and gives way to it wherever it cannot stand in."""
 
 import copy
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -63,6 +64,23 @@ def test_outputs_and_two_derivatives_in_float32(kind, count, depth, onednn, monk
     network, batch = made(kind, depth), decisions(count)
     assert "_Heads" in network(batch)[0].grad_fn.name()
     assert_near(derivatives(network, batch), plainly(network, batch), 1e-3)
+
+
+def test_numpy_multiplies_as_torch_does(monkeypatch):
+    monkeypatch.setattr(precision, "_OPENBLAS_IS_FASTER", True)
+    monkeypatch.setattr(precision.np, "matmul", counted := Mock(wraps=precision.np.matmul))
+    network, batch = made(), decisions(77)
+    with precision.openblas_where_faster():
+        found = derivatives(network, batch)
+    assert counted.called
+    assert_near(found, plainly(network, batch), 1e-3)
+
+
+def test_a_hook_on_all_modules_sees_each_layer():
+    network, seen = made(), []
+    with nn.modules.module.register_module_forward_hook(lambda layer, *_: seen.append(layer)):
+        network(decisions(40))
+    assert {network.first, network.context, network.value} <= set(seen)
 
 
 @pytest.mark.parametrize("kind", [Network, Doubled])

@@ -105,7 +105,7 @@ class Learner(ABC):
         if not (flat[0] + norm).isfinite() and not flat.isfinite().all():
             raise WizardError(
                 f"the loss or its gradient is not finite at update {self.update + 1}; "
-                "nothing was saved from it. Try a lower learning rate"
+                "nothing was saved from it. Scores must be finite; try a lower learning rate"
             )
         flat = flat[1:].mul_((settings.max_gradient / norm).clamp(max=1))
         for parameter, part in zip(
