@@ -12,7 +12,7 @@ from wizard_agents.agent import Chooser
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
-from wizard_agents.neural.precision import products_in
+from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_env import Rules, View, WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support.arrays import Floats, Ints
@@ -79,6 +79,7 @@ class NetworkAgent(Chooser):
             eval_mode(self.network),
             one_thread(),
             products_in("float32"),
+            openblas_where_faster(),
         ):
             batch = Batch.of(view, next(self.network.parameters()).device, self.inputs)
             scores, values = self.network(batch)

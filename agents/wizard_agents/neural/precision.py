@@ -7,11 +7,12 @@ each product are rounded to bfloat16, which recent CPUs and GPUs multiply severa
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 _PRODUCTS = ContextVar("the type of matrix products", default=torch.float32)
@@ -52,10 +53,15 @@ def openblas_where_faster() -> Iterator[None]:
     """Within this block, numpy runs on one thread, and so `matmul` may leave products to it."""
     token = _USE_OPENBLAS.set(_OPENBLAS_IS_FASTER)
     try:
-        with threadpool_limits(1, "blas"):
+        with _thread_pools().limit(limits=1, user_api="blas"):
             yield
     finally:
         _USE_OPENBLAS.reset(token)
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()  # Making one searches all loaded libraries, which is slow.
 
 
 def product_type() -> torch.dtype:
