@@ -30,10 +30,8 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
         code = _machine_code(function)
         try:
             return code(*args)
-        except (
-            EOFError,
-            pickle.UnpicklingError,
-        ):  # A crash has cut one of the cache's files short.
+        except (EOFError, pickle.UnpicklingError):
+            # A crash has cut one of the cache's files short.
             code.recompile()
             return code(*args)
 

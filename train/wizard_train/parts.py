@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import torch
 from torch import nn
@@ -18,7 +19,7 @@ from wizard_agents.neural.config import NetworkConfig
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import use_fast_products
 from wizard_agents.neural.weights import WeightsFile, fill
-from wizard_env import WizardError
+from wizard_env import Rules, WizardError
 from wizard_train.config import Config, load_config, own_specs, with_specs
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
@@ -60,10 +61,12 @@ class Parts:
         is_new = not (resumed and resumed.checkpoint.exists())
         is_custom = given.network or given.encoder or own_specs(config).keys() - {"learner"}
         start = _start_agent(config) if is_new and not is_custom else None
+        weights = _StartWeights.read(config) if is_new and is_custom and config.start else None
         if start:
             config = _with_parts_of(start, config)
-        elif is_new and config.start and not given.network:
-            config = _with_shape_of_start(config)
+        elif weights and not given.network:
+            network = NetworkConfig(**config.network.model_dump() | weights.shape)
+            config = config.model_copy(update={"network": network})
 
         for role, spec in own_specs(config).items():
             if getattr(given, role):
@@ -78,8 +81,8 @@ class Parts:
         self.inputs = Inputs.of(self.network, encoder, version)
         if start:
             self.network.load_state_dict(start.network.state_dict())
-        elif is_new and config.start:
-            _load_start(config, self.network)
+        elif weights:
+            weights.load_into(self.network, config)
         if given.network and type(self.network) is Network:
             shape = NetworkConfig.model_validate(self.network.shape)
             self.config = self.config.model_copy(update={"network": shape})
@@ -137,31 +140,28 @@ def _with_parts_of(agent: NetworkAgent, config: Config) -> Config:
     return with_specs(config.model_copy(update=changes), specs)
 
 
-def _built_in_start(config: Config) -> NetworkAgent | None:
-    target = split_settings(config.start)[0]
-    return _start_agent(config) if is_built_in(target) and not Path(target).exists() else None
+@dataclass(frozen=True)
+class _StartWeights:
+    """What a user's own network takes from its `start`, whose own code is not run."""
 
+    name: str
+    rules: Rules
+    shape: dict[str, Any]
+    tensors: dict[str, torch.Tensor]
 
-def _with_shape_of_start(config: Config) -> Config:
-    """`config` with the shape of its start. Any code of the start's own is not run."""
-    if agent := _built_in_start(config):
-        shape = getattr(agent.network, "shape", {})
-    else:
-        shape = WeightsFile.read(weights_path(split_settings(config.start)[0])).shape
-    network = NetworkConfig(**config.network.model_dump() | shape)
-    return config.model_copy(update={"network": network})
+    @classmethod
+    def read(cls, config: Config) -> Self:
+        name = split_settings(config.start)[0]
+        if is_built_in(name) and not Path(name).exists() and (agent := _start_agent(config)):
+            shape = getattr(agent.network, "shape", {})
+            return cls(name, config.rules, shape, agent.network.state_dict())
+        file = WeightsFile.read(weights_path(name))
+        return cls(name, file.rules, file.shape, file.tensors)
 
-
-def _load_start(config: Config, network: nn.Module) -> None:
-    """Loads the start's weights into a user's network. Layers that it adds stay as they are."""
-    target = split_settings(config.start)[0]
-    if agent := _built_in_start(config):
-        tensors = agent.network.state_dict()
-    else:
-        file = WeightsFile.read(weights_path(target))
-        NetworkAgent(network, target, file.rules).check(config.rules)
-        tensors = file.tensors
-    try:
-        fill(network, network.state_dict() | tensors)
-    except WizardError as error:
-        raise WizardError(f"start = {config.start!r}: {error}") from None
+    def load_into(self, network: nn.Module, config: Config) -> None:
+        """Layers that `network` adds stay as they are."""
+        NetworkAgent(network, self.name, self.rules).check(config.rules)
+        try:
+            fill(network, network.state_dict() | self.tensors)
+        except WizardError as error:
+            raise WizardError(f"start = {config.start!r}: {error}") from None
