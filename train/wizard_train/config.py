@@ -17,6 +17,7 @@ from wizard_env.support.settings import Section, read_toml
 from wizard_train import specs
 
 SELF, PAST = "self", "past"
+_MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus")
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -105,7 +106,8 @@ class Config(Section):
     Args:
         version: The version of the config format.
         learner: The learning algorithm: ppo, dqn, or your own as "file.py:Class(setting=value)".
-        encoder: What turns a view into features: canonical-v1, or your own as "file.py:name".
+        encoder: What turns a view into features: canonical-v1, canonical-v2, or your own as
+            "file.py:name".
         seed: Decides the first weights, the deals and all sampling.
         updates: The run's length. An update plays some episodes and learns from them.
         episodes: Episodes in each update, over all processes.
@@ -115,28 +117,36 @@ class Config(Section):
         discount: The discount factor (gamma) from one decision of a seat to its next.
         carry_scores: Deal the rounds of a game in turn, to the same seats and with their totals so
             far.
+        blank_sheets: With carry_scores, the share of rounds that are played with the totals alone,
+            so that the network does not depend on the score sheet.
         win_bonus: With carry_scores, also reward this many points times the change in the estimated
             probability of winning the game.
         learn: What the network decides; naming trump goes with the bids.
         partner: The agent that makes the decisions which `learn` leaves out.
         start: A trained agent whose weights the run starts from. Its shape replaces `network`.
+        grow: Keep `network`, `encoder` and `rules`, and carry the weights of `start` into them.
+            The network may be larger than it was, and may read more features.
         opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
             the network from earlier in the run.
         company: At an opponent's table the learner has one seat, and each other seat with this
             probability.
+        mixed_tables: The share of tables at which each seat draws its own opponent.
         past_interval: Updates between the snapshots that the opponent "past" is drawn from.
         past_size: The number of snapshots that are kept.
         exploit: An agent to train a best response to. It replaces the opponents.
         exploit_games: Games that measure that response's gain, which is its margin a round.
         workers: Local processes of one thread each. Under torchrun, its processes are used instead.
+        actors: Local processes that only play, while this one only learns. It is the way to feed
+            a GPU from many cores.
+        batches: With actors, the number of batches that an update's episodes are played in.
         device: Where the network runs.
         precision: The number type of the matrix products; weights are always float32. auto takes
             bfloat16 where the hardware multiplies it, and a resumed run keeps what it had.
         checkpoint_interval: Updates between checkpoints.
         tensorboard: Also log to TensorBoard, which needs the extra of that name.
         rules: The rules of training and evaluation.
-        variants: Changes to the rules. If there are any, updates take them in turn; {} changes
-            nothing.
+        variants: Changes to the rules, or to opponents, company, mixed_tables, carry_scores and
+            win_bonus. If there are any, updates take them in turn; {} changes nothing.
         network: Which network is trained, and its shape.
         optimizer: How gradient steps are taken.
         ppo: The settings of proximal policy optimisation.
@@ -154,17 +164,22 @@ class Config(Section):
     reward: Reward = "margin"
     discount: Share = 1.0
     carry_scores: bool = False
+    blank_sheets: Share = 0.0
     win_bonus: Weight = 0.0
     learn: Literal["both", "bids", "play"] = "both"
     partner: str = "heuristic"
     start: str = ""
+    grow: bool = False
     opponents: dict[str, Weight] = {SELF: 1.0}  # noqa: RUF012 (pydantic copies it)
     company: Share = 0.25
+    mixed_tables: Share = 0.0
     past_interval: Count = 50
     past_size: Annotated[int, Field(strict=True, ge=1, le=1000)] = 4
     exploit: str = ""
     exploit_games: Annotated[int, Field(strict=True, ge=1, le=10**8)] = 10_000
     workers: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
+    actors: Annotated[int, Field(strict=True, ge=0, le=256)] = 0
+    batches: Count = 1
     device: Literal["cpu", "cuda"] = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     checkpoint_interval: Count = 50
@@ -180,7 +195,20 @@ class Config(Section):
     @property
     def all_rules(self) -> list[Rules]:
         """The rules that training is played under: `rules` with each of the `variants` applied."""
-        return [Rules.from_dict(self.rules.to_dict() | change) for change in self.variants or [{}]]
+        return [variant.rules for variant in self.all_variants]
+
+    @property
+    def all_variants(self) -> list["Config"]:
+        """This config with each of the `variants` applied."""
+        return [self._varied(change) for change in self.variants] or [self]
+
+    def _varied(self, change: Mapping[str, Any]) -> "Config":
+        settings = {key: value for key, value in change.items() if key in _MAY_VARY}
+        options = {key: value for key, value in change.items() if key not in settings}
+        rules = Rules.from_dict(self.rules.to_dict() | options)
+        if not same_cards(rules, self.rules):
+            raise WizardError("variants may not change the deck")
+        return Config(**dict(self) | settings | {"rules": rules, "variants": ()})
 
     @model_validator(mode="before")
     @classmethod
@@ -197,8 +225,14 @@ class Config(Section):
             not self.carry_scores or "win_bonus" not in self.rules.spec.supports
         ):
             raise WizardError("win_bonus needs carry_scores, and is not made for Extreme")
-        if not all(same_cards(rules, self.rules) for rules in self.all_rules):
-            raise WizardError("variants may not change the deck")
+        if self.grow and not self.start:
+            raise WizardError("grow needs a start, whose weights it carries over")
+        if self.actors and self.workers > 1:
+            raise WizardError("actors feed a single learning process; use them or workers")
+        if self.batches > (self.episodes if self.actors else 1):
+            raise WizardError("batches need actors to play them, and an episode each")
+        for change in self.variants:
+            self._varied(change)
         return self
 
 

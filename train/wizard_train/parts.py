@@ -22,6 +22,7 @@ from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_env import Rules, WizardError
 from wizard_train.config import Config, load_config, own_specs, with_specs
 from wizard_train.distributed import ProcessGroup
+from wizard_train.growing import grow
 from wizard_train.learners.base import Learner
 from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
@@ -62,7 +63,9 @@ class Parts:
         is_custom = given.network or given.encoder or own_specs(config).keys() - {"learner"}
         start = _start_agent(config) if is_new and not is_custom else None
         weights = _StartWeights.read(config) if is_new and is_custom and config.start else None
-        if start:
+        if config.grow and is_custom:
+            raise WizardError("grow works only with the built-in network and encoders")
+        if start and not config.grow:
             config = _with_parts_of(start, config)
         elif weights and not given.network:
             network = NetworkConfig(**config.network.model_dump() | weights.shape)
@@ -79,7 +82,9 @@ class Parts:
         torch.manual_seed(config.seed)
         self.network = self._make_network(Inputs(encoder=encoder, version=version))
         self.inputs = Inputs.of(self.network, encoder, version)
-        if start:
+        if start and config.grow:
+            grow(start, self.network, version)
+        elif start:
             self.network.load_state_dict(start.network.state_dict())
         elif weights:
             weights.load_into(self.network, config)
@@ -125,7 +130,7 @@ def _start_agent(config: Config) -> NetworkAgent | None:
     """The trained agent whose network the run takes over, if there is one."""
     if not (spec := config.start or config.exploit):
         return None
-    agent = load(spec, config.rules)
+    agent = load(spec, None if config.grow else config.rules)
     if isinstance(agent, NetworkAgent):
         return agent.for_rules(config.rules)
     if config.start:

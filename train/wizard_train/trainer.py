@@ -23,6 +23,7 @@ from wizard_agents.neural.weights import save_weights
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.errors import require
+from wizard_train.actors import ActorPool, MakeParts
 from wizard_train.config import Config, with_specs
 from wizard_train.devices import choose_device, choose_precision
 from wizard_train.distributed import ProcessGroup, run_in_group, under_torchrun
@@ -141,8 +142,19 @@ def _work(
         trainer.attach(run, choose_precision(config, run.manifest() if resuming else None, group))
         if state := group.share(lambda: trainer.open(resuming, stack)):
             trainer.restore(state)
+        if config.actors:
+            parts = partial(_actor_parts, config, run if resuming else None, given)
+            trainer.start_actors(parts, stack)
         trainer.train(progress)
     return run
+
+
+def _actor_parts(
+    config: Config, resumed: Run | None, given: Given
+) -> tuple[Learner, RolloutWorker]:
+    parts, group = Parts(config, resumed, given), ProcessGroup()
+    network = parts.network.to(choose_device(config)).eval()
+    return parts.make_learner(group), RolloutWorker(parts.config, network, parts.inputs, group)
 
 
 class _Trainer:
@@ -151,6 +163,8 @@ class _Trainer:
     def __init__(
         self, config: Config, resumed: Run | None, group: ProcessGroup, given: Given
     ) -> None:
+        if config.actors and group.size > 1:
+            raise WizardError("actors feed a single learning process, so they do not suit torchrun")
         self.parts = parts = Parts(config, resumed, given)
         self.config = config = parts.config
         self.group, self.network = group, parts.network.to(choose_device(config))
@@ -177,6 +191,7 @@ class _Trainer:
         if self.facts["custom_network"]:
             self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
         self.board: Any = None
+        self.actors: ActorPool | None = None
         self.decisions, self.seconds = 0, 0.0
 
     def attach(self, run: Run, precision: str) -> None:
@@ -229,6 +244,10 @@ class _Trainer:
         self.learner.update = state["update"]
         self.decisions, self.seconds = state["decisions"], state["seconds"]
 
+    def start_actors(self, make_parts: MakeParts, stack: ExitStack) -> None:
+        precision = self.facts["precision"]
+        self.actors = ActorPool(self.learner, self.rollouts, make_parts, precision, stack)
+
     def train(self, progress: Progress | None) -> None:
         config, learner, first = self.config, self.learner, self.group.rank == 0
         while learner.update < config.updates:
@@ -258,7 +277,11 @@ class _Trainer:
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
         privileged = names_in(learner, "privileged")
         with products_in(self.facts["precision"]):
-            rollout, metrics = self.rollouts.play(learner.update, learner.explore, rng, privileged)
+            rollout, metrics = (
+                self.actors.play(rng, privileged)
+                if self.actors
+                else self.rollouts.play(learner.update, learner.explore, rng, privileged)
+            )
             self.network.train()
             metrics |= learner.learn(rollout, rng) or {}
         self.network.eval()

@@ -151,6 +151,16 @@ def size(ranks: Any) -> Any:
     return _SIZE_OF_SET[ranks]
 
 
+def ranks_above(card: int) -> int:
+    """The set of the ranks that are higher than the card's."""
+    return _ABOVE[card]
+
+
+def ranks_below(card: int) -> int:
+    """The set of the ranks that are lower than the card's."""
+    return _BELOW[card]
+
+
 def above(ranks: Any, card: Any) -> Any:
     """How many ranks of a set are higher than the card's."""
     return _SIZE_OF_SET[ranks & _ABOVE[card]]

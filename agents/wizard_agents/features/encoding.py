@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.counting.arrays import where
-from wizard_agents.features import canonical_v1
+from wizard_agents.features import canonical_v1, canonical_v2
 from wizard_agents.features.layout import Encoder
 from wizard_env import Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
@@ -15,7 +15,7 @@ VERSION = 1
 
 # By version, and then by game. Trained weights depend on every value of their encoder, and name
 # its version. So a released encoder never changes: add a new version beside it.
-CANONICAL: dict[int, dict[str, Encoder]] = {1: canonical_v1.ENCODERS}
+CANONICAL: dict[int, dict[str, Encoder]] = {1: canonical_v1.ENCODERS, 2: canonical_v2.ENCODERS}
 VERSIONS = tuple(CANONICAL)
 
 

@@ -8,7 +8,10 @@ import numpy as np
 
 from wizard_agents.counting.arrays import Seats
 from wizard_env import View
+from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Array, Floats, Ints
+
+OPPONENT_SLOTS = MAX_PLAYERS - 1
 
 
 class Fields:

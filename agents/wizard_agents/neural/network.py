@@ -10,7 +10,7 @@ from wizard_agents.neural import fused
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import NetworkConfig
 from wizard_agents.neural.kernels import can_fuse
-from wizard_agents.neural.precision import Linear
+from wizard_agents.neural.precision import Linear, product_type
 from wizard_env import Rules
 
 _DEFAULT = NetworkConfig()
@@ -64,6 +64,10 @@ class Network(nn.Module):
         if is_ours and self._can_fuse_trunk(batch) and self._can_fuse_heads(batch):
             # This spares the hidden units the way to float32 and back.
             return self._fused_heads(self._fused_trunk(batch), batch)
+        if is_ours and batch.table.is_cuda and product_type() == torch.bfloat16:
+            with torch.autocast("cuda", torch.bfloat16):  # Likewise.
+                scores, values = self._heads(self._trunk(batch), batch)
+            return scores.float(), values.float()
         return self.decode(self.encode(batch), batch)
 
     def encode(self, batch: Batch) -> Tensor:

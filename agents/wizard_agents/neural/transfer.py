@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -19,19 +20,32 @@ def send(arrays: Sequence[Array], device: torch.device) -> list[Tensor]:
 
 def send_together(tensors: Sequence[Tensor], device: torch.device) -> list[Tensor]:
     """Packs the tensors into one buffer, because each transfer has a cost of its own."""
-    *starts, total = accumulate((t.nbytes + -t.nbytes % _ALIGNMENT for t in tensors), initial=0)
-
-    def parts(buffer: Tensor) -> list[Tensor]:
-        return [
-            buffer[start : start + t.nbytes].view(t.dtype).view(t.shape)
-            for start, t in zip(starts, tensors, strict=True)
-        ]
-
+    packing = Packing.of(tensors)
     # Only pinned memory can be copied in the background.
-    buffer = torch.empty(total, dtype=torch.uint8, pin_memory=device.type == "cuda")
-    for part, tensor in zip(parts(buffer), tensors, strict=True):
-        part.copy_(tensor)
-    return parts(buffer.to(device, non_blocking=True))
+    buffer = torch.empty(packing.size, dtype=torch.uint8, pin_memory=device.type == "cuda")
+    packing.fill(buffer, tensors)
+    return packing.parts(buffer.to(device, non_blocking=True))
+
+
+class Packing(NamedTuple):
+    """Where some tensors lie in a buffer of bytes."""
+
+    places: list[tuple[slice, torch.dtype, torch.Size]]
+    size: int
+
+    @classmethod
+    def of(cls, tensors: Sequence[Tensor]) -> Self:
+        *starts, size = accumulate((t.nbytes + -t.nbytes % _ALIGNMENT for t in tensors), initial=0)
+        pairs = zip(starts, tensors, strict=True)
+        return cls([(slice(at, at + t.nbytes), t.dtype, t.shape) for at, t in pairs], size)
+
+    def parts(self, buffer: Tensor) -> list[Tensor]:
+        """The tensors, as views of `buffer`."""
+        return [buffer[place].view(dtype).view(shape) for place, dtype, shape in self.places]
+
+    def fill(self, buffer: Tensor, tensors: Sequence[Tensor]) -> None:
+        for part, tensor in zip(self.parts(buffer), tensors, strict=True):
+            part.copy_(tensor)
 
 
 def fetch(tensor: Tensor) -> Callable[[], Array]:

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from train.scripted import CPU, first_legal
+from wizard_agents.counting.standings import win_probs
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_train import Config
 from wizard_train.rollouts.collecting import Actor, collect
-from wizard_train.rollouts.rewards import round_rewards, win_probs
+from wizard_train.rollouts.rewards import round_rewards
 
 
 def test_the_chance_to_win_firms_up_as_the_rounds_run_out():

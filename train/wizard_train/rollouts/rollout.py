@@ -1,7 +1,9 @@
 """One update's experience, as a learner gets it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import torch
@@ -51,6 +53,29 @@ class Rollout:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    @classmethod
+    def join(cls, rollouts: Sequence[Self]) -> Self:
+        """Concatenates rollouts, and copies all their tensors.
+
+        Args:
+            rollouts: One or more rollouts of the same game, with the same inputs.
+        """
+        steps, following = [0], []
+        for rollout in rollouts:
+            start = steps[-1]
+            following.append(rollout.following + start * (rollout.following != END))
+            steps += [start + step for step in rollout.steps[1:]]
+        plain = ("actions", "chances", "values", "rewards", "playing")
+        columns = {name: torch.cat([getattr(r, name) for r in rollouts]) for name in plain}
+        hidden = {k: torch.cat([r.privileged[k] for r in rollouts]) for k in rollouts[0].privileged}
+        return cls(
+            Batch.join([rollout.batch for rollout in rollouts]),
+            following=torch.cat(following),
+            steps=steps,
+            privileged=Privileged(hidden),
+            **columns,
+        )
 
     def privileged_at(self, decisions: Tensor) -> dict[str, Tensor]:
         """`privileged` for some of the decisions.

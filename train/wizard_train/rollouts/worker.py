@@ -38,22 +38,33 @@ class Games(NamedTuple):
         blank = np.zeros((len(seats), len(rules.hand_sizes), rules.players), np.int16)
         return cls(rounds, seats, scores, blank + NO_BID, blank, blank)
 
+    def after(self, sheet: Sheet, scores: Ints, new: "Games") -> "Games":
+        """These games once their round is on `sheet`. Finished ones give way to `new` ones."""
+        now, rounds = (np.arange(len(scores)), self.rounds), (self.rounds + 1) % sheet.bids.shape[1]
+        lines = [column.astype(np.int16) for column in (self.bids, self.tricks, self.points)]
+        for column, played in zip(lines, (sheet.bids, sheet.tricks, sheet.points), strict=True):
+            column[now] = played[now]
+        games = Games(rounds, self.seats.copy(), scores, *lines)
+        for column, fresh in zip(games[1:], new[1:], strict=True):
+            column[rounds == 0] = fresh[rounds == 0]
+        return games
+
 
 class RolloutWorker:
     """Collects this process's share of each update's episodes.
 
     Attributes:
         pool: The opponents.
-        carried: With `carry_scores`, the games that go on, by the index of their rule variant.
+        carried: With `carry_scores`, the games that go on, by the index of their variant.
         parts: How many parts the tables are played in. With two, the CPU works beside a GPU.
     """
 
     def __init__(
         self, config: Config, network: nn.Module, inputs: Inputs, group: ProcessGroup
     ) -> None:
-        self._config, self._group, self._variants = config, group, config.all_rules
+        self._config, self._group, self._variants = config, group, config.all_variants
         self._device, self._inputs = next(network.parameters()).device, inputs
-        self._count = config.episodes // group.size
+        self._count = config.episodes // group.size // config.batches
         if not self._count:
             raise WizardError(f"{config.episodes} episodes are too few for {group.size} processes")
         self.pool = OpponentPool(config, network, inputs)
@@ -69,44 +80,65 @@ class RolloutWorker:
     ) -> tuple[Rollout, dict[str, float]]:
         """Plays one update's episodes. Returns the rollout, and how the learner did in it."""
         self.pool.draw_past(update, rng)
-        variant = (update + self._group.rank) % len(self._variants)
-        rules = self._variants[variant]
-        new = self._new_games(rules, rng)
-        games = self.carried.get(variant, new)
+        rank, size = self._group.rank, self._group.size
+        variant = (update + rank) % len(self._variants)
+        rollout, metrics, games = self.play_batch(
+            update * size + rank, variant, self.carried.get(variant), explore, rng, privileged
+        )
+        if games:
+            self.carried[variant] = games
+        return rollout, metrics
 
+    def play_batch(
+        self,
+        number: int,
+        variant: int,
+        games: Games | None,
+        explore: Explore,
+        rng: np.random.Generator,
+        privileged: Sequence[str],
+    ) -> tuple[Rollout, dict[str, float], Games | None]:
+        """Plays the run's batch of episodes with this `number`, which decides their deals.
+
+        It goes on with `games` if there are any. The last result is what they become.
+        """
+        config = self._variant(variant)
+        new = self._new_games(config, rng)
+        games = games or new
+        shown = _with_blank_sheets(games, new, config.blank_sheets, rng)
         parts = [
-            (self._deal(update, rules, games, rows), Seating(self.pool.agents, games.seats[rows]))
+            (self._deal(number, config, shown, rows), Seating(self.pool.agents, games.seats[rows]))
             for rows in np.array_split(np.arange(self._count), self.parts)
         ]
         actor = Actor(explore, self._device, self._inputs, privileged, self.pool.partner)
-        rollout = collect(parts, actor, partial(round_rewards, self._config))
+        # Autocast keeps its rounded weights until its outermost block ends, even one that is off.
+        with torch.autocast(self._device.type, enabled=False):
+            rollout = collect(parts, actor, partial(round_rewards, config))
 
         sheets = [tables.sheet() for tables, _ in parts]
         sheet = Sheet(*map(np.concatenate, zip(*sheets, strict=True)))
-        if self._config.carry_scores:
-            rounds = (games.rounds + 1) % len(rules.hand_sizes)
-            scores = np.concatenate([tables.scores for tables, _ in parts])
-            after = Games(rounds, games.seats, scores, sheet.bids, sheet.tricks, sheet.points)
-            self.carried[variant] = carried = Games(*(array.copy() for array in after))
-            for column, fresh in zip(carried[1:], new[1:], strict=True):
-                column[rounds == 0] = fresh[rounds == 0]
-        return rollout, _learner_metrics(sheet, games)
+        scores = np.concatenate([tables.scores for tables, _ in parts])
+        after = games.after(sheet, scores, new) if config.carry_scores else None
+        return rollout, _learner_metrics(sheet, games), after
 
-    def _new_games(self, rules: Rules, rng: np.random.Generator) -> Games:
+    def _variant(self, index: int) -> Config:
+        return self._variants[index % len(self._variants)]
+
+    def _new_games(self, config: Config, rng: np.random.Generator) -> Games:
         """Games without points, spread evenly over the rounds of the schedule."""
-        seats, length = self.pool.draw_seats(self._count, rules.players, rng), len(rules.hand_sizes)
+        seats, length = self.pool.draw_seats(self._count, config, rng), len(config.rules.hand_sizes)
         rounds = (np.arange(self._count) + rng.integers(length)) % length
-        return Games.unplayed(rounds, seats, np.zeros_like(seats), rules)
+        return Games.unplayed(rounds, seats, np.zeros_like(seats), config.rules)
 
-    def _deal(self, update: int, rules: Rules, games: Games, rows: Ints) -> Tables:
-        config, rounds = self._config, games.rounds[rows]
+    def _deal(self, number: int, config: Config, games: Games, rows: Ints) -> Tables:
+        rules, rounds = config.rules, games.rounds[rows]
         # Rounds can share a hand size, so a game that goes on must ask for its round by number.
         by_size = config.episode == "round" and not config.carry_scores
         tables = Tables(
             len(rows),
             rules,
             config.seed,
-            games=(update * self._group.size + self._group.rank) * self._count + rows,
+            games=number * self._count + rows,
             hand_sizes=np.array(rules.hand_sizes)[rounds] if by_size else None,
             rounds=rounds + 1 if config.carry_scores else None,
             scores=games.scores[rows],
@@ -126,8 +158,17 @@ class RolloutWorker:
         for variant, tensors in state["games"][self._group.rank].items():
             rounds, seats, scores, *sheet = (tensor.long().numpy() for tensor in tensors)
             # A checkpoint of version 1 has the totals without the sheet.
-            blank = Games.unplayed(rounds, seats, scores, self._variants[variant])
+            blank = Games.unplayed(rounds, seats, scores, self._variant(variant).rules)
             self.carried[variant] = Games(rounds, seats, scores, *sheet) if sheet else blank
+
+
+def _with_blank_sheets(games: Games, new: Games, share: float, rng: np.random.Generator) -> Games:
+    """`games`, of which a random `share` have the blank score sheets of the `new` ones."""
+    if not share:
+        return games
+    blank = rng.random((len(games.rounds), 1, 1)) < share
+    sheets = (np.where(blank, *pair) for pair in zip(new[3:], games[3:], strict=True))
+    return Games(games.rounds, games.seats, games.scores, *sheets)
 
 
 def _learner_metrics(sheet: Sheet, before: Games) -> dict[str, float]:

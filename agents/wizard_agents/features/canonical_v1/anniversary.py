@@ -4,6 +4,8 @@ It has the base game's features, with a base card standing in for each special c
 fields for what those stand-ins leave out.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -69,13 +71,28 @@ _CHOICE = Fields(
 )
 
 
-def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
+# This gives the base game's features, from the stand-ins and the `[choice]` tables and actions.
+Describe = Callable[[SpecialCount, Ints, Ints], tuple[Floats, Floats]]
+
+
+def around(inner: Encoder, describe: Describe) -> Encoder:
+    """The encoder that adds the special cards to a version of the base game's features."""
+    # The base game's optional fields must stay last, so the new table fields come first.
+    fields = _TABLE + inner.table, inner.choice + _CHOICE
+    return Encoder(*fields, inner.optional, partial(_encode, describe))
+
+
+def _describe(count: SpecialCount, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
+    return base.describe(count.stand_ins, count.view.rules, rows, actions)
+
+
+def _encode(describe: Describe, view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
     view = cast(AnniversaryView, view)
     count = SpecialCount(view)
     weak, strong = count.meanings(rows, actions)
     calling = (actions >= FIRST_BID) & (actions < FIRST_AS)
     stand_ins = np.where(calling, actions - FIRST_BID + cards.FIRST_BID, STAND_IN[strong])
-    base_table, choices = base.describe(count.stand_ins, view.rules, rows, stand_ins)
+    base_table, choices = describe(count, rows, stand_ins)
 
     table = _TABLE.columns(
         special_phase=[view.phase == phase for phase in range(DECLARE, TAKE + 1)],
@@ -113,7 +130,4 @@ def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
     return np.concatenate([table, base_table], axis=1), np.concatenate([choices, more], axis=1)
 
 
-# The base game's optional fields must stay last, so the new table fields come first.
-ENCODER = Encoder(
-    _TABLE + base.ENCODER.table, base.ENCODER.choice + _CHOICE, base.ENCODER.optional, encode
-)
+ENCODER = around(base.ENCODER, _describe)

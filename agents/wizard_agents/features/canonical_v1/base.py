@@ -41,14 +41,14 @@ def _describe_all(
     choice = 0
     for table in range(len(counts)):
         count = counts[table]
-        _sort_suits(count, places)
+        sort_suits(count, places)
         describe_table(count, places, options, tables[table])
         while choice < len(rows) and rows[choice] == table:
             describe_choice(count, places, actions[choice], choices[choice])
             choice += 1
 
 
-def _sort_suits(count: Count, places: Ints) -> None:
+def sort_suits(count: Count, places: Ints) -> None:
     """A suit's place is the number of suits that come before it."""
     for suit in range(NO_SUIT):
         key, before = _sort_key(count, suit), 0

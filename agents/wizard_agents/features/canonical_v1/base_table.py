@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wizard_agents.counting.base import Count, above, size
-from wizard_agents.features.layout import Fields, OpponentFields, slot_of
+from wizard_agents.features.layout import OPPONENT_SLOTS, Fields, OpponentFields, slot_of
 from wizard_env import NO_BID, NO_SUIT, Rules
-from wizard_env.cards import JESTER, MAX_PLAYERS, OVER, PLAY, RANKS, SUIT_OF, WIZARD
+from wizard_env.cards import JESTER, OVER, PLAY, RANKS, SUIT_OF, WIZARD
 from wizard_env.support.arrays import Ints
-
-_SLOTS = MAX_PLAYERS - 1
 
 _HAND = Fields(hand=NO_SUIT * RANKS)
 
@@ -121,7 +119,7 @@ def _situation(count: Count, out: Any) -> None:
 
 _OPPONENTS = OpponentFields(
     "opponents",
-    _SLOTS,
+    OPPONENT_SLOTS,
     present=1,
     has_bid=1,
     bid=1,
@@ -153,7 +151,7 @@ def _opponent(count: Count, places: Ints, seat: int, out: Any) -> None:
 
 _STANDINGS = OpponentFields(
     "standings",
-    _SLOTS,
+    OPPONENT_SLOTS,
     form=1,  # its total against a typical one at this stage of the game
     lead_over=1,  # how far the seat is ahead of this opponent
     is_rival=1,  # it has the highest total of the opponents
@@ -199,7 +197,7 @@ def _standings(count: Count, dealt_before: Ints, out: Any) -> None:
     to_go = 1 - earlier / dealt_before[-1]
     lead_scale, forms = 40 + 120 * math.sqrt(to_go), 0.0
     for seat in range(1, count.players):
-        standing = out.standings[slot_of(seat, count.players, _SLOTS)]
+        standing = out.standings[slot_of(seat, count.players, OPPONENT_SLOTS)]
         standing.form = form = _form(count.scores[seat], par)
         standing.lead_over = math.tanh((count.scores[0] - count.scores[seat]) / lead_scale)
         standing.is_rival = count.scores[seat] == rival
@@ -224,7 +222,7 @@ def describe_table(count: Count, places: Ints, options: Options, out: Any) -> No
     _suits(count, places, out)
     _situation(count, out)
     for seat in range(1, count.players):
-        _opponent(count, places, seat, out.opponents[slot_of(seat, count.players, _SLOTS)])
+        _opponent(count, places, seat, out.opponents[slot_of(seat, count.players, OPPONENT_SLOTS)])
     _standings(count, options.dealt_before, out)
     out.dealer_bid_restricted = options.dealer_bid_restricted
     out.bids_not_open = options.bids_not_open
