@@ -201,6 +201,12 @@ def require_feature(rules: Rules, feature: Feature, who: str) -> None:
     require_game(rules, [name for name, game in GAMES.items() if feature in game.supports], who)
 
 
+def same_base_cards(first: Rules, second: Rules) -> bool:
+    """Whether they are rules of one game, whose decks differ at most in their special cards."""
+    counts = [(rules.ranks, rules.wizards, rules.jesters) for rules in (first, second)]
+    return first.spec is second.spec and counts[0] == counts[1]
+
+
 def same_cards(first: Rules, second: Rules) -> bool:
     """Whether a network that was trained under one of these rules knows the other's cards."""
     if first.spec is not second.spec:

@@ -202,3 +202,10 @@ def test_shipped_configs_run(tmp_path, path):
 def test_default_evaluation_opponents_are_those_that_can_play(edition, names):
     config = Config(rules={"edition": edition} if edition else {})
     assert [spec for spec, _ in evaluation_opponents(config)] == names
+
+
+def test_weight_decay_shrinks_the_matrices(tmp_path):
+    optimizers = [{"steps": 2, "learning_rate": 0.1, "weight_decay": decay} for decay in (0, 1)]
+    runs = [train(tiny(optimizer=o), tmp_path / str(o["weight_decay"])) for o in optimizers]
+    plain, decayed = (load(run.folder).network.first.weight.norm() for run in runs)
+    assert decayed < 0.9 * plain

@@ -81,7 +81,8 @@ class ActorPool:
         self._learner, self._worker, config = learner, worker, learner.config
         self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (self._folder / "set-up").write_bytes(cloudpickle.dumps((make_parts, precision)))
-        self._executor, self._receiver = start_workers(config.actors), Receiver()
+        # An actor that was replaced would take the rollouts in its memory with it.
+        self._executor, self._receiver = start_workers(config.actors, permanent=True), Receiver()
         stack.callback(self._executor.shutdown, kill_workers=True)
         self._out: deque[tuple[_Task, Future[_Result]]] = deque()
         # A game cannot be in two batches at once, so there may be several sets for each variant.

@@ -10,7 +10,7 @@ from wizard_agents.neural.config import NetworkConfig
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.engine.scoring import Episode, Reward
-from wizard_env.rules import same_cards
+from wizard_env.rules import same_base_cards
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
@@ -34,6 +34,8 @@ class OptimizerConfig(Section):
         final_learning_rate: The learning rate at the end of the run; it is annealed linearly.
         steps: Gradient steps: PPO's number of minibatches in an epoch, or DQN's steps in an update.
         max_gradient: The norm to which gradients are clipped.
+        weight_decay: Each step shrinks the weight matrices by this times the learning rate. It
+            keeps them from growing in a long run.
     """
 
     method: Literal["muon", "adam"] = "muon"
@@ -41,6 +43,7 @@ class OptimizerConfig(Section):
     final_learning_rate: Weight = 0.0
     steps: Count = 16
     max_gradient: Positive = 1.0
+    weight_decay: Share = 0.0
 
 
 class PPOConfig(Section):
@@ -206,9 +209,10 @@ class Config(Section):
         settings = {key: value for key, value in change.items() if key in _MAY_VARY}
         options = {key: value for key, value in change.items() if key not in settings}
         rules = Rules.from_dict(self.rules.to_dict() | options)
-        if not same_cards(rules, self.rules):
-            raise WizardError("variants may not change the deck")
-        return Config(**dict(self) | settings | {"rules": rules, "variants": ()})
+        if not same_base_cards(rules, self.rules):
+            raise WizardError("variants may not change the deck, except for its special cards")
+        varied: dict[str, Any] = dict(self, **settings, rules=rules, variants=())
+        return Config(**varied)
 
     @model_validator(mode="before")
     @classmethod

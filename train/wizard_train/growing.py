@@ -24,9 +24,9 @@ def grow(start: NetworkAgent, new: nn.Module, version: int) -> None:
         raise WizardError("grow works only with the built-in network and encoders")
     for name, size in old.shape.items():
         if new.shape[name] < size:
-            raise WizardError(f"grow cannot shrink the {name} of {start.name}, which is {size}")
+            raise WizardError(f"grow cannot shrink the {name} of its start, which is {size}")
     had, has = features.fields(old.rules, start.inputs.version), features.fields(new.rules, version)
-    table, choice = (_columns(*pair, start.name) for pair in zip(had, has, strict=True))
+    table, choice = (_columns(*pair) for pair in zip(had, has, strict=True))
     units, heads = torch.arange(old.width), torch.arange(old.shape["head"])
 
     _copy(old.first, new.first, units, table)
@@ -34,7 +34,7 @@ def grow(start: NetworkAgent, new: nn.Module, version: int) -> None:
         _copy(old_layer, new_layer, units, units)
     for layer in new.layers[len(old.layers) :]:
         for parameter in layer.parameters():
-            parameter *= _NEW_LAYER_SCALE
+            parameter.mul_(_NEW_LAYER_SCALE)
     _copy(old.choice, new.choice, heads, choice)
     _copy(old.value, new.value, torch.arange(1), units)
     # The context has the head's shifts, then its weights, and then those of the direct path.
@@ -43,10 +43,10 @@ def grow(start: NetworkAgent, new: nn.Module, version: int) -> None:
     _copy(old.context, new.context, torch.cat([heads, head + heads, 2 * head + choice]), units)
 
 
-def _columns(had: dict[str, slice], has: dict[str, slice], name: str) -> Tensor:
+def _columns(had: dict[str, slice], has: dict[str, slice]) -> Tensor:
     """[old feature] where each one lies among the new features."""
     if lost := [field for field in had if field not in has]:
-        raise WizardError(f"grow cannot drop the feature {lost[0]!r}, which {name} reads")
+        raise WizardError(f"grow cannot drop the feature {lost[0]!r}, which its start reads")
     return torch.cat([torch.arange(has[field].start, has[field].stop) for field in had])
 
 

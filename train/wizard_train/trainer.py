@@ -15,12 +15,14 @@ import torch
 
 from wizard_agents.agent import all_hashes
 from wizard_agents.features.inputs import Encode, names_in
+from wizard_agents.loading import versions
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_agents.neural.weights import save_weights
 from wizard_env import WizardError
+from wizard_env.rules import same_cards
 from wizard_env.support import folders
 from wizard_env.support.errors import require
 from wizard_train.actors import ActorPool, MakeParts
@@ -135,6 +137,7 @@ def _work(
         one_thread(),
         openblas_where_faster(),
         freed_memory_kept(),
+        versions.as_in(run.manifest() if resuming else None),
         ExitStack() as stack,
     ):
         # Everything that can be refused comes before the folder is made.
@@ -152,9 +155,10 @@ def _work(
 def _actor_parts(
     config: Config, resumed: Run | None, given: Given
 ) -> tuple[Learner, RolloutWorker]:
-    parts, group = Parts(config, resumed, given), ProcessGroup()
-    network = parts.network.to(choose_device(config)).eval()
-    return parts.make_learner(group), RolloutWorker(parts.config, network, parts.inputs, group)
+    with versions.as_in(resumed.manifest() if resumed else None):
+        parts, group = Parts(config, resumed, given), ProcessGroup()
+        network = parts.network.to(choose_device(config)).eval()
+        return parts.make_learner(group), RolloutWorker(parts.config, network, parts.inputs, group)
 
 
 class _Trainer:
@@ -187,6 +191,7 @@ class _Trainer:
             "custom_encoder": parts.inputs.encoder is not None,
             "code": {role: part.record() for role, part in parts.code.items()},
             "hashes": all_hashes(self.rollouts.pool.agents),
+            versions.FIELD: versions.current(),
         }
         if self.facts["custom_network"]:
             self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
@@ -319,10 +324,20 @@ class _Trainer:
     def _save_weights(self) -> None:
         config = self.config
         # Search needs a value that estimates the round's margin. Only these settings train one.
-        objective = config.reward, config.episode, config.discount, config.win_bonus
-        is_margin = type(self.learner) is PPO and objective == ("margin", "round", 1, 0)
-        scale = config.rules.spec.reward_scale if is_margin else 0
+        objective = config.reward, config.episode, config.discount
+        is_margin = type(self.learner) is PPO and objective == ("margin", "round", 1)
+        bonus = max(variant.win_bonus for variant in config.all_variants) if is_margin else 0
+        scale = config.rules.spec.reward_scale if is_margin and not bonus else 0
         # An agent needs the user's network and encoder to play, but not the learner.
         code = {role: copy for role, copy in self.facts["code"].items() if role != "learner"}
         code = code | {"shape": config.network.shape} if code else {}
-        save_weights(self.network, config.rules, self.run.weights, scale, self.parts.inputs, code)
+        save_weights(
+            self.network,
+            config.rules,
+            self.run.weights,
+            scale,
+            self.parts.inputs,
+            code,
+            win_bonus=bonus,
+            any_specials=not all(same_cards(rules, config.rules) for rules in config.all_rules),
+        )

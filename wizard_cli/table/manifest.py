@@ -11,7 +11,7 @@ from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.settings import Section, validate
 
-FORMAT, VERSION = "wizard-table", 1
+FORMAT, VERSION = "wizard-table", 2  # Version 2 adds `agent_versions`.
 
 
 class Seat(Section):
@@ -38,6 +38,8 @@ class Manifest(Section):
     """Where the game was last served, if it ever was."""
     seats: tuple[Seat, ...]
     """Who sits in each seat."""
+    agent_versions: dict[str, int] = Field(default_factory=dict)
+    """The version that a bare name such as `champion` stands for, where that is not the first."""
 
     @model_validator(mode="after")
     def _check_seats(self) -> Self:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from wizard_agents import load
+from wizard_agents.loading import versions
 from wizard_agents.loading.syntax import split_label
 from wizard_agents.loading.users.agent import close_bots, user_agents
 from wizard_agents.loading.users.options import BotKeywords
@@ -40,6 +41,7 @@ class GameSession:
         options = {"sealed": not (options or {}).get("in_process"), **(options or {})}
         specs = list(dict.fromkeys(seat.agent for seat in seats if seat.agent is not None))
         self._agents = [load(spec, rules, **options) for spec in specs]
+        self._versions = versions.current()
         self._agent_at = [OPEN if seat.agent is None else specs.index(seat.agent) for seat in seats]
         self.tables = Tables(1, rules, seed)
         self._bots = Follower(self._agents, self._agent_at, self.tables)
@@ -79,7 +81,8 @@ class GameSession:
         stored = _read_manifest(folder)
         try:
             seats = [_renamed(seat, seat.name) for seat in stored.seats]
-            session = cls(folder, stored.rules, int(stored.seed, 16), seats, options)
+            with versions.as_in(dict(stored)):
+                session = cls(folder, stored.rules, int(stored.seed, 16), seats, options)
         except WizardError as error:
             raise WizardError(f"{folder / MANIFEST}: {error}") from None
         session.port = stored.port
@@ -172,7 +175,11 @@ class GameSession:
         # The record is written first, because a folder with a manifest counts as a saved game.
         save_records(self.record, self.folder / RECORD)
         manifest = Manifest(
-            rules=self.rules, seed=f"{self._seed:x}", port=self.port, seats=tuple(self.seats)
+            rules=self.rules,
+            seed=f"{self._seed:x}",
+            port=self.port,
+            seats=tuple(self.seats),
+            agent_versions=self._versions,
         )
         manifest.write(self.folder / MANIFEST)
 

@@ -14,11 +14,13 @@ import psutil
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
-def start_workers(count: int) -> Any:
-    """An executor. Unlike the standard one, loky's takes functions from notebooks and scripts."""
-    return loky.ProcessPoolExecutor(
-        count, initializer=_set_up, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
+def start_workers(count: int, permanent: bool = False) -> Any:
+    """An executor. Unlike the standard one, loky's takes functions from notebooks and scripts.
+
+    Loky replaces a worker whose memory has grown by 300 MB, unless the workers are `permanent`.
+    """
+    env = _ONE_THREAD | ({"LOKY_MAX_MEMORY_LEAK_SIZE": str(sys.maxsize)} if permanent else {})
+    return loky.ProcessPoolExecutor(count, initializer=_set_up, initargs=(os.getpid(),), env=env)
 
 
 def _set_up(parent: int) -> None:

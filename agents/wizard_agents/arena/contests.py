@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -15,8 +15,9 @@ from wizard_agents.arena.running.cluster import on_ray
 from wizard_agents.arena.running.schedule import Schedule
 from wizard_agents.arena.running.workers import TRIES, in_processes, in_this_process
 from wizard_agents.arena.stats.results import Results
-from wizard_agents.arena.store import ContestSettings, Store
+from wizard_agents.arena.store import MANIFEST, ContestSettings, Store
 from wizard_agents.identity import all_labels, is_labelled, set_label
+from wizard_agents.loading import versions
 from wizard_agents.loading.specs import Spec, is_trained, load
 from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.loading.users.options import BotKeywords, BotOptions
@@ -132,7 +133,15 @@ def _bot_keywords(options: Options) -> BotKeywords:
 def _load_all(specs: Sequence[Spec], options: Options) -> list[Agent]:
     """The agents. Since an option is always given, no bot shares a process with the caller's."""
     keywords: BotKeywords = {"sealed": False, **_bot_keywords(options)}
-    return [load(spec, **keywords) for spec in specs]
+    with _versions_of(options):
+        return [load(spec, **keywords) for spec in specs]
+
+
+def _versions_of(options: Options) -> AbstractContextManager[None]:
+    """A contest that is resumed keeps the versions that its agents' bare names had."""
+    if (out := options.get("out")) is None or not (user_path(out) / MANIFEST).exists():
+        return versions.as_in(None)
+    return versions.as_in(Store(user_path(out)).manifest())
 
 
 def _half(agent: Agent, role: int) -> Agent:
@@ -210,6 +219,7 @@ def _contest(
         raise WizardError("records need a folder to be kept in; give one as out")
     store = Store.temporary() if out is None else Store(user_path(out))
     with closing(job), folders.locked(store.folder):
+        notes = notes | {versions.FIELD: versions.current()}
         store.begin(settings, notes, {bot.digest: bot.digest_v1 for bot in job.bots})
         try:
             _play(job, store, options)

@@ -13,6 +13,7 @@ from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
 from wizard_agents.identity import set_origin, spec_text
+from wizard_agents.loading import versions
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
@@ -61,13 +62,17 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "fair-v1": FairBidder,
     "simulate-v1": SimulatingBidder,
 }
-# A name without a version means the newest.
-NEWEST = {name.rpartition("-v")[0]: name for name in BUILT_IN}
+BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
 
 
 def is_built_in(name: str) -> bool:
     """Whether it is a built-in agent's name, with or without its version."""
-    return name in NEWEST or name in BUILT_IN
+    return name in BARE_NAMES or name in BUILT_IN
+
+
+def with_version(name: str) -> str:
+    """The full name that a bare one stands for now. Other names stay as they are."""
+    return versions.full_name(name) if name in BARE_NAMES else name
 
 
 def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], Agent]) -> Agent:
@@ -75,7 +80,9 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
 
     `load` resolves a setting that is itself a spec, as the network of `search` is.
     """
-    full = NEWEST.get(name, name)
+    full = with_version(name)
+    if full not in BUILT_IN:
+        raise WizardError(f"this release has no {full}; a later one is needed")
     make = partial(_search, load) if BUILT_IN[full] is _search else BUILT_IN[full]
     for key in settings.keys() - (known := inspect.signature(make).parameters):
         raise unknown(f"setting of {name}", key, known)

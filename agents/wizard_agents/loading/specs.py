@@ -19,7 +19,13 @@ from wizard_agents.identity import (
     spec_behind,
     spec_text,
 )
-from wizard_agents.loading.registry import BUILT_IN, NEWEST, make_built_in
+from wizard_agents.loading.registry import (
+    BARE_NAMES,
+    BUILT_IN,
+    is_built_in,
+    make_built_in,
+    with_version,
+)
 from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
 from wizard_agents.loading.trained import load_trained
 from wizard_agents.loading.users import making
@@ -154,7 +160,7 @@ def _labelled(agent: Agent, label: str | None) -> Agent:
             f"not {label[:MAX_LABEL]!r}"
         )
     reading = unicodedata.normalize("NFKC", label).casefold()
-    reading = NEWEST.get(reading, reading)
+    reading = with_version(reading)
     if _RESERVED.search(reading) and reading != spec_behind(agent):
         raise WizardError(f"the label {label} would pass {agent.name} off as a built-in agent")
     set_label(agent, label)
@@ -163,7 +169,7 @@ def _labelled(agent: Agent, label: str | None) -> Agent:
 
 def _load_one(text: str, options: BotOptions) -> Agent:
     target, settings = split_settings(text)
-    if target in NEWEST or target in BUILT_IN:
+    if is_built_in(target):
         return make_built_in(target, settings, load)
     if target == _PROGRAM and (settings or not is_path(target)):
         return making.from_command(spec_text(target, settings), settings, options)
@@ -173,7 +179,7 @@ def _load_one(text: str, options: BotOptions) -> Agent:
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
     if target.endswith(".safetensors") or "/" in target or is_path(target):
         return _load_trained(target, settings)
-    raise unknown("agent", target, [*NEWEST, *(BUILT_IN if "-v" in target else ())])
+    raise unknown("agent", target, [*BARE_NAMES, *(BUILT_IN if "-v" in target else ())])
 
 
 def _load_trained(target: str, settings: dict[str, Any]) -> Agent:

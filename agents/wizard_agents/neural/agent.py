@@ -14,7 +14,7 @@ from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_env import Rules, View, WizardError
-from wizard_env.rules import same_cards
+from wizard_env.rules import same_base_cards, same_cards
 from wizard_env.support.arrays import Floats, Ints
 
 
@@ -45,6 +45,11 @@ class NetworkAgent(Chooser):
         """With such parts, the `[network]` shape of the config that it was trained with."""
         self.margin_scale = 0.0
         """The value times this is the round's expected margin; 0 if it learnt something else."""
+        self.win_bonus = 0.0
+        """If above 0, the value is instead that margin plus this many points times the rise in the
+        seat's probability of winning the game, in units of the game's reward scale."""
+        self.any_specials = False
+        """Whether it was trained with several sets of special cards, and so takes any set."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process must import the user's code before it can unpickle the network.
@@ -86,7 +91,8 @@ class NetworkAgent(Chooser):
             return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
 
     def check(self, rules: Rules) -> None:
-        if (own := self.trained_on) is not None and not same_cards(own, rules):
+        fits = same_base_cards if self.any_specials else same_cards
+        if (own := self.trained_on) is not None and not fits(own, rules):
             raise WizardError(
                 f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}"
             )

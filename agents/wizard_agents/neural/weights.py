@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,10 +21,11 @@ from wizard_agents.neural.config import MAX_SHAPE
 from wizard_agents.neural.contexts import explain_out_of_memory
 from wizard_agents.neural.network import Network
 from wizard_env import Rules, WizardError
-from wizard_env.support.checks import check_int, check_number
+from wizard_env.support.checks import check_flag, check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
 
 # Version 2 adds `own_encoder` and `code`. A file that needs neither is written as version 1.
+# Either may have `win_bonus` and `any_specials`, which a reader can do without.
 FORMAT, VERSION = "wizard-weights", 2
 MAX_BYTES = 1 << 30
 
@@ -35,11 +37,14 @@ def save_weights(
     margin_scale: float = 0,
     inputs: Inputs | None = None,
     code: Mapping[str, Any] | None = None,
+    *,
+    win_bonus: float = 0,
+    any_specials: bool = False,
 ) -> None:
     """Writes a weights file.
 
-    `NetworkAgent` explains `margin_scale` and `inputs`. `code` says where the user's network and
-    encoder are, relative to the file.
+    `code` says where the user's network and encoder are, relative to the file. `NetworkAgent`
+    explains the other settings.
     """
     inputs = inputs or Inputs()
     additions = {"own_encoder": inputs.encoder is not None, "code": code}
@@ -52,6 +57,8 @@ def save_weights(
         "rules": rules.to_dict(),
         "margin_scale": margin_scale,
     }
+    traits = {"win_bonus": win_bonus, "any_specials": any_specials}
+    header |= {key: value for key, value in traits.items() if value}
     # Each tensor is copied, because safetensors refuses weights that two layers share.
     tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
     # One key, because safetensors writes several in a random order and the hash would vary.
@@ -107,10 +114,12 @@ class WeightsFile:
             inputs = Inputs.of(network, encoder, self.header["encoder"])
             network = self._fill(network, inputs)
             scale = check_number("margin_scale", self.header.get("margin_scale", 0), 0, 1e6)
+            bonus = check_number("win_bonus", self.header.get("win_bonus", 0), 0, math.inf)
+            any_specials = check_flag("any_specials", self.header.get("any_specials", False))
         both = hashlib.sha256((self.sha256 + code_hashes).encode()).hexdigest()
         sha256 = both if code_hashes else self.sha256
         agent = NetworkAgent(network, str(self.path), self.rules, sha256, inputs)
-        agent.margin_scale = scale
+        agent.margin_scale, agent.win_bonus, agent.any_specials = scale, bonus, any_specials
         return agent
 
     def _fill(self, network: nn.Module | None, inputs: Inputs) -> nn.Module:

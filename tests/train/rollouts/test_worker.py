@@ -78,3 +78,15 @@ def test_two_parts_take_turns_and_collect_what_one_part_does():
     (one, _), (two, sizes) = trajectories(1), trajectories(2)
     assert one == two
     assert sizes.max() <= 15
+
+
+def test_a_blank_sheet_hides_the_earlier_rounds_without_losing_them():
+    blanking, rng, blank = worker(carry_scores=True, blank_sheets=0.5), np.random.default_rng(0), []
+    blanking._inputs = Inputs(("features", "sheet"))
+    for update in range(8):
+        rollout, _ = blanking.play(update, first_legal, rng)
+        blank.append((rollout.batch.inputs["sheet"][:, 0, 0, 0] < 0).float().mean())
+    games = blanking.carried[0]
+    assert (games.points.sum(1) == games.scores).all()
+    assert ((games.bids[..., 0] >= 0).sum(1) == games.rounds).all()
+    assert 0.4 < np.mean(blank[3:]) < 0.75  # The first round's sheet is blank in any case.

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from wizard_agents.loading import versions
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
@@ -92,6 +93,7 @@ class LoggedRun:
         code = self.facts.get("code", {})
         config = with_specs(self.config, {role: copy["spec"] for role, copy in code.items()})
         settings = config.model_dump(mode="json") | {"rules": str(config.rules)} | self.facts
+        settings.pop(versions.FIELD, None)  # The hashes tell whether the opponents differ.
         settings["code"] = {role: copy["sha256"][:12] for role, copy in code.items()}
         flat: dict[str, Any] = {}
         for name, value in settings.items():

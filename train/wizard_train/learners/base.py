@@ -112,9 +112,13 @@ class Learner(ABC):
             parameters, flat.split([p.numel() for p in parameters]), strict=True
         ):
             parameter.grad = part.view_as(parameter)
+        rate = self.anneal(settings.learning_rate, settings.final_learning_rate)
+        for parameter in parameters:
+            if settings.weight_decay and parameter.ndim > 1:
+                parameter.detach().mul_(1 - rate * settings.weight_decay)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = self.anneal(settings.learning_rate, settings.final_learning_rate)
+                group["lr"] = rate
             optimizer.step()
 
     def state_dict(self) -> dict[str, Any]:

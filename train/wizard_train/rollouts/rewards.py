@@ -17,6 +17,7 @@ def round_rewards(config: Config, points: Ints, tables: Tables) -> Floats:
     rewards = scoring.rewards(config.reward, points, scores, tables.done) / scale
     if config.win_bonus:
         # This is reward shaping, with the probability of winning the game as the potential.
-        gains = win_prob_gains(points, scores, tables.round, rules)
-        rewards += config.win_bonus / points_scale * gains
+        paid = points.any(1)  # Most tables are in the middle of a round.
+        gains = win_prob_gains(points[paid], scores[paid], tables.round[paid], rules)
+        rewards[paid] += config.win_bonus / points_scale * gains
     return rewards

@@ -37,7 +37,8 @@ def check_unchanged(
         # A setting that is newer than the checkpoint was at its default.
         defaults = Config().model_dump(mode="json")
         stored = defaults | stored | state["config"]
-        stored["network"] = defaults["network"] | stored["network"]
+        for section in ("network", "optimizer"):
+            stored[section] = defaults[section] | stored[section]
         wanted = settings | wanted
     else:
         del wanted["processes"]  # Nothing that was saved depends on their number yet.
