@@ -13,15 +13,17 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
 import torch
 from loky.process_executor import TerminatedWorkerError
+from torch import Tensor
 
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept
 from wizard_agents.neural.precision import openblas_where_faster, products_in
+from wizard_agents.neural.transfer import Packing
 from wizard_env import WizardError
 from wizard_env.support.processes import start_workers
 from wizard_train.config import Config
@@ -105,13 +107,11 @@ class ActorPool:
         return rollout, {name: float(np.mean([m[name] for m in metrics])) for name in metrics[0]}
 
     def _hand_out(self, rng: np.random.Generator, privileged: Sequence[str]) -> None:
-        update, config, pool = self._learner.update, self._learner.config, self._worker.pool
+        update, config = self._learner.update, self._learner.config
         first = update * config.batches + len(self._out)
         stop = min(update + _updates_ahead(config) + 1, config.updates) * config.batches
-        pool.draw_past(update, rng)
-        weights = [self._learner.network.state_dict()]
-        weights += [pool.past.network.state_dict()] * bool(pool.snapshots)
-        torch.save(weights, self._folder / str(update))
+        self._worker.pool.draw_past(update, rng)
+        _write(_weights_of(self._learner, self._worker), self._folder / str(update))
         (self._folder / str(update - _updates_ahead(config) - 1)).unlink(missing_ok=True)
         for number in range(first, stop):
             games = self._worker.carried.get(number % self._sets)
@@ -123,6 +123,27 @@ class ActorPool:
         if (result := future.result()).games:
             self._worker.carried[task.number % self._sets] = result.games
         return result
+
+
+def _weights_of(learner: Learner, worker: RolloutWorker) -> list[Tensor]:
+    """The tensors that an actor needs anew for each update."""
+    networks = [learner.network] + [worker.pool.past.network] * (worker.pool.snapshots is not None)
+    return [tensor for network in networks for tensor in network.state_dict().values()]
+
+
+# Weights cross to a GPU and back in one piece, because each crossing waits for the other processes.
+
+
+def _write(weights: list[Tensor], path: Path) -> None:
+    packing = Packing.of(weights)
+    packing.fill(buffer := weights[0].new_empty(packing.size, dtype=torch.uint8), weights)
+    buffer.cpu().numpy().tofile(path)
+
+
+def _read(path: Path, weights: list[Tensor]) -> None:
+    buffer = torch.from_numpy(np.fromfile(path, np.uint8)).to(weights[0].device)
+    for tensor, stored in zip(weights, Packing.of(weights).parts(buffer), strict=True):
+        tensor.copy_(stored)
 
 
 def _play(task: _Task) -> _Result:
@@ -145,11 +166,7 @@ class _Actor:
 
     def play(self, task: _Task) -> _Result:
         learner, worker = self._learner, self._worker
-        weights: list[Any] = torch.load(task.folder / str(task.played_by), weights_only=True)
-        for network, state in zip(
-            [learner.network, worker.pool.past.network], weights, strict=False
-        ):
-            network.load_state_dict(state)
+        _read(task.folder / str(task.played_by), _weights_of(learner, worker))
         learner.update = task.played_by
         rng = np.random.default_rng([learner.config.seed, task.number, 0, 1])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners

@@ -110,7 +110,7 @@ class Batch(_Fields):
         """
         first = self._first_choices.index_select(0, decisions)
         counts = self._first_choices.index_select(0, decisions + 1) - first
-        rows = torch.repeat_interleave(counts)
+        rows = torch.repeat_interleave(counts, output_size=int(counts.sum()))
         at = (first + counts - counts.cumsum(0)).index_select(0, rows)
         at += torch.arange(len(rows), device=rows.device)
         table, choices = self.table.index_select(0, decisions), self.choices.index_select(0, at)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.transfer import fetch
 from wizard_env import WizardError
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
@@ -87,7 +88,9 @@ class Learner(ABC):
     def logged(self) -> dict[str, float]:
         """The mean of each metric that was logged since the last call, for `learn` to return."""
         logs, self._logs = self._logs, defaultdict(list)
-        return {name: torch.stack(values).double().mean().item() for name, values in logs.items()}
+        means = [torch.stack(values).double().mean() for values in logs.values()]
+        waiting = [fetch(mean) for mean in means]  # A GPU is then waited for only once.
+        return {name: wait().item() for name, wait in zip(logs, waiting, strict=True)}
 
     def step(self, loss: Tensor) -> None:
         """Takes one gradient step, with the gradient averaged over the processes and clipped.

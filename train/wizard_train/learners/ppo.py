@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.transfer import send
 from wizard_train.learners.base import Learner
 from wizard_train.rollouts.rollout import Rollout
 
@@ -62,7 +63,7 @@ class PPO(Learner):
             # A tiny rollout is repeated, so that no minibatch is empty.
             order = np.resize(rng.permutation(len(rollout)), max(len(rollout), num_minibatches))
             for part in np.array_split(order, num_minibatches):
-                indices = torch.from_numpy(np.sort(part)).to(returns.device)  # It reads faster so.
+                (indices,) = send([np.sort(part)], returns.device)  # Sorted rows are read faster.
                 batch, privileged = rollout.batch.select(indices), rollout.privileged_at(indices)
                 taken = (column.index_select(0, indices) for column in columns)
                 self.step(self.loss(Minibatch(batch, privileged, *taken)))

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.transfer import fetch, send
 from wizard_env import WizardError
 
 END = -1  # in `following`: the seat's episode ended first
@@ -94,12 +95,11 @@ class Rollout:
             discount: The discount factor (gamma) from one decision of a seat to its next.
             gae_lambda: 0 gives one-step TD errors, and 1 gives the return less the value.
         """
-        following = self.following.cpu().numpy()
-        values = np.append(self.values.cpu().numpy(), 0)  # END reads the extra entry
+        waiting = [fetch(column) for column in (self.following, self.values, self.rewards)]
+        following, values, rewards = (wait() for wait in waiting)
+        values = np.append(values, 0)  # END reads the extra entry
         # Start from the TD errors, and add each successor's advantage, last step first.
-        result = np.append(
-            self.rewards.cpu().numpy() + discount * values[following] - values[:-1], 0
-        )
+        result = np.append(rewards + discount * values[following] - values[:-1], 0)
         for start, stop in reversed(list(pairwise(self.steps))):
             result[start:stop] += discount * gae_lambda * result[following[start:stop]]
-        return torch.as_tensor(result[:-1], dtype=torch.float32, device=self.values.device)
+        return send([result[:-1].astype(np.float32)], self.values.device)[0]
