@@ -13,9 +13,8 @@ from wizard_env.vocabulary import Vocabulary
 
 RulesT = TypeVar("RulesT")
 
-Feature = Literal["determinization", "win_bonus"]
-"""What only some games support: deals that fit a view, which search, advice and regret need,
-and training's estimate of the chance to win."""
+Feature = Literal["determinization"]
+"""What only some games support: deals that fit a view, which search, advice and regret need."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,6 +71,8 @@ class GameSpec(Generic[RulesT]):
 
     reward_scale: int
     """Dividing a round's points by this brings them near 1."""
+    luck: float = 1.0
+    """How widely a round's points vary, as a multiple of the base game's with that hand size."""
     supports: frozenset[Feature] = frozenset()
     """The optional features that work in this game."""
 

@@ -225,10 +225,8 @@ class Config(Section):
             raise WizardError("opponents need a share above 0")
         if self.carry_scores and (self.episode != "round" or self.reward == "win"):
             raise WizardError('carry_scores needs episode = "round" and a reward other than "win"')
-        if self.win_bonus and (
-            not self.carry_scores or "win_bonus" not in self.rules.spec.supports
-        ):
-            raise WizardError("win_bonus needs carry_scores, and is not made for Extreme")
+        if self.win_bonus and not self.carry_scores:
+            raise WizardError("win_bonus needs carry_scores")
         if self.grow and not self.start:
             raise WizardError("grow needs a start, whose weights it carries over")
         if self.actors and self.workers > 1:

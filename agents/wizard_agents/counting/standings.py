@@ -31,4 +31,4 @@ def temperatures(rules: Rules) -> Floats:
     variances = (8 + 10 * np.sqrt(np.array(rules.hand_sizes) / rules.players)) ** 2  # [round]
     to_come = np.append(variances[::-1].cumsum()[::-1], 0)
     # A softmax is exact for Gumbel noise, whose scale is 0.78 standard deviations.
-    return 0.78 * np.sqrt(to_come) + 0.1
+    return 0.78 * rules.spec.luck * np.sqrt(to_come) + 0.1

@@ -32,5 +32,4 @@ SPEC: GameSpec[Rules] = GameSpec(
     view=AnniversaryView,
     wording=AnniversaryWording(),
     reward_scale=40,
-    supports=frozenset({"win_bonus"}),
 )

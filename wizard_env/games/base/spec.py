@@ -28,5 +28,5 @@ SPEC: GameSpec[Rules] = GameSpec(
     view=BaseView,
     wording=BaseWording(),
     reward_scale=40,
-    supports=frozenset({"determinization", "win_bonus"}),
+    supports=frozenset({"determinization"}),
 )

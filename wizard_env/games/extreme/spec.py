@@ -30,4 +30,5 @@ SPEC: GameSpec[Rules] = GameSpec(
     view=ExtremeView,
     wording=ExtremeWording(),
     reward_scale=8,
+    luck=0.09,
 )

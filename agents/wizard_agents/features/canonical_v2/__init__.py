@@ -1,14 +1,14 @@
 """The canonical features, version 2. Trained weights depend on them, so no value may change.
 
 They are those of version 1, and two further groups: the clues that this round's cards give about
-the other hands, and what the score sheet shows of each player. Extreme keeps version 1's features.
+the other hands, and what the score sheet shows of each player. Extreme adds only the standings.
 """
 
-from wizard_agents.features import canonical_v1
-from wizard_agents.features.canonical_v2 import base
+from wizard_agents.features.canonical_v2 import base, extreme
 from wizard_env import games
 
-ENCODERS = canonical_v1.ENCODERS | {
+ENCODERS = {
     games.BASE.name: base.ENCODER,
     games.ANNIVERSARY.name: base.WITH_SPECIAL_CARDS,
+    games.EXTREME.name: extreme.ENCODER,
 }
