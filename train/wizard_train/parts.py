@@ -70,6 +70,8 @@ class Parts:
         elif weights and not given.network:
             network = NetworkConfig(**config.network.model_dump() | weights.shape)
             config = config.model_copy(update={"network": network})
+        if weights and config.encoder in CANONICAL:
+            config = config.model_copy(update={"encoder": canonical_name(weights.encoder)})
 
         for role, spec in own_specs(config).items():
             if getattr(given, role):
@@ -152,6 +154,7 @@ class _StartWeights:
     name: str
     rules: Rules
     shape: dict[str, Any]
+    encoder: int
     tensors: dict[str, torch.Tensor]
 
     @classmethod
@@ -159,9 +162,9 @@ class _StartWeights:
         name = split_settings(config.start)[0]
         if is_built_in(name) and not Path(name).exists() and (agent := _start_agent(config)):
             shape = getattr(agent.network, "shape", {})
-            return cls(name, config.rules, shape, agent.network.state_dict())
+            return cls(name, config.rules, shape, agent.inputs.version, agent.network.state_dict())
         file = WeightsFile.read(weights_path(name))
-        return cls(name, file.rules, file.shape, file.tensors)
+        return cls(name, file.rules, file.shape, file.header["encoder"], file.tensors)
 
     def load_into(self, network: nn.Module, config: Config) -> None:
         """Layers that `network` adds stay as they are."""

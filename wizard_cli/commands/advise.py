@@ -62,6 +62,7 @@ def main(arguments: list[str]) -> None:
     print(text.describe(view), end="\n\n")
     for output in advice_tables.advice(table, view.phase[0] == Phase.BID):
         output.show()
+    print(terminal.printable(advice_tables.recommendation(table)))
 
 
 def _tell_bids_apart(arguments: list[str]) -> list[str]:

@@ -32,6 +32,14 @@ def _sample(table: pd.DataFrame) -> Sample:
     return Sample(1, 1)
 
 
+def recommendation(table: pd.DataFrame) -> str:
+    """The action to take, and why, in one sentence."""
+    agent, own, recommended = (table.attrs[key] for key in ("agent", "own", "recommended"))
+    if recommended == own:
+        return f"Recommended: {own}, as {agent} would play; no other move is clearly better."
+    return f"Recommended: {recommended}, which is clearly better than the {own} of {agent}."
+
+
 def advice(table: pd.DataFrame, bidding: bool) -> list[OutputTable]:
     """The expected points of each action and, when `bidding`, the distribution of tricks."""
     note = f"{_assumes(table)} They weigh as {table.attrs['effective_worlds']:,.0f} equal ones. "

@@ -1,20 +1,26 @@
 """Hints and reviews. They are slow, so they return plain values that a worker process can send."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from wizard_agents import advice, load
 from wizard_agents.advice.regrets import NoChoiceError
-from wizard_env import Record, Rules, View
+from wizard_env import Record, Rules, View, WizardError
 
 _HINT_WORLDS, _REVIEW_WORLDS = 64, 24
 _LISTED = 5
 
 
+@cache
 def strongest(rules: Rules) -> str:
     """The strongest built-in agent that can play under `rules` and does not search."""
-    return "champion" if np.array_equal(rules.deck, Rules().deck) else "heuristic"
+    try:
+        load("champion", rules)
+    except WizardError:
+        return "heuristic"
+    return "champion"
 
 
 def can_review(rules: Rules) -> bool:
@@ -29,12 +35,18 @@ def hint(view: View) -> dict[str, Any]:
         action = view.rules.action_names[load(agent).act(view, np.zeros(1))[0]]
         note = "Expected points are for the base game only."
         return {"lines": [(action, f"is what {agent} would do")], "note": note}
-    table = advice.advise(view, agent, worlds=_HINT_WORLDS).head(_LISTED)
+    table = advice.advise(view, agent, worlds=_HINT_WORLDS)
+    first = table.attrs["recommended"]
+    table = table.loc[[first, *table.index.drop(first)]].head(_LISTED)
     lines = [
         (row.Index, f"{row.points:+z.0f} points, give or take {row.points_high - row.points:.0f}")
         for row in table.itertuples()
     ]
-    return {"lines": lines, "note": f"Expected in this round, if {agent} plays on in every seat."}
+    note = (
+        f"Expected in this round, if {agent} plays on in every seat. The first is recommended: "
+        "it is that agent's own move, unless another clearly gains more on the other players."
+    )
+    return {"lines": lines, "note": note}
 
 
 def review(game: Record, seat: int) -> dict[str, Any]:

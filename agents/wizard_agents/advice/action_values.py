@@ -7,7 +7,7 @@ from wizard_agents.arena.stats.intervals import Estimate, student
 from wizard_agents.arena.stats.tallies import columns_of
 from wizard_agents.loading.specs import Spec, load
 from wizard_agents.search.beliefs import effective_sample_size
-from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead
+from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead, Rollouts
 from wizard_agents.seating import remembers
 from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.engine import rng
@@ -42,7 +42,9 @@ def advise(
         end in `_low` and `_high`. `tricks_N` is the probability of ending with N tricks.
 
         The frame's `attrs` hold `agent`, `opponents`, `worlds`, `effective_worlds` (the effective
-        sample size) and `weakened` (whether the importance weights were tempered, a bias).
+        sample size), `weakened` (whether the importance weights were tempered, a bias), `own` (the
+        action that `agent` would take) and `recommended`. That is `own` too, unless another action
+        is clearly better: its gain in margin has a 95% interval above 0.
     """
     view = position.view() if isinstance(position, Tables) else position
     if not isinstance(view, View) or len(view) != 1:
@@ -50,7 +52,8 @@ def advise(
     if not view.legal.any():
         raise WizardError("this seat has no decision to make")
     ahead = lookahead(view.rules, agent, opponents, worlds)
-    rollouts = ahead.rollouts(view, noise_for(seed, 1), view.legal)
+    noise = noise_for(seed, 1)
+    rollouts, own = ahead.rollouts(view, noise, view.legal), int(ahead.player.act(view, noise)[0])
     order = (-rollouts.mean(rollouts.points)).argsort(kind="stable")
     measures = {
         "points": rollouts.points,
@@ -71,8 +74,18 @@ def advise(
     table.attrs = assumptions(ahead) | {
         "effective_worlds": float(effective_sample_size(rollouts.weights[0])),
         "weakened": bool(rollouts.tempered[0]),
+        "own": view.rules.action_names[own],
+        "recommended": view.rules.action_names[_recommended(rollouts, own)],
     }
     return table
+
+
+def _recommended(rollouts: Rollouts, own: int) -> int:
+    """Of the actions that clearly gain on `own`, the one that gains most; without any, `own`."""
+    gains = rollouts.margins - rollouts.margins[rollouts.actions == own]  # [choice, world]
+    estimates = [weighted_estimate(*pair) for pair in zip(gains, rollouts.weights, strict=True)]
+    clear = [estimate.mean if estimate.low > 0 else 0 for estimate in estimates]
+    return int(rollouts.actions[np.argmax(clear)]) if any(clear) else own
 
 
 def lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -> Lookahead:

@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wizard_agents.agent import Agent
 from wizard_agents.bots.bidders import FairBidder, ZeroBidder
@@ -18,35 +17,35 @@ from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBid
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
 
+if TYPE_CHECKING:
+    from wizard_agents.neural.agent import NetworkAgent
+
 _SHIPPED = Path(__file__).with_name("shipped")
 
 
-def _champion() -> Agent:
-    from wizard_agents.neural.agent import ByPlayers  # loads torch
+def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
+    """The arguments are those of `ByRules`, with the ends of the files' names for the networks."""
+    from wizard_agents.neural.agent import ByRules  # loads torch
     from wizard_agents.neural.weights import load_weights
 
-    usual, six = (
-        load_weights(_SHIPPED / f"champion-v1{part}.safetensors") for part in ("", "-six")
-    )
-    return ByPlayers(usual, {6: six})
+    def network(ending: str) -> "NetworkAgent":
+        return load_weights(_SHIPPED / f"champion-v{version}{ending}.safetensors")
+
+    return ByRules(network(""), attribute, {key: network(end) for key, end in others.items()})
 
 
-def _search(
-    load: Callable[[str], Agent],
-    network: str = "champion-v1",
-    worlds: int = 128,
-    actions: int = 3,
-    horizon: int = 4,
-    beliefs: bool = True,
-    endgame: int = 3,
-) -> Agent:
-    """A `SearchAgent` over the trained agent that the spec `network` names."""
+def _champion_v1() -> Agent:
+    return _champion(1, "players", {6: "-six"})
+
+
+def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
+    """The trained agent that a search is to use as its policy."""
     from wizard_agents.neural.agent import NetworkAgent  # loads torch
 
-    policy = load(network) if isinstance(network, str) else None
+    policy = load(spec) if isinstance(spec, str) else None
     if not isinstance(policy, NetworkAgent):
-        raise WizardError(f"search needs a trained agent as its network, not {network!r}")
-    return SearchAgent(policy, worlds, actions, horizon, beliefs, endgame)
+        raise WizardError(f"search needs a trained agent as its network, not {spec!r}")
+    return policy
 
 
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
@@ -54,14 +53,16 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomBot,
     "rule-v1": RuleBot,
     "heuristic-v1": AnyEditionBot,
-    "champion-v1": _champion,
+    "champion-v1": _champion_v1,
     "rollout-v1": RolloutAgent,
-    "search-v1": _search,
+    "search-v1": SearchAgent,
     "naive-v1": NaiveBot,
     "zero-v1": ZeroBidder,
     "fair-v1": FairBidder,
     "simulate-v1": SimulatingBidder,
 }
+# The setting `network` of a search is a spec, and these are its defaults.
+_NETWORKS = {"search-v1": "champion-v1"}
 BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
 
 
@@ -83,9 +84,11 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
     full = with_version(name)
     if full not in BUILT_IN:
         raise WizardError(f"this release has no {full}; a later one is needed")
-    make = partial(_search, load) if BUILT_IN[full] is _search else BUILT_IN[full]
+    make, arguments = BUILT_IN[full], dict(settings)
     for key in settings.keys() - (known := inspect.signature(make).parameters):
         raise unknown(f"setting of {name}", key, known)
-    agent = make(**settings)
+    if full in _NETWORKS:
+        arguments["network"] = _trained(settings.get("network", _NETWORKS[full]), load)
+    agent = make(**arguments)
     set_origin(agent, spec_text(full, settings))
     return agent

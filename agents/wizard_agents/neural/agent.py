@@ -64,7 +64,11 @@ class NetworkAgent(Chooser):
 
     def margins(self, view: View) -> Floats:
         """[table] the margin that it expects of the round."""
-        return self.for_rules(view.rules).margin_scale * self._run(view)[1].numpy()
+        return self.for_rules(view.rules).margin_scale * self.values(view)
+
+    def values(self, view: View) -> Floats:
+        """[table] The network's value, as it was trained: in units of the game's reward scale."""
+        return self._run(view)[1].numpy()
 
     def for_rules(self, rules: Rules) -> "NetworkAgent":
         """The agent with the one network that plays under `rules`."""
@@ -91,8 +95,9 @@ class NetworkAgent(Chooser):
             return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
 
     def check(self, rules: Rules) -> None:
-        fits = same_base_cards if self.any_specials else same_cards
-        if (own := self.trained_on) is not None and not fits(own, rules):
+        playing = self.for_rules(rules)
+        fits = same_base_cards if playing.any_specials else same_cards
+        if (own := playing.trained_on) is not None and not fits(own, rules):
             raise WizardError(
                 f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}"
             )
@@ -102,17 +107,25 @@ class NetworkAgent(Chooser):
         return {self.name: self._sha256} if self._sha256 else {}
 
 
-class ByPlayers(NetworkAgent):
-    """One network for most table sizes, and others for the sizes that they were trained on."""
+class ByRules(NetworkAgent):
+    """Several networks, of which the rules choose one.
 
-    def __init__(self, usual: NetworkAgent, others: Mapping[int, NetworkAgent]) -> None:
+    Args:
+        usual: The network that plays unless another is named.
+        attribute: What it goes by, such as the rules' "players" or their "family".
+        others: The other networks, by the value of that attribute.
+    """
+
+    def __init__(
+        self, usual: NetworkAgent, attribute: str, others: Mapping[Any, NetworkAgent]
+    ) -> None:
         parts = "".join(str(agent._sha256) for agent in (usual, *others.values()))
         sha256 = hashlib.sha256(parts.encode()).hexdigest()
         super().__init__(usual.network, usual.name, usual.trained_on, sha256, usual.inputs)
-        self._usual, self._others = usual, others
+        self._usual, self._attribute, self._others = usual, attribute, others
 
     def for_rules(self, rules: Rules) -> NetworkAgent:
-        return self._others.get(rules.players, self._usual)
+        return self._others.get(getattr(rules, self._attribute), self._usual)
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
         return self.for_rules(view.rules)._run(view)

@@ -5,7 +5,8 @@ They improve on a fixed policy by one step of lookahead, as in Tesauro and Galpe
 """
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +17,11 @@ from wizard_agents.counting.arrays import where
 from wizard_agents.counting.base import above, count_cards
 from wizard_agents.identity import is_unchanged, name_by_settings, original_name
 from wizard_agents.search.rollouts import Branches, Lookahead, best_few
-from wizard_agents.seating import OPEN
 from wizard_env import Rules, View
 from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD
 from wizard_env.games.base.tricks import overtakes
 from wizard_env.rules import require_feature
-from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.arrays import Bools, Floats, Ints
 from wizard_env.support.checks import check_flag, check_int
 
 if TYPE_CHECKING:
@@ -65,19 +65,27 @@ class Searcher(Chooser):
         return branches.margins()
 
     def choose(self, view: View, noise: Floats) -> Ints:
+        values = self._candidates(view, noise)
+        for rows, batch in self._branches(view, noise, np.isfinite(values)):
+            margins = self._margins(batch).reshape(batch.weights.shape)
+            values[rows, batch.actions] += (batch.weights * margins).sum(1)
+        return values.argmax(1)
+
+    def _candidates(self, view: View, noise: Floats) -> Floats:
+        """[table, action] the priors of the actions that are worth trying, and else -inf."""
         require_feature(view.rules, "determinization", self.name)
         priors = _drop_equivalent_cards(view, self._priors(view, noise))
         close = priors > priors.max(1, keepdims=True) - _MAX_PRIOR_GAP
-        tried = best_few(priors, self._actions) & close
-        values = np.where(tried, priors, -np.inf)
+        return np.where(best_few(priors, self._actions) & close, priors, -np.inf)
+
+    def _branches(self, view: View, noise: Floats, tried: Bools) -> Iterator[tuple[Ints, Branches]]:
+        """Batches of worlds and their `[choice]` tables, wherever several actions are tried."""
         unsure = tried.sum(1) > 1
         late = view.hand_size - view.plays // view.rules.players <= self._endgame
         for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
             if (rows := np.flatnonzero(tables)).size:
                 for batch in ahead.branches(view.select(rows), noise[rows], tried[rows]):
-                    margins = self._margins(batch).reshape(batch.weights.shape)
-                    values[rows[batch.rows], batch.actions] += (batch.weights * margins).sum(1)
-        return values.argmax(1)
+                    yield rows[batch.rows], batch
 
     def check(self, rules: Rules) -> None:
         require_feature(rules, "determinization", self.name)
@@ -142,9 +150,13 @@ class SearchAgent(Searcher):
     ) -> None:
         super().__init__(network, worlds, actions, beliefs, endgame)
         self._policy, self._horizon = network, check_int("horizon", horizon, 0)
+        if type(self) is SearchAgent:
+            self._name_by(locals())
+
+    def _name_by(self, settings: dict[str, Any]) -> None:
         # The name must not promise the play of a network whose weights have since been changed.
-        source = original_name(network) if is_unchanged(network) else None
-        name_by_settings(self, locals() | {"network": source or "modified"})
+        source = original_name(self._policy) if is_unchanged(self._policy) else None
+        name_by_settings(self, settings | {"network": source or "modified"})
 
     def _priors(self, view: View, noise: Floats) -> Floats:
         return self._policy.scores(view) / 2
@@ -152,16 +164,9 @@ class SearchAgent(Searcher):
     def _margins(self, branches: Branches) -> Floats:
         if not (self._horizon and self._policy.for_rules(branches.tables.rules).margin_scale):
             return super()._margins(branches)
-        tables, seating = branches.tables, branches.seating
-        choices, me = np.zeros(len(tables), np.int64), branches.mine.argmax(1)
-        while True:
-            choices += (tables.seat == me) & (tables.mask().sum(1, dtype=np.int8) > 1)
-            seating.seats[choices >= self._horizon] = OPEN
-            if not seating.step(tables):
-                break
-        margins = branches.margins()
-        if (rows := np.flatnonzero(~tables.done)).size:
-            margins[rows] = self._policy.margins(tables.view(rows))
+        rows, margins = branches.play_until(self._horizon), branches.margins()
+        if rows.size:
+            margins[rows] = self._policy.margins(branches.tables.view(rows))
         return margins
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from wizard_agents.agent import Agent
 from wizard_agents.search.beliefs import sample_beliefs
-from wizard_agents.seating import Seating
+from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, View
 from wizard_env.engine import scoring
 from wizard_env.support.arrays import Bools, Floats, Ints
@@ -39,6 +39,19 @@ class Branches(NamedTuple):
     def margins(self) -> Floats:
         """[choice and world] the deciding seat's margin in the round; 0 until it is over."""
         return scoring.margins(self.tables.scores - self.opening)[self.mine]
+
+    def play_until(self, horizon: int) -> Ints:
+        """Plays on up to the deciding seat's `horizon`-th later choice, or else the round's end.
+
+        Returns the indices of the tables that wait at such a choice.
+        """
+        tables, seating = self.tables, self.seating
+        choices, me = np.zeros(len(tables), np.int64), self.mine.argmax(1)
+        while True:
+            choices += (tables.seat == me) & (tables.mask().sum(1, dtype=np.int8) > 1)
+            seating.seats[choices >= horizon] = OPEN
+            if not seating.step(tables):
+                return np.flatnonzero(~tables.done)
 
 
 class Rollouts(NamedTuple):

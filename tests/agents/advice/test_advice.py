@@ -151,3 +151,11 @@ def test_regret_ranks_bidders_with_less_noise_than_points():
     order = [name.partition("-")[0] for name in regrets.mean().sort_values().index]
     assert order == ["heuristic", "fair", "random"]
     assert regrets.std().min() < results.rows()["points"].std() / 2
+
+
+def test_the_agents_own_move_is_recommended_unless_another_is_clearly_better():
+    view = position("W W R13", trump="R")
+    sound, timid = (advise(view, agent, worlds=64).attrs for agent in ("heuristic", "zero"))
+    assert sound["own"] == sound["recommended"]
+    assert timid["own"] == "bid 0"
+    assert timid["recommended"] in ("bid 2", "bid 3")

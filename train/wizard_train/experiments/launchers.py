@@ -71,7 +71,8 @@ def on_ray(configs: Mapping[Path, Config], parallel: int, address: str) -> Endin
                 while waiting and len(running) < parallel:
                     folder, config = waiting.popleft()
                     task = train.options(
-                        num_cpus=min(config.workers, cores), num_gpus=int(config.device == "cuda")
+                        num_cpus=min(config.workers + config.actors, cores),
+                        num_gpus=int(config.device == "cuda"),
                     )
                     running[task.remote(folder, Path.cwd())] = folder
                 (ended,), _ = ray.wait(list(running))

@@ -186,7 +186,7 @@ def _train(
         endings = launchers.on_ray(unfinished, parallel or len(unfinished), ray)
         where = "on Ray"
     else:
-        workers = max(config.workers for config in unfinished.values())
+        workers = max(config.workers + config.actors for config in unfinished.values())
         parallel = min(parallel or max(loky.cpu_count() // workers, 1), len(unfinished))
         endings = launchers.in_processes(list(unfinished), parallel)
         where = f"{parallel} at a time" + f", with up to {workers} workers each" * (workers > 1)
