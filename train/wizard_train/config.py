@@ -58,6 +58,8 @@ class PPOConfig(Section):
         entropy: The coefficient of the entropy bonus at the first update.
         final_entropy: That coefficient at the end of the run; it is annealed linearly.
         bid_entropy: How many times larger the entropy bonus is for bids and trump than for cards.
+        subsample: The share of the decisions that an epoch learns from. Those with a large
+            gradient are favoured, and importance weights keep the mean gradient the same.
     """
 
     epochs: Count = 1
@@ -67,6 +69,7 @@ class PPOConfig(Section):
     entropy: Weight = 0.02
     final_entropy: Weight = 0.004
     bid_entropy: Weight = 4.0
+    subsample: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0
 
 
 class DQNConfig(Section):

@@ -12,6 +12,7 @@ from torch import Tensor
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.transfer import send
 from wizard_train.learners.base import Learner
+from wizard_train.learners.subsampling import subsample
 from wizard_train.rollouts.rollout import Rollout
 
 
@@ -27,6 +28,7 @@ class Minibatch:
         advantages: [decision] Its advantage, normalised over the whole rollout.
         returns: [decision] The target for the value.
         playing: [decision] Whether a card was played, as opposed to a bid or naming trump.
+        weights: [decision] Its weight in the losses, which is 1 unless `ppo.subsample` is below 1.
     """
 
     batch: Batch
@@ -36,6 +38,7 @@ class Minibatch:
     advantages: Tensor
     returns: Tensor
     playing: Tensor
+    weights: Tensor | float = 1.0
 
 
 class PPO(Learner):
@@ -60,12 +63,13 @@ class PPO(Learner):
         columns = rollout.actions, rollout.chances.log(), advantages, returns, rollout.playing
 
         for _ in range(ppo.epochs):
+            kept, weights = subsample(advantages, rollout.chances, ppo.subsample, rng)
             # A tiny rollout is repeated, so that no minibatch is empty.
-            order = np.resize(rng.permutation(len(rollout)), max(len(rollout), num_minibatches))
+            order = np.resize(rng.permutation(kept), max(len(kept), num_minibatches))
             for part in np.array_split(order, num_minibatches):
                 (indices,) = send([np.sort(part)], returns.device)  # Sorted rows are read faster.
                 batch, privileged = rollout.batch.select(indices), rollout.privileged_at(indices)
-                taken = (column.index_select(0, indices) for column in columns)
+                taken = (column.index_select(0, indices) for column in (*columns, weights))
                 self.step(self.loss(Minibatch(batch, privileged, *taken)))
 
         self.log(explained_variance=explained_variance)
@@ -108,9 +112,11 @@ class PPO(Learner):
         ratio = log_ratio.exp()
         clipped_ratio = ratio.clamp(1 - clip, 1 + clip)
         with torch.no_grad():
-            self.log(kl=(ratio - 1 - log_ratio).mean())  # estimates KL(old policy, new policy)
-            self.log(clip_fraction=(ratio != clipped_ratio).float().mean())
-        return -torch.minimum(ratio * advantages, clipped_ratio * advantages).mean()
+            # This estimates KL(old policy, new policy).
+            self.log(kl=(minibatch.weights * (ratio - 1 - log_ratio)).mean())
+            self.log(clip_fraction=(minibatch.weights * (ratio != clipped_ratio)).mean())
+        objective = torch.minimum(ratio * advantages, clipped_ratio * advantages)
+        return -(minibatch.weights * objective).mean()
 
     def value_loss(self, minibatch: Minibatch, values: Tensor) -> Tensor:
         """The mean squared error of the values.
@@ -119,7 +125,7 @@ class PPO(Learner):
             minibatch: The decisions to learn from.
             values: [decision] The critic's values now.
         """
-        return (values - minibatch.returns).square().mean()
+        return (minibatch.weights * (values - minibatch.returns).square()).mean()
 
     def entropy_bonus(self, minibatch: Minibatch, log_probs: Tensor) -> Tensor:
         """The policy's entropy, times its coefficient at this update.
@@ -129,7 +135,7 @@ class PPO(Learner):
             log_probs: [choice] The policy's log-probabilities now.
         """
         ppo = self.config.ppo
-        entropy = -minibatch.batch.total(log_probs.exp() * log_probs)
+        entropy = -minibatch.weights * minibatch.batch.total(log_probs.exp() * log_probs)
         self.log(entropy=entropy.mean())
         # Bids and trump have a coefficient of their own, so that they can keep exploring longer.
         entropy_coef = torch.where(minibatch.playing, 1.0, ppo.bid_entropy)

@@ -37,7 +37,7 @@ def check_unchanged(
         # A setting that is newer than the checkpoint was at its default.
         defaults = Config().model_dump(mode="json")
         stored = defaults | stored | state["config"]
-        for section in ("network", "optimizer"):
+        for section in ("network", "optimizer", "ppo"):
             stored[section] = defaults[section] | stored[section]
         wanted = settings | wanted
     else:
