@@ -23,7 +23,7 @@ def _standings(view: View) -> list[Floats]:
     seats, rules = Seats(view), view.rules
     scores = seats.clockwise(view.scores)  # [table, me and others]
     scored, to_come = scores.any(1), len(rules.hand_sizes) - view.round
-    probs = win_probs(scores, view.round - 1, rules) * scored[:, None]
+    probs = win_probs(scores, view.round - 1, rules) * np.reshape(scored, (-1, 1))
     leads = np.tanh((scores[:, :1] - scores[:, 1:]) / (temperatures(rules)[view.round, None] + 5))
     own = _OWN.columns(
         win_prob=probs[:, 0],
