@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from wizard_agents.agent import Agent
 from wizard_agents.bots.bidders import FairBidder, ZeroBidder
 from wizard_agents.bots.editions import AnyEditionBot
+from wizard_agents.bots.listener import ListeningBidder
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
+from wizard_agents.bots.styles import Counter, Hoarder, Sharer
 from wizard_agents.identity import set_origin, spec_text
 from wizard_agents.loading import versions
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
@@ -60,7 +62,13 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "zero-v1": ZeroBidder,
     "fair-v1": FairBidder,
     "simulate-v1": SimulatingBidder,
+    "listener-v1": ListeningBidder,
+    "counter-v1": Counter,
+    "hoarder-v1": Hoarder,
+    "sharer-v1": Sharer,
 }
+# Users may have had run folders of these names before they were built in, and those come first.
+_LATECOMERS = {"listener", "counter", "hoarder", "sharer"}
 # The setting `network` of a search is a spec, and these are its defaults.
 _NETWORKS = {"search-v1": "champion-v1"}
 BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
@@ -68,6 +76,8 @@ BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
 
 def is_built_in(name: str) -> bool:
     """Whether it is a built-in agent's name, with or without its version."""
+    if name in _LATECOMERS:
+        return not Path(name, "weights.safetensors").exists()
     return name in BARE_NAMES or name in BUILT_IN
 
 
