@@ -33,6 +33,7 @@ __all__ = [
 
 SUITS = "RYGB"
 """The suits' letters: red, yellow, green and blue. A suit's number is its place here."""
+SUIT_WORDS = ("red", "yellow", "green", "blue")
 RANKS = 13
 """Number cards in each suit. Card `suit * RANKS + rank - 1` has that suit and rank."""
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT
 from wizard_env.engine.layout import Layout
 from wizard_env.engine.observation import count_from
+from wizard_env.notation import Notation
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError
@@ -53,6 +54,9 @@ class View:
     """[table, round, seat] the tricks taken in the finished rounds, and 0 for the others."""
     sheet_points: Ints
     """[table, round, seat] the points of the finished rounds, and 0 for the others."""
+
+    notation = Notation.COLOURS
+    """How advice on this view writes cards: as they were typed. It is no part of the position."""
 
     @classmethod
     def from_observations(

@@ -2,14 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wizard_env.cards import NO_CARD, UNDECIDED
+from wizard_env.notation import (
+    AMERICAN_CARD,
+    Notation,
+    american_notation,
+    in_colours,
+    is_half_american,
+)
 from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError, unknown
+
+MAX_TEXT = 10_000  # characters; a whole deck in words takes about 1,000
+_WORD = re.compile(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]")
+_FILLER = re.compile(r"[.(){}\u2018\u2019\u201c\u201d]|\b(?:and|the)\b", re.IGNORECASE)
+_VARIATION_SELECTORS = "\ufe0e\ufe0f"  # they ask for a symbol as text, or as an emoji
 
 
 class Suits(NamedTuple):
@@ -32,7 +44,8 @@ class Vocabulary:
     """Maps names to numbers and back. It reads "R7", "r 7" and "Red 07" as the same card.
 
     `calls` are the actions that are not cards, `examples` ends the message about an unknown
-    name, and `synonyms` maps further words to the ones that the names use.
+    name, and `synonyms` maps further words to the ones that the names use. With `american`, the
+    names of the American deck are read too.
     """
 
     def __init__(
@@ -42,9 +55,11 @@ class Vocabulary:
         calls: Sequence[str],
         examples: str,
         synonyms: Mapping[str, str],
+        american: bool,
     ) -> None:
         self.suits, self.cards, self.actions = suits, tuple(cards), (*cards, *calls)
-        self._examples = examples
+        self._examples, self._american = examples, american
+        self._colours = {*suits.words, *suits.letters.lower()}
         self._synonyms = dict(zip(suits.words, suits.letters.lower(), strict=True)) | {**synonyms}
         self._numbers = {
             spelling: number
@@ -65,35 +80,50 @@ class Vocabulary:
 
     def action_number(self, name: object) -> int:
         if (number := self._look_up(name)) is None:
-            raise WizardError(f"{name!r} is not an action of {self._examples}")
+            raise WizardError(f"{name!r} is not an action of {self._examples}{self._doubt(name)}")
         return number
 
     def card_number(self, name: object) -> int:
         if (number := self._look_up_card(name)) is None:
-            raise WizardError(f"{name!r} is not a card of {self._examples.partition(' or ')[0]}")
+            examples = self._examples.partition(" or ")[0]
+            raise WizardError(f"{name!r} is not a card of {examples}{self._doubt(name)}")
         return number
 
-    def read_cards(self, text: str) -> list[int]:
-        """The cards in text such as "r13, Blue 2 wizard" or "13 red"."""
-        words, cards = _words(text), []
-        while words:
-            count = 2 if self._look_up_card(words[0]) is None else 1
-            name, words = words[:count], words[count:]
-            if (card := self._look_up_card(" ".join(sorted(name, key=str.isdigit)))) is None:
-                ranks = max(int(card[1:]) for card in self.cards if card[1:].isdigit())
-                raise WizardError(
-                    f"{' '.join(name)!r} is not a card: write a colour and a rank from 1 to "
-                    f"{ranks}, as in R7 or red 7, or wizard or jester"
-                )
-            cards.append(card)
-        return cards
+    def split_cards(self, text: str) -> list[str]:
+        """The name of each card in text such as "r13, Blue 2 wizard" or "J♠ ace of hearts"."""
+        names: list[str] = []
+        # Splitting at a pattern with a group leaves its matches at the odd places.
+        for place, part in enumerate(AMERICAN_CARD.split(_FILLER.sub(",", clean(text)))):
+            names += [part] if place % 2 else self._split_colour_names(part)
+        return names
+
+    def _split_colour_names(self, text: str) -> Iterator[str]:
+        words = _WORD.finditer(text)
+        for word in words:
+            is_half = word[0].isdigit() or word[0].casefold() in self._colours
+            last = next(words, word) if is_half else word
+            yield text[word.start() : last.end()]
+
+    def read_card(self, name: str) -> int:
+        """The card that one of the names from `split_cards` stands for. "13 red" is R13."""
+        for spelling in (name, " ".join(reversed(_words(name)))):
+            if (card := self._look_up_card(spelling)) is not None:
+                return card
+        ranks = max(int(card[1:]) for card in self.cards if card[1:].isdigit())
+        usual = (
+            f"; write a colour and a rank from 1 to {ranks}, as in R7 or red 7; "
+            + "an American card, as in 10H or queen of spades; " * self._american
+            + "or wizard or jester"
+        )
+        raise WizardError(f"{name!r} is not a card{self._doubt(name) or usual}")
 
     def read_trump(self, text: str) -> int:
         """The suit that `text` names, or `suits.none` for no trump."""
         suits = {letter: suit for suit, letter in enumerate(self.suits.letters.lower())}
         suits |= dict.fromkeys(("none", "no"), self.suits.none)
         if (spelling := self._spelling(text)) not in suits:
-            raise unknown("trump", text, [*self.suits.words, "none"])
+            american = [Notation.LETTERS.write(word) for word in self.suits.words] * self._american
+            raise unknown("trump", text, [*self.suits.words, *american, "none"])
         return suits[spelling]
 
     def read_move(self, typed: str, legal: Sequence[str]) -> str:
@@ -108,8 +138,42 @@ class Vocabulary:
 
         for action in filter(names, legal):
             return action
-        problem = "is not legal now" if any(map(names, self.actions)) else "is not a move"
-        raise WizardError(f"{typed!r} {problem}. Choose from: {', '.join(legal)}")
+        known = any(map(names, self.actions))
+        problem = "is not legal now" if known else f"is not a move{self._doubt(typed)}"
+        # The table shows colours, so someone who types American names is given both.
+        write = self.notation([typed.rstrip(".!")]).write
+        choices = [name if write(name) == name else f"{write(name)} ({name})" for name in legal]
+        raise WizardError(f"{typed!r} {problem}. Choose from: {', '.join(choices)}")
+
+    def notation(self, names: Iterable[str]) -> Notation:
+        """How these `names` of cards, suits or actions are written. They may not mix two decks.
+
+        Of American names, the first decides between letters and symbols.
+        """
+        names = list(dict.fromkeys(names))
+        unusual = (name for name in names if name not in self._numbers)
+        american = next((name for name in unusual if in_colours(_words(name))), None)
+        if american is None or not self._american:
+            return Notation.COLOURS
+        for name in names:
+            if self._colours.intersection(_words(name)):
+                raise WizardError(
+                    f"{american!r} is an American name and {name!r} a colour name. The mix is "
+                    "ambiguous, because the decks differ in their suits and ranks; use one of them"
+                )
+        return american_notation(american)
+
+    def _doubt(self, name: object) -> str:
+        """The end of a message about an unreadable `name`, if the American deck is the cause."""
+        words = _words(name) if isinstance(name, str) else []
+        if not self._american:
+            return "; this game has no American names" if in_colours(words) else ""
+        if is_half_american(words):
+            return (
+                "; it is an ambiguous mix of American and colour names: colours have the ranks "
+                "1 to 13, and American suits 2 to 10, J, Q, K and A"
+            )
+        return ""
 
     def _look_up(self, name: object) -> int | None:
         if not isinstance(name, str):
@@ -122,15 +186,26 @@ class Vocabulary:
 
     def _spelling(self, text: str) -> str:
         """One spelling for all ways to type a name."""
-        words = " ".join(self._synonyms.get(word, word) for word in _words(text))
+        typed = _words(text)
+        typed = (self._american and in_colours(typed)) or typed
+        words = " ".join(self._synonyms.get(word, word) for word in typed)
         words = re.sub(r"\b0+(?=\d)", "", words.replace("no trump", "none"))
         return re.sub(r"(?<!\d) | (?!\d)", "", words)  # two numbers stay apart: "1 0" is not 10
 
 
-def _words(text: str) -> list[str]:
-    """Words, numbers and signs in lower case, without separators and invisible characters."""
+def clean(text: str) -> str:
+    """`text` without the invisible characters that pasting and emoji keyboards bring."""
     if not isinstance(text, str):
         raise WizardError(f"cards and suits are text, such as 'W R13 B2', not {text!r}")
-    letters = unicodedata.normalize("NFKC", text).casefold()
-    visible = "".join(c for c in letters if unicodedata.category(c) != "Cf")
-    return re.findall(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]", visible)
+    if len(text) > MAX_TEXT:
+        raise WizardError(f"typed text has at most {MAX_TEXT:,} characters, not {len(text):,}")
+    return "".join(
+        letter
+        for letter in unicodedata.normalize("NFKC", text)
+        if unicodedata.category(letter) != "Cf" and letter not in _VARIATION_SELECTORS
+    )
+
+
+def _words(text: str) -> list[str]:
+    """Words, numbers and signs in lower case, without separators and invisible characters."""
+    return _WORD.findall(clean(text).casefold())

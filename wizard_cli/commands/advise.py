@@ -13,30 +13,40 @@ from wizard_cli.output import advice_tables, terminal
 from wizard_cli.recorded_games import load_game
 from wizard_env import Phase, Record, Rules, View, WizardError
 from wizard_env.adapters.settings import RulesField
+from wizard_env.cards import JESTER
+from wizard_env.notation import Notation
 from wizard_env.records.values import deal_again, steps
 from wizard_env.render import text
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.settings import Section
+from wizard_env.vocabulary import clean
 
 
 class Advise(Section):
-    """Shows what each legal action is worth, for a typed hand or a moment of a record."""
+    """Shows what each legal action is worth, for a typed position or a moment of a record."""
 
     hand: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARDS")] = ()
-    """Your cards, such as "W R13 B2" or "wizard, red 13, blue 2"."""
+    """The cards that you, who are to act, still hold: "W R13 B2", or American "W AH 3S"."""
     trump: Annotated[str | None, tyro.conf.arg(metavar="SUIT")] = None
-    """R, Y, G, B or none."""
+    """A colour (R, Y, G, B), an American suit (H, D, C, S) or none."""
     turned: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARD")] = ()
     """The turned card, if you know it. A Wizard without --trump asks which suit to name."""
     bids_made: Annotated[tuple[str, ...], tyro.conf.arg(metavar="N,N")] = ()
-    """The bids before yours, in order; --bids with numbers means the same."""
+    """The bids so far, in order, with ? for a secret one; --bids with numbers means the same."""
+    plays: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARDS")] = ()
+    """All cards played in this round, in order. A / may end each trick."""
+    scores: Annotated[str | None, tyro.conf.arg(metavar="N,N")] = None
+    """The totals before this round, in the order of the bids; by default all 0."""
+    shown: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARDS")] = ()
+    """The others' cards that --clairvoyance shows, in the order of the bids."""
     record: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
     """A file of records, or a results folder that has some, in place of a typed hand."""
     game: int = 0
     """Which of its games, from 0."""
     round: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """With --seat, the moment of that game; by default, where its record stops."""
+    """With --seat, the moment of that game; by default, where its record stops. For a typed
+    hand, the round's number, if several rounds have its size."""
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Who decides."""
     decision: Annotated[str, tyro.conf.arg(metavar="{bid,trump,N}")] = "bid"
@@ -53,13 +63,15 @@ class Advise(Section):
 
 
 def main(arguments: list[str]) -> None:
-    flags = parse(Advise, "advise", _tell_bids_apart(arguments))
+    if sum(word.partition("=")[0] == "--plays" for word in arguments) > 1:
+        raise WizardError("give --plays once, with all the cards of the round")
+    flags = parse(Advise, "advise", _join_scores(_tell_bids_apart(arguments)))
     view = _recorded(flags, flags.record) if flags.record else _typed(flags)
     with terminal.progress("positions"):
         table = advice.advise(
             view, flags.agent, opponents=flags.opponents, worlds=flags.worlds, seed=flags.seed
         )
-    print(text.describe(view), end="\n\n")
+    print(view.notation.write(text.describe(view)), end="\n\n")
     for output in advice_tables.advice(table, view.phase[0] == Phase.BID):
         output.show()
     print(terminal.printable(advice_tables.recommendation(table)))
@@ -75,35 +87,72 @@ def _tell_bids_apart(arguments: list[str]) -> list[str]:
     ]
 
 
+def _join_scores(arguments: list[str]) -> list[str]:
+    """Makes one word of `--scores -10 20`, whose negative totals would be taken for flags."""
+    words: list[str] = []
+    for word in arguments:
+        if words and words[-1].startswith("--scores=") and not re.match("--|-h$", word):
+            words[-1] += f" {word}"
+        else:
+            words.append("--scores=" if word == "--scores" else word)
+    return words
+
+
 def _typed(flags: Advise) -> View:
     """The position that the flags describe."""
-    if not flags.hand:
+    if not flags.hand and not flags.shown:
         raise WizardError('give a hand, as in --hand "W R13 B2" --trump R, or a --record')
-    _refuse(flags, ("game", "round", "seat", "decision"), "is for a --record, not a typed hand")
-    bids = re.findall(r"[^\s,;\[\]]+", " ".join(flags.bids_made))
-    for bid in bids:
-        if not re.fullmatch(r"-?\d{1,9}", bid):
-            raise WizardError(f"a bid is a number of tricks, not {bid!r}")
+    _refuse(flags, ("game", "seat", "decision"), "is for a --record, not a typed hand")
+    bids = [
+        None if bid == "?" else _number(bid, "a bid is a number of tricks, or ? for a secret one")
+        for bid in _entries(" ".join(flags.bids_made))
+    ]
+    scores = None
+    if flags.scores is not None:
+        scores = [_number(score, "a score is a whole number") for score in _entries(flags.scores)]
     turned = " ".join(flags.turned) or None
     view = advice.position(
         " ".join(flags.hand),
         trump=flags.trump,
         turned=turned,
-        bids=list(map(int, bids)),
+        bids=bids,
+        plays=" ".join(flags.plays),
+        scores=scores,
+        round=flags.round,
+        shown=" ".join(flags.shown),
         rules=flags.rules,
     )
     if not turned and view.turned[0] >= 0:
         terminal.say("The turned card is a guess; --turned gives the real one.")
+    if view.notation != Notation.COLOURS and view.unseen[0, JESTER] < view.rules.jesters:
+        terminal.say(view.notation.write("J is a Jester; a jack has its suit, as in B10."))
     return view
+
+
+def _entries(typed: str) -> list[str]:
+    """The entries of a typed list of numbers. Documents write a minus as one of several dashes."""
+    plain = re.sub(r"[\u2010-\u2015\u2212]", "-", clean(typed))
+    return re.findall(r"[^\s,;/\[\]()]+", plain)
+
+
+def _number(entry: str, expected: str) -> int:
+    if not re.fullmatch(r"[-+]?\d{1,9}", entry):
+        raise WizardError(f"{expected}, not {entry!r}")
+    return int(entry)
 
 
 def _recorded(flags: Advise, path: Path) -> View:
     """The position in a recorded game that the flags name, or else the one where it stops."""
-    _refuse(
-        flags, ("hand", "trump", "turned", "bids_made", "rules"), "cannot change what a record says"
-    )
+    typed = "hand", "trump", "turned", "bids_made", "plays", "scores", "shown", "rules"
+    _refuse(flags, typed, "cannot change what a record says")
     game = load_game(path, flags.game)[0]
     require_feature(game.rules, "determinization", "advice")
+    view = _chosen_moment(flags, game)
+    view.notation = game.notation
+    return view
+
+
+def _chosen_moment(flags: Advise, game: Record) -> View:
     if flags.round is not None and flags.seat is not None:
         return _moment(game, flags.round, flags.seat, flags.decision.lower())
     _refuse(

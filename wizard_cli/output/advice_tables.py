@@ -35,6 +35,8 @@ def _sample(table: pd.DataFrame) -> Sample:
 def recommendation(table: pd.DataFrame) -> str:
     """The action to take, and why, in one sentence."""
     agent, own, recommended = (table.attrs[key] for key in ("agent", "own", "recommended"))
+    if len(table) == 1:
+        return f"Recommended: {own}, the only legal move."
     if recommended == own:
         return f"Recommended: {own}, as {agent} would play; no other move is clearly better."
     return f"Recommended: {recommended}, which is clearly better than the {own} of {agent}."

@@ -39,7 +39,8 @@ def advise(
         A row for each legal action, by name, with the most expected points first. `points` is the
         seat's points in this round, `behind` is how many fewer that is than the first row's, and
         `margin` is `points` less the mean of the others'. Each has a 95% interval in columns that
-        end in `_low` and `_high`. `tricks_N` is the probability of ending with N tricks.
+        end in `_low` and `_high`. `tricks_N` is the probability of ending with N tricks. The
+        actions have American names if the position was typed in those.
 
         The frame's `attrs` hold `agent`, `opponents`, `worlds`, `effective_worlds` (the effective
         sample size), `weakened` (whether the importance weights were tempered, a bias), `own` (the
@@ -69,13 +70,13 @@ def advise(
     columns |= {
         f"tricks_{n}": rollouts.mean(rollouts.tricks == n) for n in range(view.hand_size[0] + 1)
     }
-    names = pd.Index([view.rules.action_names[a] for a in rollouts.actions], name="action")
-    table = pd.DataFrame(columns, names).iloc[order]
+    names = {a: view.notation.write(view.rules.action_names[a]) for a in rollouts.actions.tolist()}
+    table = pd.DataFrame(columns, pd.Index(names.values(), name="action")).iloc[order]
     table.attrs = assumptions(ahead) | {
         "effective_worlds": float(effective_sample_size(rollouts.weights[0])),
         "weakened": bool(rollouts.tempered[0]),
-        "own": view.rules.action_names[own],
-        "recommended": view.rules.action_names[_recommended(rollouts, own)],
+        "own": names[own],
+        "recommended": names[_recommended(rollouts, own)],
     }
     return table
 

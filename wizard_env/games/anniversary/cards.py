@@ -24,6 +24,7 @@ VOCABULARY = Vocabulary(
     ),
     "the anniversary editions, such as 'R7', 'Dragon' or 'bid 2'",
     SYNONYMS | {"shifter": "shapeshifter"},
+    american=True,
 )
 CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)
 DRAGON, FAIRY, BOMB, WEREWOLF, JUGGLER, CLOUD, SHAPESHIFTER, WITCH, VAMPIRE = range(

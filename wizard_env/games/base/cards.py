@@ -3,12 +3,13 @@
 from wizard_env import cards
 from wizard_env.vocabulary import Suits, Vocabulary
 
-SUITS = Suits(cards.SUITS, ("red", "yellow", "green", "blue"), cards.NO_SUIT)
-SYNONYMS = {"wizard": "w", "jester": "j"}
+SUITS = Suits(cards.SUITS, cards.SUIT_WORDS, cards.NO_SUIT)
+SYNONYMS = {"wizard": "w", "jester": "j", "nt": "none", "notrump": "none"}
 VOCABULARY = Vocabulary(
     SUITS,
     cards.CARD_NAMES,
     cards.ACTION_NAMES[cards.CARDS :],
     "the base game, such as 'R7', 'W' or 'bid 2'",
     SYNONYMS,
+    american=True,
 )

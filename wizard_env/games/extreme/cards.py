@@ -28,6 +28,7 @@ VOCABULARY = Vocabulary(
     ),
     "Wizard Extreme, such as 'R7', 'V15' or 'seal G'",
     {},
+    american=False,  # an ordinary pack has too few suits and ranks
 )
 CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)
 DONE, BLACK_WIZARD, FIRST_SEAL, FIRST_RETURN = map(
