@@ -117,7 +117,8 @@ class Deal:
             for key in ("turned", *_reserve_keys())
             if deal.get(key) is not None
         }
-        _check_deck(held, undealt, rules)
+        with names.notation(typed_cards(deal)).in_errors():
+            _check_deck(held, undealt, rules)
 
         size, sizes = len(held[0]), rules.hand_sizes
         usual = sizes.index(size) + 1 if size in sizes else 1
@@ -127,6 +128,12 @@ class Deal:
             raise WizardError(f"round {number} deals {sizes[number - 1]} cards each, not {size}")
         reserve = tuple((key, undealt[key]) for key in rules.spec.reserve if key in undealt)
         return cls(dealer, held, undealt.get("turned"), number, reserve)
+
+
+def typed_cards(deal: Mapping[str, Any]) -> list[str]:
+    """The cards of a deal whose names have been read, as they were typed."""
+    undealt = (deal.get(key) for key in ("turned", *_reserve_keys()))
+    return [*(card for hand in deal["hands"] for card in hand), *filter(None, undealt)]
 
 
 def _parse_hands(given: Any, rules: Rules) -> tuple[tuple[str, ...], ...]:
