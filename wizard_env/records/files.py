@@ -131,6 +131,7 @@ class _Draft:
     rounds: list[tuple[Deal, list[Move]]] = field(default_factory=list)
     deal_lines: list[int] = field(default_factory=list)
     move_lines: list[int] = field(default_factory=list)
+    typed: list[str] = field(default_factory=list)  # its cards and moves, as they were written
     end_line: int = 0
     record: Record | None = None
 
@@ -165,6 +166,7 @@ class _Draft:
                 raise WizardError("expected round {}, dealt by seat {}".format(*expected))
         self.rounds.append((deal, []))
         self.deal_lines.append(line)
+        self.typed += deals.typed_cards(entry)
 
     def add_moves(self, entry: dict[str, Any], line: int) -> None:
         _check_keys(entry, "moves")
@@ -178,6 +180,7 @@ class _Draft:
             name = names.actions[names.action_number(action)]
             self.rounds[-1][1].append(_shared_move(check_int("a seat", seat, 0, last_seat), name))
         self.move_lines += [line] * len(moves)
+        self.typed += [action for _, action in moves]
 
     def end(self, entry: dict[str, Any], line: int) -> None:
         _check_keys(entry, "finished", "scores")
@@ -202,6 +205,7 @@ class _Draft:
             self.names,
             self.note,
             self.noise_key,
+            self.rules.vocabulary.notation(self.typed),
         )
 
 
@@ -270,7 +274,8 @@ def _check(drafts: Sequence[_Draft], records: Sequence[Record]) -> None:
         for _ in steps(records, tables):
             pass
     except ReplayError as error:
-        raise _LineError(drafts[error.game].move_lines[error.move], error) from None
+        cause = records[error.game].notation.write(str(error))
+        raise _LineError(drafts[error.game].move_lines[error.move], cause) from None
     reached = zip(tables.round, tables.done, tables.scores.tolist(), strict=True)
     for draft, game, (number, done, scores) in zip(drafts, records, reached, strict=True):
         if number != game.rounds[-1].deal.round:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wizard_env.engine.deals import Deal
+from wizard_env.notation import Notation
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Ints
 from wizard_env.support.errors import WizardError
@@ -48,6 +49,8 @@ class Record:
     """Any text, such as the game's number in a match or why it stopped."""
     noise_key: int = 0
     """Gives a replay the same random numbers, from `Tables.noise()`, that the agents had."""
+    notation: Notation = field(default=Notation.COLOURS, compare=False, repr=False)
+    """How its file wrote the cards, for advice to answer in. `rounds` always has colour names."""
 
     @property
     def moves(self) -> tuple[Move, ...]:

@@ -1,0 +1,57 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import helpers
+from wizard_env import record, save_records
+from wizard_env.notation import Notation
+
+QUICK = "--agent rule --worlds 4"
+
+
+@pytest.mark.parametrize(
+    "scores", ["--scores -10,20,0", "--scores=-10 +20 0", "--scores \u221210 20 0"]
+)
+def test_a_typed_position_gets_the_advice_of_its_record(wizard, scores):
+    moves = "bid 1, bid 0, bid 2, G3, G9, W, Y5"
+    table = helpers.position(["G3 R13 B2", "G9 Y1 Y2", "W Y5 J"], "R4", moves, scores=[-10, 20, 0])
+    save_records(record(table), "game.jsonl")
+    position = "--hand R13 B2 --turned R4 --bids 1,0,2 --plays G3 G9 W / Y5 --players 3"
+    out = wizard(f"advise {position} {scores} {QUICK}")
+    assert "Trick: 2:Y5" in out
+    assert out == wizard(f"advise --record game.jsonl {QUICK}")
+
+
+def test_american_names_are_answered_in_kind(wizard):
+    table = helpers.position(["G3 R1", "R13 B2", "W J"], "B4", "bid 1, bid 0, bid 2, G3")
+    save_records(record(table), path := Path("game.jsonl"))
+    path.write_text(Notation.LETTERS.write(path.read_text()))
+    out = wizard(f"advise --hand ah 3s --turned 5s --bids 1,0,2 --plays 4c --players 3 {QUICK}")
+    assert "Turned: 5S. Trump: spades." in out
+    assert re.search(r"Recommended: (AH|3S)", out)
+    assert not re.search(r"\b[RYGB]\d", out)
+    assert out == wizard(f"advise --record game.jsonl {QUICK}")
+
+
+def test_secret_bids_and_a_forced_card(wizard):
+    position = "--hand G1 B2 --trump R --bids ?,1,?,? --plays G3 --bids delayed"
+    assert "Recommended: G1, the only legal move." in wizard(f"advise {position} {QUICK}")
+
+
+def test_a_bid_under_clairvoyance(wizard):
+    out = wizard(f"advise --clairvoyance --shown W R3 G2 --turned R1 --bids 1 {QUICK}")
+    assert "Seat 1 to bid" in out
+    assert "Recommended: bid 0" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--hand R1 --trump R --scores 10,ten,0,0", "a score is a whole number, not 'ten'"),
+        ("--hand R1 --trump R --plays G1 --plays G2", "give --plays once"),
+        ("--record game.jsonl --plays G1", "--plays cannot change what a record says"),
+    ],
+)
+def test_bad_flags(wizard, flags, message):
+    assert message in wizard(f"advise {flags}", 1)

@@ -1,0 +1,161 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import helpers
+from wizard_agents import load
+from wizard_env import Rules, Tables, WizardError, load_records, record, save_records
+from wizard_env.notation import Notation
+
+BASE, EDITION, EXTREME = (Rules(edition=name).vocabulary for name in ("base", "30", "extreme"))
+SUITS = {"R": "hearts h ♥", "Y": "diamonds d ♦️", "G": "clubs c ♧", "B": "spades s ♠︎"}
+RANKS = "2 two,3 three,4 four,5 five,6 six,7 seven,8 eight,9 nine,10 t,j jack,q queen,k king,a ace"
+
+
+def read(text):
+    return " ".join(BASE.cards[BASE.read_card(name)] for name in BASE.split_cards(text))
+
+
+def spellings():
+    """Pairs of a colour name and a way to type that card."""
+    yield from [("W", "w"), ("W", "wizard"), ("J", "j"), ("J", "jester")]
+    for colour, suit in SUITS.items():
+        word, letter, symbol = suit.split()
+        for number, rank in enumerate(RANKS.split(","), 1):
+            short, long = rank.split()
+            forms = short + letter, short + symbol, symbol + short, letter + short
+            for form in (*forms, f"{short} {letter}", f"{long} of {word}", f"{long} {symbol}"):
+                yield f"{colour}{number}", form
+
+
+def test_every_american_spelling_is_read_in_any_case():
+    for name, typed in spellings():
+        assert BASE.cards[BASE.card_number(typed)] == name
+        assert EDITION.actions[EDITION.action_number(typed.upper())] == name
+
+
+@settings(max_examples=100, derandomize=True, database=None, deadline=None)
+@given(
+    st.lists(st.sampled_from(list(spellings())), max_size=6),
+    st.sampled_from([" ", ", ", ",", "\n", " and "]),
+    st.sampled_from([str.lower, str.upper, str.title]),
+)
+def test_cards_keep_their_meaning_beside_each_other(cards, separator, case):
+    text = case(separator.join(typed for _, typed in cards))
+    assert read(text) == " ".join(name for name, _ in cards)
+
+
+@pytest.mark.parametrize(
+    ("text", "cards"),
+    [
+        ("AS 10h Th Q♦", "B13 R9 R9 Y11"),
+        ("J JS J", "J B10 J"),
+        ("J ♠7 J S8", "J B6 J B7"),
+        ("J ♠ 7 ♥", "B10 R6"),
+        ("J♠7♥J", "B10 R6 J"),
+        ("J, hearts 7", "J R6"),
+        ("“the Ace of Spades and the 2 of ❤️.”", "B13 R1"),
+        ("R13B2J 7 red J 7 g", "R13 B2 J R7 J G7"),
+    ],
+)
+def test_lists_of_cards(text, cards):
+    assert read(text) == cards
+
+
+@pytest.mark.parametrize("text", ["A", "jack", "aces", "hearts", "14S", "0h", "joker", "♠AK"])
+def test_half_a_name_is_no_card(text):
+    with pytest.raises(WizardError, match="is not a card; write"):
+        read(text)
+
+
+@pytest.mark.parametrize("text", ["red king", "RQ", "bj", "13 of hearts", "1S", "♦11"])
+def test_a_name_from_both_decks_is_ambiguous(text):
+    for reader in (read, BASE.action_number):
+        with pytest.raises(WizardError, match="ambiguous mix of American and colour names"):
+            reader(text)
+
+
+@pytest.mark.parametrize("names", [BASE, EDITION], ids=["base", "edition"])
+@pytest.mark.parametrize("notation", Notation, ids=lambda notation: notation.name)
+def test_what_is_written_is_read_back(names, notation):
+    written = [notation.write(name) for name in names.actions]
+    assert list(map(names.action_number, written)) == list(range(len(written)))
+    assert names.notation(written) is notation
+
+
+@pytest.mark.parametrize(
+    ("typed", "move"),
+    [
+        ("as", "B13"),
+        ("as s", "as B"),
+        ("AS J", "as J"),
+        ("as Hearts", "as R"),
+        ("♣️", "as G"),
+        ("jd", "Y10"),
+        ("j", "J"),
+        ("Trump spade.", "trump B"),
+        ("NT", "trump none"),
+    ],
+)
+def test_american_moves_at_the_terminal(typed, move):
+    kind = move.partition(" ")[0] if " " in move else ""
+    legal = [name for name in EDITION.actions if name.startswith(kind)]
+    assert EDITION.read_move(typed, legal) == move
+
+
+def test_an_illegal_american_move_is_answered_in_both_decks():
+    with pytest.raises(WizardError, match=r"'7h' is not legal now. Choose from: 8H \(R7\), W$"):
+        BASE.read_move("7h", ["R7", "W"])
+
+
+def test_extreme_says_that_it_has_no_american_names():
+    for reader in (EXTREME.card_number, lambda typed: EXTREME.read_move(typed, ["R6"])):
+        with pytest.raises(WizardError, match="this game has no American names"):
+            reader("7H")
+
+
+def test_a_bot_may_answer_in_american_names():
+    tables = helpers.position(["R9 B13", "R1 R2", "G1 G2"], moves="bid 0, bid 0, bid 0")
+    (action,) = load(lambda turn: "ace of spades").act(tables.view(), np.zeros(1))
+    assert BASE.actions[action] == "B13"
+
+
+def test_a_given_deal_may_have_american_names_but_not_both():
+    deal = record(helpers.position(["AS", "10h", "Dragon"], "Q♦", edition="20"))[0].rounds[0].deal
+    assert (deal.hands, deal.turned) == ((("B13",), ("R9",), ("Dragon",)), "Y11")
+    with pytest.raises(WizardError, match="the deal has 2 of AS"):
+        helpers.position(["AS", "as", "J"])
+    with pytest.raises(WizardError, match="'AS' is an American name and 'R7' a colour name"):
+        helpers.position(["AS", "KS", "J"], "R7")
+
+
+@pytest.mark.parametrize("edition", ["base", "30"])
+def test_an_american_record_is_the_same_game_and_is_saved_in_colours(edition, tmp_path):
+    games = record(helpers.finish(Tables(2, Rules(edition=edition, schedule=(1, 9)))))
+    save_records(games, path := tmp_path / "games.jsonl")
+    stored = path.read_text()
+    path.write_text(Notation.SYMBOLS.write(stored), encoding="utf-8")
+    loaded = load_records(path)
+    assert loaded == games
+    assert loaded[0].notation is Notation.SYMBOLS
+    save_records(loaded, path)
+    assert path.read_text() == stored
+
+
+@pytest.mark.parametrize(
+    ("card", "message"),
+    [("2H", "line 3: seat 0 may not play '2H'; legal: AS"), ("B13", "The mix is ambiguous")],
+)
+def test_a_slip_in_an_american_record(card, message, tmp_path):
+    lines = [
+        {"format": "wizard-record", "version": 1, "rules": {"players": 3}},
+        {"round": 1, "dealer": 2, "hands": [["AS"], ["2H"], ["J"]], "turned": "3C"},
+        {"moves": [[0, "bid 1"], [1, "bid 0"], [2, "bid 0"], [0, card]]},
+        {"finished": False},
+    ]
+    (path := tmp_path / "game.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    with pytest.raises(WizardError, match=message):
+        load_records(path)
