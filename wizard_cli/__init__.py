@@ -11,12 +11,14 @@ from importlib import import_module, metadata
 
 __all__ = ["main"]
 
+_CONTESTS = ("match", "tournament", "compare", "benchmark")
 COMMANDS = {
     "train": "train an agent from a config",
     "sweep": "train a grid of settings over seeds, and compare them",
     "match": "play one agent against a table of another",
     "tournament": "compare any number of agents or bidders",
-    "benchmark": "play an agent through a fixed suite",
+    "compare": "play until one of two agents is better, or they are equal",
+    "benchmark": "play an agent through a fixed suite, and rank it",
     "report": "write a page on runs, sweeps or contests, alone or side by side",
     "play": "sit down with the agents, in the terminal or the browser",
     "replay": "show a recorded game trick by trick",
@@ -59,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         check_choice("command", command, COMMANDS)
         with _stopping_on_sigterm(stops):
-            import_module(f"wizard_cli.commands.{command}").main(rest)
+            folder = "contests." * (command in _CONTESTS)
+            import_module(f"wizard_cli.commands.{folder}{command}").main(rest)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `wizard replay FILE | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -14,9 +14,12 @@ def require_consent(specs: Iterable[str], folder: Path, trusted: bool) -> None:
 
     They may if they are `trusted` already, or if the user says so at a terminal.
     """
-    commands = list(dict.fromkeys(command for spec in specs for command in commands_in(spec)))
-    if not commands:
-        return
+    if commands := [command for spec in specs for command in commands_in(spec)]:
+        ask(dict.fromkeys(commands), folder, trusted)
+
+
+def ask(commands: Iterable[str], folder: Path, trusted: bool) -> None:
+    """As `require_consent`, for any `commands` or specs."""
     lines = [f"{folder} would run:", *(f"  {printable(command)}" for command in commands)]
     if not trusted and not (sys.stdin and sys.stdin.isatty()):
         raise WizardError("\n".join([*lines, "If you trust that, add --trust-code"]))

@@ -1,18 +1,34 @@
 """Finding the recorded game that a command's flags name."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
-from wizard_agents.arena import store
+from wizard_agents.arena import Results, store
+from wizard_agents.arena.replaying import UntrustedError
+from wizard_cli.consent import ask
 from wizard_env import Record
 from wizard_env.records import files
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
 
 
-def load_game(path: Path, number: int) -> tuple[Record, int]:
-    """Game `number` of a file or a results folder, and how many games there are in all."""
+def load_game(path: Path, number: int, trust_code: bool = False) -> tuple[Record, int]:
+    """Game `number` of a file or a results folder, and how many games there are in all.
+
+    A results folder without records plays the game again, which may need the user's consent.
+    """
     path = user_path(path)
-    if (path / store.MANIFEST).exists() and (path / "records").exists():
-        return store.Store(path).game(number)
+    if (path / store.MANIFEST).exists():
+        results = Results(path)
+        is_open_ended = results.settings["kind"] == "comparison"
+        total = results.games if is_open_ended else results.settings["games"]
+        check_int("--game", number, 0, total - 1)
+        with redirect_stdout(sys.stderr):  # a user's bot may print
+            try:
+                return results.record(number), total
+            except UntrustedError as error:
+                ask(error.specs, path, trust_code)
+                return results.record(number, trust_code=True), total
     count = files.count_games(path)
     return files.find_game(path, check_int("--game", number, 0, count - 1)), count

@@ -36,7 +36,7 @@ class Seating:
 
     def __init__(self, agents: Sequence[Agent], seats: Ints) -> None:
         # Pairs are taken apart, so that a bot which several of them share gets one large batch.
-        parts = [(_batch_key(part), part) for agent in agents for part in roles(agent)]
+        parts = [(batch_key(part), part) for agent in agents for part in roles(agent)]
         distinct = dict(parts)
         self._parts = list(distinct.values())
         # Entry 2i is the part that bids for agent i, and 2i + 1 the one that plays its cards.
@@ -198,7 +198,7 @@ def remembers(agent: Agent) -> bool:
     return any(isinstance(part, SeatedAgent) and part.remembers for part in roles(agent))
 
 
-def _batch_key(agent: Agent) -> object:
+def batch_key(agent: Agent) -> object:
     """Agents with one key share a batch. Only unchanged built-in bots of one spec do."""
     if is_interchangeable(agent) and is_ours(agent) and is_unchanged(agent):
         return type(agent), original_name(agent)

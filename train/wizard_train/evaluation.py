@@ -7,7 +7,7 @@ from typing import Any
 from wizard_agents import Agent, load
 from wizard_agents.agent import Pair
 from wizard_agents.arena import match
-from wizard_agents.arena.contests import make_job
+from wizard_agents.arena.jobs import make_job
 from wizard_agents.arena.stats import tallies
 from wizard_env import WizardError
 from wizard_train.config import Config, EvaluationConfig
@@ -41,7 +41,7 @@ def evaluate(
     games, metrics = config.evaluation.games, dict[str, float]()
     for spec, opponent in opponents[group.rank :: group.size]:
         options: Any = {"rules": config.rules, "games": games, "chunk": games, "seed": config.seed}
-        job = make_job([agent, opponent], True, options, stream="selection")
+        job = make_job([agent, opponent], "match", options, stream="selection")
         seats = tallies.seats_of(job.play(0).rows, config.rules.players)
         by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
         line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import tyro
 
-from wizard_agents.arena.contests import SPOT_CHECKS, Options
+from wizard_agents.arena.options import GAMES, SPOT_CHECKS, Options
 from wizard_agents.loading.users.options import BotKeywords, BotOptions, Illegal
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
@@ -43,14 +43,15 @@ class Bots(Section):
 
 
 class Contest(Bots):
-    """The flags of matches and tournaments."""
+    """The flags of matches, tournaments and comparisons."""
 
-    games: int = 2000
+    games: int = GAMES
     """Games in all, rounded up to whole rotations of a deal."""
     seed: int = 0
     """Decides the deals."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
-    """The results folder. The same command continues one that was stopped."""
+    """The results folder. The same command continues one that was stopped, and a larger --games
+    grows it."""
     records: bool = False
     """Also keep every game there, for `wizard replay` and offline learning."""
     workers: int = 1
@@ -67,7 +68,7 @@ class Contest(Bots):
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
 
     def options(self) -> Options:
-        """These flags as keyword arguments for `arena.match` and `arena.tournament`."""
+        """These flags as keyword arguments for `arena.match` and its like."""
         options: Any = {name: getattr(self, name) for name in Contest.model_fields}
         return options
 

@@ -35,6 +35,8 @@ class Regret(Section):
     """How many decisions to list."""
     seed: int = 0
     """Decides those deals."""
+    trust_code: bool = False
+    """Run the programs and modules that a results folder names, to play its --game again."""
 
 
 def main(arguments: list[str]) -> None:
@@ -47,16 +49,17 @@ def main(arguments: list[str]) -> None:
             if flags.seat is not None:
                 raise WizardError("--seat is for one recorded game; name it with --game")
             effort |= {} if flags.bids is None else {"bids": flags.bids}
-            table = advice.bid_regret(Results(path), flags.agent, **effort)
-            summary = advice_tables.regret_by_entrant(table)
+            table = advice.bid_regret(results := Results(path), flags.agent, **effort)
+            summary = advice_tables.regret_by_entrant(table, results)
+            worst = advice_tables.worst_bids(table, flags.worst, results)
         else:
             if flags.bids is not None:
                 raise WizardError("--bids is for a results folder, not for one game")
-            game = load_game(path, flags.game or 0)[0]
+            game = load_game(path, flags.game or 0, flags.trust_code)[0]
             table = advice.regret(game, flags.agent, seat=flags.seat, **effort)
             summary = advice_tables.regret_by_seat(table, game.names)
+            worst = advice_tables.worst(table, flags.worst)
     summary.show()
-    worst = advice_tables.worst(table, flags.worst)
     if worst.cells.empty:
         print(worst.note)
     else:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import tyro
 
-from wizard_agents.arena import Results, store
+from wizard_agents.arena import store
+from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.commands.options import parse
 from wizard_cli.output.terminal import printable
 from wizard_cli.report import writing
@@ -57,7 +58,7 @@ def main(arguments: list[str]) -> None:
     if is_alone and not is_sweep(first) and not chosen:
         page = writing.write_report(first, flags.regret_bids, flags.regret_agent, out)
     elif contests:
-        if len(results := {it.name: Results(it.folder) for it in contests}) < len(contests):
+        if len(results := {it.name: open_results(it.folder) for it in contests}) < len(contests):
             raise WizardError("two of the contests have the same name")
         page = writing.write_contests(results, out)
     else:

@@ -1,20 +1,28 @@
 """The tables that show advice and regret."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from wizard_agents.arena import Results
 from wizard_agents.arena.stats import intervals, tallies
+from wizard_cli.output.names import short_names
 from wizard_cli.output.output_table import (
     INTERVALS,
+    MISSING,
     OutputTable,
     Sample,
     from_cells,
     from_columns,
 )
+from wizard_cli.output.replay_commands import replay_commands
+from wizard_cli.output.terminal import printable
 from wizard_env.support.text import counted
 
+_FEW_BIDS = 200  # with fewer for an entrant, a ranking by regret is mostly noise
 _RARE = 0.005  # a smaller probability would show as 0%
+_REGRET = "Regret: the points that the best move would have gained over the one made, on average."
 _ROUND_OFF = 1e-9  # a regret of fewer points is only rounding error
 
 
@@ -63,15 +71,20 @@ def advice(table: pd.DataFrame, bidding: bool) -> list[OutputTable]:
     return tables
 
 
-def regret_by_entrant(table: pd.DataFrame) -> OutputTable:
-    """The mean regret of each entrant's bids."""
+def regret_by_entrant(table: pd.DataFrame, results: Results) -> OutputTable:
+    """The mean regret of each entrant's bids. They are ranked by it only if there are enough."""
     by_deal = tallies.total([table.assign(bids=1)], ["entrant", "deal"], ["regret", "bids"])
     measures = {"regret": ("regret", "bids", intervals.mean_interval)}
     means = tallies.estimates(by_deal, ["entrant"], measures)
     means["bids"] = table["entrant"].value_counts()
-    note = f"Points that a bid gave away, on average. {_assumes(table)} {INTERVALS}"
-    means = means.sort_values("regret", kind="stable")
-    return from_columns("regret", "Regret of bids", note, _sample(table), means, "bids", "regret")
+    note = f"{_REGRET} {_assumes(table)} {INTERVALS}"
+    if means["bids"].min() < _FEW_BIDS:
+        means = means.sort_index(key=lambda names: names.astype(str))
+        note += f" Under {_FEW_BIDS} bids each are too few for a ranking, so the order is by name."
+    else:
+        means = means.sort_values("regret", kind="stable")
+    output = from_columns("regret", "Regret of bids", note, _sample(table), means, "bids", "regret")
+    return output.renamed(short_names(results))
 
 
 def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> OutputTable:
@@ -98,4 +111,18 @@ def worst(table: pd.DataFrame, count: int) -> OutputTable:
         note += "no decision cost anything."
     else:
         note += f"these cost most. The largest of many estimates tend to be too large. {INTERVALS}"
+        note += f" {_REGRET}"
     return from_columns("worst", "The costliest decisions", note, _sample(table), lines, "regret")
+
+
+def worst_bids(table: pd.DataFrame, count: int, results: Results) -> OutputTable:
+    """`worst` for a contest, with the command that opens each game."""
+    output = worst(table, count).renamed(short_names(results))
+    if output.cells.empty:
+        return output
+    commands = replay_commands(results, output.numbers["game"], output.numbers["seat"])
+    note = output.note
+    if not all(commands):
+        note += " Where a Python object played the cards, use Results.record(game, agents=[...])."
+    cells = output.cells.assign(**{"Open with": [printable(it or MISSING) for it in commands]})
+    return replace(output, cells=cells, note=note)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from wizard_agents.arena import Results
 from wizard_env.support.text import counted
 
@@ -11,10 +13,11 @@ _CHECKPOINTS = (
 )
 
 
-def about(results: Results) -> list[str]:
-    """All cautions about a match or tournament."""
-    lines = about_answers(results.answers().to_dict("index"))
-    return lines + [_CHECKPOINTS] * (len(results.settings.get("trained", ())) > 1)
+def about(*contests: Results) -> list[str]:
+    """All cautions about a contest, or about its several conditions together."""
+    answers = pd.concat(results.answers() for results in contests).groupby("bot", sort=False).sum()
+    lines = about_answers(answers.to_dict("index"))
+    return lines + [_CHECKPOINTS] * (len(contests[0].settings.get("trained", ())) > 1)
 
 
 def about_answers(answers: Mapping[str, Mapping[str, int]]) -> list[str]:

@@ -1,8 +1,9 @@
 """`OutputTable`, and the builders that format numbers and their intervals into one."""
 
 import sys
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import pandas as pd
 from rich import box
@@ -79,6 +80,13 @@ class OutputTable:
     sample: Sample | None
     """The games behind it. Advice on a position has none."""
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The table with other `names` in the labels of its rows. Its `numbers` keep theirs."""
+        shown = {printable(old): printable(new) for old, new in names.items()}
+        cells, labels = self.cells.copy(), slice(self.label_columns)
+        cells.iloc[:, labels] = cells.iloc[:, labels].map(lambda name: shown.get(name, name))
+        return replace(self, cells=cells)
+
     def show(self) -> None:
         """Prints the table to stdout. Its text is never read as markup."""
         console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
@@ -100,6 +108,11 @@ def format_number(value: float, style: str) -> str:
     )
 
 
+def format_p(value: float) -> str:
+    """A p-value. One that would round to 0 is given as a bound, since none is really 0."""
+    return "<0.001" if value < 0.001 else format_number(value, COLUMNS["p"][1])
+
+
 def format_column(
     numbers: pd.DataFrame, column: str, intervals: bool = True, like: str | None = None
 ) -> pd.Series:
@@ -107,6 +120,8 @@ def format_column(
 
     It is formatted as `COLUMNS` says for the column itself, or for the one that it is `like`.
     """
+    if (like or column) == "p":
+        return numbers[column].map(format_p).astype(object)
     style = COLUMNS[like or column][1]
 
     def cell(value: float, low: float, high: float) -> str:

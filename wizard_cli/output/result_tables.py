@@ -1,4 +1,4 @@
-"""The tables and sentences that describe matches, tournaments, benchmarks and training runs."""
+"""The tables that describe matches, tournaments and training runs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,8 @@ import pandas as pd
 
 from wizard_agents.arena import Results
 from wizard_agents.arena.running.schedule import MIN_DEALS
-from wizard_cli.output import cautions
+from wizard_cli.output.measures import defined
+from wizard_cli.output.names import shared_card_player, short_names
 from wizard_cli.output.output_table import (
     COLUMNS,
     INTERVALS,
@@ -21,9 +22,8 @@ from wizard_cli.output.output_table import (
 )
 from wizard_env.support.text import counted
 
-_OF_GAMES = ("win_share", "score", "margin", "accuracy")
+OF_GAMES = ("win_share", "score", "margin", "accuracy")
 _NAMED_COLUMNS = 4  # a wider matrix numbers its columns
-_NAMED_PAIRS = 10  # the verdict names this many pairs, and only counts the rest
 NO_MIXED_TABLES = "No game at a mixed table has finished yet, so there are no standings."
 
 
@@ -47,45 +47,65 @@ def _span(counts: pd.Series, noun: str) -> str:
     return f"{low:,} to " * int(low < high) + counted(high, noun)
 
 
-def _conditions(results: Results) -> str:
-    about_bids = results.rules.spec.wording.about_bids
-    sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
+def about_agents(results: Results) -> str:
+    """Sentences on a shared card player and on each label, each with a space before it."""
+    player = shared_card_player(results)
     labels = "".join(f" {label} is {spec}." for label, spec in results.settings["labels"].items())
-    return (
-        f"{results.rules}; seed {results.settings['seed']}{sealed}.{labels} {about_bids}".rstrip()
-    )
+    return f" The bidders' cards are played by {player}." * bool(player) + labels
+
+
+def _conditions(results: Results) -> str:
+    about_bids, seed = results.rules.spec.wording.about_bids, results.settings["seed"]
+    sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
+    return f"{results.rules}; seed {seed}{sealed}.{about_agents(results)} {about_bids}".rstrip()
 
 
 def describe(results: Results) -> str:
     """The games, rules and seed of the whole contest. A table may use only some of its games."""
-    planned = results.settings["games"]
-    part = "" if results.games == planned else f" of {planned:,} (unfinished)"
+    planned = f" of {results.settings['games']:,}" * (results.settings["kind"] != "comparison")
+    part = "" if results.is_finished else f"{planned} (unfinished)"
     return f"{results.games:,} games{part} in all; {_conditions(results)}"
+
+
+def _measured(
+    results: Results, name: str, title: str, note: str, table: pd.DataFrame, *columns: str
+) -> OutputTable:
+    """A table of entrants under their short names, with its measures defined in its note."""
+    note = f"{note} {defined(*columns)}".strip()
+    output = from_columns(name, title, note, _sample_of(table), table, *columns)
+    return output.renamed(short_names(results))
 
 
 def standings(results: Results) -> OutputTable:
     """Each entrant's results in a match, or at a tournament's mixed tables."""
     table, kind = results.standings(), results.settings["kind"]
-    sample, note = _sample_of(table), f"Played with {_conditions(results)} {INTERVALS}"
+    attrs, note = table.attrs, f"Played with {_conditions(results)} {INTERVALS}"
     if (deals := table["deals"].min()) < MIN_DEALS:
         note += f" They rest on only {counted(deals, 'deal')}, so take them as rough."
-    if results.games < results.settings["games"]:
+    if not results.is_finished:
         note += f" The {kind} is unfinished."
+    if kind == "comparison":
+        note += " These intervals do not allow for the stop, and are a little too narrow."
+    stages = results.settings["earlier_stages"]
+    if kind == "tournament" and stages and stages[0]["entrants"] < len(table):
+        note += " Entrants joined later, so earlier tables count only as far as they leave everyone"
+        note += " the same mix of opponents."
     answers = results.answers()
     answers = answers[answers.index.isin(table.index)]
     counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
     # A bot that was not checked gets a dash, as a zero would seem to clear it.
     answers = answers.assign(differed=answers["differed"].where(answers["rechecked"] > 0))
     table = table.join(answers[counts])
-    if kind == "match":
-        alone, rival = results.settings["entrants"]
-        title = f"{alone} alone against a table of {rival}"
+    if kind == "tournament":
+        title, table = "Standings at mixed tables", table.join(results.ratings())
+        columns = [*OF_GAMES, "rating", *counts]
+    else:
+        *alone, rival = short_names(results).values()
+        title = f"{' or '.join(alone)} alone against a table of {rival}"
         note += f" An even win share is {1 / results.rules.players:.1%} a seat."
-        return from_columns(
-            "standings", title, note, sample, table.reindex([alone, rival]), *_OF_GAMES, *counts
-        )
-    title, table = "Standings at mixed tables", table.join(results.ratings())
-    return from_columns("standings", title, note, sample, table, *_OF_GAMES, "rating", *counts)
+        table, columns = table.reindex(results.settings["entrants"]), [*OF_GAMES, *counts]
+    table.attrs = attrs
+    return _measured(results, "standings", title, note, table, *columns)
 
 
 def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
@@ -102,16 +122,16 @@ def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
     )
     if duels["deals"].min() < MIN_DEALS:
         note += " That is few, so take them as rough."
-    labels = grid
+    rows = headings = list(map(short_names(results).__getitem__, order))
     if len(order) > _NAMED_COLUMNS:
-        numbers = [str(place + 1) for place in range(len(order))]
-        rows = [f"{number}. {name}" for number, name in zip(numbers, order, strict=True)]
-        labels = pd.MultiIndex.from_product([rows, numbers], names=grid.names)
+        headings = [str(place + 1) for place in range(len(order))]
+        rows = [f"{number}. {name}" for number, name in zip(headings, rows, strict=True)]
+    labels = pd.MultiIndex.from_product([rows, headings], names=grid.names)
     return [
         _matrix(
             f"head_to_head_{column}",
             f"{COLUMNS[column][0]} head to head",
-            note,
+            f"{note} {defined(column)}",
             duels,
             format_column(duels, column, intervals).reindex(grid).set_axis(labels),
         )
@@ -126,6 +146,7 @@ def pairings(results: Results) -> list[OutputTable]:
     if max(len(table.index.unique(level)) for level in (0, 1)) == len(table):
         return []
     note = "Margins at mixed tables. Rows are bidders, and columns are card players."
+    note += f" {defined('margin')}"
     return [
         _matrix("pairings", "Bidders by card players", note, table, format_column(table, "margin"))
     ]
@@ -141,52 +162,21 @@ def differences(results: Results) -> OutputTable:
         "(Holm), and is significant under 0.05."
     )
     table, columns = results.differences(), ("difference", "p", "games_needed")
-    return from_columns("differences", "Differences", note, _sample_of(table), table, *columns)
-
-
-def verdict(results: Results) -> list[str]:
-    """Sentences on what the figures show, and then any cautions about them."""
-    return _significance(results) + cautions.about(results)
-
-
-def _significance(results: Results) -> list[str]:
-    """Which differences are not significant, and what would settle them."""
-    table = results.differences()
-    if table.empty:
-        return ["No deal has been played by all entrants yet, so no difference can be tested."]
-    if table["difference_low"].isna().all():
-        return ["One deal is too few to test any difference."]
-    lines, unsettled = [], table[~table["significant"]]
-    for (first, second), line in unsettled.head(_NAMED_PAIRS).iterrows():
-        if pd.isna(needed := line["games_needed"]):
-            advice = "they did exactly as well on these deals"
-        else:
-            rough, lead = float(f"{needed:.2g}"), abs(line["difference"])
-            points = format(lead, ".1f" if lead >= 0.1 else ".1g")
-            advice = f"about {rough:,.0f} games would settle a lead of {points} points"
-        lines.append(f"{first} and {second} do not differ significantly: {advice}.")
-    if more := len(unsettled) - len(lines):
-        lines.append(f"The report's Differences list {counted(more, 'more such pair')}.")
-    others = "other " if lines else ""
-    if len(unsettled) < len(table):
-        lines.append(f"Every {others}difference in margin is significant at the 5% level.")
-    return lines
+    return _measured(results, "differences", "Differences", note, table, *columns)
 
 
 def bidding(results: Results, by: str = "") -> OutputTable:
     """Each entrant's bids against its tricks, split by the column `by` if one is given."""
     table = results.bidding([by] if by else [])
-    sample, places = _sample_of(table), results.standings().index
+    places = results.standings().index
     table = table.iloc[places.get_indexer(table.index.get_level_values(0)).argsort(kind="stable")]
     title = f"Bidding by {by.replace('_', ' ')}" if by else "Bidding"
-    note = "Bias is the bid less the tricks taken." + " Position 1 bids first." * (by == "position")
+    note = "Position 1 bids first." * (by == "position")
     columns = "rounds", "mean_bid", "mean_tricks", "bias", "accuracy", "over", "under", "points"
-    return from_columns(
-        f"bidding_by_{by}" if by else "bidding", title, note, sample, table, *columns
-    )
+    return _measured(results, f"bidding_by_{by}" if by else "bidding", title, note, table, *columns)
 
 
-def _sample_of_matches(table: pd.DataFrame, same_deals: str) -> Sample:
+def sample_of_matches(table: pd.DataFrame, same_deals: str) -> Sample:
     """The sample behind a table that has a match in each row.
 
     Rows that agree in the column `same_deals` were played on the same deals.
@@ -194,22 +184,12 @@ def _sample_of_matches(table: pd.DataFrame, same_deals: str) -> Sample:
     return Sample(int(table["games"].sum()), int(table.groupby(same_deals)["deals"].max().sum()))
 
 
-def benchmark(table: pd.DataFrame) -> OutputTable:
-    """An agent's results in each match of the benchmark suite."""
-    hashes = "".join(
-        f" {name} has SHA-256 {sha[:12]}." for name, sha in table.attrs["hashes"].items()
-    )
-    note = f"Alone against a table of each opponent, standard rules. {INTERVALS}{hashes}"
-    title = f"{table.attrs['agent']} on {table.attrs['suite']}"
-    sample = _sample_of_matches(table, "players")
-    return from_columns("benchmark", title, note, sample, table, "games", "deals", *_OF_GAMES)
-
-
 def evaluations(lines: pd.DataFrame) -> OutputTable:
     """The last evaluation of each training run against each opponent."""
     note = f"These deals are used for selection; a match gives figures to publish. {INTERVALS}"
-    title, sample = "The last evaluation", _sample_of_matches(lines, "run")
-    return from_columns("evaluation", title, note, sample, lines, "games", "deals", *_OF_GAMES)
+    note += f" {defined(*OF_GAMES)}"
+    title, sample = "The last evaluation", sample_of_matches(lines, "run")
+    return from_columns("evaluation", title, note, sample, lines, "games", "deals", *OF_GAMES)
 
 
 def gain(manifest: Mapping[str, Any]) -> str:

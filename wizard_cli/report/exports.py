@@ -29,11 +29,11 @@ CONTEST_TABLES = (
 TABLES = (
     *CONTEST_TABLES,
     *("evaluation", "contests", "groups", "group_differences", "group_opponents"),
-    *("group_settings", "group_runs"),
+    *("group_settings", "group_runs", "conditions", "conditions_margin", "conditions_win_share"),
 )
 FIGURES = (
     *("standings", "accuracy", "bias", "learning", "contests"),
-    *("curves", "performance", "improvement"),
+    *("curves", "performance", "improvement", "conditions"),
 )
 
 # pandas' own escaping leaves out <, >, |, [ and *.

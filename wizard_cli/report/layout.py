@@ -63,6 +63,8 @@ class Page:
     subtitle: str
     parts: list[Part]
     settings: str = ""
+    answer: list[str] = field(default_factory=list)
+    """What the results show, which stands before all else."""
 
     @property
     def tables(self) -> list[OutputTable]:

@@ -10,22 +10,26 @@ import tomli_w
 from matplotlib import rc_context
 
 from wizard_agents import Agent, advice
-from wizard_agents.arena import Results
-from wizard_cli.output import advice_tables, result_tables
+from wizard_agents.arena import Conditions, Results
+from wizard_cli.output import advice_tables, cautions, overview_tables, result_tables, verdicts
+from wizard_cli.output.names import short_names
+from wizard_cli.output.terminal import command_line
 from wizard_cli.report import plots
 from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
+from wizard_env.support.text import counted
 from wizard_train.runs.curves import curve_points, draw_curves, evaluation_games, opponents_in
 from wizard_train.runs.figures import STYLE
 from wizard_train.runs.folder import Run
 
+_STANDINGS = "Margins and win shares with 95% intervals, as defined under the table below"
 _SPLITS = ("hand_size", "position", "trump", "bid")
 
 
 @rc_context(STYLE)
 def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
     """The report of a match or tournament, with the regret of about `regret_bids` bids."""
-    entrants, is_match = results.settings["entrants"], results.settings["kind"] == "match"
+    entrants, is_match = short_names(results), results.settings["kind"] != "tournament"
     duels = [] if is_match else [_head_to_head(results)]
     if not is_match and results.standings().empty:
         parts = [Part("Standings", [result_tables.NO_MIXED_TABLES]), *duels]
@@ -33,19 +37,43 @@ def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
         parts = [_standings(results, is_match), *duels, _bidding(results)]
         if regret_bids:
             parts.append(_regret(results, math.ceil(regret_bids / len(entrants)), regret_agent))
-    title = " against ".join(entrants) if is_match else f"A tournament of {len(entrants)}"
-    return Page(
+    title = f"A tournament of {len(entrants)}"
+    if is_match:
+        title = " against ".join(list(entrants.values())[:2])
+    page = Page(
         title, result_tables.describe(results), parts, json.dumps(results.settings, indent=2)
     )
+    with parts[0].attempt("the answer"):
+        page.answer = [verdicts.answer(results)]
+    return page
+
+
+@rc_context(STYLE)
+def of_conditions(group: Conditions) -> Page:
+    """The report of one contest under several conditions."""
+    standings, first = group.standings().reset_index(), next(iter(group.results.values()))
+    part = Part("Across the conditions", warnings=cautions.about(*group.results.values()))
+    command = command_line("report", first.folder)
+    part.text.append(f"Each condition has a full report of its own, as from: {command}")
+    with part.attempt("the plot of the standings"):
+        plot = plots.standings(standings, ["condition", "entrant"], short_names(first))
+        part.draw("conditions", _STANDINGS, plot)
+    with part.attempt("the standings"):
+        part.tables += overview_tables.conditions(group)
+    title = f"A {first.settings['kind']} under {counted(len(group.conditions), 'condition')}"
+    page = Page(title, result_tables.about_agents(first).strip(), [part])
+    with part.attempt("the answers"):
+        page.answer = overview_tables.answers(group)
+    return page
 
 
 def _standings(results: Results, is_match: bool) -> Part:
     part = Part("Standings")
     with part.attempt("the verdict"):
-        part.text += result_tables.verdict(results)
+        part.text += verdicts.verdict(results) + verdicts.how_to_grow(results)
     with part.attempt("the plot of the standings"):
-        plot = plots.standings(results.standings().reset_index())
-        part.draw("standings", "Margins and win shares with 95% intervals", plot)
+        plot = plots.standings(results.standings().reset_index(), names=short_names(results))
+        part.draw("standings", _STANDINGS, plot)
     with part.attempt("the standings"):
         part.tables.append(result_tables.standings(results))
     with part.attempt("the pairings"):
@@ -77,15 +105,16 @@ def _bidding(results: Results) -> Part:
         with part.attempt(f"the bidding by {by.replace('_', ' ')}"):
             part.folded.append(result_tables.bidding(results, by))
             split[by] = part.folded[-1].numbers
+    short = short_names(results)
     # The plots use the tables that could be made. The others have been reported as failures.
     if "hand_size" in split and "bid" in split:
         with part.attempt("the plot of accuracy"):
             names = list(split["bid"]["entrant"].unique())
-            plot = plots.calibration(split["hand_size"], split["bid"], names)
+            plot = plots.calibration(split["hand_size"], split["bid"], {n: short[n] for n in names})
             part.draw("accuracy", "Accuracy by hand size, and tricks against bids", plot)
     if biases := {by: table for by, table in split.items() if by != "bid"}:
         with part.attempt("the plot of bias"):
-            plot = plots.bias(biases, list(results.standings().index))
+            plot = plots.bias(biases, {n: short[n] for n in results.standings().index})
             part.draw("bias", "Bias by hand size, bidding position and trump", plot)
     return part
 
@@ -99,9 +128,9 @@ def _regret(results: Results, bids: int, agent: Agent) -> Part:
     with part.attempt("the estimates of regret"):
         table = advice.bid_regret(results, agent, bids=bids)
         with part.attempt("the regret of bids"):
-            part.tables.append(advice_tables.regret_by_entrant(table))
+            part.tables.append(advice_tables.regret_by_entrant(table, results))
         with part.attempt("the costliest decisions"):
-            worst = advice_tables.worst(table, 10)
+            worst = advice_tables.worst_bids(table, 10, results)
             (part.tables if worst.cells.empty else part.folded).append(worst)
     return part
 

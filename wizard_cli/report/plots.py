@@ -1,6 +1,6 @@
 """The figures of a match's or tournament's report, each with the numbers that it draws."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
@@ -32,8 +32,15 @@ def _label(name: str) -> str:
     return name if len(name) <= _LABEL else f"{name[:15]}...{name[18 - _LABEL :]}"
 
 
-def standings(table: pd.DataFrame, labels: Sequence[str] = ("entrant",)) -> Plot:
-    """Each row's margin and win share, with their intervals. The columns `labels` name a row."""
+def standings(
+    table: pd.DataFrame,
+    labels: Sequence[str] = ("entrant",),
+    names: Mapping[str, str] | None = None,
+) -> Plot:
+    """Each row's margin and win share, with their intervals. The columns `labels` name a row.
+
+    Here and below, `names` gives the name that an entrant is shown under.
+    """
     figure = PaperFigure((10, 1.1 + 0.3 * len(table)))
     places = -np.arange(len(table))
     panels = figure.subplots(1, 2, sharey=True)
@@ -44,13 +51,14 @@ def standings(table: pd.DataFrame, labels: Sequence[str] = ("entrant",)) -> Plot
         axes.plot(table[column], places, "o", markersize=4)
         axes.set_title(title)
     panels[0].axvline(0, color="grey", linestyle=":", linewidth=1)
-    panels[0].set_yticks(places, [": ".join(map(_label, row)) for row in table[[*labels]].values])
+    shown = table[[*labels]].astype(str).map(lambda name: _label((names or {}).get(name, name)))
+    panels[0].set_yticks(places, [": ".join(row) for row in shown.to_numpy()])
     panels[0].set_ylim(0.4 - len(table), 0.6)
     panels[1].xaxis.set_major_formatter(PercentFormatter(1))
     return Plot(figure, table[[*labels, *columns_of("margin"), *columns_of("win_share")]])
 
 
-def _lines(axes: Axes, table: pd.DataFrame, names: Sequence[str], x: str, y: str) -> None:
+def _lines(axes: Axes, table: pd.DataFrame, names: Mapping[str, str], x: str, y: str) -> None:
     for index, name in enumerate(names):
         own, colour = table[table["entrant"] == name], colormaps["tab10"](index % 10)
         places = own[x].astype(str) if x == "trump" else own[x]
@@ -71,19 +79,19 @@ def _points(table: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
     return points.astype({"x": object}).assign(x_axis=x, y_axis=y)
 
 
-def _figure(panels: int, names: Sequence[str]) -> Figure:
+def _figure(panels: int, names: Mapping[str, str]) -> Figure:
     figure = PaperFigure((10, 3.3 + 0.22 * ceil(len(names) / 3)))
     figure.subplots(1, panels)
     return figure
 
 
-def _legend(figure: Figure, names: Sequence[str]) -> Figure:
+def _legend(figure: Figure, names: Mapping[str, str]) -> Figure:
     lines = figure.axes[0].get_lines()[: len(names)]
-    figure.legend(lines, list(map(_label, names)), loc="outside lower center", ncols=3)
+    figure.legend(lines, list(map(_label, names.values())), loc="outside lower center", ncols=3)
     return figure
 
 
-def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str]) -> Plot:
+def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Mapping[str, str]) -> Plot:
     """The share of bids made by hand size, and the mean tricks taken after each bid."""
     figure = _figure(2, names)
     made, taken = figure.axes
@@ -103,7 +111,7 @@ def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Sequence[str
     return Plot(_legend(figure, names), pd.concat(points))
 
 
-def bias(tables: dict[str, pd.DataFrame], names: Sequence[str]) -> Plot:
+def bias(tables: dict[str, pd.DataFrame], names: Mapping[str, str]) -> Plot:
     """The bid less the tricks taken, with a panel for each of the bidding `tables`."""
     figure = _figure(len(tables), names)
     for axes, (key, table) in zip(figure.axes, tables.items(), strict=True):

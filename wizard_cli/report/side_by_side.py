@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib import rc_context
 
 from wizard_agents.arena import Results
-from wizard_cli.output import group_tables, result_tables
+from wizard_cli.output import group_tables, result_tables, verdicts
+from wizard_cli.output.measures import defined
 from wizard_cli.output.output_table import INTERVALS, from_columns
 from wizard_cli.report import plots
 from wizard_cli.report.layout import Part
@@ -59,13 +60,18 @@ def of_contests(contests: Mapping[str, Results]) -> Part:
     part = Part("Contests", [text], list(_unlike(contests)))
     for name, results in contests.items():
         with part.attempt(f"the verdict on {name}"):
-            sentences = result_tables.describe(results), *result_tables.verdict(results)
+            sentences = (
+                verdicts.answer(results),
+                result_tables.describe(results),
+                *verdicts.verdict(results),
+            )
             part.text.append(f"{name}: {' '.join(sentences)}")
     with part.attempt("the standings"):
         standings = {name: results.standings() for name, results in contests.items()}
         table = pd.concat(standings, names=["contest"])
         note = f"Of all games of a match, or of a tournament's mixed tables. {INTERVALS}"
         columns = "games", "deals", "win_share", "score", "margin", "accuracy"
+        note += f" {defined(*columns)}"
         part.tables.append(from_columns("contests", "Standings", note, None, table, *columns))
         with part.attempt("the plot of the standings"):
             plot = plots.standings(table.reset_index(), ["contest", "entrant"])
@@ -89,6 +95,6 @@ def _unlike(contests: Mapping[str, Results]) -> Iterator[str]:
 
 def _opponents(results: Results) -> str:
     entrants = results.settings["entrants"]
-    if results.settings["kind"] == "match":
-        return f"a table of {entrants[1]}"
+    if results.settings["kind"] != "tournament":
+        return f"a table of {entrants[-1]}"
     return f"mixed tables of {', '.join(sorted(entrants))}"

@@ -10,7 +10,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from wizard_agents import load
-from wizard_agents.arena import Results, store
+from wizard_agents.arena import Conditions, Results, conditions, store
+from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.output.terminal import say
 from wizard_cli.report import exports, pages, side_by_side
 from wizard_cli.report.layout import Page, Part
@@ -30,7 +31,7 @@ def write_report(
     regret_agent: str = REGRET_AGENT,
     out: Path | None = None,
 ) -> Path:
-    """Of a contest, a run or a folder of seeds. It is written in `out`, or else in `folder`.
+    """Of a contest, its conditions, a run or a folder of seeds. It goes in `out`, or `folder`.
 
     The regret of `regret_bids` bids is estimated, with `regret_agent` making all later moves.
     """
@@ -38,7 +39,7 @@ def write_report(
     if regret_bids is not None:
         check_int("--regret-bids", regret_bids, 0)
     if (folder / store.MANIFEST).exists():
-        results = Results(folder)
+        results = open_results(folder)
         usual = min(results.games // 10, 300) * ("determinization" in results.rules.spec.supports)
         bids = usual if regret_bids is None else regret_bids
         # Bad arguments are refused here, before they could pass for a part that failed.
@@ -47,6 +48,8 @@ def write_report(
         with redirect_stdout(sys.stderr):  # a user's bot may print
             agent = load(regret_agent, results.rules if bids else None)
             page = pages.of_results(results, bids, agent)
+    elif (folder / conditions.MANIFEST).exists():
+        page = pages.of_conditions(Conditions(folder))
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:

@@ -5,24 +5,27 @@ import shutil
 import tempfile
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from wizard_agents.agent import Agent, all_hashes
 from wizard_agents.arena.running.chunks import Chunk
+from wizard_agents.arena.running.plan import Kind, Plan, Stage
+from wizard_agents.loading import versions
+from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.loading.users.options import BotOptions, Illegal
-from wizard_env import Record, WizardError
+from wizard_env import Record, Rules, WizardError
 from wizard_env.records.files import find_game
 from wizard_env.support import folders
-from wizard_env.support.checks import check_int
 from wizard_env.support.files import parse_json, read_text, write_whole
 from wizard_env.support.settings import Section, validate
 
-FORMAT, VERSION = "wizard-results", 2
+FORMAT, VERSION = "wizard-results", 3
 MANIFEST = "results.json"
 _MAX_COUNTS = 1 << 22  # bytes in a chunk's file of counts
 
@@ -32,19 +35,26 @@ class ContestSettings(Section):
 
     model_config = ConfigDict(extra="ignore", strict=True)
 
-    kind: Literal["match", "tournament"]
+    kind: Kind
     entrants: list[str]
-    """The agents' full names. In a match, the one that sits alone is first."""
+    """The agents' full names. In a match, the one that sits alone is first. Entrants who joined
+    later come after the others."""
     hashes: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of the agents' weights and code, by name."""
     rules: dict[str, Any]
     """As `Rules.to_dict` gives them."""
     games: PositiveInt
-    """The games in the schedule, which is `games_asked` rounded up to whole rotations."""
+    """The games of all stages: `games_asked` in whole rotations, and any that were superseded."""
     games_asked: PositiveInt
     seed: NonNegativeInt
     chunk: PositiveInt
-    """The games in each file of rows."""
+    """The games in each file of rows. Like the next two, it is the latest `Stage`'s."""
+    first_chunk: PositiveInt | None = None
+    duels: bool = True
+    earlier_stages: list[Stage] = Field(default_factory=list)
+    """What the contest was to be before each time that it grew."""
+    effect: NonNegativeFloat | None = None
+    """The smallest difference that matters to a comparison."""
     records: bool
     """Whether every game is also kept as a record."""
     labels: dict[str, str] = Field(default_factory=dict)
@@ -55,6 +65,23 @@ class ContestSettings(Section):
     """Like the next two, it is an option of `wizard_agents.load`."""
     retries: PositiveInt = BotOptions.retries
     skip_forced: bool = False
+
+
+def plan_of(manifest: Mapping[str, Any]) -> Plan:
+    """The line-ups and chunks of the contest with this manifest."""
+    latest = {name: manifest[name] for name in ("kind", "chunk", "first_chunk", "duels")}
+    latest |= {"entrants": len(manifest["entrants"]), "games": manifest["games_asked"]}
+    stages = tuple(Stage(**stage) for stage in (*manifest["earlier_stages"], latest))
+    return Plan(stages, Rules.from_dict(manifest["rules"]).players, manifest["seed"])
+
+
+def changed_code(manifest: Mapping[str, Any], agents: Sequence[Agent]) -> list[str]:
+    """In words, which of the agents have other code or weights than the manifest notes."""
+    hashes = all_hashes(agents)
+    if manifest["version"] == 1:  # It hashed users' code in another way.
+        digests = {bot.digest: bot.digest_v1 for bot in user_agents(agents)}
+        hashes = {name: digests.get(sha, sha) for name, sha in hashes.items()}
+    return list(folders.differences(dict(manifest), {"hashes": hashes}))
 
 
 class _Counts(Section):
@@ -81,30 +108,19 @@ class Store:
         manifest = folders.read_manifest(path, FORMAT, VERSION)
         return manifest | validate(ContestSettings, manifest, str(path)).model_dump()
 
-    def begin(
-        self, contest: ContestSettings, notes: dict[str, Any], digests_v1: Mapping[str, str]
-    ) -> None:
-        """Starts a folder, or checks that the one to resume has the same settings.
-
-        `notes` are stored in the manifest too, but are not compared. `digests_v1` maps the hash of
-        a bot to the one that a folder of version 1 has for it.
-        """
-        settings = contest.model_dump()
-        if (self.folder / MANIFEST).exists():
-            if (stored := self.manifest())["version"] == 1:
-                hashes = contest.hashes.items()
-                settings["hashes"] = {name: digests_v1.get(sha, sha) for name, sha in hashes}
-            if differences := list(folders.differences(stored, settings)):
+    def begin(self, contest: ContestSettings, notes: dict[str, Any]) -> None:
+        """Writes the manifest of a new contest, or of one that has grown, with these `notes`."""
+        manifest = {"format": FORMAT, "version": VERSION} | contest.model_dump() | notes
+        if not (path := self.folder / MANIFEST).exists():
+            if not folders.is_unused(self.folder):
                 raise WizardError(
-                    f"{self.folder} was started with other settings: {'; '.join(differences)}. "
-                    "Choose another folder to start anew"
+                    f"{self.folder} is in use for something else; choose a new folder"
                 )
-        elif folders.is_unused(self.folder):
-            header = {"format": FORMAT, "version": VERSION}
-            manifest = header | settings | notes | {"versions": folders.versions()}
-            folders.write_manifest(self.folder / MANIFEST, manifest)
-        else:
-            raise WizardError(f"{self.folder} is in use for something else; choose a new folder")
+            begun = {versions.FIELD: versions.current(), "versions": folders.versions()}
+            folders.write_manifest(path, manifest | begun)
+        elif len((stored := self.manifest())["earlier_stages"]) < len(contest.earlier_stages):
+            stored.pop("specs", None)  # They may lack an entrant now.
+            folders.write_manifest(path, stored | manifest)
         (self.folder / "rows").mkdir(exist_ok=True)
 
     def finished(self) -> list[int]:
@@ -112,14 +128,9 @@ class Store:
         numbers = (path.stem.removeprefix("part-") for path in self.folder.glob("rows/*.parquet"))
         return sorted(map(int, filter(str.isdecimal, numbers)))
 
-    def game(self, number: int) -> tuple[Record, int]:
-        """The record of one game, read from its own chunk alone, and the games in all."""
-        manifest = self.manifest()
-        number = check_int("--game", number, 0, manifest["games"] - 1)
-        chunk, place = divmod(number, manifest["chunk"])
-        if not (path := self._path("records", chunk, "jsonl")).exists():
-            raise WizardError(f"{self.folder} lacks game {number}; resume it first")
-        return find_game(path, place), manifest["games"]
+    def record(self, chunk: int, place: int) -> Record:
+        """The kept record of the game at this `place` of a chunk."""
+        return find_game(self._path("records", chunk, "jsonl"), place)
 
     def add(self, chunk: Chunk) -> None:
         """Saves a chunk. Its rows are written last, because they mark it as finished."""
@@ -147,9 +158,12 @@ class Store:
                 totals.setdefault(name, Counter()).update(counts)
         return totals
 
-    def parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
-        """The rows, a chunk at a time."""
-        if not (paths := [self._path("rows", number, "parquet") for number in self.finished()]):
+    def parts(
+        self, columns: Sequence[str] | None = None, chunks: Iterable[int] | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """The rows, a chunk at a time: of these `chunks`, or of all that are finished."""
+        numbers = self.finished() if chunks is None else chunks
+        if not (paths := [self._path("rows", number, "parquet") for number in numbers]):
             raise WizardError(f"{self.folder} has no finished games yet")
         for path in paths:
             try:

@@ -1,18 +1,27 @@
-"""The benchmark suite. A released version never changes, so that two papers can compare."""
+"""The benchmark suites. A released version never changes, so that two papers can compare."""
 
-from collections.abc import Callable
-from typing import Unpack
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, Unpack, get_args
 
+import numpy as np
 import pandas as pd
 
 from wizard_agents.arena.contests import match
+from wizard_agents.arena.stats import intervals, tallies
+from wizard_agents.arena.stats.results import Results, marked_parts
 from wizard_agents.loading.specs import Spec, load
+from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.loading.users.options import BotKeywords
 from wizard_env import Rules, WizardError
+from wizard_env.support import folders
+from wizard_env.support.checks import check_choice
+from wizard_env.support.files import user_path
 
 NAME = "wizard-suite-v1"
 SEED = 1_000_001
 GAMES = 2400  # a whole number of rotations at every table size
+SMALL_DEALS = 10  # The small size plays only the first deals of each match.
 MATCHES = (
     ("random-v1", 4),
     ("rule-v1", 4),
@@ -21,48 +30,106 @@ MATCHES = (
     ("heuristic-v1", 5),
     ("heuristic-v1", 6),
 )
+_STRONG = tuple(("champion-v1", players) for players in (4, 3, 5, 6))
+Size = Literal["full", "small"]
+
+
+class Suite(NamedTuple):
+    name: str
+    matches: tuple[tuple[str, int], ...]  # each is an opponent and a number of players
+    ranked: tuple[tuple[str, int], ...]  # the matches whose mean margin orders the leaderboard
+
+
+SUITES = Suite(NAME, MATCHES, MATCHES), Suite("wizard-suite-v2", MATCHES + _STRONG, _STRONG)
+
+
+def find_suite(name: str) -> Suite:
+    """The suite of this name, which may be cut to its version, as in "v2" or "2"."""
+    suites = {suite.name: suite for suite in SUITES}
+    full = f"wizard-suite-v{str(name).removeprefix('wizard-suite-').removeprefix('v')}"
+    check_choice("suite", full if full in suites else name, suites)
+    return suites[full]
 
 
 def benchmark(
     agent: Spec,
     *,
+    suite: str = NAME,
+    size: Size = "full",
+    out: str | Path | None = None,
     workers: int = 1,
     progress: Callable[[int, int], None] = lambda *_: None,
     **options: Unpack[BotKeywords],
 ) -> pd.DataFrame:
-    """Plays the fixed suite of six matches, whose figures can be compared across papers.
+    """Plays a fixed suite of matches, whose figures can be compared across papers.
 
     Args:
         agent: The agent to measure, in any form that `wizard_agents.load` takes. It sits alone.
+        suite: "wizard-suite-v1" has six matches. "wizard-suite-v2" adds four at strong tables.
+        size: "full" plays 2,400 games a match, and "small" only its first 10 deals.
+        out: A folder that gets a results folder for each match. They are resumed, and a small
+            run or one of the first suite can go on to a larger one.
         workers: The number of processes that play.
         progress: Called now and then with the games finished and the games in all.
         **options: How a user's bot is run, as for `wizard_agents.load`, but for `sealed`.
 
     Returns:
         A row for each `opponent` and number of `players`, with the columns of
-        `Results.standings`. Its `attrs` hold the `suite`'s name, the `agent`'s, and its `hashes`.
-        For a user's bot they also hold `answers`: by name, the sums of `Results.answers`.
+        `Results.standings`. Its `attrs` hold the `suite`'s name, the `size`, the `agent`'s name,
+        its `hashes`, and the `mean_margin` by which `leaderboard` ranks. For a user's bot they also
+        hold `answers`: by name, the sums of `Results.answers`.
     """
     if options.get("sealed"):
         raise WizardError("the suite is played on duplicate deals, so it cannot be sealed")
-    player, lines, answers = load(agent, Rules(), **options), list[pd.DataFrame](), []
-    for opponent, players in MATCHES:
-        results = match(
+    chosen = find_suite(suite)
+    check_choice("size", size, get_args(Size))
+    player, played = load(agent, Rules(), **options), dict[tuple[str, int], Results]()
+    games = [GAMES if size == "full" else SMALL_DEALS * players for _, players in chosen.matches]
+    for (opponent, players), count in zip(chosen.matches, games, strict=True):
+        folder = _folder_of(out, opponent, players)
+        # A slow bot's few games are saved, and spread over the workers, two deals at a time.
+        is_slow = size == "small" and user_agents([player]) and not (folder and folder.exists())
+        played[opponent, players] = match(
             player,
             opponent,
             rules=Rules(players=players),
-            games=GAMES,
+            games=count,
             seed=SEED,
+            out=folder,
+            chunk=2 * players if is_slow else None,
             workers=workers,
-            progress=lambda done, _: progress(len(lines) * GAMES + done, len(MATCHES) * GAMES),
+            progress=lambda done, _: progress(sum(games[: len(played)]) + done, sum(games)),
             **options,
         )
-        lines.append(results.head_to_head().reset_index(drop=True))
-        answers.append(results.answers())
-    table = pd.concat(lines).set_axis(
-        pd.MultiIndex.from_tuples(MATCHES, names=["opponent", "players"])
+    table = pd.concat(results.head_to_head() for results in played.values()).set_axis(
+        pd.MultiIndex.from_tuples(chosen.matches, names=["opponent", "players"])
     )
-    table.attrs = {"suite": NAME, "agent": player.name, "hashes": player.hashes}
-    if len(totals := pd.concat(answers).groupby("bot").sum()):
+    table.attrs = {"suite": chosen.name, "agent": player.name, "hashes": player.hashes}
+    table.attrs["size"] = size
+    table.attrs["mean_margin"] = _mean_margin([played[key] for key in chosen.ranked])._asdict()
+    if len(totals := pd.concat(it.answers() for it in played.values()).groupby("bot").sum()):
         table.attrs["answers"] = totals.to_dict("index")
     return table
+
+
+def _folder_of(out: str | Path | None, opponent: str, players: int) -> Path | None:
+    if out is None:
+        return None
+    first = user_path(out) / "{}-{}-players".format(*MATCHES[0])
+    if not first.is_dir() and not folders.is_unused(first.parent):
+        raise WizardError(f"{first.parent} is in use for something else; choose a new folder")
+    return first.with_name(f"{opponent}-{players}-players")
+
+
+def _mean_margin(matches: Sequence[Results]) -> intervals.Estimate:
+    """The mean of their margins. Matches may share deals, so errors are summed by deal first."""
+    margins = []
+    for results in matches:
+        seats = (tallies.seats_of(rows, results.rules.players) for rows in marked_parts(results))
+        own = (part[part["role"] == "alone"] for part in seats)
+        alone = tallies.total(own, ["deal"], ["margin", "units"])
+        margins.append(alone["margin"] / alone["units"])
+    by_deal = pd.concat(margins, axis=1)  # Larger tables play fewer deals, and leave gaps here.
+    errors = ((by_deal - by_deal.mean()) / by_deal.count()).sum(axis=1) / len(matches)
+    values = by_deal.mean().mean() + len(errors) * errors.to_numpy()
+    return intervals.mean_interval(values, np.ones(len(values)))

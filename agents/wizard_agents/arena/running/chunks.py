@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.agent import Agent, BotError, roles
-from wizard_agents.arena.running.schedule import Schedule
+from wizard_agents.arena.running.plan import Plan
+from wizard_agents.arena.running.sharing import SharingSeating, share_a_card_player
 from wizard_agents.loading.users.agent import CrashError, UserAgent, close_bots, user_agents
 from wizard_agents.seating import Seating
 from wizard_env import Record, Rules, Tables, record
@@ -31,24 +32,20 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs to play any chunk. Its length is the number of chunks."""
+    """All that a worker needs to play any chunk."""
 
     agents: tuple[Agent, ...]
     names: tuple[str, ...]
     rules: Rules
-    schedule: Schedule
-    chunk: int  # line-ups in a chunk
+    plan: Plan
     stream: str = "play"
     records: bool = False
     sealed: bool = False  # whether each game has a deal of its own
     spot_checks: int = 0  # the most decisions of each user's bot to ask again, in all chunks
     tries: int = 1  # for a chunk in which a bot's process ends
 
-    def __len__(self) -> int:
-        return ceil(len(self.schedule) / self.chunk)
-
     def games_in(self, number: int) -> int:
-        return min(self.chunk, len(self.schedule) - number * self.chunk) * self.rules.players
+        return len(self.plan.span(number)) * self.rules.players
 
     @property
     def bots(self) -> list[UserAgent]:
@@ -66,18 +63,24 @@ class Job:
         """Ends the processes of users' bots."""
         close_bots(self.agents)
 
+    @property
+    def _is_comparison(self) -> bool:
+        return self.plan.stages[-1].kind == "comparison"
+
     def _try(self, number: int) -> Chunk:
+        # A comparison may stop after any chunk, so its early ones get most of the spot checks.
+        shares = (number + 1) * (number + 2) if self._is_comparison else len(self.plan)
         try:
             for bot in self.bots:
-                bot.begin_chunk(ceil(self.spot_checks / len(self)))
+                bot.begin_chunk(ceil(self.spot_checks / shares))
             return self._play(number)
         except BaseException:
             self.close()
             raise
 
     def _play(self, number: int) -> Chunk:
-        players, start = self.rules.players, number * self.chunk
-        planned = self.schedule.lineups(start, start + self.chunk)
+        players, start = self.rules.players, self.plan.span(number).start
+        planned = self.plan.lineups(number)
         deals, lineups, duels = (column.repeat(players, axis=0) for column in planned)
         games = start * players + np.arange(len(deals))
         deals = games if self.sealed else deals
@@ -85,9 +88,15 @@ class Job:
         places = (np.arange(players) - games[:, None]) % players
         seats = np.take_along_axis(lineups, places, 1)
 
-        tables = Tables(len(games), self.rules, self.schedule.seed, games=deals, stream=self.stream)
+        tables = Tables(len(games), self.rules, self.plan.seed, games=deals, stream=self.stream)
+        may_repeat = share_a_card_player(self.agents) or (
+            self._is_comparison and len(self.agents) > 2
+        )
         try:
-            Seating(self.agents, seats).play(tables)
+            if may_repeat and not self.sealed:
+                SharingSeating(self.agents, seats, tables).play(tables)
+            else:
+                Seating(self.agents, seats).play(tables)
         except BotError as error:
             row = error.row
             seat = tables.seat[row] if error.seat is None else error.seat

@@ -7,9 +7,8 @@ the earlier bids and the scores.
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.stats.results import Results
+from wizard_agents.arena.stats.results import Results, marked_parts
 from wizard_agents.arena.stats.tallies import ranked
-from wizard_agents.arena.store import Store
 from wizard_env import Phase, Tables, View, WizardError
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.engine import rng
@@ -19,7 +18,7 @@ from wizard_env.support.arrays import Ints
 def sample_bids(results: Results, count: int) -> tuple[pd.DataFrame, View, Ints]:
     """Up to `count` rows of each entrant, drawn at random; their views; and their actions."""
     players, kept = results.rules.players, pd.DataFrame()
-    for rows in Store(results.folder).parts():
+    for rows in marked_parts(results):
         # Rows run by game, round and seat. Each is given its whole table's bids and totals.
         points = (
             rows["points"].to_numpy(np.int64).reshape(-1, len(results.rules.hand_sizes), players)

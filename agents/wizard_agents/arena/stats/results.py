@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.running.schedule import Schedule
+from wizard_agents.arena.replaying import game_of
 from wizard_agents.arena.stats import intervals, tallies
 from wizard_agents.arena.stats.ratings import ratings
-from wizard_agents.arena.store import Store
-from wizard_env import Rules, WizardError
+from wizard_agents.arena.store import Store, plan_of
+from wizard_agents.loading.specs import Spec
+from wizard_env import Record, Rules, WizardError
+from wizard_env.support.arrays import Ints
 from wizard_env.support.checks import check_choice
 from wizard_env.support.files import user_path
 
@@ -26,7 +28,8 @@ class Results:
 
     A measure `name` comes with its 95% confidence interval, as `name_low` and `name_high`. Each
     table's `attrs` hold the distinct `games` and `deals` that it rests on. Unless a method says
-    otherwise, those are a tournament's mixed tables, or all games of a match.
+    otherwise, those are a tournament's mixed tables, or all games of a match. Where entrants have
+    joined later, they leave out the earlier tables that would tilt the mix of opponents.
 
     Args:
         folder: The folder that was given as `out`. (`match` and `tournament` pass their open
@@ -41,7 +44,7 @@ class Results:
         self._store = folder if isinstance(folder, Store) else Store(user_path(folder))
         self.settings: dict[str, Any] = self._store.manifest()
         self.rules = Rules.from_dict(self.settings["rules"])
-        self._is_match = self.settings["kind"] == "match"
+        self._plan = plan_of(self.settings)
 
     @property
     def folder(self) -> Path:
@@ -53,8 +56,16 @@ class Results:
         """The number of finished games, duels included."""
         return self._sample(self._by_deal)["games"]
 
-    def rows(self) -> pd.DataFrame:
+    @property
+    def is_finished(self) -> bool:
+        """Whether no game remains to be played."""
+        return self.games >= self.settings["games"]
+
+    def rows(self, ranked: bool = False) -> pd.DataFrame:
         """One row for each game, round and seat, duels included.
+
+        Args:
+            ranked: Whether to give only the rows that the standings count.
 
         Columns:
             game, deal, round, seat: Numbers. The rotations of a deal share its number.
@@ -64,7 +75,20 @@ class Results:
             position: The seat's place in the bidding, from 1. The dealer is last.
             bid, tricks, points: The seat's bid, tricks taken and points in that round.
         """
-        return pd.concat(self._store.parts(), ignore_index=True)
+        parts = map(self._ranked, self._parts()) if ranked else self._stored_parts()
+        rows = pd.concat(parts, ignore_index=True)
+        return rows.astype({"bidder": "category", "player": "category"})
+
+    def record(self, game: int, agents: Sequence[Spec] = (), trust_code: bool = False) -> Record:
+        """The game with this number. If no records were kept, its agents play it again.
+
+        Args:
+            game: Its number in the rows.
+            agents: Any of them that were given as functions or objects, and not as specs.
+            trust_code: Whether to run programs and modules that the folder names. Plain bots in
+                files under the working directory are run without it.
+        """
+        return game_of(self._store, game, agents, trust_code)
 
     def standings(self) -> pd.DataFrame:
         """One row for each entrant, best margin first.
@@ -82,7 +106,7 @@ class Results:
 
     def head_to_head(self) -> pd.DataFrame:
         """The columns of `standings` for the duels: each `entrant` alone against each `rival`."""
-        duels = self._by_deal[self._by_deal["role"] != "mixed"]
+        duels = self._by_deal[self._by_deal["role"].isin(["alone", "table"])]
         table = self._measure(duels[duels["role"] == "alone"], ["entrant", "rival"])
         return self._with_sample(table, duels)
 
@@ -98,7 +122,7 @@ class Results:
         """
         deals = self._ranked(self._by_deal)
         deals = deals.assign(
-            entrant=deals["entrant"].astype(str), block=deals["deal"] // self._deals_a_block
+            entrant=deals["entrant"].astype(str), block=self._blocks(deals["deal"].to_numpy())
         )
         means = deals.groupby(["block", "entrant"])[["margin", "units"]].sum()
         means = (means["margin"] / means["units"]).unstack().dropna()
@@ -115,8 +139,10 @@ class Results:
         needed = np.array([intervals.deals_needed(gap, len(gaps)) for gap in gaps])
         significant = p < intervals.ALPHA
         size = self.games
-        if not self._is_match and size < self.settings["games"]:
-            size = 2 * self._sample(paired)["games"]  # a whole tournament has as many duels again
+        is_as_planned = self.is_finished and not self.settings["earlier_stages"]
+        if self.settings["kind"] == "tournament" and not is_as_planned:
+            # A tournament's size counts its duels too, which are as many again.
+            size = (1 + self.settings["duels"]) * self._sample(paired)["games"]
         games = np.ceil(needed * size / max(len(means), 1))
         table = table.assign(
             p=p, significant=significant, games_needed=np.where(significant, np.nan, games)
@@ -151,7 +177,7 @@ class Results:
         for key in keys[1:]:
             check_choice("way to split the bidding", key, BIDDING_KEYS)
         sums = ["rounds", "made", "over", "under", "error", "bids", "points"]
-        parts = (tallies.rounds_of(self._ranked(rows)) for rows in self._store.parts())
+        parts = (tallies.rounds_of(self._ranked(rows)) for rows in self._parts())
         by_deal = tallies.total(parts, [*keys, "deal"], sums)
         table = tallies.estimates(by_deal, keys, tallies.OF_BIDS)
         totals = by_deal.groupby(keys, observed=True)[sums].sum()
@@ -168,7 +194,7 @@ class Results:
     def pairings(self) -> pd.DataFrame:
         """The standings, indexed by who bid (`bidder`) and who played the cards (`player`)."""
         columns = ["entrant", "bidder", "player"]
-        parts = pd.concat(rows.drop_duplicates() for rows in self._store.parts(columns))
+        parts = pd.concat(rows.drop_duplicates() for rows in self._stored_parts(columns))
         who = parts.drop_duplicates().astype(str).set_index("entrant")
         table = self.standings().join(who).reset_index().set_index(["bidder", "player"])
         return self._with_sample(table)
@@ -201,8 +227,9 @@ class Results:
             deal cannot give is None. If a user's bot gave an illegal answer, or did not pass the
             spot check, there is also `answers`: that bot's row of `answers()`, by its name.
         """
-        if not self._is_match:
-            raise WizardError("summary() is for a match; a tournament has standings()")
+        if (kind := self.settings["kind"]) != "match":
+            other = "has standings()" if kind == "tournament" else "opens as SequentialResults"
+            raise WizardError(f"summary() is for a match; a {kind} {other}")
         name = self.settings["entrants"][0]
         line = self.standings().loc[name]
         summary: dict[str, Any] = {"games": self.games}
@@ -213,24 +240,45 @@ class Results:
             summary[measure] = dict(zip(intervals.Estimate._fields, values, strict=True))
         accuracy = self.bidding("hand_size").loc[name, "accuracy"]
         summary["accuracy_by_hand_size"] = {int(n): float(v) for n, v in accuracy.items()}
-        answers = self.answers()
-        if len(notable := answers[answers[["illegal", "differed", "unchecked"]].any(axis=1)]):
-            summary["answers"] = notable.to_dict("index")
-        return summary
+        return summary | self._notable_answers()
 
-    @property
-    def _deals_a_block(self) -> int:
+    def _notable_answers(self) -> dict[str, Any]:
+        answers = self.answers()
+        notable = answers[answers[["illegal", "differed", "unchecked"]].any(axis=1)]
+        return {"answers": notable.to_dict("index")} if len(notable) else {}
+
+    def _blocks(self, deals: Ints) -> Ints:
         """Differences are paired within blocks of deals, in each of which all entrants sit.
 
         That is one deal, unless sealed games share none and have too few seats for everyone.
         """
-        stored, players = self.settings, self.rules.players
-        if not stored["sealed"] or (entrants := len(stored["entrants"])) <= players:
-            return 1
-        return Schedule(entrants, players, stored["games_asked"], 0, False).balanced_games
+        if not self.settings["sealed"] or len(self.settings["entrants"]) <= self.rules.players:
+            return deals
+        return self._plan.planned_deals(deals)  # A sealed game's deal has the game's own number.
+
+    def _finished(self) -> list[int]:
+        """The saved chunks, but for any that were added by growing after this was opened."""
+        return [number for number in self._store.finished() if number < len(self._plan)]
+
+    def _stored_parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
+        for rows in self._store.parts(columns, self._finished()):
+            for column in rows.columns.intersection(["entrant", "rival"]):
+                # The rows of an earlier stage do not know the later entrants.
+                rows[column] = rows[column].cat.set_categories(self.settings["entrants"])
+            yield rows
+
+    def _parts(self) -> Iterator[pd.DataFrame]:
+        """The rows by chunk. Mixed tables that the standings leave out have a role of their own."""
+        superseded = self._plan.superseded(self._finished())
+        for rows in self._stored_parts():
+            if superseded is not None:
+                left_out = superseded[rows["game"] // self.rules.players]
+                roles = rows["role"].cat.add_categories("superseded")
+                rows["role"] = roles.mask(left_out & (roles == "mixed"), "superseded")
+            yield rows
 
     def _seats(self) -> Iterator[pd.DataFrame]:
-        return (tallies.seats_of(rows, self.rules.players) for rows in self._store.parts())
+        return (tallies.seats_of(rows, self.rules.players) for rows in self._parts())
 
     @cached_property
     def _by_deal(self) -> pd.DataFrame:
@@ -255,3 +303,8 @@ class Results:
         table = tallies.estimates(by_deal, keys, tallies.OF_GAMES)
         table.insert(0, "games", by_deal.groupby(keys, observed=True)["games"].sum().to_numpy())
         return table
+
+
+def marked_parts(results: Results) -> Iterator[pd.DataFrame]:
+    """The rows by chunk, from which `tallies.ranked` picks those that the standings count."""
+    return results._parts()

@@ -33,8 +33,8 @@ OF_BIDS: dict[str, Measure] = {
 
 
 def ranked(rows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
-    """The rows that the standings count: a tournament's mixed tables, or all of a match."""
-    return rows if settings["kind"] == "match" else rows[rows["role"] == "mixed"]
+    """The rows that the standings count: a tournament's mixed tables, or else all."""
+    return rows[rows["role"] == "mixed"] if settings["kind"] == "tournament" else rows
 
 
 def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:

@@ -1,19 +1,19 @@
 """`wizard tournament A B C ...`"""
 
-import hashlib
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import tyro
 
-from wizard_agents import arena, load
-from wizard_agents.arena import store
-from wizard_cli.commands.options import Contest, parse
+from wizard_agents import arena
+from wizard_agents.arena import conditions, store
+from wizard_cli.commands.contests.folders import default_folder
+from wizard_cli.commands.contests.resuming import Stored
+from wizard_cli.commands.contests.varying import VariedContest
+from wizard_cli.commands.options import parse
 from wizard_cli.consent import require_consent
-from wizard_cli.output import result_tables, terminal
+from wizard_cli.output import cautions, overview_tables, result_tables, terminal, verdicts
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.failures import attempt
 from wizard_cli.report.writing import write_report
@@ -21,26 +21,13 @@ from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
-from wizard_env.support.settings import Section, read_toml, validate
+from wizard_env.support.settings import read_toml, validate
 from wizard_train.config import find_config
 
 _MATRIX_WIDTH = 4  # with more entrants, the head-to-head intervals do not fit a terminal
-_STORED = ("rules", "seed", "chunk", "records", "sealed", "illegal", "retries", "skip_forced")
-# These flags are no part of a default folder's name, as they do not change the rows.
-_UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
-_UNNAMED |= {"spot_checks", "trust_code"}
-# These are part of it only if they are set, so that folders from before they existed are found.
-_NAMED_IF_SET = {"sealed", "illegal", "retries", "skip_forced"}
 
 
-class _Specs(Section):
-    """The agents of a stored tournament, as they were typed."""
-
-    entrants: tuple[str, ...]
-    play: tuple[str, ...]
-
-
-class Tournament(Contest):
+class Tournament(VariedContest):
     """Plays balanced mixed tables, and each entrant against a table of each other.
 
     One name or TOML file in place of the agents is a config: `wizard tournament bidders`.
@@ -54,34 +41,54 @@ class Tournament(Contest):
     Label=AGENT."""
     play: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
     """Entrants only bid, and this agent plays all cards. Repeat it for every pairing."""
+    duels: bool = True
+    """Play half the games as duels, for the head-to-head table. The standings do not use them."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Bids that the report plays out for their regret; 0 saves that time."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
-    """Continue the tournament in this folder, with the settings stored there."""
+    """Continue the tournament or match in this folder, with the settings stored there. With a
+    larger --games, it grows."""
+    add: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
+    """With --resume, a further entrant. Unless --games is given, each keeps as many games."""
     trust_code: bool = False
     """Run the programs that the folder to resume names, without asking."""
 
 
 def main(arguments: list[str]) -> None:
-    flags = _read_flags(arguments)
+    flags, is_match = _read_flags(arguments)
     if flags.regret_bids:
         check_int("--regret-bids", flags.regret_bids, 0)
         require_feature(flags.rules, "determinization", "regret")
-    with redirect_stdout(sys.stderr):  # loading a bot may print
-        out = user_path(flags.resume or flags.out or _default_folder(flags))
+    specs, varied = (*flags.entrants, *flags.play), flags.all_conditions()
+    out = user_path(flags.resume or flags.out or default_folder("tournament", flags, specs))
     try:
         with terminal.progress("games") as report:
-            options = flags.options()
-            options["out"], options["progress"] = out, report
-            results = arena.tournament(flags.entrants, flags.play, **options)
-        _show(results, bidding=bool(flags.play))
+            options: dict[str, Any] = {**flags.options(), "out": out, "progress": report}
+            contest: Any = arena.match if is_match else arena.tournament
+            agents = flags.entrants if is_match else (flags.entrants, flags.play)
+            options |= {} if is_match else {"duels": flags.duels}
+            if varied:
+                group = arena.across(varied, contest, *agents, **options)
+            else:
+                results = contest(*agents, **options)
+        if varied:
+            _show_conditions(group)
+        else:
+            _show(results, bidding=bool(flags.play))
         page = write_report(out, flags.regret_bids)
     except KeyboardInterrupt:
-        if not (out / store.MANIFEST).exists():  # it never began, so there is nothing to resume
-            raise
+        if not any((out / name).exists() for name in (store.MANIFEST, conditions.MANIFEST)):
+            raise  # It never began, so there is nothing to resume.
         hint = terminal.command_line("tournament", "--resume", out, *flags.bot_flags())
         raise KeyboardInterrupt(f"Continue with: {hint}") from None
-    terminal.say(f"Rows are in {out / 'rows'}, and the full report in {page}")
+    terminal.say(f"Rows are in {out if varied else out / 'rows'}, and the full report in {page}")
+
+
+def _show_conditions(group: arena.Conditions) -> None:
+    for table in overview_tables.conditions(group):
+        table.show()
+    for line in (*overview_tables.answers(group), *cautions.about(*group.results.values())):
+        print(terminal.printable(line))
 
 
 def _show(results: arena.Results, bidding: bool) -> None:
@@ -98,22 +105,29 @@ def _show(results: arena.Results, bidding: bool) -> None:
             for table in make():
                 table.show()
     with attempt("the verdict", terminal.say):
-        for line in result_tables.verdict(results):
+        lines = verdicts.answer(results), *verdicts.verdict(results)
+        for line in (*lines, *verdicts.how_to_grow(results)):
             print(terminal.printable(line))
 
 
-def _read_flags(arguments: list[str]) -> Tournament:
-    """The flags, with defaults from the config that they name or from the folder to resume."""
-    flags = parse(Tournament, "tournament", arguments)
+def _read_flags(arguments: list[str]) -> tuple[Tournament, bool]:
+    """The flags, with defaults from the config that they name or from the folder to resume.
+
+    The second result says whether they are those of a stored match that stays one.
+    """
+    flags, is_match = parse(Tournament, "tournament", arguments), False
     if flags.resume:
-        stored = arena.Results(flags.resume).settings
-        if not isinstance(stored.get("specs"), dict):
-            raise WizardError(f"{flags.resume} is a match, or has agents that only Python can name")
-        specs = validate(_Specs, stored["specs"], str(flags.resume)).model_dump()
-        settings = {name: stored[name] for name in _STORED} | {"games": stored["games_asked"]}
-        base, entrants = validate(Tournament, settings | specs, str(flags.resume)), flags.entrants
-        unseen = [*(() if entrants else base.entrants), *(() if flags.play else base.play)]
+        stored = Stored(user_path(flags.resume))
+        unseen = [*(() if flags.entrants else stored.specs.entrants)]
+        unseen += () if flags.play else stored.specs.play
         require_consent(unseen, flags.resume, flags.trust_code)
+        added = stored.newcomers(flags.add, flags.bot_keywords())
+        base = validate(Tournament, stored.flags(added), str(flags.resume))
+        entrants = (*flags.entrants, *added) if flags.entrants else ()
+        is_match = stored.manifest["kind"] == "match" and len(entrants or base.entrants) == 2
+        is_match &= not flags.play
+    elif flags.add:
+        raise WizardError("--add is for a stored contest; name its folder with --resume")
     elif len(flags.entrants) == 1 and (len(flags.play) < 2 or _is_config(flags.entrants[0])):
         try:
             path = find_config(flags.entrants[0], "tournaments")
@@ -123,11 +137,10 @@ def _read_flags(arguments: list[str]) -> Tournament:
             ) from None
         base, entrants = validate(Tournament, read_toml(path), str(path)), ()
     else:
-        return flags
+        return flags, False
     merged = parse(Tournament, "tournament", arguments, base)
-    return merged.model_copy(
-        update={"entrants": entrants or base.entrants, "play": flags.play or base.play}
-    )
+    lists = {"entrants": entrants or base.entrants, "play": flags.play or base.play}
+    return merged.model_copy(update=lists | {"vary": flags.vary or base.vary}), is_match
 
 
 def _is_config(name: str) -> bool:
@@ -135,12 +148,3 @@ def _is_config(name: str) -> bool:
         return find_config(name, "tournaments").suffix == ".toml"
     except WizardError:
         return False
-
-
-def _default_folder(flags: Tournament) -> Path:
-    """A folder named after the settings and the agents' code, so the same command resumes it."""
-    agents = [load(spec, **flags.bot_keywords()) for spec in (*flags.entrants, *flags.play)]
-    unset = _NAMED_IF_SET - flags.model_dump(exclude_defaults=True).keys()
-    settings = flags.model_dump_json(exclude=_UNNAMED | unset)
-    settings += str([(agent.name, agent.hashes) for agent in agents])
-    return Path("results") / f"tournament-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"

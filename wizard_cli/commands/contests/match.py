@@ -10,13 +10,14 @@ from typing import Annotated
 import tyro
 
 from wizard_agents import BotError, arena
-from wizard_agents.arena.contests import save_failure
-from wizard_cli.commands.options import Contest, parse
-from wizard_cli.output import cautions, result_tables, terminal
+from wizard_agents.arena.playing import save_failure
+from wizard_cli.commands.contests.varying import VariedContest
+from wizard_cli.commands.options import parse
+from wizard_cli.output import cautions, overview_tables, result_tables, terminal
 from wizard_env import WizardError
 
 
-class Match(Contest):
+class Match(VariedContest):
     """Plays A alone against a table of B. Every deal is played with A in each seat."""
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
@@ -30,11 +31,15 @@ class Match(Contest):
 
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
+    agents = flags.agent, flags.opponent
     with terminal.progress("games") as report:
         options = flags.options()
         options["progress"] = report
         try:
-            results = arena.match(flags.agent, flags.opponent, **options)
+            if conditions := flags.all_conditions():
+                group = arena.across(conditions, arena.match, *agents, **options)
+            else:
+                results = arena.match(*agents, **options)
         except KeyboardInterrupt:
             if flags.out is None:
                 raise
@@ -46,9 +51,16 @@ def main(arguments: list[str]) -> None:
                 with suppress(OSError, WizardError):  # The bot's failure is the news to report.
                     save_failure(error, next(path for path in paths if not path.exists()))
             raise
-    if flags.as_json:
-        print(json.dumps(results.summary()))
+    if conditions:
+        summaries = {name: results.summary() for name, results in group.results.items()}
+        summary, (table,) = {"conditions": summaries}, overview_tables.conditions(group)
+        lines = cautions.about(*group.results.values())
     else:
-        result_tables.standings(results).show()
-    for line in cautions.about(results):
+        summary, table = results.summary(), result_tables.standings(results)
+        lines = cautions.about(results)
+    if flags.as_json:
+        print(json.dumps(summary))
+    else:
+        table.show()
+    for line in lines:
         print(terminal.printable(line), file=sys.stderr if flags.as_json else sys.stdout)

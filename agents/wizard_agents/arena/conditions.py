@@ -1,0 +1,169 @@
+"""One match or tournament under several conditions, such as table sizes or rule options."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wizard_agents.arena.stats.results import Results
+from wizard_agents.arena.store import Store
+from wizard_agents.loading.specs import load
+from wizard_agents.loading.users.agent import close_bots
+from wizard_agents.loading.users.options import BotKeywords
+from wizard_env import Rules, WizardError
+from wizard_env.adapters.settings import RulesField
+from wizard_env.rules import checked_rules
+from wizard_env.support import folders
+from wizard_env.support.checks import check_int
+from wizard_env.support.files import user_path
+from wizard_env.support.settings import Section, validate
+
+FORMAT, VERSION = "wizard-conditions", 1
+MANIFEST = "conditions.json"
+MAX_CONDITIONS = 100
+_LONGEST_FOLDER = 60
+Changes = Mapping[str, Any]
+
+
+class _Manifest(Section):
+    format: str = FORMAT
+    version: int = VERSION
+    rules: RulesField
+    conditions: list[dict[str, Any]]
+    """The changes to those rules."""
+
+
+class Conditions:
+    """The results of one contest under several conditions.
+
+    Args:
+        folder: The folder that was given as `out` to `across`.
+
+    Attributes:
+        rules: The rules that each condition changes.
+        conditions: Each condition's changes, by its name, such as "players=3".
+        results: The `Results` of each condition that has finished games, by that name.
+    """
+
+    def __init__(self, folder: str | Path | Store) -> None:
+        self._store = folder if isinstance(folder, Store) else Store(user_path(folder))
+        self.folder, manifest = self._store.folder, _read(self._store.folder)
+        self.rules = manifest.rules
+        self.conditions = {_name(changes): changes for changes in manifest.conditions}
+        self.folders = {name: self.folder / _folder_name(name) for name in self.conditions}
+        self.results = {
+            name: Results(folder)
+            for name, folder in self.folders.items()
+            if Store(folder).finished()
+        }
+
+    def standings(self) -> pd.DataFrame:
+        """The columns of `Results.standings`, for each `condition` and `entrant`."""
+        if not self.results:
+            raise WizardError(f"{self.folder} has no finished games yet")
+        tables = {name: results.standings() for name, results in self.results.items()}
+        return pd.concat(tables, names=["condition"])
+
+
+def across(
+    conditions: Sequence[Changes], contest: Callable[..., Results], *agents: Any, **options: Any
+) -> Conditions:
+    """Plays a contest under each of the conditions, as in `across(sizes, match, "a", "b")`.
+
+    Args:
+        conditions: Changes to the rules, such as `[{"players": 3}, {"bids": "hidden"}]`.
+        contest: `match` or `tournament`.
+        *agents: Its first arguments.
+        **options: Its keywords. `games` are for each condition. `out` gets a results folder for
+            each; they are resumed and grow as usual, and further conditions can be added.
+
+    Returns:
+        The results. Begin with their `standings()`.
+    """
+    base = checked_rules(options.pop("rules", None))
+    report = options.pop("progress", lambda done, total: None)
+    out = options.pop("out", None)
+    if options.get("records") and out is None:
+        raise WizardError("records need a folder to be kept in; give one as out")
+    store = Store.temporary() if out is None else Store(user_path(out))
+    wanted = _rules_of(base, conditions)
+    _check_agents([*agents, options.get("play", ())], list(wanted.values()), options)
+    changes = dict(zip(wanted, map(dict, conditions), strict=True))
+    manifest = _extended(store.folder, base, changes)
+
+    played, left = 0, len(wanted)
+
+    def progress(done: int, total: int) -> None:
+        # The contest has now been accepted, so a refused command leaves the folder as it was.
+        if not played:
+            folders.write_manifest(store.folder / MANIFEST, manifest.model_dump())
+        report(played + done, played + left * total)
+
+    for name in (name for name in map(_name, manifest.conditions) if name in wanted):
+        where = store.folder / _folder_name(name)
+        results = contest(*agents, rules=wanted[name], out=where, progress=progress, **options)
+        played, left = played + results.settings["games"], left - 1
+    return Conditions(store)
+
+
+def _rules_of(base: Rules, conditions: Sequence[Changes]) -> dict[str, Rules]:
+    if not isinstance(conditions, Sequence) or not all(isinstance(c, Mapping) for c in conditions):
+        raise WizardError(f"conditions are a list such as [{{'players': 3}}], not {conditions!r}")
+    check_int("the number of conditions", len(conditions), 1, MAX_CONDITIONS)
+    names = dict[Rules, str]()
+    for changes in conditions:
+        try:
+            rules = Rules.from_dict(base.to_dict() | dict(changes))
+        except WizardError as error:
+            raise WizardError(f"the condition {_name(changes)}: {error}") from None
+        if rules in names:
+            raise WizardError(f"the conditions {names[rules]} and {_name(changes)} are the same")
+        names[rules] = _name(changes)
+    return {name: rules for rules, name in names.items()}
+
+
+def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[str, Any]) -> None:
+    """Refuses an agent that cannot play one of the conditions, before any of them is played."""
+    keywords: Any = {key: it for key, it in options.items() if key in BotKeywords.__annotations__}
+    for argument in arguments:
+        for spec in argument if isinstance(argument, list | tuple) else [argument]:
+            agent = load(spec, **{"sealed": False} | keywords)
+            close_bots([agent])
+            for rules in all_rules:
+                agent.check(rules)
+
+
+def _extended(folder: Path, base: Rules, changes: dict[str, dict[str, Any]]) -> _Manifest:
+    """The folder's manifest with these conditions too, after any that it has."""
+    first = folder / _folder_name(next(iter(changes)))  # It is made before the manifest.
+    if (folder / MANIFEST).exists():
+        stored = _read(folder)
+        if differences := list(folders.differences(stored.rules.to_dict(), base.to_dict())):
+            raise WizardError(f"{folder} was started with other rules: {'; '.join(differences)}")
+        changes = {_name(old): old for old in stored.conditions} | changes
+    elif not folders.is_unused(folder) and not first.is_dir():
+        raise WizardError(f"{folder} is in use for something else; choose a new folder")
+    return _Manifest(rules=base, conditions=list(changes.values()))
+
+
+def _read(folder: Path) -> _Manifest:
+    if not (path := folder / MANIFEST).exists():
+        raise WizardError(f"{folder} holds no conditions: it has no {MANIFEST}")
+    return validate(_Manifest, folders.read_manifest(path, FORMAT, VERSION), str(path))
+
+
+def _name(changes: Changes) -> str:
+    def shown(value: Any) -> str:
+        return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+    return ", ".join(f"{key}={shown(value)}" for key, value in changes.items()) or "unchanged"
+
+
+def _folder_name(name: str) -> str:
+    short = re.sub(r"\W+", "-", name)
+    if len(short) > _LONGEST_FOLDER:
+        return f"{short[:_LONGEST_FOLDER]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return short

@@ -1,0 +1,147 @@
+"""One game of a results folder as a record: the kept one, or else one that is played again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.agent import Agent, Pair
+from wizard_agents.arena.store import Store, changed_code, plan_of
+from wizard_agents.loading.registry import is_built_in
+from wizard_agents.loading.specs import Spec, commands_in, load
+from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
+from wizard_agents.loading.users.agent import close_bots
+from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.seating import Seating
+from wizard_env import Phase, Record, Rules, Tables, View, WizardError, games, record
+from wizard_env.cards import FIRST_BID, FIRST_TRUMP
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.checks import check_int
+
+_OUTCOME = {"bid": "bids", "tricks": "tricks", "points": "points"}  # in the rows, and on the sheet
+
+
+class UntrustedError(WizardError):
+    """Playing a game again would run the code or commands in `specs`."""
+
+    specs: Sequence[str] = ()
+
+
+def spec_of(name: str, labels: Mapping[str, str]) -> str:
+    """The spec that loads the agent which results call `name`, if it was made from one."""
+    name = re.sub(r" #\d+$", "", name)
+    halves = [name] if name in labels else split_pair(name)
+    return "+".join(f"{half}={labels[half]}" if half in labels else half for half in halves)
+
+
+def can_be_loaded(spec: str) -> bool:
+    """Whether it is a real spec, and not just the name of a function or object. It runs nothing."""
+    return all(
+        is_built_in(target) or is_path(target) or re.search(r"[/\\:]|\.safetensors$", target)
+        for target in _targets(spec)
+    ) or bool(commands_in(spec))
+
+
+def needs_trust(spec: str, folder: Path) -> bool:
+    """Whether it runs code that a stranger's results `folder` could have chosen.
+
+    A plain bot in a Python file under the working directory is taken to be the user's own.
+    """
+    if commands_in(spec) or "trust_code" in spec:
+        return True
+    for half in _halves(spec):
+        target, settings = split_settings(half)
+        if source := re.fullmatch(r"(.+):\w+", target):
+            path = Path(source[1]).resolve()
+            is_own = path.is_relative_to(Path.cwd()) and not path.is_relative_to(folder.resolve())
+            if settings or path.suffix != ".py" or not is_own:
+                return True
+    return False
+
+
+def _halves(spec: str) -> Iterator[str]:
+    return (split_label(half)[1] for half in split_pair(split_label(spec)[1]))
+
+
+def _targets(spec: str) -> Iterator[str]:
+    return (split_settings(half)[0] for half in _halves(spec))
+
+
+def needed(rows: pd.DataFrame, rules: Rules) -> pd.Series:
+    """For each of the `rows`, the name of the agent that must play its seat again.
+
+    The base game's rows hold all that a bidder did, so a separate card player is enough there.
+    """
+    entrants, bidders, players = (rows[it].astype(str) for it in ("entrant", "bidder", "player"))
+    return players.where((bidders != players) & (rules.spec is games.BASE), entrants)
+
+
+def game_of(store: Store, number: int, agents: Sequence[Spec], trust_code: bool) -> Record:
+    """Game `number`. The other arguments are those of `Results.record`."""
+    manifest = store.manifest()
+    plan, number = plan_of(manifest), check_int("the game", number, 0, manifest["games"] - 1)
+    if (chunk := plan.chunk_of(number)) not in store.finished():
+        raise WizardError(f"{store.folder} lacks game {number}: it has not been played")
+    if manifest["records"]:
+        return store.record(chunk, number - plan.span(chunk).start * plan.players)
+
+    rules, (rows,) = Rules.from_dict(manifest["rules"]), store.parts(chunks=[chunk])
+    rows = rows[rows["game"] == number]
+    seats = rows[: rules.players]
+    names = needed(seats, rules)
+    loaded = _load(sorted(set(names)), agents, manifest, store.folder, trust_code)
+    try:
+        if changes := changed_code(manifest, list(loaded.values())):
+            raise WizardError(f"game {number} cannot be played again: {'; '.join(changes)}")
+        seated = [
+            loaded[name] if name == entrant else Pair(_BidsAsBefore(rows), loaded[name])
+            for name, entrant in zip(names, seats["entrant"], strict=True)
+        ]
+        tables = Tables(1, rules, manifest["seed"], games=seats["deal"][:1].to_numpy())
+        Seating(seated, np.arange(rules.players)[None]).play(tables)
+    finally:
+        close_bots(list(loaded.values()))
+    sheet = tables.sheet()
+    if any((getattr(sheet, it).ravel() != rows[column]).any() for column, it in _OUTCOME.items()):
+        raise WizardError(
+            f"game {number} went another way when it was played again: an agent has changed, or "
+            "does not repeat its moves. Keep such games with --records"
+        )
+    return replace(record(tables)[0], names=tuple(seats["entrant"]), note=f"game {number}")
+
+
+def _load(
+    names: list[str], given: Sequence[Spec], manifest: dict[str, Any], folder: Path, trusted: bool
+) -> dict[str, Agent]:
+    """The agents with these `names`: those `given`, and the others from their specs."""
+    keywords: Any = {key: manifest[key] for key in BotKeywords.__annotations__ if key in manifest}
+    own = {agent.name: agent for agent in (load(spec, **keywords) for spec in given)}
+    plain = {name: re.sub(r" #\d+$", "", name) for name in names}
+    specs = {name: spec_of(name, manifest["labels"]) for name in names if plain[name] not in own}
+    for name in (name for name, spec in specs.items() if not can_be_loaded(spec)):
+        raise WizardError(
+            f"{folder} kept no records, and {name} cannot be loaded by that name. In Python, give "
+            "it as in Results(folder).record(game, agents=[bot])"
+        )
+    if not trusted and (risky := [spec for spec in specs.values() if needs_trust(spec, folder)]):
+        error = UntrustedError(f"{folder} would run {', '.join(risky)}; allow that with trust_code")
+        error.specs = risky
+        raise error
+    return {n: load(specs[n], **keywords) if n in specs else own[plain[n]] for n in names}
+
+
+class _BidsAsBefore(Agent):
+    """Bids and names trump as the `rows` of one game say."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self._bids = rows["bid"].to_numpy(np.int64)  # [round and seat]
+        self._trumps = rows["trump"].cat.codes.to_numpy(np.int64)
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        rows = (view.round - 1) * view.rules.players + view.seat
+        bids, trumps = FIRST_BID + self._bids[rows], FIRST_TRUMP + self._trumps[rows]
+        return np.where(view.phase == Phase.BID, bids, trumps)

@@ -1,0 +1,64 @@
+"""Asking an agent only once where several tables stand in the same position.
+
+Two bidders with one card player often bid alike, and their round must then go the same way in every
+rotation of the deal. Every table is still played to its end, so the rows stay as they would be.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wizard_agents.agent import Agent, SeatedAgent, is_interchangeable, roles
+from wizard_agents.identity import is_ours
+from wizard_agents.seating import OPEN, Seating, batch_key
+from wizard_env import Tables
+from wizard_env.cards import is_card_play
+from wizard_env.engine import rng
+from wizard_env.support.arrays import Ints
+
+
+def share_a_card_player(agents: Sequence[Agent]) -> bool:
+    """Whether one agent plays the cards for two of these."""
+    return len({batch_key(roles(agent)[1]) for agent in agents}) < len(agents)
+
+
+class SharingSeating(Seating):
+    """A `Seating` for `tables` at the start of their games, of which several have the same deal.
+
+    For a rule-based bot, two positions are the same if the round so far is, because it ignores the
+    scores. For a network, the whole game so far must be. A user's bot is always asked.
+    """
+
+    def __init__(self, agents: Sequence[Agent], seats: Ints, tables: Tables) -> None:
+        super().__init__(agents, seats)
+        ours = [is_ours(part) and not isinstance(part, SeatedAgent) for part in self._parts]
+        # [part] The last entry of each is for tables at which nobody is to act.
+        self._shares = np.array([*ours, False])
+        self._ignores_scores = np.array([*map(is_interchangeable, self._parts), False])
+        self._bids_need_scores = tables.rules.dealer_bid == "canadian"
+        # [table] Hashes of the deal and of all moves, in the game and in its current round.
+        self._deals, self._games, self._rounds = rng.draw(0, np.tile(tables.games, (3, 1)))
+
+    def actions(self, tables: Tables, movers: Ints) -> Ints:
+        parts = self._parts_to_act(tables, movers)
+        by_round = self._ignores_scores[parts]
+        if self._bids_need_scores:
+            by_round &= is_card_play(tables.phase)
+        # An agent's random choices follow from the noise, so that must be the same too.
+        noise = tables.noise().view(np.int64)
+        rows = np.where(self._shares[parts], -1, np.arange(len(tables)))
+        keys = rng.draw(np.where(by_round, self._rounds, self._games), parts, noise, rows)
+        _, asked, copies = np.unique(keys, return_index=True, return_inverse=True)
+        fewer = np.full_like(movers, OPEN)
+        fewer[asked] = movers[asked]
+        return super().actions(tables, fewer)[asked[copies]]
+
+    def advance(self, tables: Tables, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
+        rows, moves, before = tables.indices(where), np.asarray(actions), tables.round
+        paid = super().advance(tables, actions, where)
+        self._games[rows] = rng.draw(self._games[rows], moves)
+        self._rounds[rows] = rng.draw(self._rounds[rows], moves)
+        (dealt,) = (tables.round != before).nonzero()
+        self._rounds[dealt] = rng.draw(self._deals[dealt], -before[dealt] - 1)
+        return paid

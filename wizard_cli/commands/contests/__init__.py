@@ -1,0 +1,1 @@
+"""The commands that play contests, and what they share."""

@@ -1,0 +1,63 @@
+"""`wizard benchmark AGENT`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import tyro
+
+from wizard_agents import arena
+from wizard_agents.arena.suite import NAME, Size
+from wizard_cli.commands.options import Bots, parse
+from wizard_cli.output import cautions, overview_tables, terminal
+
+
+class Benchmark(Bots):
+    """Plays a fixed suite of opponents, table sizes and deals, and ranks the agent among ours."""
+
+    agent: Annotated[tyro.conf.Positional[str | None], tyro.conf.arg(metavar="AGENT")] = None
+    """A built-in name, a run folder, a weights file, bot.py:name, X+Y, or Label=AGENT. Without
+    one, only the leaderboard is shown."""
+    suite: Annotated[str, tyro.conf.arg(metavar="NAME")] = NAME
+    """Or wizard-suite-v2, in short v2, which adds tables of champion-v1 and ranks by them."""
+    size: Size = "full"
+    """The small size plays only the first 10 deals of each match, for a slow bot."""
+    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
+    """Keep the games here. The same command continues a benchmark that was stopped."""
+    workers: int = 1
+    """Local processes."""
+    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
+    """Print one JSON object."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse(Benchmark, "benchmark", arguments)
+    tables = [] if flags.agent is None else [_play(flags, flags.agent, arguments)]
+    board = arena.leaderboard(*tables, suite=flags.suite, size=flags.size)
+    if flags.as_json:
+        own = tables[0].attrs | {"results": _records(tables[0])} if tables else board.attrs
+        print(json.dumps(own | {"leaderboard": _records(board)}))
+    else:
+        for table in tables:
+            overview_tables.benchmark(table).show()
+        overview_tables.leaderboard(board, [table.attrs["agent"] for table in tables]).show()
+    for table in tables:
+        for line in cautions.about_answers(table.attrs.get("answers", {})):
+            terminal.say(line)
+
+
+def _play(flags: Benchmark, agent: str, arguments: list[str]) -> pd.DataFrame:
+    options = flags.model_dump(include={"suite", "size", "out", "workers"})
+    try:
+        with terminal.progress("games") as report:
+            return arena.benchmark(agent, progress=report, **options, **flags.bot_keywords())
+    except KeyboardInterrupt:
+        if flags.out is None:
+            raise
+        again = terminal.command_line("benchmark", *arguments)
+        raise KeyboardInterrupt(f"Continue with: {again}") from None
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, object]]:
+    return table.reset_index().to_dict("records")

@@ -1,0 +1,68 @@
+"""`wizard compare A B`"""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated, Any
+
+import tyro
+
+from wizard_agents import arena
+from wizard_agents.arena.comparing import EFFECT
+from wizard_cli.commands.contests.folders import default_folder
+from wizard_cli.commands.options import Contest, parse
+from wizard_cli.output import cautions, terminal, verdicts
+from wizard_env.support.files import user_path
+
+
+class Compare(Contest):
+    """Plays paired deals until A or B is better, or they are equal within --effect.
+
+    The test stays valid however often it looks. The same command continues one that was stopped.
+    """
+
+    a: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
+    """The new agent: a built-in name, a run folder, a weights file, bot.py:name,
+    program(command='...'), X+Y, or Label=AGENT."""
+    b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
+    """The agent to compare it with."""
+    effect: Annotated[float, tyro.conf.arg(metavar="POINTS")] = EFFECT
+    """The smallest difference in margin a game that matters. Half of it takes about four times
+    the games."""
+    play: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
+    """A and B only bid, and this agent plays their cards."""
+    against: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
+    """Each sits alone against a table of this agent. By default A sits against a table of B."""
+    games: Annotated[int | None, tyro.conf.arg(metavar="MOST")] = None  # type: ignore[assignment]
+    """Stop undecided after this many games; by default there is no limit."""
+    chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
+    """Games between two tests; by default 256 at first, and then more. Use few for a slow bot."""
+    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
+    """Print one JSON object."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse(Compare, "compare", arguments)
+    specs = [spec for spec in (flags.a, flags.b, flags.play, flags.against) if spec is not None]
+    options = flags.options()
+    options["out"] = out = user_path(flags.out or default_folder("comparison", flags, specs))
+    choices: dict[str, Any] = flags.model_dump(include={"effect", "play", "against"})
+    try:
+        with redirect_stdout(sys.stderr):  # a user's bot may print
+            results = arena.compare(flags.a, flags.b, watch=_tell, **choices, **options)
+    except KeyboardInterrupt:
+        again = terminal.command_line("compare", *arguments)
+        raise KeyboardInterrupt(f"Continue with: {again}") from None
+
+    lines = [verdicts.answer(results), *cautions.about(results), f"The games are in {out}"]
+    if results.verdict == "undecided":
+        lines[-1] += ". To go on, name that folder as --out, and raise --games."
+    if flags.as_json:
+        print(json.dumps(results.summary()))
+    for line in lines:
+        print(terminal.printable(line), file=sys.stderr if flags.as_json else sys.stdout)
+
+
+def _tell(summary: dict[str, Any]) -> None:
+    difference = verdicts.points(*summary["difference"].values())
+    terminal.say(f"{summary['games']:,} games: A less B is {difference}")
