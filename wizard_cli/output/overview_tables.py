@@ -26,7 +26,8 @@ def conditions(group: Conditions) -> list[OutputTable]:
     table, first = group.standings(), next(iter(group.results.values()))
     counts = {results.games for results in group.results.values()}
     games = f"{min(counts):,}" + f" to {max(counts):,}" * (len(counts) > 1)
-    note = f"{games} games each; otherwise {group.rules}; seed {first.settings['seed']}."
+    note = f"{games} games each; seed {first.settings['seed']}."
+    note += f" Each condition is a change to: {group.rules}."
     note += f"{about_agents(first)} {INTERVALS}"
     if waiting := [name for name in group.conditions if not _is_finished(group, name)]:
         note += f" Not finished: {'; '.join(waiting)}."

@@ -17,13 +17,13 @@ def replay_commands(results: Results, games: pd.Series, seats: Iterable[int]) ->
     folder = f"./{results.folder}" if str(results.folder).startswith("-") else results.folder
     commands: list[str | None] = []
     for game, seat in zip(games, seats, strict=True):
-        names = set(needed(rows[rows["game"] == game], results.rules))
-        specs = [spec_of(name, results.settings["labels"]) for name in names]
-        if results.settings["records"]:
-            specs = []
-        trust = ["--trust-code"] * any(
-            needs_trust(spec, results.folder) for spec in specs if can_be_loaded(spec)
+        names = (
+            [] if results.settings["records"] else needed(rows[rows["game"] == game], results.rules)
         )
-        command = command_line("replay", folder, "--game", game, "--seat", seat, *trust)
-        commands.append(command if all(map(can_be_loaded, specs)) else None)
+        specs = {spec_of(name, results.settings["labels"]) for name in names}
+        if not all(map(can_be_loaded, specs)):
+            commands.append(None)
+            continue
+        trust = ["--trust-code"] * any(needs_trust(spec, results.folder) for spec in specs)
+        commands.append(command_line("replay", folder, "--game", game, "--seat", seat, *trust))
     return commands

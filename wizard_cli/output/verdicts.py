@@ -39,9 +39,10 @@ def answer(results: Results) -> str:
         return f"{names[best]} is best: {gap}, with {_p(behind['p'].max())}{every}."
     if more := rivals[_NAMED_RIVALS:]:
         rivals[_NAMED_RIVALS:] = [counted(len(more), "other")]
+    listed = " or ".join(filter(None, [", ".join(rivals[:-1]), rivals[-1]]))
     return (
         f"No entrant is clearly best. {names[best]} comes first, but cannot be told from "
-        f"{' or '.join(rivals)}: {gap}, with {_p(lead['p'])}."
+        f"{listed}: {gap}, with {_p(lead['p'])}."
     )
 
 

@@ -15,7 +15,9 @@ from wizard_agents.seating import OPEN, Seating, batch_key
 from wizard_env import Tables
 from wizard_env.cards import is_card_play
 from wizard_env.engine import rng
-from wizard_env.support.arrays import Ints
+from wizard_env.support.arrays import Array, Ints
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def share_a_card_player(agents: Sequence[Agent]) -> bool:
@@ -39,16 +41,16 @@ class SharingSeating(Seating):
         self._bids_need_scores = tables.rules.dealer_bid == "canadian"
         # [table] Hashes of the deal and of all moves, in the game and in its current round.
         self._deals, self._games, self._rounds = rng.draw(0, np.tile(tables.games, (3, 1)))
+        self._moves = np.zeros(len(tables), np.int64)  # [table] in the game
+        self._own = rng.draw(1, np.arange(len(tables)))  # [table] a key that no other has
 
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         parts = self._parts_to_act(tables, movers)
         by_round = self._ignores_scores[parts]
         if self._bids_need_scores:
             by_round &= is_card_play(tables.phase)
-        # An agent's random choices follow from the noise, so that must be the same too.
-        noise = tables.noise().view(np.int64)
-        rows = np.where(self._shares[parts], -1, np.arange(len(tables)))
-        keys = rng.draw(np.where(by_round, self._rounds, self._games), parts, noise, rows)
+        keys = _extended(np.where(by_round, self._rounds, self._games), parts)
+        keys = np.where(self._shares[parts], keys, self._own)
         _, asked, copies = np.unique(keys, return_index=True, return_inverse=True)
         fewer = np.full_like(movers, OPEN)
         fewer[asked] = movers[asked]
@@ -57,8 +59,15 @@ class SharingSeating(Seating):
     def advance(self, tables: Tables, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
         rows, moves, before = tables.indices(where), np.asarray(actions), tables.round
         paid = super().advance(tables, actions, where)
-        self._games[rows] = rng.draw(self._games[rows], moves)
-        self._rounds[rows] = rng.draw(self._rounds[rows], moves)
-        (dealt,) = (tables.round != before).nonzero()
-        self._rounds[dealt] = rng.draw(self._deals[dealt], -before[dealt] - 1)
+        self._games[rows] = _extended(self._games[rows], moves)
+        self._rounds[rows] = _extended(self._rounds[rows], moves)
+        self._moves[rows] += 1
+        if (dealt := (tables.round != before).nonzero()[0]).size:
+            # An agent's random choices also depend on how many moves the game has had.
+            self._rounds[dealt] = rng.draw(self._deals[dealt], before[dealt], self._moves[dealt])
         return paid
+
+
+def _extended(hashes: Array, numbers: Ints) -> Array:
+    """[table] polynomial hashes with one more number each. They wrap around at 64 bits."""
+    return hashes * _MULTIPLIER + numbers.astype(np.uint64)

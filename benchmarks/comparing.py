@@ -1,0 +1,100 @@
+"""How often is `wizard compare` wrong, and what does it cost beside the first release?
+
+    git worktree add ../release 6d1eea3
+    python benchmarks/comparing.py ../release
+
+A long comparison of two similar bidders gives real paired differences. They are shifted to a known
+mean and resampled, and the test looks where the command would. Then whole commands are timed.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+
+from wizard_agents import load
+from wizard_agents.arena import compare
+from wizard_agents.arena.jobs import make_job
+from wizard_agents.arena.stats import intervals, sequential, tallies
+from wizard_env import Rules
+from wizard_env.support.arrays import Floats
+
+A, B, PLAYER = "rule", "naive(scale=0.935)", "heuristic"
+EFFECT, RUNS, PLAYERS = 3.0, 1000, 4
+REPEATS, SEEDS = 3, 6  # timed tournaments of the release, and comparisons beside each
+
+
+def paired_differences(games: int) -> Floats:
+    """[deal] A's margin less B's."""
+    results = compare(A, B, play=PLAYER, effect=0, games=games, chunk=games, seed=2032)
+    sums = tallies.seats_of(results.rows(), PLAYERS).groupby(["role", "deal"], observed=True)
+    margins = sums["margin"].sum() / sums["units"].sum()
+    return (margins["alone"] - margins["table"]).to_numpy()
+
+
+def simulate(differences: Floats, truth: float) -> None:
+    plan = make_job([load(A), load(B)], "comparison", {"games": 400_000}).plan
+    looks, swing = [plan.span(chunk).stop for chunk in range(len(plan))], Rules().spec.reward_scale
+    rng, verdicts, covered, deals = np.random.default_rng(0), Counter[str](), 0, 0
+    for _ in range(RUNS):
+        run = rng.choice(differences - differences.mean() + truth, looks[-1])
+        for look in looks:
+            interval = sequential.confidence_sequence(run[:look], EFFECT, swing)
+            if (verdict := sequential.verdict(interval, EFFECT, look)) != "undecided":
+                break
+        verdicts[verdict] += 1
+        covered, deals = covered + (interval.low <= truth <= interval.high), deals + look
+    games = deals * PLAYERS / RUNS
+    print(f"True difference {truth}: {dict(verdicts)}; covered {covered}; {games:,.0f} games")
+
+
+def timed(checkout: Path, *words: object) -> tuple[float, str]:
+    """The CPU seconds and the output of one command of that checkout."""
+    roots = os.pathsep.join(str(checkout.resolve() / root) for root in (".", "agents", "train"))
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    with tempfile.TemporaryDirectory() as folder:
+        output = subprocess.check_output(
+            [sys.executable, "-m", "wizard_cli", *map(str, words)],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": roots},
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
+
+
+def cost(release: Path, games: int) -> None:
+    """The release plays a match of the size that has 80% power, or a tournament of twice that."""
+    here, found = Path(__file__).parents[1], 0
+    for repeat in range(REPEATS):
+        lab = A, B, "--play", PLAYER
+        tournament, _ = timed(release, "tournament", *lab, "--games", 2 * games, "--regret-bids", 0)
+        match, _ = timed(release, "match", f"{A}+{PLAYER}", f"{B}+{PLAYER}", "--games", games)
+        seeds = range(repeat * SEEDS, (repeat + 1) * SEEDS)
+        runs = [timed(here, "compare", *lab, "--json", "--seed", seed) for seed in seeds]
+        found += sum(json.loads(output)["verdict"] == "a" for _, output in runs)
+        mean = np.mean([seconds for seconds, _ in runs])
+        print(f"compare {mean:.1f} s; {mean / tournament:.2f} of the tournament's time", end="")
+        print(f", and {mean / match:.2f} of the match's", flush=True)
+    print(f"{found} of {REPEATS * SEEDS} comparisons found the better bidder")
+
+
+def main(release: str) -> None:
+    differences = paired_differences(60_000)
+    estimate = intervals.mean_interval(differences, np.ones(len(differences)))
+    games = ceil(intervals.deals_needed(differences - estimate.mean + EFFECT, 1)) * PLAYERS
+    print(f"{A} less {B}: {estimate}; a fixed test of {EFFECT} needs {games:,} games", flush=True)
+    for truth in (0, EFFECT / 2, EFFECT):
+        simulate(differences, truth)
+    cost(Path(release), games)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

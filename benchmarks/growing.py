@@ -1,0 +1,50 @@
+"""Is a grown tournament fair, and do its intervals cover?
+
+    python benchmarks/growing.py
+
+Each of many small tournaments begins with five entrants, gains two, and then gains games. One of
+the two is a twin of an earlier entrant. The truth is one long tournament of all seven. Games have
+one round, so that this takes minutes.
+"""
+
+import tempfile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.arena import tournament
+from wizard_agents.arena.stats import intervals
+from wizard_env import Rules
+
+RUNS = 300
+FIRST = ["Early=naive(careless=0.2)", "rule", "fair", "zero", "heuristic"]
+ALL = [*FIRST, "Late=naive(careless=0.2)", "random"]
+SETTINGS: Any = {"rules": Rules(schedule=(3,)), "duels": False}
+
+
+def grown(seed: int) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as out:
+        # Even seeds stay small enough for the circle of neighbours; odd ones get every combination.
+        sizes = (800, 1120, 1680) if seed % 2 == 0 else (2000, 2800, 4200)
+        for entrants, games in zip((FIRST, ALL, ALL), sizes, strict=True):
+            results = tournament(entrants, games=games, chunk=games, seed=seed, out=out, **SETTINGS)
+        return results.standings().assign(rank=np.arange(len(ALL)) + 1)
+
+
+def main() -> None:
+    truth = tournament(ALL, games=1_400_000, seed=RUNS, **SETTINGS).standings()
+    runs = pd.concat({seed: grown(seed) for seed in range(RUNS)}, names=["seed"])
+    for name in ("margin", "win_share", "score"):
+        true = truth[name].reindex(runs.index, level="entrant")
+        covered = (runs[f"{name}_low"] <= true) & (true <= runs[f"{name}_high"])
+        late = covered[runs.index.isin(["Late", "random-v1"], level="entrant")]
+        print(f"{name} covered {covered.mean():.1%}; {late.mean():.1%} for those who joined later")
+    for name in ("margin", "rank"):
+        by_seed = runs[name].unstack()
+        gaps = (by_seed["Late"] - by_seed["Early"]).to_numpy(float)
+        print(f"{name}, Late less Early: {intervals.mean_interval(gaps, np.ones(RUNS))}")
+
+
+if __name__ == "__main__":
+    main()
