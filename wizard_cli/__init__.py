@@ -24,6 +24,7 @@ COMMANDS = {
     "replay": "show a recorded game trick by trick",
     "advise": "show what each action of a position is worth",
     "regret": "find the costliest decisions of a game or tournament",
+    "exploitability": "compute an agent's exact best response and NashConv on a small deck",
 }
 USAGE = "\n".join(
     [
@@ -31,7 +32,7 @@ USAGE = "\n".join(
         "",
         "A reinforcement-learning lab for the card game Wizard.",
         "",
-        *(f"  {name:12}{summary}" for name, summary in COMMANDS.items()),
+        *(f"  {name:16}{summary}" for name, summary in COMMANDS.items()),
         "",
         "`wizard COMMAND --help` tells more.",
     ]

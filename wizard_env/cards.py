@@ -39,7 +39,7 @@ RANKS = 13
 
 # Observations have room for this much, so that one layout serves every table.
 MAX_HAND = 20
-MAX_PLAYERS = 6
+MIN_PLAYERS, MAX_PLAYERS = 3, 6
 MAX_COPIES = 4  # of the Wizard, and of the Jester
 MAX_DECK = len(SUITS) * RANKS + 2 * MAX_COPIES
 MAX_ROUNDS = 100

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
 
-from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, MAX_ROUNDS, RANKS
+from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS, RANKS
 from wizard_env.spec import GAMES, Feature, GameSpec
 from wizard_env.support.arrays import Ints
 from wizard_env.support.checks import check_choice, check_flag, check_int
@@ -18,7 +18,7 @@ from wizard_env.vocabulary import Vocabulary
 ScheduleName = Literal["standard", "tournament", "maximus"]
 
 _RANGES = {
-    "players": (3, MAX_PLAYERS),
+    "players": (MIN_PLAYERS, MAX_PLAYERS),
     "ranks": (1, RANKS),
     "wizards": (0, MAX_COPIES),
     "jesters": (0, MAX_COPIES),

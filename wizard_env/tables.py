@@ -144,11 +144,17 @@ class Tables:
 
         It has the view's score sheet, and ends with the round. Determinization builds on these.
         """
-        rounds = view.round[rows]
-        stack = Stack(dealt, np.arange(len(rows)) - rounds)
-        tables = cls._from_stack(stack, view.rules, rounds, rounds, view.scores[rows], noise_keys)
+        tables = cls.from_dealt(dealt, view.rules, view.round[rows], view.scores[rows], noise_keys)
         tables.fill_sheet(view.sheet_bids[rows], view.sheet_tricks[rows], view.sheet_points[rows])
         return tables
+
+    @classmethod
+    def from_dealt(
+        cls, dealt: Dealt, rules: Rules, rounds: Ints, scores: ArrayLike, noise_keys: ArrayLike
+    ) -> Self:
+        """Tables that each play one of the `[table]` `rounds`, with the unchecked cards `dealt`."""
+        stack = Stack(dealt, np.arange(len(rounds)) - rounds)
+        return cls._from_stack(stack, rules, rounds, rounds, scores, noise_keys)
 
     @classmethod
     def _from_stack(

@@ -7,7 +7,12 @@ import gymnasium
 
 from wizard_agents.agent import Agent, BotError
 from wizard_agents.envs.policy import policy
-from wizard_agents.envs.wrappers import CanonicalFeatures, VectorCanonicalFeatures
+from wizard_agents.envs.wrappers import (
+    CanonicalFeatures,
+    MaskInObservation,
+    VectorCanonicalFeatures,
+)
+from wizard_agents.exact.nash_conv import Exploitability, exploitability
 from wizard_agents.features import Features, encode
 from wizard_agents.features.inputs import Encode
 from wizard_agents.loading.specs import load
@@ -20,11 +25,14 @@ __all__ = [
     "Agent",
     "BotError",
     "CanonicalFeatures",
+    "Exploitability",
     "Features",
+    "MaskInObservation",
     "Player",
     "Turn",
     "VectorCanonicalFeatures",
     "encode",
+    "exploitability",
     "load",
     "load_weights",
     "policy",

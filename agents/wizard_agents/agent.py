@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
+from wizard_agents.determinism import sure_choice, without_noise
 from wizard_env import Rules, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.records.values import Record
@@ -45,6 +47,25 @@ class Agent(ABC):
             there.
         """
 
+    def probabilities(self, view: View, noise: Floats) -> Floats:
+        """How `act` really chooses. An agent of yours that draws at random must override this.
+
+        By default the agent is taken to be deterministic. It is asked several times with other
+        noise, and refused if an answer changes.
+
+        Args:
+            view: As for `act`.
+            noise: As for `act`. The result must not depend on it.
+
+        Returns:
+            [table, action] the probability of each action, over all values of the noise. A row
+            is all 0 at a finished table.
+
+        Raises:
+            WizardError: The agent chooses at random, and cannot state with what probabilities.
+        """
+        return certain(view, sure_choice(self.name, partial(self.act, view), noise))
+
     def check(self, rules: Rules) -> None:  # noqa: B027
         """Raises `WizardError` if it cannot play under `rules`. By default it accepts all."""
 
@@ -54,13 +75,26 @@ class Agent(ABC):
         return {}
 
     def _probs(self, view: View, noise: Floats) -> Floats:
-        """Subclasses with a stochastic policy override this. Callers use `action_probs`."""
+        """Subclasses with a softer model of their play override this. See `action_probs`."""
         return np.eye(view.legal.shape[1])[self.act(view, noise)]
 
 
 def action_probs(agent: Agent, view: View, noise: Floats) -> Floats:
-    """[table, action] the agent's policy; by default, probability 1 for the action it takes."""
+    """[table, action] the agent as a search models it, such as a network by its softmax.
+
+    By default the action that it takes has probability 1. `Agent.probabilities` is its real play.
+    """
     return agent._probs(view, noise)
+
+
+def certain(view: View, actions: Ints) -> Floats:
+    """[table, action] probability 1 for each of the `[table]` actions, where it is legal."""
+    return (view.legal & (np.arange(view.legal.shape[1]) == actions[:, None])).astype(np.float64)
+
+
+def uniform(view: View) -> Floats:
+    """[table, action] equal probabilities for the legal actions."""
+    return view.legal / np.maximum(view.legal.sum(1, keepdims=True), 1)
 
 
 def is_interchangeable(agent: Agent) -> bool:
@@ -81,6 +115,10 @@ class Chooser(Agent):
         if rows.size:
             actions[rows] = self.choose(view.select(rows), noise[rows])
         return actions
+
+    def probabilities(self, view: View, noise: Floats) -> Floats:
+        # The noise is our agents' only source of randomness, so one that never reads it has none.
+        return certain(view, without_noise(self.name, partial(self.act, view)))
 
 
 class SeatedAgent(Agent):
@@ -140,12 +178,24 @@ class Pair(Agent):
 
     def act(self, view: View, noise: Floats) -> Ints:
         actions = np.zeros(len(view), np.int64)
+        for agent, rows in self._turns(view):
+            with blaming(rows):
+                actions[rows] = agent.act(view.select(rows), noise[rows])
+        return actions
+
+    def probabilities(self, view: View, noise: Floats) -> Floats:
+        probs = np.zeros(view.legal.shape)
+        for agent, rows in self._turns(view):
+            with blaming(rows):
+                probs[rows] = agent.probabilities(view.select(rows), noise[rows])
+        return probs
+
+    def _turns(self, view: View) -> Iterator[tuple[Agent, Ints]]:
+        """Each half that is to act at any table, and those tables."""
         playing = is_card_play(view.phase)
         for agent, turns in ((self.bidder, ~playing), (self.player, playing)):
             if (rows := turns.nonzero()[0]).size:
-                with blaming(rows):
-                    actions[rows] = agent.act(view.select(rows), noise[rows])
-        return actions
+                yield agent, rows
 
     def check(self, rules: Rules) -> None:
         self.bidder.check(rules)

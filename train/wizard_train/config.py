@@ -99,11 +99,14 @@ class EvaluationConfig(Section):
         opponents: Agent specs to play alone against. In editions, the default is `heuristic` only.
         games: Games against each opponent.
         interval: Updates between evaluations; the last update has one too.
+        exploitability: Also log the exact NashConv, in a round's points or margin. It needs the
+            base game, a schedule of one round and a small deck.
     """
 
     opponents: tuple[str, ...] = ("rule", "heuristic")
     games: Annotated[int, Field(strict=True, ge=1, le=65_536)] = 400
     interval: Count = 50
+    exploitability: Literal["off", "points", "margin"] = "off"
 
 
 class Config(Section):

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from wizard_agents import Agent, load
+from wizard_agents import Agent, exploitability, load
 from wizard_agents.agent import Pair
 from wizard_agents.arena import match
 from wizard_agents.arena.jobs import make_job
 from wizard_agents.arena.stats import tallies
+from wizard_agents.exact.nash_conv import checked_tree
 from wizard_env import WizardError
 from wizard_train.config import Config, EvaluationConfig
 from wizard_train.distributed import ProcessGroup
+from wizard_train.runs.folder import NASH_CONV
 
 
 def with_partner(agent: Agent, config: Config) -> Agent:
@@ -37,7 +39,7 @@ def evaluation_opponents(config: Config) -> list[tuple[str, Agent]]:
 def evaluate(
     agent: Agent, opponents: Sequence[tuple[str, Agent]], config: Config, group: ProcessGroup
 ) -> dict[str, float]:
-    """`OPPONENT/measure` for each opponent. The processes divide the opponents between them."""
+    """`OPPONENT/measure` for each opponent, and NashConv. The processes divide the work."""
     games, metrics = config.evaluation.games, dict[str, float]()
     for spec, opponent in opponents[group.rank :: group.size]:
         options: Any = {"rules": config.rules, "games": games, "chunk": games, "seed": config.seed}
@@ -46,7 +48,31 @@ def evaluate(
         by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
         line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]
         metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}
+    if group.rank == len(opponents) % group.size:
+        metrics |= _exact_metrics(agent, config)
     return {name: value for part in group.gather(metrics) for name, value in part.items()}
+
+
+def _exact_metrics(agent: Agent, config: Config) -> dict[str, float]:
+    """NashConv and each position's gain, if the config asks for them."""
+    if (reward := config.evaluation.exploitability) == "off":
+        return {}
+    result = exploitability(agent, config.rules, reward=reward, situations=0)
+    gains = {f"gain_position_{place}": gain for place, gain in enumerate(result.gains, 1)}
+    return {NASH_CONV: result.nash_conv} | gains
+
+
+def check_exploitability(config: Config) -> None:
+    """Refuses before a run begins what would stop it at its first exact evaluation."""
+    if config.evaluation.exploitability == "off":
+        return
+    try:
+        checked_tree(config.rules)
+        if config.learn != "both":
+            # The network is deterministic, as this stand-in is, but its partner may not be.
+            _exact_metrics(with_partner(load("rule-v1"), config), config)
+    except WizardError as error:
+        raise WizardError(f"evaluation.exploitability: {error}") from None
 
 
 def exploiter_gain(agent: Agent, config: Config) -> dict[str, Any]:

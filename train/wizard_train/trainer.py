@@ -29,7 +29,13 @@ from wizard_train.actors import ActorPool, MakeParts
 from wizard_train.config import Config, with_specs
 from wizard_train.devices import choose_device, choose_precision
 from wizard_train.distributed import ProcessGroup, run_in_group, under_torchrun
-from wizard_train.evaluation import evaluate, evaluation_opponents, exploiter_gain, with_partner
+from wizard_train.evaluation import (
+    check_exploitability,
+    evaluate,
+    evaluation_opponents,
+    exploiter_gain,
+    with_partner,
+)
 from wizard_train.learners.base import Learner
 from wizard_train.learners.ppo import PPO
 from wizard_train.parts import LEARNERS, Given, MakeNetwork, Parts
@@ -169,6 +175,7 @@ class _Trainer:
     ) -> None:
         if config.actors and group.size > 1:
             raise WizardError("actors feed a single learning process, so they do not suit torchrun")
+        check_exploitability(config)
         self.parts = parts = Parts(config, resumed, given)
         self.config = config = parts.config
         self.group, self.network = group, parts.network.to(choose_device(config))

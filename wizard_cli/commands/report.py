@@ -28,7 +28,7 @@ class Report(Section):
     side, and NAME=DIR names one."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Where to write; by default the folder itself, or ./report for several."""
-    measure: Literal["margin", "win_share"] = "margin"
+    measure: Literal["margin", "win_share", "nash_conv"] = "margin"
     """What training runs are compared in."""
     against: Annotated[
         tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")

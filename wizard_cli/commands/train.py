@@ -17,7 +17,7 @@ from wizard_cli.config_flags import (
     parse_with_config,
 )
 from wizard_cli.output import terminal
-from wizard_env import Rules, WizardError
+from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
 from wizard_train import Config
@@ -103,6 +103,7 @@ def _clock(seconds: float) -> str:
 
 def _train(folder: Path, config: Config, resuming: bool) -> "Run":
     from wizard_train.runs.curves import opponents_in
+    from wizard_train.runs.folder import NASH_CONV
 
     with terminal.progress("updates") as report:
 
@@ -114,9 +115,11 @@ def _train(folder: Path, config: Config, resuming: bool) -> "Run":
                 f"(margin {metrics[f'{name}/margin']:+.0f})"
                 for name in against
             )
-            if against:
+            news = [f"wins against {', '.join(wins)}"] if against else []
+            news += [f"NashConv {metrics[NASH_CONV]:.3f}"] if NASH_CONV in metrics else []
+            if news:
                 clock = _clock(metrics["seconds"])
-                terminal.say(f"{clock}  update {metrics['update']}: wins against {', '.join(wins)}")
+                terminal.say(f"{clock}  update {metrics['update']}: {'; '.join(news)}")
 
         if resuming:
             return wizard_train.resume(folder, progress=tell)
@@ -143,12 +146,5 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
     if runs[0].manifest().get("code", {}).keys() - {"learner"}:
         agent += "(trust_code=true)"
     specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
-    words = "match", specs.get(config.learn, agent), "heuristic", *_flags(config.rules)
+    words = "match", specs.get(config.learn, agent), "heuristic", *terminal.rule_flags(config.rules)
     print(terminal.printable(f"Next: {terminal.command_line(*words)}"))
-
-
-def _flags(rules: Rules) -> Iterator[str]:
-    for name, value in rules.changes().items():
-        yield f"--{name.replace('_', '-')}"
-        if value is not True:
-            yield from map(str, value if isinstance(value, tuple) else [value])

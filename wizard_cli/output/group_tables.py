@@ -12,7 +12,7 @@ from wizard_cli.output.output_table import (
     from_columns,
 )
 from wizard_train.experiments import Comparison
-from wizard_train.experiments.measures import MEASURES
+from wizard_train.experiments.measures import MEASURES, OF_GAMES
 
 _OVER_SEEDS = f"{INTERVALS} The seed is the unit."
 
@@ -29,18 +29,21 @@ def groups(comparison: Comparison) -> OutputTable:
             "Seconds": format_column(table, "seconds"),
         }
     )
-    note = "From each run's last evaluation, alone against a table of each opponent."
+    how = "alone against a table of each opponent" if measure in OF_GAMES else "which is exact"
+    note = f"From each run's last evaluation, {how}."
     # What all groups share is said once in the note, and the rest gets a column.
     for heading, values in (
         ("Opponents", table["opponents"]),
         ("Games against each", format_column(table, "games")),
         ("Rules", table["rules"]),
     ):
+        if heading == "Games against each" and measure not in OF_GAMES:
+            continue
         if values.nunique() == 1:
             note += f" {heading}: {values.iloc[0]}."
         else:
             cells[heading] = values
-    title = f"{MEASURES[measure].words.capitalize()} at the end of training"
+    title = f"{MEASURES[measure].title} at the end of training"
     return from_cells("groups", title, f"{note} {_OVER_SEEDS}", None, table, cells)
 
 
@@ -65,7 +68,7 @@ def differences(comparison: Comparison) -> OutputTable:
 def by_opponent(comparison: Comparison) -> OutputTable:
     """Each group's means against each of its evaluation opponents."""
     title, table = "Against each opponent", comparison.by_opponent()
-    return from_columns("group_opponents", title, _OVER_SEEDS, None, table, "seeds", *MEASURES)
+    return from_columns("group_opponents", title, _OVER_SEEDS, None, table, "seeds", *OF_GAMES)
 
 
 def runs(comparison: Comparison) -> OutputTable:

@@ -42,6 +42,7 @@ COLUMNS = {
     "regret": ("Regret", ".1f"),
     "in_bids": ("In bids and trump", ".1f"),
     "in_play": ("In card play", ".1f"),
+    "nash_conv": ("NashConv", ".2f"),
     "seeds": ("Seeds", ",.0f"),
     "decisions": ("Decisions", ",.0f"),
     "seconds": ("Seconds", ",.0f"),

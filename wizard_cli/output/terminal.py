@@ -11,6 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from wizard_env import Rules
 from wizard_env.support.text import printable as printable
 
 _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
@@ -20,6 +21,14 @@ def command_line(*words: object) -> str:
     """A `wizard` command that can be pasted into this system's shell."""
     quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
     return " ".join(quote(str(word)) for word in ("wizard", *words))
+
+
+def rule_flags(rules: Rules) -> Iterator[str]:
+    """The words that give `rules` to a command."""
+    for name, value in rules.changes().items():
+        yield f"--{name.replace('_', '-')}"
+        if value is not True:
+            yield from map(str, value if isinstance(value, tuple) else [value])
 
 
 def _quote_for_windows(word: str) -> str:

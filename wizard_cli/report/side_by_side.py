@@ -43,7 +43,8 @@ def of_groups(comparison: Comparison) -> list[Part]:
         with part.attempt("the differences"):
             part.tables.append(group_tables.differences(comparison))
     with part.attempt("the tables of opponents and runs"):
-        part.folded += [group_tables.by_opponent(comparison), group_tables.runs(comparison)]
+        tables = group_tables.by_opponent(comparison), group_tables.runs(comparison)
+        part.folded += [table for table in tables if not table.cells.empty]
     with part.attempt("the table of settings"):
         if not comparison.settings().empty:
             part.folded.append(group_tables.settings(comparison))

@@ -12,7 +12,7 @@ from wizard_env.engine import rng
 from wizard_env.engine.hands import HandFormat
 from wizard_env.rules import Rules
 from wizard_env.spec import GAMES
-from wizard_env.support.arrays import Ints
+from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.checks import check_choice, check_int
 from wizard_env.support.errors import WizardError
 
@@ -29,6 +29,11 @@ def _reserve_keys() -> list[str]:
 def hand_format(rules: Rules) -> HandFormat:
     """How the game of `rules` stores its hands."""
     return rules.spec.state.hand_format(rules.deck)
+
+
+def turns_a_card(rules: Rules, hand_size: Ints) -> Bools:
+    """Whether a card is turned, for each hand size. None can be when all are dealt."""
+    return rules.spec.turns_a_card & (hand_size * rules.players < rules.deck_size)
 
 
 class Dealt(NamedTuple):
@@ -53,7 +58,8 @@ class Shuffler:
         self._players, self._pile = rules.players, rules.largest_hand
         self._hand_sizes = np.array(rules.hand_sizes)
         self._format, self._key = hand_format(rules), key
-        self._turns, self._reserved = rules.spec.turns_a_card, len(rules.spec.reserve)
+        self._turns = turns_a_card(rules, self._hand_sizes)  # [round]
+        self._reserved = len(rules.spec.reserve)
         self._reserves = rules.spec.needs_reserve(rules.vocabulary.card_names(rules.deck))
 
     def deal(self, games: Ints, rounds: Ints) -> Dealt:
@@ -66,12 +72,11 @@ class Shuffler:
         # Seat s takes its cards from the top of the s-th equal pile of the shuffled deck. The
         # turned card is the deck's last, which is undealt whenever any card is.
         piles = order[:, : players * pile].reshape(-1, players, pile)[..., : hand_size.max()]
-        turns = self._turns & (hand_size * players < len(cards))
         return Dealt(
             dealer=(first_dealer + rounds - 1) % players,
             hand_size=hand_size,
             hands=self._format.gather(piles, np.arange(piles.shape[-1]) < hand_size[:, None]),
-            turned=np.where(turns, cards[order[:, -1]], NO_CARD),
+            turned=np.where(self._turns[rounds - 1], cards[order[:, -1]], NO_CARD),
             reserve=np.where(
                 self._reserves, cards[order[:, -2 : -2 - self._reserved : -1]], NO_CARD
             ),

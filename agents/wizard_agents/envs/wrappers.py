@@ -1,4 +1,4 @@
-"""Canonical features as the observation of a Gymnasium environment."""
+"""Other observations for the Gymnasium environments: canonical features, or one with the mask."""
 
 from typing import Any, cast
 
@@ -9,8 +9,9 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from wizard_agents.envs.single_seat import SeatEnv
 from wizard_agents.features import encode, sizes
-from wizard_env import Rules, View
+from wizard_env import Rules, View, WizardError
 from wizard_env.support.arrays import Array, Bools, Floats
 
 _BOUND = 32  # the largest feature is the square of a bid of 20 out of 20
@@ -83,4 +84,41 @@ class VectorCanonicalFeatures(VectorWrapper):
 
     def action_masks(self) -> Bools:
         """[table, action] the legal actions; all False at a finished table."""
+        return self._game.action_masks()
+
+
+class MaskInObservation(
+    gymnasium.ObservationWrapper[dict[str, Array], Any, Array], RecordConstructorArgs
+):
+    """Makes each observation a dictionary that also holds the action mask, as Tianshou needs.
+
+    Args:
+        env: A `Wizard-v0` or `WizardBid-v0` environment from `gymnasium.make`, with or without
+            `CanonicalFeatures`.
+        observation_key: The key of the wrapped environment's observation.
+        mask_key: The key of the boolean [action] mask. It is all False once the episode is over.
+    """
+
+    def __init__(
+        self, env: gymnasium.Env[Array, Any], observation_key: str = "obs", mask_key: str = "mask"
+    ) -> None:
+        self._game = cast(Any, getattr(env, "unwrapped", None))
+        if not isinstance(self._game, SeatEnv):
+            raise WizardError(f"MaskInObservation wraps a single Wizard environment, not {env!r}")
+        if observation_key == mask_key:
+            raise WizardError(f"the observation and the mask cannot both be called {mask_key!r}")
+        RecordConstructorArgs.__init__(self, observation_key=observation_key, mask_key=mask_key)
+        gymnasium.ObservationWrapper.__init__(self, env)
+        self._keys = observation_key, mask_key
+        mask = spaces.Box(0, 1, (len(self._game.action_names),), np.bool_)
+        self.observation_space = spaces.Dict(
+            {observation_key: env.observation_space, mask_key: mask}
+        )
+
+    def observation(self, observation: Array) -> dict[str, Array]:
+        """`observation`, and the mask of the current position."""
+        return dict(zip(self._keys, (observation, self.action_masks()), strict=True))
+
+    def action_masks(self) -> Bools:
+        """[action] the legal actions, under the name that sb3-contrib looks for."""
         return self._game.action_masks()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
+from wizard_agents import tabular
 from wizard_agents.agent import Agent, Pair
 from wizard_agents.identity import (
     is_labelled,
@@ -35,6 +36,7 @@ from wizard_agents.loading.users.program import Command
 from wizard_agents.loading.users.turn import Player
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
+from wizard_env.support.files import user_path
 
 Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
 MAX_LABEL = 100
@@ -48,11 +50,11 @@ def load(spec: Spec, rules: Rules | None = None, **options: Unpack[BotKeywords])
     """Makes an agent from a spec. A file, module or command that the spec names is run.
 
     Args:
-        spec: A built-in name ("heuristic"), a run folder or weights file, or your own bot as
-            "file.py:name", "module:name" or "program(command='node bot.js')". Settings go in
-            brackets, as in "naive(shift=1)"; "X+Y" lets X bid and Y play the cards; and
-            "Label=spec" gives it a name. It may also be an `Agent`, a `Player`, a function of a
-            `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
+        spec: A built-in name ("heuristic"), a run folder or weights file, a saved best response,
+            or your own bot as "file.py:name", "module:name" or "program(command='node bot.js')".
+            Settings go in brackets, as in "naive(shift=1)"; "X+Y" lets X bid and Y play the cards;
+            and "Label=spec" gives it a name. It may also be an `Agent`, a `Player`, a function of
+            a `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
         rules: If given, the agent is checked against them.
 
     Keyword Args:
@@ -177,12 +179,16 @@ def _load_one(text: str, options: BotOptions) -> Agent:
         return making.from_source(spec_text(target, settings), target, settings, options)
     if target.endswith(".py"):
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
+    if target.endswith(tabular.SUFFIX) and not user_path(target).is_dir():
+        for key in settings:
+            raise unknown(f"setting of {target}", key, [])
+        return _named_by_path(tabular.TabularAgent.load(user_path(target)), target, settings)
     if target.endswith(".safetensors") or "/" in target or is_path(target):
-        return _load_trained(target, settings)
+        return _named_by_path(load_trained(target, settings), target, settings)
     raise unknown("agent", target, [*BARE_NAMES, *(BUILT_IN if "-v" in target else ())])
 
 
-def _load_trained(target: str, settings: dict[str, Any]) -> Agent:
-    agent, name = load_trained(target, settings), str(Path(target))
+def _named_by_path(agent: Agent, target: str, settings: dict[str, Any]) -> Agent:
+    name = str(Path(target))
     set_origin(agent, spec_text(f"./{name}" if _RESERVED.match(name) else name, settings))
     return agent

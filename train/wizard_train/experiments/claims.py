@@ -48,7 +48,7 @@ def _with_interval(row: pd.Series, column: str, style: str) -> str:
 
 
 def _of_one_group(summary: pd.DataFrame, measure: str) -> Iterator[str]:
-    words, style, _ = MEASURES[measure]
+    words, style, *_ = MEASURES[measure]
     if (row := summary.iloc[0])["seeds"] >= MIN_SEEDS:
         yield (
             f"Over {row['seeds']} seeds, the mean {words} of {row.name} against "
@@ -57,7 +57,7 @@ def _of_one_group(summary: pd.DataFrame, measure: str) -> Iterator[str]:
 
 
 def _of_a_pair(row: pd.Series, summary: pd.DataFrame, measure: str) -> str:
-    words, style, _ = MEASURES[measure]
+    words, style, *_ = MEASURES[measure]
     first, second = row["first"], row["second"]
     p = "p < 0.001" if row["p"] < 0.001 else f"p = {row['p']:.3f}"
     evidence = (
@@ -78,7 +78,8 @@ def _of_many_pairs(
         if rows.empty:
             continue
         name = baseline or rows["first"].iloc[0]  # the rows are ordered by their first group's mean
-        role = "is the baseline" if baseline else f"has the highest mean {MEASURES[measure].words}"
+        best = "highest" if MEASURES[measure].sign > 0 else "lowest"
+        role = "is the baseline" if baseline else f"has the {best} mean {MEASURES[measure].words}"
         yield f"Against {opponents}, with {rules}, {name} {role}."
         rows = rows[(rows["first"] == name) | (rows["second"] == name)]
         leads, is_clear = rows["first"] == name, rows["significant"]

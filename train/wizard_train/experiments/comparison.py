@@ -23,7 +23,7 @@ from wizard_train.experiments.groups import (
     read_groups,
     shared,
 )
-from wizard_train.experiments.measures import MEASURES
+from wizard_train.experiments.measures import MEASURES, OF_GAMES
 from wizard_train.experiments.sweep_folder import Sweep
 from wizard_train.runs.folder import Run
 
@@ -40,7 +40,8 @@ class Comparison:
         *folders: Sweeps, folders of seeds and runs, each as a `Sweep`, a `Run`, "DIR" or
             "NAME=DIR". Single runs that differ only in their seeds form one group, and so do
             folders with the same NAME.
-        measure: What performance is measured in: "margin" (a game) or "win_share".
+        measure: What performance is measured in: "margin" (a game), "win_share", or "nash_conv"
+            for runs that logged their exploitability. Of that, less is better.
         against: The evaluation opponents that count. By default, those that all groups have.
         baseline: A group's name. If given, the others are tested only against this group.
 
@@ -61,10 +62,12 @@ class Comparison:
         if any(isinstance(folder, list | tuple) for folder in folders):
             raise WizardError("give each folder as an argument, as in Comparison(*folders)")
         paths = (f.folder if isinstance(f, Run | Sweep) else f for f in folders)
-        self._groups, self.warnings = read_groups(name_folders(paths))
+        self._groups, self.warnings = read_groups(name_folders(paths), measure not in OF_GAMES)
         if not self._groups:
             raise WizardError("\n".join(self.warnings) or "name at least one folder to compare")
         self._evaluated = [group for group in self._groups if group.opponents]
+        if measure not in OF_GAMES and not self._evaluated:
+            raise WizardError("no run has logged its NashConv; set evaluation.exploitability")
         if baseline is not None:
             check_choice("baseline", baseline, [group.name for group in self._evaluated])
         self._opponents = self._choose_opponents([against] if isinstance(against, str) else against)
@@ -73,7 +76,10 @@ class Comparison:
             name: np.array([curve["performance"].iloc[-1] for curve in curves])
             for name, curves in self._curves.items()
         }
-        self._ranked = sorted(self._evaluated, key=lambda g: -self._performances[g.name].mean())
+        self._sign = MEASURES[measure].sign
+        self._ranked = sorted(
+            self._evaluated, key=lambda g: -self._sign * self._performances[g.name].mean()
+        )
         self.warnings += claims.warnings(self._groups, self._opponents, self._performances)
         self._has_too_many_pairs = baseline is None and len(self._ranked) > MAX_GROUPS
         if self._has_too_many_pairs:
@@ -120,12 +126,12 @@ class Comparison:
         """A row for each group and opponent: the mean `margin` and `win_share` over its `seeds`."""
         rows = []
         for group in self._ranked:
-            for opponent in group.opponents:
+            for opponent in group.opponents if self.measure in OF_GAMES else ():
                 rows.append([group.name, opponent, len(group.counted)])
-                for measure in MEASURES:
+                for measure in OF_GAMES:
                     last = [r.log[f"{opponent}/{measure}"].dropna().iloc[-1] for r in group.counted]
                     rows[-1] += self._possible(statistics.mean(np.array(last)), measure)
-        estimates = [column for measure in MEASURES for column in columns_of(measure)]
+        estimates = [column for measure in OF_GAMES for column in columns_of(measure)]
         table = pd.DataFrame(rows, columns=["group", "opponent", "seeds", *estimates])
         return table.set_index(["group", "opponent"])
 
@@ -142,10 +148,12 @@ class Comparison:
     def _differences(self) -> pd.DataFrame:
         pairs = [pair for pair in combinations(self._ranked, 2) if self._is_compared(*pair)]
         values = [(self._performances[a.name], self._performances[b.name]) for a, b in pairs]
+        sign = self._sign
+        better = [statistics.probability_of_improvement(sign * a, sign * b) for a, b in values]
         rows = [
-            [a.name, b.name, *test.estimate, *statistics.probability_of_improvement(*both), test.p]
-            for (a, b), both, test in zip(
-                pairs, values, statistics.differences(values), strict=True
+            [a.name, b.name, *test.estimate, *odds, test.p]
+            for (a, b), odds, test in zip(
+                pairs, better, statistics.differences(values), strict=True
             )
         ]
         columns = ["first", "second", *columns_of("difference"), *columns_of("probability"), "p"]
@@ -211,6 +219,7 @@ class Comparison:
         """A run's decisions, seconds and performance at each evaluation, by update."""
         log = run.log.set_index("update")
         columns = [f"{opponent}/{self.measure}" for opponent in self._opponents[group.name]]
+        columns = columns if self.measure in OF_GAMES else [self.measure]
         performance = log[columns].mean(axis=1, skipna=False)
         return log[["decisions", "seconds"]].assign(performance=performance).dropna()
 

@@ -15,7 +15,7 @@ from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
 from wizard_train.experiments.sweep_folder import Sweep, is_sweep
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import MANIFEST, Run
+from wizard_train.runs.folder import MANIFEST, NASH_CONV, Run
 from wizard_train.runs.seeds import facts_of
 
 # Runs of one method may differ in these.
@@ -66,6 +66,7 @@ class LoggedRun:
     config: Config
     facts: dict[str, Any]
     log: pd.DataFrame
+    is_exact: bool  # whether it is judged by its NashConv, and not by games
 
     @property
     def update(self) -> int:
@@ -77,14 +78,18 @@ class LoggedRun:
 
     @cached_property
     def opponents(self) -> list[str]:
-        """Whom it played in its last evaluation."""
+        """Whom it played in its last evaluation. NashConv is against a best response."""
+        if self.is_exact:
+            unit = self.config.evaluation.exploitability
+            is_logged = unit != "off" and NASH_CONV in self.log
+            return [f"a best response for {unit}"] if is_logged else []
         evaluated = self.log[[f"{name}/margin" for name in opponents_in(self.log)]]
         return opponents_in(evaluated.dropna(how="all").tail(1).dropna(axis=1))
 
     @property
     def games(self) -> int:
-        """The games against each opponent in its last evaluation."""
-        return evaluation_games(self.log, self.opponents[0], self.config)
+        """The games against each opponent in its last evaluation. NashConv needs none."""
+        return 0 if self.is_exact else evaluation_games(self.log, self.opponents[0], self.config)
 
     @cached_property
     def method(self) -> dict[str, Any]:
@@ -145,7 +150,9 @@ def differing(runs: Sequence[LoggedRun]) -> list[str]:
     return [name for name, found in values.items() if any(v != found[0] for v in found)]
 
 
-def read_groups(sources: Sequence[NamedFolder]) -> tuple[list[Group], list[str]]:
+def read_groups(
+    sources: Sequence[NamedFolder], is_exact: bool = False
+) -> tuple[list[Group], list[str]]:
     """The groups in these folders, and a sentence for each run that had to be left out."""
     groups, warnings = dict[str, Group](), list[str]()
     single_runs: list[Group] = []  # the groups that are put together from runs given one by one
@@ -158,7 +165,7 @@ def read_groups(sources: Sequence[NamedFolder]) -> tuple[list[Group], list[str]]
                 if run.folder.resolve() in seen:
                     raise WizardError("it was given twice")
                 seen.add(run.folder.resolve())
-                if not (logged := _read(run, failures.get(run.folder))):
+                if not (logged := _read(run, failures.get(run.folder), is_exact)):
                     waiting.append(run.folder)
                     continue
                 is_single = run.folder == source.folder and not source.is_named
@@ -191,7 +198,7 @@ def _runs_in(source: NamedFolder, alone: bool) -> Iterator[tuple[str, Run]]:
         yield source.name, run
 
 
-def _read(run: Run, failure: str | None) -> LoggedRun | None:
+def _read(run: Run, failure: str | None, is_exact: bool) -> LoggedRun | None:
     """None if the run has not finished an update yet."""
     log = run.metrics() if run.folder.exists() else pd.DataFrame()
     if failure and (log.empty or log["update"].iloc[-1] < run.config().updates):
@@ -200,7 +207,7 @@ def _read(run: Run, failure: str | None) -> LoggedRun | None:
         return None
     if missing := {"decisions", "seconds"} - set(log):
         raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
-    return LoggedRun(run, run.config(), facts_of(run), log)
+    return LoggedRun(run, run.config(), facts_of(run), log, is_exact)
 
 
 def _group_of_the_same_method(new: LoggedRun, groups: Sequence[Group]) -> Group | None:

@@ -41,7 +41,7 @@ def _height(labels: Sequence[str]) -> float:
 def _axis_label(summary: pd.DataFrame, measure: str, width: int) -> str:
     opponents = summary["opponents"].unique()
     against = opponents[0] if len(opponents) == 1 else "each group's own opponents"
-    return _wrapped(f"{MEASURES[measure].words.capitalize()} against {against}", width)
+    return _wrapped(f"{MEASURES[measure].title} against {against}", width)
 
 
 def _rows(axes: Axes, labels: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ from wizard_env.support.files import write_whole
 from wizard_env.support.text import printable
 from wizard_train.config import Config
 from wizard_train.runs.figures import STYLE, PaperFigure, render
-from wizard_train.runs.folder import Run
+from wizard_train.runs.folder import NASH_CONV, Run
 
 _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bids made"}
 
@@ -35,12 +35,12 @@ def curve_points(runs: Sequence[Run]) -> pd.DataFrame:
     """What `draw_curves` draws: a row for each opponent, measure and update.
 
     `low` and `high` are one run's 95% interval, or several runs' range. The points that are earned
-    in training have the opponent "".
+    in training, and NashConv, have the opponent "".
     """
     logs = pd.concat([run.metrics() for run in runs])
     columns = [f"{opponent}/{measure}" for opponent in opponents_in(logs) for measure in _PANELS]
     curves = []
-    for column in (*columns, "points"):
+    for column in (*columns, "points", *logs.columns.intersection([NASH_CONV])):
         by_update = logs.dropna(subset=column).groupby("update")
         mean, (opponent, _, measure) = by_update.mean(), column.rpartition("/")
         if len(runs) > 1:
@@ -59,8 +59,13 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     points = curve_points(runs)
     curves = dict(iter(points.groupby(["opponent", "measure"])))
     opponents = [name for name in points["opponent"].unique() if name]
-    figure = PaperFigure((12, 3.4))
-    *panels, training = figure.subplots(1, len(_PANELS) + 1, sharex=True)
+    figure, is_exact = PaperFigure((12, 3.4)), ("", NASH_CONV) in curves
+    *panels, training = figure.subplots(1, len(_PANELS) + is_exact + 1, sharex=True)
+    if is_exact:
+        exact, unit = panels.pop(), runs[0].config().evaluation.exploitability
+        exact.set_title("NashConv" + f" in {unit}" * (unit != "off"))
+        _plot(exact, curves["", NASH_CONV], color="black")
+        exact.set_ylim(bottom=0)
     for axes, (measure, title) in zip(panels, _PANELS.items(), strict=True):
         axes.set_title(title)
         for opponent in opponents:
@@ -74,7 +79,7 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     for axes in panels[::2]:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     training.set_title("Points a round in training")
-    _plot(training, points[points["opponent"] == ""], marker="", color="dimgrey")
+    _plot(training, curves["", "points"], marker="", color="dimgrey")
     training.xaxis.set_major_formatter(EngFormatter(sep=""))
     band = f"the range of {len(runs)} seeds" if len(runs) > 1 else "95% intervals"
     figure.supxlabel(f"Decisions learnt from. Bands are {band}; dotted lines are even.", size=9)

@@ -14,6 +14,7 @@ from wizard_train.config import Config, load_config
 FORMAT, VERSION = "wizard-run", 2  # Version 2 adds `precision` and `code` to the manifest.
 MANIFEST, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has its run folder
+NASH_CONV = "nash_conv"  # the metric that `evaluation.exploitability` adds
 _MAX_METRICS = 1 << 31
 
 

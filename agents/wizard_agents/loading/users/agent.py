@@ -16,10 +16,20 @@ from wizard_agents.agent import (
     blaming,
     new_keys,
     roles,
+    uniform,
 )
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.identity import fingerprint
-from wizard_agents.loading.users.calls import Bot, Crash, Fault, Kind, Request, ask_again, refusal
+from wizard_agents.loading.users.calls import (
+    Bot,
+    Crash,
+    Fault,
+    Kind,
+    Request,
+    ask_again,
+    check_probabilities,
+    refusal,
+)
 from wizard_agents.loading.users.copies import Copies
 from wizard_agents.loading.users.hosted import HostedBot
 from wizard_agents.loading.users.options import BotKeywords
@@ -112,6 +122,19 @@ class UserAgent(SeatedAgent):
         if keys:
             self.game_over(view.seat, keys)
         return actions
+
+    def probabilities(self, view: View, noise: Floats) -> Floats:
+        if self.remembers:
+            raise WizardError(f"{self.name} has a memory, so a view does not tell how it chooses")
+        probs, (rows,) = uniform(view), (view.legal.sum(1) > 1).nonzero()
+        if rows.size:
+            view, noise = view.select(rows), noise[rows]
+            with blaming(rows), naming(self.name):
+                stated = self.copies.for_seat(0).probabilities(Request(view, noise, [], []))
+                if stated is not None:
+                    check_probabilities(view, stated)
+                probs[rows] = super().probabilities(view, noise) if stated is None else stated
+        return probs
 
     def begin_to_act(self, view: View, noise: Floats) -> None:
         options = self.copies.options

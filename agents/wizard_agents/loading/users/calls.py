@@ -14,6 +14,7 @@ from wizard_env.support.arrays import Floats, Ints
 
 Kind = Literal["function", "batched", "player", "program"]
 _UNREADABLE = -1  # an answer that is no action of this game
+_SUM_TOLERANCE = 1e-5  # enough for probabilities in single precision
 _QUOTER = reprlib.Repr()
 _QUOTER.maxstring = 80
 
@@ -74,6 +75,9 @@ class Bot(Protocol):
     def ask(self, request: Request) -> Answers:
         """Its move in each position."""
 
+    def probabilities(self, request: Request) -> Floats | None:
+        """As `Agent.probabilities`, or None if it does not state them."""
+
     def round_over(self, request: Request) -> None:
         """Shows it finished rounds."""
 
@@ -100,6 +104,19 @@ def screen(view: View, actions: Ints, quote: Callable[[int], str]) -> Answers:
     known = (actions >= 0) & (actions < view.legal.shape[1])
     legal = known & view.legal[np.arange(len(view)), np.where(known, actions, 0)]
     return Answers(actions, {row: quote(row) for row in np.flatnonzero(~legal).tolist()})
+
+
+def check_probabilities(view: View, probs: Floats) -> None:
+    """Refuses what a bot states, unless each row is a distribution over the legal actions."""
+    if probs.shape != view.legal.shape:
+        raise Fault(f"stated probabilities of shape {probs.shape}, not {view.legal.shape}")
+    for wrong, fault in (
+        (~(probs >= 0).all(1), "a probability that is negative or not a number"),
+        (((probs > 0) & ~view.legal).any(1), "a probability above 0 for an illegal action"),
+        (np.abs(probs.sum(1) - 1) > _SUM_TOLERANCE, "probabilities whose sum is not 1"),
+    ):
+        if wrong.any():
+            raise Fault(f"stated {fault}", int(wrong.argmax()))
 
 
 def ask_again(bot: Bot, request: Request, answers: Answers) -> Answers:

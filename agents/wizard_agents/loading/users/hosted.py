@@ -29,6 +29,7 @@ from wizard_agents.loading.users.calls import Answers, Crash, Fault, Kind, Reque
 from wizard_agents.loading.users.options import BotOptions
 from wizard_agents.loading.users.python_bot import PythonBot, Recipe
 from wizard_env import Rules, WizardError
+from wizard_env.support.arrays import Floats
 from wizard_env.support.children import Child
 
 LOADING_SECONDS = 60  # Under a time limit, loading may take this long even if a move may not.
@@ -87,6 +88,9 @@ class HostedBot:
 
     def ask(self, request: Request) -> Answers:
         return self._call("ask", request)
+
+    def probabilities(self, request: Request) -> Floats | None:
+        return self._call("probabilities", request)
 
     def round_over(self, request: Request) -> None:
         self._call("round_over", request)

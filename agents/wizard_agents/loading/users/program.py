@@ -88,6 +88,9 @@ class Program:
             raise
         return answers
 
+    def probabilities(self, request: Request) -> None:
+        """A program has no way to state them."""
+
     def round_over(self, request: Request) -> None:
         self._send(_messages("round_over", request))
 

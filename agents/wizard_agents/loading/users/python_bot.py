@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wizard_agents.agent import Agent, BotError
+from wizard_agents.determinism import CANNOT_STATE
 from wizard_agents.loading.source import Source
 from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers, screen
 from wizard_agents.loading.users.guard import Calls, Guard
 from wizard_agents.loading.users.options import BotOptions
 from wizard_agents.loading.users.turn import Player
 from wizard_env import Rules, WizardError
-from wizard_env.support.arrays import Ints
+from wizard_env.support.arrays import Floats, Ints
 
 
 class Recipe(NamedTuple):
@@ -84,6 +85,21 @@ class PythonBot:
             return act(turns[row])
 
         return read_answers(request.view, self._guard.map(ask, len(request.view), self._threads))
+
+    def probabilities(self, request: Request) -> Floats | None:
+        if self._kind == "function":
+            # A draw may change the answer so rarely that asking again would never show it.
+            turns = list(request.turns())
+            self._guard.map(lambda row: self._function(turns[row]), len(turns), self._threads)
+            if any("rng" in vars(turn) for turn in turns):
+                raise Fault(f"draws from turn.rng, {CANNOT_STATE}")
+            return None
+        stated = getattr(self.bot, "probabilities", None)
+        if stated is None or getattr(stated, "__func__", None) is Agent.probabilities:
+            return None
+        view = request.view.select(np.arange(len(request.view)))  # The bot may write to it.
+        answer = self._guard.call(stated, view, request.noise.copy())
+        return self._untimed.call(np.array, answer, np.float64)
 
     def round_over(self, request: Request) -> None:
         turns = list(request.turns())

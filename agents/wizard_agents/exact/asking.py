@@ -1,0 +1,86 @@
+"""Asking an agent how it chooses, and checking that a user's bot plays as it says."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from wizard_agents.agent import Agent, certain, roles
+from wizard_agents.determinism import sure_choice
+from wizard_agents.loading.users.agent import user_agents
+from wizard_agents.seating import OPEN, Seating, remembers
+from wizard_env import Tables, View, WizardError
+from wizard_env.cards import is_card_play
+from wizard_env.engine import rng
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.tree import GameTree
+
+_TRIAL_ROUNDS = 2048
+# An honest bot's counts stray this far from their means less than once in a billion.
+_MAX_DEVIATIONS, _SLACK = 7, 20
+
+
+def ask(agent: Agent, tree: GameTree, view: View, histories: Ints) -> Floats:
+    """[table, action] the agent's probabilities in `view`, which `[table, place]` histories reach.
+
+    It is asked only where its own earlier moves can have led.
+    """
+    noise = np.full(len(view), 0.5)
+    if not remembers(agent):
+        probs = agent.probabilities(view, noise)
+        return probs / probs.sum(1, keepdims=True)  # A bot may state them in single precision.
+    probs, playing = np.zeros(view.legal.shape), is_card_play(view.phase)
+    for half, turns in zip(roles(agent), (~playing, playing), strict=True):
+        if not (rows := turns.nonzero()[0]).size:
+            continue
+        seen = view.select(rows)
+        if remembers(half):
+            act = partial(_act_after, agent, tree, histories[rows], seen.seat)
+            probs[rows] = certain(seen, sure_choice(half.name, act, noise[rows]))
+        else:
+            probs[rows] = ask(half, tree, seen, histories[rows])
+    return probs
+
+
+def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise: Floats) -> Ints:
+    """[table] the action of an agent with a memory, once it has sat through each history."""
+    tables = tree.start(histories[:, : tree.deal_length], rng.spread(noise, 1)[:, 0])
+    seating = Seating([agent], np.where(np.arange(tree.rules.players) == seats[:, None], 0, OPEN))
+    try:
+        for actions in histories[:, tree.deal_length :].T:
+            if (moving := actions >= 0).any():
+                seating.actions(tables, np.where(moving, seating.movers(tables), OPEN))
+                tables.step(actions[moving], moving)
+        return seating.actions(tables, seating.movers(tables))
+    finally:
+        seating.leave(np.arange(len(tables)))
+
+
+def check_honesty(agent: Agent, tree: GameTree) -> None:
+    """Plays some rounds, and refuses a user's bot whose moves do not fit its probabilities."""
+    if not user_agents([agent]) or remembers(agent):
+        return
+    tables, minds_its_seat = Tables(_TRIAL_ROUNDS, tree.rules, stream="honesty"), False
+    while (rows := (~tables.done).nonzero()[0]).size:
+        view, noise = tables.view(rows), tables.noise(rows)
+        probs, actions = agent.probabilities(view, noise), agent.act(view, noise)
+        taken = certain(view, actions)
+        # Excess moves are summed by action, and also by how likely they were said to be.
+        likeliest = (taken - probs)[np.arange(len(rows)), probs.argmax(1)].sum()
+        excess = np.append((taken - probs).sum(0), likeliest)
+        variances = np.append(
+            (probs * (1 - probs)).sum(0), (probs.max(1) * (1 - probs.max(1))).sum()
+        )
+        strays = np.abs(excess) > _MAX_DEVIATIONS * np.sqrt(variances.clip(0)) + _SLACK
+        if strays.any() or (taken > 0)[probs == 0].any():
+            raise WizardError(f"{agent.name} does not play by the probabilities that it states")
+        moved = replace(view, seat=(view.seat + 1) % tree.rules.players)
+        minds_its_seat |= not np.allclose(agent.probabilities(moved, noise), probs, atol=1e-4)
+        tables.step(actions, rows)
+    if minds_its_seat:
+        logging.getLogger(__name__).warning(
+            "Warning: the play of %s depends on its seat's number. These figures are for the "
+            "rounds that the last seat deals, and a match has others too.",
+            agent.name,
+        )
