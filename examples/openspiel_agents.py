@@ -7,6 +7,7 @@ wizard match "examples/openspiel_agents.py:Ismcts(simulations=100)" rule --sched
 from typing import Any
 
 import numpy as np
+import pyspiel
 import tyro
 from open_spiel.python.algorithms import cfr, ismcts, mcts
 
@@ -19,7 +20,8 @@ TINY = Rules(players=3, ranks=1, wizards=1, jesters=0, schedule=(1,))
 
 def solve_with_cfr(iterations: int, rules: Rules = TINY) -> openspiel.PolicyAgent:
     """Runs CFR+, and prints the NashConv of its average policy whenever the iterations double."""
-    solver = cfr.CFRPlusSolver(openspiel.load_game(rules))
+    # CFR walks the same tree again and again, so OpenSpiel's cache of it saves most of the time.
+    solver = cfr.CFRPlusSolver(pyspiel.load_game(f"cached_tree(game={openspiel.load_game(rules)})"))
     for done in range(1, iterations + 1):
         solver.evaluate_and_update_policy()
         if done.bit_count() == 1 or done == iterations:
@@ -56,7 +58,7 @@ def show_match(agent: Any, opponent: str, rules: Rules, games: int) -> None:
 
 
 def main(iterations: int = 8, simulations: int = 100, hand_size: int = 4, games: int = 20) -> None:
-    """Runs CFR+ for some `iterations`, and lets ISMCTS play `games` rounds against each baseline."""
+    """Runs CFR+ for some `iterations`, and ISMCTS for `games` rounds against each baseline."""
     show_match(solve_with_cfr(iterations), "rule", TINY, 3000)
     for opponent in ("rule", "heuristic"):
         show_match(Ismcts(simulations), opponent, Rules(schedule=(hand_size,)), games)

@@ -174,8 +174,8 @@ class Tables:
     def select(self, where: ArrayLike) -> Self:
         """Copies of the chosen tables. An index may repeat, to try several actions at one."""
         rows, tables = self.indices(where), copy.copy(self)
-        tables._set_up(len(rows), self.rules, self._game.deals)
-        tables._game.state.copy_from(self._game.state, rows)
+        tables._all = np.arange(check_int("the number of tables", len(rows), 1, MAX_TABLES))
+        tables._game = self._game.select(rows)
         for name in ("_noise_keys", "_legal", "_opening", "_single", "_only"):
             setattr(tables, name, getattr(self, name).take(rows, axis=0))
         return tables

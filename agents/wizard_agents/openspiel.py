@@ -4,6 +4,7 @@ Importing this module registers the game `python_wizard`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -147,20 +148,19 @@ class PolicyAgent(_Guest):
         probs, (choosing,) = uniform(view), (view.legal.sum(1) > 1).nonzero()
         # A policy reads only the information state, so any deal that fits will do.
         for row, state in self._states(view.select(choosing), np.zeros(len(choosing))):
-            probs[choosing[row]] = self._ask(state) * view.legal[choosing[row]]
-            if not (total := probs[choosing[row]].sum()) > 0:
-                raise WizardError(f"{self.name} has no legal action in: {_described(state)}")
-            probs[choosing[row]] /= total
+            probs[choosing[row]] = self._ask(state)
         return probs
 
     def _ask(self, state: WizardState) -> Floats:
-        try:
-            stated: Mapping[int, float] = self._policy.action_probabilities(state)
-        except (KeyError, pyspiel.SpielError):
-            raise WizardError(f"{self.name} has no entry for: {_described(state)}") from None
+        """[action] the policy in `state`. The totals of a match may bar one of its bids."""
         probs = np.zeros(state.num_distinct_actions())
-        probs[list(stated)] = list(stated.values())
-        return probs
+        with suppress(KeyError):
+            stated: Mapping[int, float] = self._policy.action_probabilities(state)
+            for action in state.legal_actions():
+                probs[action] = stated.get(action, 0)
+        if not probs.sum() > 0:
+            raise WizardError(f"{self.name} has no legal action for: {_described(state)}")
+        return probs / probs.sum()
 
     def choose(self, view: View, noise: Floats) -> Ints:
         """[table] actions drawn from the policy by `noise`, where `view` has a choice."""

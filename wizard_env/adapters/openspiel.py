@@ -131,21 +131,22 @@ class _Node:
     until one of them moves.
     """
 
-    def __init__(self, tree: GameTree) -> None:
+    def __init__(self, tree: GameTree, tables: Tables | None = None) -> None:
         self.tree, self.player = tree, _CHANCE
         self.cards: tuple[int, ...] = ()
         self.moves: tuple[int, ...] = ()
-        self._tables: Tables | None = None
+        self._tables = tables  # if given, it has the cards that are about to be dealt
         self._is_shared = False
+        self._views: dict[int, View] = {}  # by player
 
     def __deepcopy__(self, memo: object) -> Self:
         self._is_shared = True
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        vars(twin).update(vars(self), _views={})
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_tables": None}
+        return vars(self) | {"_tables": None, "_views": {}}
 
     @property
     def tables(self) -> Tables:
@@ -155,6 +156,11 @@ class _Node:
             self._tables = self.tree.replay(np.array([self.cards + self.moves]))
             self._is_shared = False
         return self._tables
+
+    def view(self, player: int) -> View:
+        if player not in self._views:
+            self._views[player] = self.tables.view(seat=None if player == self.player else player)
+        return self._views[player]
 
     def apply(self, action: int) -> None:
         if self.player == _TERMINAL:
@@ -170,7 +176,7 @@ class _Node:
             if self._is_shared:
                 self._tables, self._is_shared = self.tables.select([0]), False
             self.tables.step([action])
-            self.moves += (action,)
+            self.moves, self._views = (*self.moves, action), {}
         self.player = _TERMINAL if self.tables.done[0] else int(self.tables.seat[0])
 
 
@@ -183,7 +189,7 @@ class WizardState(pyspiel.State):
 
     def view(self, player: int | None = None) -> View:
         """What `player`, by default the one to act, knows once the cards are dealt."""
-        return self._node.tables.view(seat=player)
+        return self._node.view(self._node.player if player is None else player)
 
     @property
     def tree(self) -> GameTree:
@@ -231,7 +237,9 @@ class WizardState(pyspiel.State):
                 state.apply_action(cards[np.searchsorted(np.cumsum(probs[:-1]), sampler())])
             return state
         view = self.view(player)
-        for card in _cards_of(deal_worlds(view, 1, sampler()), view)[0].tolist():
+        world = deal_worlds(view, 1, sampler())
+        state._node = _Node(node.tree, world)
+        for card in _cards_of(world, view)[0].tolist():
             state.apply_action(card)
         is_secret = (view.bids[0] == NO_BID).tolist()
         for move in node.moves:

@@ -5,9 +5,10 @@ at each move indexes flattened arrays, which numpy does about four times as fast
 and also takes a single table's numbers as scalars (see `scalars.py`).
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -37,6 +38,16 @@ class TrickTakingGame(ABC):
         self._place = self.state.places.shape[-1]
         plays = np.arange(self.state.history.shape[1] + 1)
         self._ends_trick = plays % rules.players == 0  # [cards played]
+
+    def select(self, rows: Ints) -> Self:
+        """A copy of the tables `rows`. Tree searches make many, so it builds nothing anew."""
+        game = copy.copy(self)
+        game.state, game._first_seat = (
+            copy.copy(self.state),
+            np.arange(len(rows)) * self.rules.players,
+        )
+        game.state.copy_from(self.state, rows)
+        return game
 
     @abstractmethod
     def legal(self) -> Bools:

@@ -16,7 +16,7 @@ from wizard_env.engine import rng
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.tree import GameTree
 
-_TRIAL_ROUNDS = 2048
+_TRIAL_ROUNDS, _FEW_ROUNDS = 2048, 64
 # An honest bot's counts stray this far from their means less than once in a billion.
 _MAX_DEVIATIONS, _SLACK = 7, 20
 
@@ -59,9 +59,11 @@ def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise
 
 def check_honesty(agent: Agent, tree: GameTree) -> None:
     """Plays some rounds, and refuses a user's bot whose moves do not fit its probabilities."""
-    if not user_agents([agent]) or remembers(agent):
+    if not (bots := user_agents([agent])) or remembers(agent):
         return
-    tables, minds_its_seat = Tables(_TRIAL_ROUNDS, tree.rules, stream="honesty"), False
+    # Only a batched bot can state a mixture, whose frequencies take many rounds to check.
+    rounds = _TRIAL_ROUNDS if any(bot.kind == "batched" for bot in bots) else _FEW_ROUNDS
+    tables, minds_its_seat = Tables(rounds, tree.rules, stream="honesty"), False
     while (rows := (~tables.done).nonzero()[0]).size:
         view, noise = tables.view(rows), tables.noise(rows)
         probs, actions = agent.probabilities(view, noise), agent.act(view, noise)

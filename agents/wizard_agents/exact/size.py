@@ -103,6 +103,7 @@ def _smaller(tree: GameTree) -> Iterator[Rules]:
     rules, sizes = tree.rules, range(min(tree.hand_size, 2), 0, -1)
     few = {"wizards": min(rules.wizards, 1), "jesters": min(rules.jesters, 1)}
     decks = [few | {"ranks": ranks} for ranks in range(min(rules.ranks, 3), 0, -1)]
+    decks += [{"ranks": 1, "wizards": wizards, "jesters": 0} for wizards in (1, 0)]
     changes: list[tuple[int, dict[str, Any]]] = [*product(sizes, [{}]), *product(sizes, decks)]
     for size, deck in changes:
         with suppress(WizardError):  # The deck may be too small, or an option may not suit it.

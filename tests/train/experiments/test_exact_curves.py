@@ -1,0 +1,50 @@
+import pytest
+
+from helpers import SAMPLES
+from train.tiny_runs import tiny
+from wizard_agents import exploitability
+from wizard_env import WizardError
+from wizard_train import train
+from wizard_train.experiments import Comparison
+from wizard_train.runs.curves import draw_curves
+
+FIVE = {"players": 3, "ranks": 1, "wizards": 1, "jesters": 0, "schedule": [1]}
+EXACT = {"opponents": [], "interval": 4, "exploitability": "margin"}
+
+
+def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
+    for name, rate in (("idle", 1e-9), ("learning", 1e-2)):
+        optimizer = {"steps": 2, "learning_rate": rate}
+        config = tiny(rules=FIVE, evaluation=EXACT, optimizer=optimizer, updates=8, episodes=128)
+        run = train(config, tmp_path / name)
+    log, exact = run.metrics(), exploitability(run.folder, config.rules, reward="margin")
+    assert log.dropna(subset="nash_conv")["update"].tolist() == [4, 8]
+    assert log["nash_conv"].iloc[-1] == pytest.approx(exact.nash_conv)
+    assert log.filter(like="gain_position").iloc[-1].tolist() == pytest.approx(exact.gains)
+    (line,) = next(a for a in draw_curves([run]).axes if "NashConv" in a.get_title()).get_lines()
+    assert line.get_ydata()[-1] == log["nash_conv"].iloc[-1]
+
+    comparison = Comparison(tmp_path / "idle", run, measure="nash_conv")
+    means = comparison.summary()["mean"]
+    assert means["learning"] == pytest.approx(exact.nash_conv)
+    assert means.iloc[0] < means.iloc[1]  # Less is better, and the best comes first.
+    assert comparison.differences()["probability"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"rules": {}}, "too large"),
+        ({"rules": {"edition": "20"}}, "not for the 20-year edition"),
+        ({"rules": FIVE, "learn": "play", "partner": "simulate"}, "cannot state"),
+    ],
+)
+def test_what_cannot_be_measured_is_refused_before_the_run(tmp_path, changes, message):
+    with pytest.raises(WizardError, match=f"evaluation.exploitability: .*{message}"):
+        train(tiny(evaluation=EXACT, **changes), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_runs_without_nash_conv_cannot_be_compared_by_it():
+    with pytest.raises(WizardError, match="no run has logged its NashConv"):
+        Comparison(SAMPLES / "run-v1", measure="nash_conv")
