@@ -19,7 +19,7 @@ EXAMPLE = ROOT / "examples" / "openspiel_agents.py"
 
 @pytest.mark.parametrize(
     ("spec", "bids", "reward"),
-    [("naive(jitter=1)", "hidden", "points"), ("rule", "open", "margin")],
+    [("naive(jitter=0.3)", "hidden", "points"), ("rule", "open", "margin")],
 )
 def test_nash_conv_equals_openspiels(spec, bids, reward):
     rules = replace(FOUR, bids=bids)

@@ -33,7 +33,7 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 # The editions' own options are left out, but `edition` stays so that it is refused by name.
 _LEFT_OUT = {"schedule", *(name for game in GAMES.values() for name in game.options)} - {"edition"}
 _RULE_OPTIONS = {name: usual for name, usual in OPTIONS.items() if name not in _LEFT_OUT}
-_PARAMETERS = _RULE_OPTIONS | {"hand_size": 5, "reward": "points"}
+_PARAMETERS: dict[str, Any] = _RULE_OPTIONS | {"hand_size": 5, "reward": "points"}
 
 
 def _game_type(reward: str) -> Any:

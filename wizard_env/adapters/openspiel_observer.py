@@ -79,7 +79,7 @@ class Observer:
         view: View = state.view(player)
         names, players = view.rules.vocabulary, self._rules.players
         plays = [names.cards[card] for card in view.history[0].tolist() if card != NO_CARD]
-        parts = {
+        parts: dict[str, list[Any]] = {
             "player": [player],
             "hand": names.card_names(view.hand[0]),
             "turned": [names.card_name(view.turned[0]) or "-"],

@@ -87,9 +87,7 @@ class VectorCanonicalFeatures(VectorWrapper):
         return self._game.action_masks()
 
 
-class MaskInObservation(
-    gymnasium.ObservationWrapper[dict[str, Array], Any, Array], RecordConstructorArgs
-):
+class MaskInObservation(gymnasium.ObservationWrapper[Any, Any, Array], RecordConstructorArgs):
     """Makes each observation a dictionary that also holds the action mask, as Tianshou needs.
 
     Args:
@@ -110,7 +108,8 @@ class MaskInObservation(
         RecordConstructorArgs.__init__(self, observation_key=observation_key, mask_key=mask_key)
         gymnasium.ObservationWrapper.__init__(self, env)
         self._keys = observation_key, mask_key
-        mask = spaces.Box(0, 1, (len(self._game.action_names),), np.bool_)
+        boolean: Any = np.bool_  # Gymnasium takes it, though its annotations do not say so.
+        mask = spaces.Box(0, 1, (len(self._game.action_names),), boolean)
         self.observation_space = spaces.Dict(
             {observation_key: env.observation_space, mask_key: mask}
         )

@@ -24,10 +24,17 @@ def uniform(node, legal):
 def playing(agent, rules):
     """A deterministic agent as the reference's policy. It is asked through `act`."""
 
+    @cache
+    def table(hands, turned, moves):
+        if not moves:
+            deal = {"dealer": rules.players - 1, "hands": hands, "turned": turned}
+            return Tables.from_deals([deal], rules)
+        tables = table(hands, turned, moves[:-1]).select([0])
+        make(tables, moves[-1])
+        return tables
+
     def policy(node, legal):
-        deal = {"dealer": rules.players - 1, "hands": node.dealt, "turned": node.turned}
-        tables = Tables.from_deals([deal], rules)
-        make(tables, ", ".join(node.moves))
+        tables = table(node.dealt, node.turned, node.moves)
         return {rules.action_names[agent.act(tables.view(), tables.noise())[0]]: 1}
 
     return policy
@@ -60,7 +67,7 @@ def test_gains_equal_those_of_plain_recursion(name, bids):
 
 
 def by_habit(node, legal):
-    """The reference's form of `lopsided`."""
+    """The reference's form of `Lopsided`."""
     return {legal[0]: 0.75, legal[-1]: 0.25} if legal[0].startswith("bid") else {min(legal): 1}
 
 

@@ -9,16 +9,23 @@ from wizard_train.experiments import Comparison
 from wizard_train.runs.curves import draw_curves
 
 FIVE = {"players": 3, "ranks": 1, "wizards": 1, "jesters": 0, "schedule": [1]}
-EXACT = {"opponents": [], "interval": 4, "exploitability": "margin"}
+EXACT = {"opponents": [], "interval": 8, "exploitability": "margin"}
 
 
 def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
-    for name, rate in (("idle", 1e-9), ("learning", 1e-2)):
-        optimizer = {"steps": 2, "learning_rate": rate}
-        config = tiny(rules=FIVE, evaluation=EXACT, optimizer=optimizer, updates=8, episodes=128)
+    for name, updates in (("idle", 1), ("learning", 16)):
+        optimizer = {"steps": 4, "learning_rate": 0.05}
+        config = tiny(
+            rules=FIVE,
+            evaluation=EXACT,
+            optimizer=optimizer,
+            updates=updates,
+            episodes=128,
+            checkpoint_interval=16,
+        )
         run = train(config, tmp_path / name)
     log, exact = run.metrics(), exploitability(run.folder, config.rules, reward="margin")
-    assert log.dropna(subset="nash_conv")["update"].tolist() == [4, 8]
+    assert log.dropna(subset="nash_conv")["update"].tolist() == [8, 16]
     assert log["nash_conv"].iloc[-1] == pytest.approx(exact.nash_conv)
     assert log.filter(like="gain_position").iloc[-1].tolist() == pytest.approx(exact.gains)
     (line,) = next(a for a in draw_curves([run]).axes if "NashConv" in a.get_title()).get_lines()
