@@ -67,7 +67,9 @@ class GameSpec(Generic[RulesT]):
     view: type[Any]
     """Its subclass of `View`, which reads those observations by name."""
     wording: Any
-    """Its `Wording`, which puts decisions and moves into words."""
+    """Its `Wording`, which names decisions and moves in brief, for transcripts and bots."""
+    guide: Any
+    """Its `Guide`, which explains decisions, cards and rules to people at a table."""
 
     reward_scale: int
     """Dividing a round's points by this brings them near 1."""

@@ -42,6 +42,8 @@ class Play(Serving, Bots):
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
     """The pause after each move in a terminal. In the browser, each person sets their own."""
+    hints_ahead: bool = True
+    """Work out a hint before it is asked for, so that it comes at once. This uses a core."""
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
 
 
@@ -66,9 +68,10 @@ def main(arguments: list[str]) -> None:
             if flags.web:
                 people = [session.seats[seat] for seat in session.people]
                 links = [(seat.name, f"/seat/{seat.token}") for seat in people]
-                server.serve(server.table_app(room.Room(session)), listener, links, flags.browser)
+                app = server.table_app(room.Room(session, hints_ahead=flags.hints_ahead))
+                server.serve(app, listener, links, flags.browser)
             else:
-                _in_terminal(session, pace)
+                _in_terminal(session, pace, flags.hints_ahead)
         except EOFError:
             print()
         except KeyboardInterrupt:
@@ -125,14 +128,16 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
     return session
 
 
-def _in_terminal(session: GameSession, pace: float) -> None:
-    from wizard_cli.table.console import TerminalTable
+def _in_terminal(session: GameSession, pace: float, hints_ahead: bool) -> None:
+    from wizard_cli.table.console.dialogue import TerminalTable
 
     if sys.stdin is None:
         raise EOFError
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    TerminalTable(session, pace * (sys.stdin.isatty() and sys.stdout.isatty())).play()
+    # Piped moves need neither time to read nor time to think.
+    live = sys.stdin.isatty() and sys.stdout.isatty()
+    TerminalTable(session, pace * live, hints_ahead and live).play()
 
 
 def _farewell(session: GameSession, flags: Play) -> str:

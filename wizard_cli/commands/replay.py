@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> None:
         from wizard_cli.table import server
 
         with server.listen(*flags.address()) as listener:
-            app, path = server.record_app(game, flags.seat)
+            app, path = server.record_app(game, flags.seat, flags.game)
             server.serve(app, listener, [("The game", path)], flags.browser)
         return
     for line in narrate(game, flags.seat):

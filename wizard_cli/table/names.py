@@ -23,6 +23,13 @@ def clean_name(name: str) -> str:
     return name
 
 
+def numbered(names: Sequence[str]) -> tuple[str, ...]:
+    """A record's names, each with its seat's number if one agent holds several seats."""
+    if len(set(names)) == len(names):
+        return tuple(names)
+    return tuple(f"{name} (seat {seat})" for seat, name in enumerate(names))
+
+
 def check_distinct(names: Sequence[str]) -> None:
     """Refuses names that are the same, or differ only in case."""
     for name, count in Counter(name.casefold() for name in names).items():

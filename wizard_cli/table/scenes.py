@@ -1,13 +1,16 @@
 """What a table shows one seat, in plain values. A scene is made from that seat's views alone."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NotRequired, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from wizard_env import NO_BID, NO_SEAT, Phase, Record, Tables, View
+from wizard_cli.table.session import MadeMove
+from wizard_env import NO_BID, NO_SEAT, Phase, Rules, View
 from wizard_env.engine import scoring
 from wizard_env.games import GAMES
+from wizard_env.games.guide import Guide
+from wizard_env.games.phrases import Seats, listed, sentences
 from wizard_env.render import narration, text
 from wizard_env.render.text import Trick
+from wizard_env.support.text import counted
 
 # The keys of what only some games draw. Every scene has them all, with None for those unused.
 _PIECES = [key for game in GAMES.values() for key in game.wording.pieces]
@@ -22,6 +25,28 @@ class ShownTrick(TypedDict):
 
     cards: list[PlayedCard]
     top: int
+    swap: dict[str, Any] | None
+    """The guide's `Swap`, if a card was put into the trick after it was over."""
+
+
+class Decision(TypedDict):
+    """The decision that the seat is to make, in the words of the game's guide."""
+
+    kind: str
+    ask: str
+    why: str
+    choices: list[dict[str, Any]]
+    """A `Choice` for each legal or barred action, with the `action` and why it is `barred`."""
+    piles: list[dict[str, Any]]
+
+
+class RoundEnd(TypedDict):
+    """What stays to be seen of a finished round."""
+
+    round: int
+    results: list[str]
+    """[seat] what it got its points for."""
+    last: ShownTrick | None
 
 
 class Scene(TypedDict):
@@ -61,31 +86,33 @@ class Scene(TypedDict):
     """[round][seat] the bid, tricks and points on the score sheet."""
     winners: list[int]
     said: str
-    """What has just happened, in words."""
+    """What has just happened, in brief and with cards by their short names, for programs."""
+    told: str
+    """What has just happened and what follows from it, for people."""
+    notes: list[str]
+    """Earlier events of the round that still matter."""
+    bid_words: list[str]
+    """[seat] the bid with its label."""
+    all_bids: tuple[str, str]
+    """A label, and the sum of the bids."""
+    card_notes: dict[str, str]
+    """Notes on cards of the hand that replace those of the rulebook for now."""
+    explained: Decision | None
+    """The seat's decision, if it has one to make."""
     moment: Literal["turn", "trick", "round", "end"]
     """Whether it waits for a move, or shows the end of a trick, a round or the game."""
     step: NotRequired[int]
     """How many moves have been made. The server adds it."""
+    made: NotRequired[str]
+    """In a replay, the move that comes next, if the seat may know it."""
 
 
-def scene(view: View, names: Sequence[str]) -> Scene:
-    """The scene of a single table's `view`, with the seats called by `names`."""
+def scene(view: View, seats: Seats) -> Scene:
+    """The scene of a single table's `view`."""
     rules, details, phase = view.rules, view.details(0), Phase(view.phase[0])
-    finished, trick = text.tricks_of(view)
-    meanings = details.get("meanings", [])
-
-    def cards(plays: Trick, number: int) -> list[PlayedCard]:
-        meant = meanings[number * rules.players :] + [None] * len(plays)
-        return [
-            {"seat": seat, "card": card, "as": None if meaning == card else meaning}
-            for (seat, card), meaning in zip(plays, meant, strict=False)
-        ]
-
-    last, top = narration.last_trick(view)
-    previous: ShownTrick | None = (
-        {"cards": cards(last, len(finished) - 1), "top": top} if last else None
-    )
-    current: ShownTrick = {"cards": cards(trick, len(finished)), "top": int(view.winner[0])}
+    guide: Guide = rules.spec.guide
+    previous, current = _tricks(view)
+    unresolved = view.winner[0] != NO_SEAT
     shown: Scene = {
         "round": int(view.round[0]),
         "rounds": len(rules.hand_sizes),
@@ -105,15 +132,58 @@ def scene(view: View, names: Sequence[str]) -> Scene:
         "scores": view.scores[0].tolist(),
         "shown": [[rules.action_names[c]] if c >= 0 else [] for c in view.shown[0]],
         # A finished trick stays on the table until the decisions that it causes are made.
-        "trick": previous if previous and not trick and view.winner[0] != NO_SEAT else current,
+        "trick": previous if previous and not current["cards"] and unresolved else current,
         "last": previous,
-        "remarks": [] if rules.spec.wording.pieces else view.remarks(0, names),
+        "remarks": [] if rules.spec.wording.pieces else view.remarks(0, seats.names),
         "sheet": _sheet(view),
         "winners": [],
         "said": "",
+        "told": "",
+        "notes": guide.notes(view, seats),
+        "bid_words": [guide.bid(view, seat) for seat in range(rules.players)],
+        "all_bids": guide.all_bids(view),
+        "card_notes": guide.changed_card_notes(view),
+        "explained": None,
         "moment": "turn",
     }
     return cast(Scene, {**shown, **{key: details.get(key) for key in _PIECES}})
+
+
+def _tricks(view: View) -> tuple[ShownTrick | None, ShownTrick]:
+    """The latest finished trick of the round, if there is one, and the trick in progress."""
+    finished, trick = text.tricks_of(view)
+    meanings = view.details(0).get("meanings", [])
+
+    def cards(plays: Trick, number: int) -> list[PlayedCard]:
+        meant = meanings[number * view.rules.players :] + [None] * len(plays)
+        return [
+            {"seat": seat, "card": card, "as": None if meaning == card else meaning}
+            for (seat, card), meaning in zip(plays, meant, strict=False)
+        ]
+
+    winning = int(view.winner[0])
+    current: ShownTrick = {"cards": cards(trick, len(finished)), "top": winning, "swap": None}
+    if not finished:
+        return None, current
+    (last, top), number = narration.last_trick(view), len(finished) - 1
+    swap = view.rules.spec.guide.swap(view, number)
+    return {"cards": cards(last, number), "top": top, "swap": swap and swap._asdict()}, current
+
+
+def _decision(view: View, seats: Seats) -> Decision:
+    guide: Guide = view.rules.spec.guide
+    vocabulary, barred = view.rules.vocabulary, guide.barred(view)
+    actions = sorted(
+        [*vocabulary.legal_names(view.legal[0]), *barred], key=vocabulary.action_number
+    )
+    choices = [
+        guide.choice(view, action, seats)._asdict()
+        | {"action": action, "barred": barred.get(action, "")}
+        for action in actions
+    ]
+    kind, ask, why = guide.explain(view, seats)
+    piles = [pile._asdict() for pile in guide.piles(view)]
+    return {"kind": kind, "ask": ask, "why": why, "choices": choices, "piles": piles}
 
 
 def _sheet(view: View) -> list[list[tuple[int, int, int]]]:
@@ -125,65 +195,72 @@ def _sheet(view: View) -> list[list[tuple[int, int, int]]]:
     return [list(zip(*line, strict=True)) for line in lines if line[0][0] != NO_BID]
 
 
-def standing(view: View, names: Sequence[str]) -> Scene:
+def standing(view: View, seats: Seats) -> Scene:
     """The scene of a table that waits for a move, or whose game is over."""
-    shown = scene(view, names)
+    shown = scene(view, seats)
+    if view.legal.any():
+        shown["explained"] = _decision(view, seats)
     if view.phase[0] == Phase.OVER:
         winners = scoring.winners(view.scores[0])
         verb = "wins" if len(winners) == 1 else "share the win"
-        said = f"{' and '.join(names[seat] for seat in winners)} {verb}."
-        shown |= {"winners": winners, "said": said, "moment": "end", "trick": shown["last"]}
+        said = f"{' and '.join(seats.names[seat] for seat in winners)} {verb}."
+        shown |= {"winners": winners, "said": said, "told": _tell_winners(winners, seats)}
+        shown |= {"moment": "end", "trick": shown["last"], "notes": []}
     return shown
 
 
-def of_move(before: View, action: str, after: View, now: View, names: Sequence[str]) -> list[Scene]:
-    """The scenes that a move brings: the end of a trick or round, if any, and then the present.
+def _tell_winners(winners: list[int], seats: Seats) -> str:
+    if len(winners) == 1:
+        return f"{seats.does(winners[0], 'win')}."
+    if seats.you in winners:
+        others = listed([seats.name(seat) for seat in winners if seat != seats.you])
+        return f"You share the win with {others}."
+    return f"{listed([seats.name(seat) for seat in winners])} share the win."
 
-    `before` and `after` are one seat's views around the move. If the move ends a round, `after`
-    shows that round's end and `now` the next deal; otherwise the two are the same.
-    """
-    said, scenes = narration.deed(before, action, after, names) + ".", []
+
+def of_move(move: MadeMove, seat: int, seats: Seats) -> list[Scene]:
+    """The scenes that a move brings `seat`: any end of a trick or round, and then the present."""
+    before, after, now = (tables.view(seat=seat) for tables in (move.before, move.after, move.now))
+    guide: Guide = before.rules.spec.guide
+    said = narration.deed(before, move.action, after, seats.names) + "."
+    told, scenes = guide.move(before, move.action, after, seats), list[Scene]()
     if narration.ends_trick(before, after):
-        shown, scored = scene(after, names), (after.tricks > before.tricks).any()
-        trick = shown["last"]
-        outcome = (
-            f"{names[trick['top']]} takes the trick." if trick and scored else "Nobody scores."
-        )
-        shown |= {"trick": trick, "said": f"{said} {outcome}", "moment": "trick"}
-        scenes.append(shown | {"legal": [], "to_act": None})
-        said = ""
+        shown, top = scene(after, seats), narration.last_trick(after)[1]
+        scored = (after.tricks > before.tricks).any()
+        said += f" {seats.names[top]} takes the trick." if scored else " Nobody scores."
+        told = sentences(told, guide.trick(before, after, top, seats))
+        shown |= {"trick": shown["last"], "said": said, "told": told, "moment": "trick"}
+        scenes.append(shown | {"legal": [], "to_act": None, "notes": []})
+        said = told = ""
     if after.phase[0] == Phase.OVER:
-        shown = scene(after, names)
-        said = f"{said} Round {after.round[0]} is over.".strip()
-        scenes.append(shown | {"trick": shown["last"], "said": said, "moment": "round"})
-        said = ""
-    last = standing(now, names)
-    return [*scenes, last | {"said": last["said"] or said}]
+        shown, over = scene(after, seats), f"Round {after.round[0]} is over."
+        said, told = sentences(said, over), sentences(told, over, _tell_points(after, seats))
+        shown |= {"trick": shown["last"], "said": said, "told": told, "moment": "round"}
+        scenes.append(shown | {"notes": []})
+        said = told = ""
+    last = standing(now, seats)
+    return [*scenes, last | {"said": last["said"] or said, "told": last["told"] or told}]
 
 
-def of_record(game: Record, me: int, open_hands: bool) -> list[Scene]:
-    """The scenes of a whole game from the seat `me`. `open_hands` shows all hands and bids."""
-    return list(_replayed(game, me, open_hands))
+def _tell_points(end: View, seats: Seats) -> str:
+    if seats.you is None:
+        return ""
+    points = _sheet(end)[-1][seats.you][2]
+    outcome = f"You {'lose' if points < 0 else 'score'} {counted(abs(points), 'point')}"
+    return f"{outcome}: {end.rules.spec.guide.result(end, seats.you)}."
 
 
-def _replayed(game: Record, me: int, open_hands: bool) -> Iterator[Scene]:
-    names = game.names or text.seat_names(game.rules)
+def round_end(end: View) -> RoundEnd:
+    """What the score sheet keeps of the round at whose `end` this view was taken."""
+    results = [end.rules.spec.guide.result(end, seat) for seat in range(end.rules.players)]
+    return {"round": int(end.round[0]), "results": results, "last": _tricks(end)[0]}
 
-    def opened(shown: Scene, tables: Tables) -> Scene:
-        if not open_hands:
-            return shown
-        hands, bids = (field[0] for field in tables.privileged())
-        held = list(map(game.rules.vocabulary.card_names, hands))
-        bids = [None if bid == NO_BID else bid for bid in bids.tolist()]
-        hand, held[me] = held[me], []
-        return shown | {"hand": hand, "shown": held, "bids": bids}
 
-    tables = game.replay(0)
-    now = tables.view(seat=me)
-    yield opened(standing(now, names), tables)
-    for move in game.moves:
-        before, after = now, narration.advance(tables, move.action)
-        now = tables.view(seat=me)
-        *passing, last = of_move(before, move.action, after.view(seat=me), now, names)
-        yield from (opened(shown, after) for shown in passing)
-        yield opened(last, tables)
+def rulebook(rules: Rules) -> dict[str, Any]:
+    """The game's rules as `chapters` of a heading and paragraphs, and the notes on its `cards`."""
+    guide: Guide = rules.spec.guide
+    chapters = [
+        (heading, [paragraph._asdict() for paragraph in paragraphs])
+        for heading, paragraphs in guide.rulebook(rules).items()
+    ]
+    return {"chapters": chapters, "cards": guide.card_notes(rules)}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from wizard_agents import load
 from wizard_agents.loading import versions
@@ -19,8 +19,20 @@ from wizard_cli.table.names import MAX_NAME, check_distinct, clean_name
 from wizard_env import Record, Rules, Tables, View, WizardError, load_records, save_records
 from wizard_env.records.values import Move, Round, current_deal, record
 from wizard_env.render import narration
+from wizard_env.support.errors import IllegalActionError
 
 MANIFEST, RECORD = "table.json", "record.jsonl"
+
+
+class MadeMove(NamedTuple):
+    """A move with the table around it."""
+
+    before: Tables
+    action: str
+    after: Tables
+    """If the move ends a round, this shows that round's end."""
+    now: Tables
+    """The same as `after`, except that it has dealt the next round."""
 
 
 class GameSession:
@@ -44,6 +56,8 @@ class GameSession:
         self._versions = versions.current()
         self._agent_at = [OPEN if seat.agent is None else specs.index(seat.agent) for seat in seats]
         self.tables = Tables(1, rules, seed)
+        self.round_ends: list[Tables] = []
+        """The table as it stood at the end of each finished round."""
         self._bots = Follower(self._agents, self._agent_at, self.tables)
         self.record = replace(record(self.tables)[0], names=self.names)
 
@@ -96,8 +110,11 @@ class GameSession:
         for round_ in game.rounds:
             if round_.deal != current_deal(self.tables):
                 raise WizardError(f"{self.folder / RECORD} is of another game than {MANIFEST}")
-            for move in round_.moves:
+            for move in round_.moves[:-1]:
                 self.tables.step([self.rules.vocabulary.action_number(move.action)])
+            for move in round_.moves[-1:]:
+                if (after := narration.advance(self.tables, move.action)).done[0]:
+                    self.round_ends.append(after)
         self.record = replace(game, names=self.names)
 
     @property
@@ -139,23 +156,36 @@ class GameSession:
         """Ends the bots' processes."""
         close_bots(self._agents)
 
-    def move(self, action: str) -> tuple[Tables, Tables]:
-        """Makes and saves a move, and returns the table before and after it.
+    def drafted(self, draft: Sequence[str]) -> Tables:
+        """A copy of the table, on which the seat to act has tried the actions of a `draft`.
 
-        If the move ends a round, the second table shows that round's end and not the next deal.
-        A move that is illegal or cannot be saved changes nothing.
+        Only taking from the guide's piles may be tried, as any other move could reveal a card.
         """
-        before, tables = self.tables, self.tables.select([0])
-        after = narration.advance(tables, action)
-        *earlier, last = self.record.rounds
-        rounds = [*earlier, Round(last.deal, (*last.moves, Move(int(before.seat[0]), action)))]
-        if after.done[0] and not tables.done[0]:
-            rounds.append(Round(current_deal(tables), ()))
-        scores, finished = tuple(tables.scores[0].tolist()), bool(tables.done[0])
+        tables = self.tables.select([0])
+        for action in draft:
+            piles = self.rules.spec.guide.piles(tables.view())
+            if not any(action in pile.actions for pile in piles):
+                raise IllegalActionError(f"{action!r} cannot be tried and taken back")
+            tables.step([self.rules.vocabulary.action_number(action)])
+        return tables
+
+    def move(self, *actions: str) -> list[MadeMove]:
+        """Makes and saves the `actions`. If one is illegal, or saving fails, nothing changes."""
+        now, rounds, made = self.tables, list(self.record.rounds), []
+        for action in actions:
+            before, now = now, now.select([0])
+            after = narration.advance(now, action)
+            made.append(MadeMove(before, action, after, now))
+            last = rounds.pop()
+            rounds.append(Round(last.deal, (*last.moves, Move(int(before.seat[0]), action))))
+            if after.done[0] and not now.done[0]:
+                rounds.append(Round(current_deal(now), ()))
+        scores, finished = tuple(now.scores[0].tolist()), bool(now.done[0])
         game = replace(self.record, rounds=tuple(rounds), scores=scores, finished=finished)
         save_records(game, self.folder / RECORD)
-        self.tables, self.record = tables, game
-        return before, after
+        self.tables, self.record = now, game
+        self.round_ends += [move.after for move in made if move.after.done[0]]
+        return made
 
     def rename(self, seat: int, name: str) -> None:
         """Gives `seat` a new name. A name that is refused or cannot be saved changes nothing."""

@@ -1,4 +1,4 @@
-"""What a game has to say about itself, for replays and for people at the table."""
+"""A game's decisions and moves in brief, for transcripts and bots. `guide.py` explains them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

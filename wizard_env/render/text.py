@@ -1,12 +1,12 @@
 """A view in words."""
 
 from wizard_env.cards import NO_BID, NO_CARD, OVER, PLAY, Phase
+from wizard_env.games.phrases import LETTERS
 from wizard_env.rules import Rules
 from wizard_env.support.text import counted
 from wizard_env.view import View
 
 Trick = list[tuple[int, str]]
-_LETTERS = (("W", "Wizard"), ("J", "Jester"))
 
 
 def tricks_of(view: View, table: int = 0) -> tuple[list[Trick], Trick]:
@@ -87,7 +87,7 @@ def prompt(view: View) -> str:
     names = [f"{name}{' (you)' * int(seat == me)}" for seat, name in enumerate(seat_names(rules))]
     colours = ", ".join(f"{a} {word}" for a, word in zip(suits.letters, suits.words, strict=True))
     named = "".join(
-        f" {card} is a {word}." for card, word in _LETTERS if card in rules.action_names
+        f" {card} is a {word}." for card, word in LETTERS.items() if card in rules.action_names
     )
     lines = [
         f"You are seat {me} in the card game Wizard, playing {rules.title} ({rules}). "

@@ -3,7 +3,7 @@
 Both are estimated from what the seat knew, so the luck of the real deal has no part in it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from wizard_agents.advice.action_values import assumptions, lookahead, noise_for, weighted_estimate
 from wizard_agents.arena import Results
 from wizard_agents.arena.stats.bid_sampling import sample_bids
+from wizard_agents.arena.stats.intervals import Estimate
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.loading.specs import Spec
 from wizard_agents.search.rollouts import Lookahead, best_few
@@ -101,6 +102,23 @@ def bid_regret(
     return _judged(
         rows[["entrant", "game", "deal", "round", "seat"]], ahead, view, actions, seed, progress
     )
+
+
+def gains_over(
+    view: View, action: str, others: Sequence[str], agent: Spec, *, worlds: int, seed: int
+) -> dict[str, Estimate]:
+    """The points that each of the `others` gains over `action` at a single table's decision.
+
+    The largest of a game's regrets are partly luck of the sampled worlds. With another `seed`, this
+    measures one again in worlds that had no part in singling it out.
+    """
+    names, candidates = view.rules.action_names, np.zeros_like(view.legal)
+    candidates[0, [names.index(name) for name in (action, *others)]] = True
+    ahead = lookahead(view.rules, agent, None, worlds)
+    rollouts = ahead.rollouts(view, noise_for(seed, 1), candidates)
+    points = dict(zip((names[tried] for tried in rollouts.actions), rollouts.points, strict=True))
+    weights = rollouts.weights[0]
+    return {other: weighted_estimate(points[other] - points[action], weights) for other in others}
 
 
 def _judged(

@@ -1,37 +1,31 @@
 """The table in a real Chromium. Without one on the PATH, these are skipped."""
 
-import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from itertools import combinations, takewhile
+from dataclasses import replace
+from itertools import takewhile
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from crowded_tables import NAMES
 from helpers import SAMPLES
-from wizard_env import load_records
+from wizard_cli.table import server
+from wizard_cli.table.room import Room
+from wizard_cli.table.session import GameSession
+from wizard_env import Phase, Rules, load_records
+from wizard_env.games.phrases import card_words
 
 MOVES = "[data-action]:enabled"
 NAME = "<img src=x>&amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
 
 
 @contextmanager
 def serving(*arguments):
     """Yields the process and its links."""
     command = [sys.executable, "-m", "wizard_cli", *map(str, arguments), "--web", "--no-browser"]
+    command.append("--no-hints-ahead")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = takewhile(lambda line: not line.startswith("Ctrl-C"), process.stdout)
@@ -94,79 +88,142 @@ def test_two_people_and_two_bots_finish_a_game_across_a_reload_and_a_restart(bro
         pages[0].keyboard.press("Escape")
         pages[0].click("#show-replay")
         expect(pages[0].locator("#facts")).to_contain_text("1 of 3")
+        for page in pages:
+            page.close()
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
 
 
-def assert_tidy(page):
-    """Nothing overlaps or sticks out, on a phone or a desktop."""
-    parts = ".plate, .play, .slot, .call, .fact, nav button, #said:not(:empty), #prompt:not(:empty)"
-    for width in (1280, 390):
-        page.set_viewport_size({"width": width, "height": 800})
-        boxes = page.eval_on_selector_all(parts, "all => all.map(e => e.getBoundingClientRect())")
-        assert all(0 <= box["left"] < box["right"] <= width for box in boxes)
-        for a, b in combinations(boxes, 2):
-            apart = min(a["right"], b["right"]) <= max(a["left"], b["left"]) + 1
-            assert apart or min(a["bottom"], b["bottom"]) <= max(a["top"], b["top"]) + 1, (a, b)
+def seated(folder, rules, seed, until=lambda view: True):
+    """A game of people, played with the last legal move `until` a moment; and the mover's link."""
+    session = GameSession.new(folder, rules, NAMES[: rules.players], [], seed)
+    session.save()
+    while not until(session.tables.view()):
+        session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[-1])
+    link = f"/seat/{session.seats[session.mover or 0].token}"
+    return session, server.table_app(Room(session)), link
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        "--players 3 --schedule 20",
-        "--edition 30 --players 6 --schedule 10",
-        "--edition extreme --players 5",
-    ],
-)
-def test_a_crowded_table_fits_the_screen(browser, tmp_path, flags):
-    flags = f"{flags} --opponents heuristic --seed 7 --port 0".split()
-    with serving("play", "--out", tmp_path, *flags) as (_, (link,)):
-        page = visit(browser, link)
+def actions(session):
+    return [move.action for move in session.record.moves]
+
+
+def test_seals_can_be_changed_until_they_are_confirmed(visiting, tmp_path):
+    session, app, link = seated(tmp_path, Rules(edition="extreme", players=3), 1)
+    with visiting(app, link) as page:
+        red, done = page.locator("[data-action='seal R']"), page.locator("[data-action=done]")
+        places = [button.bounding_box() for button in (red, done)]
+        red.dblclick()
         for _ in range(3):
-            page.wait_for_selector(MOVES)
-            assert_tidy(page)
-            play([page], 1)
-        assert not page.faults
+            page.tap("[data-action='seal G']")
+        expect(done).to_have_text("Confirm 5 seals")
+        expect(page.locator("#explain")).to_contain_text("when green is led")
+        assert [button.bounding_box() for button in (red, done)] == places
+        page.tap("[data-less='seal R']")
+        expect(done).to_have_text("Confirm 4 seals")
+        page.reload()
+        expect(done).to_have_text("Confirm 4 seals")
+        assert actions(session) == []
+        done.tap()
+        expect(page.locator("#said")).to_have_text("You settle on 1 red and 3 green seals.")
+        assert actions(session) == ["seal R", *["seal G"] * 3, "done"]
+
+        robbed = session.names[session.record.moves[0].seat]
+        page.goto(page.url.replace(link, f"/seat/{session.seats[session.mover].token}"))
+        page.tap("[data-action='seal G']")
+        expect(page.locator("#explain")).to_contain_text("who gets a white seal")
+        page.get_by_role("button", name=f"from {robbed}").tap()
+        done.tap()
+        expect(page.locator("body")).to_have_attribute("data-step", "7")
+        assert actions(session)[5:] == ["seal G from 2", "done"]
 
 
-def test_a_double_click_makes_one_move(browser, tmp_path):
-    flags = [
-        "--edition",
-        "extreme",
-        "--players",
-        "3",
-        "--people",
-        "3",
-        "--seed",
-        "1",
-        "--port",
-        "0",
-    ]
-    with serving("play", "--out", tmp_path, *flags) as (_, links):
-        page = visit(browser, links[load_records(tmp_path)[0].replay().seat[0]])
-        page.wait_for_selector(MOVES)
-        page.evaluate(
-            """async () => {
-              localStorage.setItem("wizard-pace", "1");
-              const seal = () => document.querySelector("[data-action='seal R']");
-              const clicks = [1, 2].map((detail) => new MouseEvent("click", { detail }));
-              for (const click of clicks) {
-                seal().dispatchEvent(click);
-                do await new Promise((wake) => setTimeout(wake, 20)); while (!seal());
-              }
-            }"""
-        )
-        assert [move.action for move in load_records(tmp_path)[0].moves] == ["seal R"]
+def test_a_special_card_explains_itself_before_it_is_played(visiting, tmp_path):
+    rules = Rules(specials=("juggler",), players=3, ranks=2, wizards=0, jesters=0, schedule=(2,))
+    juggler = rules.action_names.index("Juggler")
+    session, app, link = seated(tmp_path, rules, 1, lambda view: view.legal[0, juggler])
+    with visiting(app, link) as page:
+        step, card = session.step, page.locator("[data-action=Juggler]")
+        card.tap()
+        expect(page.locator("#explain")).to_contain_text("everyone passes a card to the left")
+        assert session.step == step
+        card.tap()
+        expect(page.locator("#prompt")).to_have_text("Your turn to name the Juggler's suit.")
+        # The second half of a double click finds the next decision's button, and must do nothing.
+        page.locator("[data-action='as R']").dispatch_event("click", {"detail": 2})
+        page.tap("[data-action='as G']")
+        expect(page.locator("#trick")).to_contain_text("as green")
+        assert actions(session)[step:] == ["Juggler", "as G"]
+        page.tap("#show-rules")
+        expect(page.locator("#dialog .rule").first).to_contain_text("The Juggler is a 7½")
 
 
-def test_a_record_can_be_stepped_through(browser):
-    path = SAMPLES / "record-v1-30.jsonl"
-    with serving("replay", path, "--port", 0) as (_, (link,)):
-        page = visit(browser, link)
+def test_names_errors_and_the_last_round_show_at_once(visiting, tmp_path, monkeypatch):
+    session, app, link = seated(
+        tmp_path, Rules(schedule=(1, 2)), 1, lambda view: view.round[0] == 2
+    )
+    with visiting(app, link) as page:
+        page.tap("#show-options")
+        page.fill("[name=player]", session.names[session.mover - 1])
+        page.keyboard.press("Enter")
+        expect(page.locator("#rename output")).to_contain_text("cannot both be called")
+        page.fill("[name=player]", "Cy")
+        expect(page.locator("#rename output")).to_be_empty()
+        page.keyboard.press("Enter")
+        expect(page.locator(".plate.me")).to_contain_text("Cy")
+        expect(page.locator(".plate.me .you")).to_be_visible()
+
+        page.tap("#show-last")
+        expect(page.locator("#dialog-title")).to_have_text("Last trick of round 1")
+        shown = [card.get_attribute("aria-label") for card in page.locator("#dialog .card").all()]
+        played = [move.action for move in session.record.rounds[0].moves[-4:]]
+        assert shown == [card_words(session.rules, card).removeprefix("a ") for card in played]
+        page.get_by_role("button", name="Close").tap()
+
+        monkeypatch.setattr(Room, "hint", lambda *_: 1 / 0)
+        page.tap("#hint")
+        expect(page.locator("#advice")).to_contain_text("Something went wrong at the table")
+        page.route("**/move", lambda route: route.fulfill(status=502, body="<html>"), times=1)
+        page.locator(MOVES).first.tap()
+        expect(page.locator("#alert")).to_contain_text("could not answer (error 502)")
+        page.locator(MOVES).last.tap()
+        expect(page.locator("#alert")).to_be_hidden()
+
+        page.goto(page.url[:-5])
+        expect(page.get_by_role("alert")).to_contain_text("It may be cut off")
+
+
+def test_a_review_shows_the_moment_and_a_reload_keeps_it(visiting, tmp_path, monkeypatch):
+    rules = Rules(schedule=(3,), players=3)
+    session, app, link = seated(tmp_path, rules, 3, lambda view: view.phase[0] == Phase.OVER)
+    made = next(action for seat, action in session.record.moves[-9:] if seat == 0)
+    better = next(card for card in session.record.rounds[0].deal.hands[0] if card != made)
+    line = {"round": 1, "decision": "1", "action": made, "better": better, "told": "It cost."}
+
+    async def review(*_):
+        return {"lines": [line], "note": ""}
+
+    monkeypatch.setattr(Room, "review", review)
+    with visiting(app, link) as page:
+        page.tap("#show-review")
+        page.get_by_role("button", name="Show").tap()
+        for _ in range(2):
+            expect(page.locator("#explain")).to_have_text("It cost.")
+            for mark, card in ((".made", made), (".better", better)):
+                spoken = card_words(rules, card).removeprefix("a ")
+                expect(page.locator(f"#hand {mark} .card")).to_have_attribute("aria-label", spoken)
+            page.reload()
+
+
+def test_a_record_can_be_stepped_through(visiting):
+    (game,) = load_records(SAMPLES / "record-v1-30.jsonl")
+    with visiting(*server.record_app(replace(game, names=("bot", "bot", "Ann")), None, 3)) as page:
         expect(page.locator(".open .card")).to_have_count(10)
+        expect(page.locator("#facts")).to_contain_text("Game 3")
+        expect(page.locator(".open .name")).to_have_text(["bot (seat 1)", "Ann (seat 2)"])
         page.keyboard.press("ArrowRight")
-        expect(page.locator("#said")).to_have_text("Seat 2 names trump B.")
+        expect(page.locator("#said")).to_have_text("Ann (seat 2) names blue as trump.")
+        page.reload()
+        expect(page.locator("#said")).to_have_text("Ann (seat 2) names blue as trump.")
         page.keyboard.press("ArrowDown")
-        expect(page.locator("#said")).to_have_text("Seat 2 wins.")
-        assert_tidy(page)
-        assert not page.faults
+        expect(page.locator("#said")).to_have_text("Ann (seat 2) wins.")

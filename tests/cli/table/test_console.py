@@ -3,13 +3,19 @@ import json
 import re
 import shutil
 import sys
+from itertools import count
 from pathlib import Path
 
 import pexpect
 import pytest
 
+from crowded_tables import GAMES, NAMES, crowded
 from helpers import SAMPLES
-from wizard_env import Rules, WizardError, load_records
+from wizard_cli.table.console.dialogue import TerminalTable
+from wizard_cli.table.manifest import Seat
+from wizard_cli.table.session import GameSession
+from wizard_env import Rules, Tables, WizardError, load_records
+from wizard_env.games.phrases import Seats
 from wizard_env.support import folders
 
 PLAY = "play --opponents heuristic --seed 1 --out game"
@@ -43,7 +49,7 @@ def saved():
 
 
 def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
-    command = f"-m wizard_cli {PLAY} --pace 0 --schedule 1 2 3".split()
+    command = f"-m wizard_cli {PLAY} --pace 0 --no-hints-ahead --schedule 1 2 3".split()
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, encoding="utf-8", timeout=60)
     child.expect("> ")
     child.sendintr()
@@ -53,6 +59,11 @@ def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
 
     env = {"TERM": "xterm-256color"}
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8")
+    child.expect("> ")
+    child.sendline("hint")
+    child.expect("give or take", timeout=120)
+    child.expect("> ")
+    child.sendline("0")
     while child.expect([r"Your turn to [^:]*: (.*)\r\n> ", r"\[y/N\] "], timeout=60) == 0:
         assert "\x1b[" in child.before
         child.sendline(re.sub(r"\x1b\[[\d;]*m", "", child.match[1]).split(",")[-1])
@@ -75,7 +86,7 @@ def test_piped_input_plays_any_rules_to_the_engines_scores(wizard, typing, flags
     out = wizard(f"{PLAY} --players 3 {flags}")
     assert saved().finished
     assert re.findall(r"Total(.*)", out)[-1].split() == list(map(str, saved().scores))
-    assert re.search("would do|give or take", out)
+    assert re.search("would do|In your place|give or take", out)
     assert bool(re.search("Judged by|No decision", out)) == ("edition" not in flags)
 
 
@@ -86,6 +97,55 @@ def test_a_mistyped_move_asks_again(wizard, typing):
     assert out.count("is not a move") == 2
     assert "\x1b" not in out
     assert (0, "bid 1") in saved().moves
+
+
+@pytest.mark.parametrize("rules", GAMES, ids=str)
+def test_every_kind_of_decision_is_explained(rules, typing, capsys, tmp_path):
+    for kind in GAMES[rules]:
+        tables = crowded(rules)[kind][0]
+        seat, view = int(tables.seat[0]), tables.view()
+        seats = [
+            Seat(name=name, agent=None if other == seat else "random", token="t")
+            for other, name in enumerate(NAMES[: rules.players])
+        ]
+        session = GameSession(tmp_path, rules, 0, seats)
+        session.tables = tables
+        typing()
+        with pytest.raises(EOFError):
+            TerminalTable(session, 0).play()
+        out, guide = capsys.readouterr().out, rules.spec.guide
+        _, ask, why = guide.explain(view, Seats(session.names, seat))
+        assert f"Your turn to {ask}: " in out
+        assert why in out
+        notes = guide.card_notes(rules) | guide.changed_card_notes(view)
+        held = rules.vocabulary.card_names(view.hand[0])
+        assert all(notes[card] in out for card in held if len(card) > 3)
+
+
+def test_seals_can_be_taken_back_until_the_turn_ends(wizard, typing):
+    typing("undo", "red", "violet", "undo", "hint", "rules", "red", "done")
+    out = wizard(f"{PLAY} --edition extreme --players 5 --schedule 2")
+    assert [action for seat, action in saved().moves if seat == 0] == ["seal R", "seal R", "done"]
+    assert "nothing that you can take back" in out
+    assert "In your place, heuristic " in out
+    assert "A white seal fits any trick." in out
+
+
+def test_a_barred_bid_is_refused_with_its_reason(wizard, typing):
+    rules = Rules(players=3, schedule=(1,), dealer_bid="no_even_sum", turned_wizard="no_trump")
+    seed = next(seed for seed in count() if Tables(1, rules, seed).view().dealer[0] == 0)
+    GameSession.new(Path(), rules, ["Ann"], ["zero"] * 2, seed).save()
+    typing("1")
+    out = wizard("play --resume .")
+    assert out.count("As the dealer you may not bid 1") == 2
+
+
+def test_the_last_trick_of_a_round_can_be_seen_in_the_next(wizard, typing):
+    typing(turns=2)
+    wizard(f"{PLAY} --schedule 1 2")
+    typing("last")
+    (line,) = re.findall("Last trick of round 1: .*", wizard("play --resume game"))
+    assert re.findall(r": (\w+)(?:,| \(h|$)", line) == [a for _, a in saved().rounds[0].moves[-4:]]
 
 
 def test_a_resumed_game_is_the_same_game(wizard, typing):

@@ -1,15 +1,18 @@
 import json
+import os
 import re
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 
 from wizard_cli.table import coach, server
+from wizard_cli.table.adviser import Adviser, Job
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import RECORD, GameSession
 from wizard_env import Phase, Rules, WizardError, load_records
@@ -18,17 +21,24 @@ SEED = 0x5EED_0123_4567_89AB_CDEF
 
 
 @contextmanager
-def table(folder, rules, bots=()):
+def table(folder, rules, bots=(), **options):
     """Yields the session, a client, and each person's path."""
     people = [f"P{n}" for n in range(rules.players - len(bots))]
     session = GameSession.new(folder, rules, people, bots, SEED)
     session.save()
-    with TestClient(server.table_app(Room(session))) as client:
+    with TestClient(server.table_app(Room(session, **options))) as client:
         yield session, client, [f"/seat/{seat.token}" for seat in session.seats]
 
 
 def legal(session):
     return session.rules.vocabulary.legal_names(session.tables.mask()[0])
+
+
+def words_in(sent):
+    """The words of an answer, with a card in words, such as "red 7", by its short name."""
+    spoken = r"\b(red|yellow|green|blue|violet) (\d+)"
+    text = re.sub(spoken, lambda card: card[1][0].upper() + card[2], json.dumps(sent), flags=re.I)
+    return set(re.findall(r"\w+", text))
 
 
 def move(session, client, paths, action):
@@ -67,14 +77,17 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
 
             news = client.get(f"{paths[me]}/news{after}").json()
             assert not re.search(f"{SEED}|{SEED:x}|{session.record.noise_key:x}|/seat", str(news))
+            for end in news["rounds"]:
+                assert words_in(end) & cards <= known[end["round"]]
             for scene in news["scenes"]:
-                words = set(re.findall(r"\w+", json.dumps(scene)))
-                assert words & cards <= known[scene["round"]]
+                assert words_in(scene) & cards <= known[scene["round"]]
                 if scene["phase"] in {"open": (), "hidden": ("bid",)}.get(
                     rules.bids, ("bid", "play", "pass")
                 ):
                     assert set(np.delete(scene["bids"], me)) == {None}
-                    assert not re.search(r"P[023] (bids \d|moves the bid [ud])", scene["said"])
+                    for words in (scene["said"], scene["told"]):
+                        assert not re.search(r"P[023] (bids \d|moves the bid [ud])", words)
+                    assert not re.search(r"\d", str(np.delete(scene["bid_words"], me)))
                 checked += 1
             if session.mover is None:
                 break
@@ -181,6 +194,111 @@ def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
         answer.touch()
         asking.join()
         assert hints[0].json() == {"seat": seat}
+
+
+def test_a_hint_is_ready_before_it_is_asked_for_and_outlives_its_process(tmp_path, monkeypatch):
+    log = tmp_path / "log"
+
+    def noting(view):
+        with log.open("a") as lines:
+            print(os.getpid(), file=lines)
+        return {"process": os.getpid()}
+
+    monkeypatch.setattr(coach, "hint", noting)
+    with table(tmp_path, Rules(), hints_ahead=True) as (session, client, paths):
+        while not log.exists():
+            time.sleep(0.01)
+        first = client.get(f"{paths[session.mover]}/hint").json()["process"]
+        assert log.read_text() == f"{first}\n"
+
+        (process := psutil.Process(first)).kill()
+        while process.is_running():
+            time.sleep(0.01)
+        move(session, client, paths, legal(session)[0])
+        assert client.get(f"{paths[session.mover]}/hint").json()["process"] != first
+
+
+def test_an_adviser_drops_overtaken_guesses_and_keeps_no_failure(tmp_path):
+    started, go = tmp_path / "started", tmp_path / "go"
+
+    def waiting():
+        started.touch()
+        while not go.exists():
+            time.sleep(0.01)
+
+    with closing(Adviser()) as adviser:
+        adviser.prepare(Job(1, waiting, ()))
+        while not started.exists():
+            time.sleep(0.01)
+        adviser.prepare(Job(2, (tmp_path / "guess").touch, ()))
+        reading = Job(3, (tmp_path / "answer").read_text, ())
+        answer = adviser.ask(reading)
+        go.touch()
+        assert isinstance(answer.exception(), FileNotFoundError)
+        assert not (tmp_path / "guess").exists()
+        (tmp_path / "answer").write_text("found")
+        assert adviser.ask(reading).result() == "found"
+    with pytest.raises(WizardError, match="adviser has stopped"):
+        adviser.ask(Job(4, os.getpid, ())).result()
+
+
+def test_a_draft_changes_nothing_until_it_is_confirmed_as_a_whole(tmp_path):
+    with table(tmp_path, Rules(edition="extreme")) as (session, client, paths):
+        seat, draft = session.mover, {"step": 0, "draft": ["seal G", "seal R"]}
+        scene = client.post(f"{paths[seat]}/draft", json=draft).json()
+        assert scene["seals"][seat] == ["R", "G"]
+        for where, body in [
+            (f"{paths[seat - 1]}/draft", draft),
+            (f"{paths[seat]}/draft", draft | {"step": 1}),
+            (f"{paths[seat]}/draft", draft | {"draft": ["done"]}),
+            (f"{paths[seat]}/draft", draft | {"draft": ["seal G"] * 4}),
+            (f"{paths[seat]}/move", draft | {"action": "black wizard"}),
+            (f"{paths[seat]}/move", {"step": 0, "draft": ["done"], "action": "done"}),
+        ]:
+            assert client.post(where, json=body).status_code == 409, body
+        assert session.step == 0
+        assert (
+            client.post(f"{paths[seat]}/move", json=draft | {"action": "done"}).status_code == 204
+        )
+        assert [move.action for move in load_records(tmp_path)[0].moves] == [
+            *draft["draft"],
+            "done",
+        ]
+        news = client.get(f"{paths[seat - 1]}/news?after=0").json()
+        assert [scene["step"] for scene in news["scenes"]] == [1, 2, 3]
+
+
+def test_a_name_that_changed_between_two_requests_is_sent_without_a_wait(tmp_path, monkeypatch):
+    with table(tmp_path, Rules()) as (_, client, paths):
+        revision = client.get(f"{paths[1]}/news").json()["revision"]
+        client.post(f"{paths[0]}/name", json={"name": "Cy"})
+        monkeypatch.setattr("wizard_cli.table.room._POLL_SECONDS", "a wait would fail on this")
+        news = client.get(f"{paths[1]}/news?after=0&revision={revision}").json()
+        assert (news["names"][0], len(news["scenes"])) == ("Cy", 1)
+
+
+def test_finished_rounds_are_the_same_after_a_resume(tmp_path):
+    with table(tmp_path, Rules(edition="extreme", schedule=(2, 2, 2))) as (session, client, paths):
+        while len(session.record.rounds) < 3:
+            move(session, client, paths, legal(session)[-1])
+        rounds = client.get(f"{paths[0]}/news").json()["rounds"]
+    assert [(end["round"], len(end["last"]["cards"])) for end in rounds] == [(1, 4), (2, 4)]
+    with TestClient(server.table_app(Room(GameSession.open(tmp_path)))) as client:
+        assert client.get(f"{paths[0]}/news").json()["rounds"] == rounds
+
+
+def test_people_get_errors_as_pages_and_programs_as_json(tmp_path):
+    with table(tmp_path, Rules()) as (_, client, paths):
+        for path, status in [
+            (paths[0][:-3], 404),
+            ("/seat", 404),
+            (f"{paths[0]}/news?after=x", 422),
+        ]:
+            page, plain = client.get(path, headers={"accept": "text/html"}), client.get(path)
+            assert (page.status_code, plain.status_code) == (status, status)
+            assert page.headers["content-type"].startswith("text/html")
+            assert "It may be cut off" in page.text
+            assert "detail" in plain.json()
 
 
 def test_a_port_in_use_is_named(wizard):

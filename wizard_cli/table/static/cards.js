@@ -53,20 +53,39 @@ export function spoken(name) {
   return name.replace(/\b([RYGBVWJ])(\d*)\b/g, word);
 }
 
+// The name of a card's colours in cards.css.
+function ink(name) {
+  if (name === "?") return "back";
+  return FIGURES[name] && name.length > 1 ? "special" : name[0];
+}
+
 export function card(name) {
   const suit = FIGURES[name] ? null : name[0];
-  const kind = suit ?? (name.length > 1 ? "special" : name === "?" ? "back" : name);
   const [label, path, rank] = FIGURES[name] ?? [null, SUITS[suit].path];
   const words = (text, className, x, y) => shape("text", { class: className, x, y }, text);
   const corner = suit ? name.slice(1) : rank ?? (name.length === 1 ? name : "");
   return shape(
     "svg",
-    { class: `card ink-${kind}`, viewBox: "0 0 60 84", role: "img", "aria-label": spoken(name) },
+    { class: `card ink-${ink(name)}`, viewBox: "0 0 60 84", role: "img", "aria-label": spoken(name) },
     shape("rect", { class: "paper", width: 60, height: 84, rx: 6 }),
     shape("rect", { class: "frame", x: 3, y: 3, width: 54, height: 78, rx: 4 }),
     words(corner, suit || !rank ? "rank" : "rank small", 7, suit || !rank ? 25 : 20),
     suit ? words(suit, "letter", 53, 16) : words(label, "label", 30, 76),
     shape("path", { d: path, transform: `translate(30 ${suit ? 54 : corner ? 45 : 38}) scale(${corner && !suit ? 0.9 : 1})` }),
+  );
+}
+
+// A narrow card for the open hands of a replay, which has only its rank and its emblem.
+export function smallCard(name) {
+  const suit = FIGURES[name] ? null : name[0];
+  const corner = suit ? name.slice(1) : name.slice(0, 2);
+  return shape(
+    "svg",
+    { class: `card ink-${ink(name)}`, viewBox: "0 0 40 56", role: "img", "aria-label": spoken(name) },
+    shape("title", {}, spoken(name)),
+    shape("rect", { class: "paper", width: 40, height: 56, rx: 5 }),
+    shape("text", { class: "rank centred", x: 20, y: 24 }, corner),
+    shape("path", { d: suit ? SUITS[suit].path : FIGURES[name][1], transform: "translate(20 41) scale(.6)" }),
   );
 }
 

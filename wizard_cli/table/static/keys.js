@@ -1,8 +1,10 @@
 // Keyboard play. Keys move the focus among the legal moves, and Enter makes one.
 
-import { $ } from "./draw.js";
+import { $ } from "./dom.js";
+import { state } from "./state.js";
+import { takeBack } from "./turn.js";
 
-const BUTTONS = { h: "hint", l: "show-last", s: "show-sheet", o: "show-options" };
+const BUTTONS = { h: "hint", l: "show-last", s: "show-sheet", o: "show-options", "?": "show-rules" };
 const STEPS = { ArrowLeft: "back", ArrowRight: "forward", ArrowUp: "round-back", ArrowDown: "round-forward" };
 const DIGIT_GAP = 800; // milliseconds within which two digits make one number
 
@@ -12,6 +14,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog").open) return;
   const key = event.key, button = $(BUTTONS[key.toLowerCase()] ?? (!$("stepper").hidden && STEPS[key]));
   if (button && !button.hidden) button.click();
+  else if (key === "Backspace" && state.draft.length) takeBack();
   else if (!focusMove(key, event.timeStamp)) return;
   event.preventDefault();
 });

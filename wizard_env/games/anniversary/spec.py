@@ -6,7 +6,8 @@ from wizard_env.games.anniversary.game import AnniversaryGame
 from wizard_env.games.anniversary.observation import observe
 from wizard_env.games.anniversary.state import AnniversaryState
 from wizard_env.games.anniversary.view import AnniversaryView
-from wizard_env.games.anniversary.wording import AnniversaryWording
+from wizard_env.games.anniversary.wording.guide import AnniversaryGuide
+from wizard_env.games.anniversary.wording.moves import AnniversaryWording
 from wizard_env.games.base import options as base
 from wizard_env.rules import Rules
 from wizard_env.spec import GameSpec
@@ -31,5 +32,6 @@ SPEC: GameSpec[Rules] = GameSpec(
     observe=observe,
     view=AnniversaryView,
     wording=AnniversaryWording(),
+    guide=AnniversaryGuide(),
     reward_scale=40,
 )

@@ -6,7 +6,8 @@ from wizard_env.games.base.game import BaseGame
 from wizard_env.games.base.observation import observe
 from wizard_env.games.base.state import BaseState
 from wizard_env.games.base.view import BaseView
-from wizard_env.games.base.wording import BaseWording
+from wizard_env.games.base.wording.guide import BaseGuide
+from wizard_env.games.base.wording.moves import BaseWording
 from wizard_env.rules import Rules
 from wizard_env.spec import GameSpec
 
@@ -27,6 +28,7 @@ SPEC: GameSpec[Rules] = GameSpec(
     observe=observe,
     view=BaseView,
     wording=BaseWording(),
+    guide=BaseGuide(),
     reward_scale=40,
     supports=frozenset({"determinization"}),
 )

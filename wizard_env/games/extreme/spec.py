@@ -6,7 +6,8 @@ from wizard_env.games.extreme.game import ExtremeGame
 from wizard_env.games.extreme.observation import observe
 from wizard_env.games.extreme.state import ExtremeState
 from wizard_env.games.extreme.view import ExtremeView
-from wizard_env.games.extreme.wording import ExtremeWording
+from wizard_env.games.extreme.wording.guide import ExtremeGuide
+from wizard_env.games.extreme.wording.moves import ExtremeWording
 from wizard_env.rules import Rules
 from wizard_env.spec import GameSpec
 
@@ -29,6 +30,7 @@ SPEC: GameSpec[Rules] = GameSpec(
     observe=observe,
     view=ExtremeView,
     wording=ExtremeWording(),
+    guide=ExtremeGuide(),
     reward_scale=8,
     luck=0.09,
 )

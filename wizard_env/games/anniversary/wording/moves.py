@@ -1,10 +1,10 @@
-"""The special cards' decisions and moves in words."""
+"""The special cards' decisions and moves in brief, with cards by their short names."""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from wizard_env.cards import DECLARE, GIVE, NO_BID, PASS, SHIFT, TAKE
-from wizard_env.games.base.wording import BaseWording
+from wizard_env.games.base.wording.moves import BaseWording
 from wizard_env.view import View
 
 

@@ -1,4 +1,4 @@
-"""The base game's decisions and moves in words."""
+"""The base game's decisions and moves in brief, with cards by their short names."""
 
 import re
 from collections.abc import Mapping, Sequence

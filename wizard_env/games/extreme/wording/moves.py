@@ -1,4 +1,4 @@
-"""Extreme's decisions and moves in words."""
+"""Extreme's decisions and moves in brief, with cards by their short names."""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar

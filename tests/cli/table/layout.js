@@ -1,0 +1,42 @@
+// Runs in the page. Gives a function for each moment, which shows it and lists all that is cut off,
+// covered, too small to tap, or moved by whatever more the player has called up.
+async (moments) => {
+  const { state } = await import("/static/state.js");
+  const { show } = await import("/static/turn.js");
+  const { draw } = await import("/static/draw.js");
+  return JSON.parse(moments).map(({ table, rules, scene, film, extra }) => () => {
+    Object.assign(state, { table, rules, film: film ? [scene] : null, review: null });
+    show(scene, !film && Boolean(scene.explained));
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const places = () => new Map(all("#hand .slot, #calls button").map((one) => [one, JSON.stringify(one.getBoundingClientRect())]));
+    const before = places();
+    Object.assign(state, extra);
+    if (Object.keys(extra).length) draw();
+
+    const faults = [], name = (one) => `${one.id || one.className} ${one.dataset.action ?? one.textContent.slice(0, 20)}`;
+    for (const [one, place] of places()) {
+      if (!film && before.has(one) && before.get(one) !== place) faults.push(`moved: ${name(one)}`);
+    }
+    const parts = "#hand .slot, #calls button, #status > p, #trick .play, #notes > *, .plate, .fact, nav button, #ending button, #stepper > *";
+    for (const one of all(parts).filter((one) => one.checkVisibility())) {
+      const { left, right, top, bottom, width, height } = one.getBoundingClientRect();
+      // These points lie just inside the rounded corners. The tags on cards let a tap through.
+      const points = [[left + 4, top + 4], [right - 4, top + 4], [left + 4, bottom - 4], [right - 4, bottom - 4], [left + width / 2, top + height / 2]];
+      const covers = (other) => !one.contains(other) && !other?.matches(".chip");
+      if (left < 0 || top < 0 || right > innerWidth || bottom > innerHeight) faults.push(`outside: ${name(one)}`);
+      else if (points.some(([x, y]) => covers(document.elementFromPoint(x, y)))) faults.push(`covered: ${name(one)}`);
+      if (one.matches("button") && Math.min(width, height) < 28) faults.push(`small: ${name(one)}`);
+      if (one.matches("button.call, nav button") && one.scrollWidth > one.clientWidth + 1) faults.push(`overfull: ${name(one)}`);
+    }
+    const { scrollWidth, scrollHeight } = document.documentElement;
+    if (scrollWidth > innerWidth || scrollHeight > innerHeight) faults.push("the page scrolls");
+    const top = (selector) => document.querySelector(selector)?.getBoundingClientRect().top;
+    if (top(".open") < top("#hand")) faults.push("another hand comes first");
+    return {
+      faults,
+      cards: all("#hand .card").length,
+      moves: all("[data-action]:enabled").map((one) => one.dataset.action),
+      text: document.getElementById("status").innerText,
+    };
+  });
+}

@@ -1,0 +1,122 @@
+"""Every kind of decision fits every window. WIZARD_SCREENSHOTS names a folder for pictures."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from crowded_tables import GAMES, NAMES, crowded
+from helpers import finish
+from wizard_cli.table import replays, scenes, server
+from wizard_cli.table.room import Room
+from wizard_cli.table.session import GameSession
+from wizard_env import Rules, Tables, record
+from wizard_env.games.phrases import Seats
+
+WINDOWS = [(360, 640), (390, 720), (375, 553), (844, 340), (1366, 650), (1280, 800)]
+CHECKS = Path(__file__).with_name("layout.js").read_text()
+HINT = {
+    "lines": [["none", ""]],
+    "told": ["Yellow 12: expect to lose 110 points, give or take 12.", "More."],
+    "note": "",
+}
+
+
+def moment(rules, scene, names=NAMES, film=False, **extra):
+    table = {"names": names[: rules.players], "rounds": [], "reviews": True}
+    book = scenes.rulebook(rules)
+    return {"table": table, "rules": book, "scene": scene, "film": film, "extra": extra}
+
+
+def decisions(rules):
+    """Each kind of decision, and each also with whatever more a player can call up at it."""
+    for kind in sorted(GAMES[rules]):
+        table, move = crowded(rules)[kind]
+        seat = int(table.seat[0])
+        seats = Seats(NAMES[: rules.players], you=seat)
+        shown = (
+            scenes.of_move(move, seat, seats) if move else [scenes.standing(table.view(), seats)]
+        )
+        *passing, scene = shown
+        yield from ((f"before {kind}", moment(rules, one)) for one in passing)
+        yield kind, moment(rules, scene)
+        if "bid" in kind or kind in ("seals", "follow"):
+            yield f"{kind} with a hint", moment(rules, scene, hint=HINT)
+        notes = rules.spec.guide.card_notes(rules) | scene["card_notes"]
+        if asking := [choice for choice in scene["explained"]["choices"] if choice["confirm"]]:
+            choice = max(asking, key=lambda one: len(notes.get(one["action"], one["note"])))
+            action = choice["action"]
+            place = scene["hand"].index(action) if action in scene["hand"] else None
+            picked, note = {"action": action, "place": place}, notes.get(action, choice["note"])
+            yield f"{kind} with a note", moment(rules, scene, picked=picked, note=note)
+        if empty := [pile for pile in scene["explained"]["piles"] if pile["otherwise"]]:
+            pile = max(empty, key=lambda one: len(one["otherwise"]))
+            yield "robbing", moment(rules, scene, emptyPile=pile["action"], note=pile["note"])
+
+
+def replayed(rules):
+    """A replay at its fullest with a review's marks, and the ends of a round and of the game."""
+    (game,) = record(finish(Tables(1, rules, seed=1)))
+    whole = replays.replay(
+        replace(game, names=("heuristic-v1",) * rules.players), 0, open_hands=True
+    )
+    for phase in ("bid", "play"):
+        scene = next(one for one in whole["scenes"] if one["explained"] and one["phase"] == phase)
+        told = "Round 15, trick 9: blue 12 was about 12 points better than red 4 (give or take 4)."
+        line = {
+            "round": 1,
+            "decision": scene["decision"],
+            "better": scene["legal"][0],
+            "told": told,
+        }
+        yield (
+            f"replay {phase}",
+            moment(rules, scene, whole["names"], True, review={"lines": [line]}),
+        )
+    for scene in whole["scenes"][-2:]:
+        yield scene["moment"], moment(rules, scene)
+
+
+def all_moments():
+    longest = [Rules(players=3, schedule=(20,)), Rules(players=6, schedule=(10,))]
+    longest.append(Rules(players=5, edition="extreme", schedule=(15,)))
+    found = [(rules, pair) for rules in GAMES for pair in decisions(rules)]
+    found += [(rules, pair) for rules in longest for pair in replayed(rules)]
+    return [(f"{rules.edition} for {rules.players}, {name}", one) for rules, (name, one) in found]
+
+
+def assert_complete(seen, moment):
+    """The page has each card, and at a decision its question, its explanation and each move."""
+    scene = moment["scene"]
+    assert seen["cards"] == len(scene["hand"])
+    if (decision := scene["explained"]) and not moment["film"]:
+        assert f"Your turn to {decision['ask']}." in seen["text"]
+        assert moment["extra"] or decision["why"] in seen["text"]
+        # A seal of another player is offered only once its colour has been tapped.
+        offered = {action for action in scene["legal"] if " from " not in action}
+        assert offered <= set(seen["moves"])
+        assert any(" from " in move for move in seen["moves"]) == ("emptyPile" in moment["extra"])
+
+
+def test_the_hand_the_prompt_and_the_moves_are_in_the_window_and_uncovered(visiting, tmp_path):
+    names, moments = zip(*all_moments(), strict=True)
+    assert any("robbing" in name for name in names)
+    session, faults = GameSession.new(tmp_path, Rules(), NAMES[:4], [], seed=1), []
+    with visiting(server.table_app(Room(session)), f"/seat/{session.seats[0].token}") as page:
+        page.wait_for_selector("#hand .card")
+        checks = page.evaluate_handle(CHECKS, json.dumps(moments))
+        for width, height in WINDOWS:
+            page.set_viewport_size({"width": width, "height": height})
+            # They run in one call, as the browser would otherwise paint each moment.
+            found = json.loads(
+                checks.evaluate("all => JSON.stringify(all.map((check) => check()))")
+            )
+            for number, (name, seen) in enumerate(zip(names, found, strict=True)):
+                assert_complete(seen, moments[number])
+                faults += [f"{width}x{height}, {name}: {fault}" for fault in seen["faults"]]
+                if folder := os.environ.get("WIZARD_SCREENSHOTS"):
+                    checks.evaluate("(all, number) => all[number]()", number)
+                    page.screenshot(
+                        path=Path(folder, f"{width}x{height}", f"{number:02} {name}.png")
+                    )
+    assert not faults, "\n".join(faults)

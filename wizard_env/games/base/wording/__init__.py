@@ -1,0 +1,1 @@
+"""The base game in words: its moves in brief, its guide for a table, and its rules."""

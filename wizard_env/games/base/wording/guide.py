@@ -1,0 +1,123 @@
+"""The base game's decisions and moves, explained to a person at the table."""
+
+from collections.abc import Mapping
+
+from wizard_env.cards import BID, NO_BID, PLAY, TRUMP
+from wizard_env.games.base.wording.rulebook import SCORING, SECRET_BIDS, rulebook
+from wizard_env.games.guide import (
+    Choice,
+    Explainer,
+    Explanation,
+    Guide,
+    Rulebook,
+    card_choice,
+    explain_following,
+)
+from wizard_env.games.phrases import LETTERS, Seats, capitalized, card_words, listed, sentences
+from wizard_env.rules import Rules
+from wizard_env.support.text import counted
+from wizard_env.view import View
+
+_IN_BRIEF = {"W": "A Wizard beats every suit.", "J": "A Jester loses to every suit."}
+
+
+class BaseGuide(Guide):
+    def explainers(self) -> Mapping[int, Explainer]:
+        return {TRUMP: self._explain_trump, BID: self._explain_bid, PLAY: self._explain_play}
+
+    def _explain_trump(self, view: View, seats: Seats) -> Explanation:
+        turned = card_words(view.rules, view.rules.action_names[view.turned[0]])
+        why = (
+            f"{capitalized(turned)} was turned, so you choose as the dealer. "
+            "The suit that you name beats the other suits in this round."
+        )
+        return Explanation("dealer's trump", "name trump", why)
+
+    def _explain_bid(self, view: View, seats: Seats) -> Explanation:
+        size, barred = view.hand_size[0], self.barred(view)
+        blind = not view.hand[0].any()
+        why = sentences(
+            "You see every card but your own." * blind,
+            "Will you win the trick?" if size == 1 else f"How many of {size} tricks will you win?",
+            SCORING,
+            SECRET_BIDS[view.rules.bids],
+            *barred.values(),
+        )
+        kind = "barred bid" if barred else "blind bid" if blind else f"{view.rules.bids} bid"
+        return Explanation(kind, "bid", why)
+
+    def barred(self, view: View) -> dict[str, str]:
+        if view.phase[0] != BID or not view.legal.any():
+            return {}
+        size, legal = view.hand_size[0], view.rules.vocabulary.legal_names(view.legal[0])
+        role = "the dealer and the leader" if view.rules.dealer_bid == "canadian" else "the dealer"
+        reason = f"the bids must not add up to {counted(size, 'trick')}"
+        bids = (f"bid {number}" for number in range(size + 1))
+        return {bid: f"As {role} you may not {bid}: {reason}." for bid in bids if bid not in legal}
+
+    def _explain_play(self, view: View, seats: Seats) -> Explanation:
+        held = dict.fromkeys(view.rules.vocabulary.card_names(view.hand[0]))
+        suitless = [card for card in held if card.isalpha()]
+        kind, cause = explain_following(view, self._name_suitless(view.rules, suitless))
+        notes = (_IN_BRIEF[card] for card in suitless if card in _IN_BRIEF)
+        return Explanation(kind, "play", sentences(cause, *notes, _tricks_needed(view)))
+
+    def _name_suitless(self, rules: Rules, cards: list[str]) -> str:
+        return listed([card_words(rules, card) for card in cards], "or")
+
+    def choice(self, view: View, action: str, seats: Seats) -> Choice:
+        match action.split():
+            case ["bid", number]:
+                return Choice(number, f"a bid of {number}")
+            case ["trump", letter]:
+                suit = suit_word(view.rules, letter)
+                return Choice(suit, f"{suit} as trump", emblem=letter)
+        return card_choice(view.rules, action)
+
+    def move(self, before: View, action: str, after: View, seats: Seats) -> str:
+        mover = int(before.to_act[0])
+        if before.phase[0] == BID:
+            bid = "in secret" if after.bids[0, mover] == NO_BID else action.split()[-1]
+            return f"{seats.does(mover, 'bid')} {bid}."
+        verb = "name" if before.phase[0] == TRUMP else "play"
+        return f"{seats.does(mover, verb)} {self.choice(before, action, seats).words}."
+
+    def bid(self, view: View, seat: int) -> str:
+        if (bid := view.bids[0, seat]) != NO_BID:
+            return f"bid {bid}"
+        # The seats bid in turn from the dealer's left, and the first card is played after that.
+        turn, due = (
+            (one - view.dealer[0] - 1) % view.rules.players for one in (seat, view.to_act[0])
+        )
+        made = turn < due if view.phase[0] == BID else view.phase[0] != TRUMP or view.played.any()
+        return "secret bid" if made else "no bid yet"
+
+    def all_bids(self, view: View) -> tuple[str, str]:
+        bids = view.bids[0]
+        total = f"{bids[bids != NO_BID].sum()} of {view.hand_size[0]}"
+        if (bids != NO_BID).all():
+            return "Tricks bid", total
+        return ("Bid so far", total) if view.rules.bids == "open" else ("Tricks bid", "secret")
+
+    def result(self, end: View, seat: int) -> str:
+        return f"bid {end.bids[0, seat]}, won {end.tricks[0, seat]}"
+
+    def rulebook(self, rules: Rules) -> Rulebook:
+        return rulebook(rules)
+
+
+def suit_word(rules: Rules, letter: str) -> str:
+    """The word for the letter of a suit, or of a Wizard or a Jester."""
+    suits = rules.vocabulary.suits
+    return LETTERS.get(letter) or suits.words[suits.letters.index(letter)]
+
+
+def _tricks_needed(view: View) -> str:
+    """How the seat's tricks stand against its bid."""
+    me = view.seat[0]
+    missing = view.bids[0, me] - view.tricks[0, me]
+    if missing > 0:
+        return f"You need {counted(missing, 'more trick' if view.tricks[0, me] else 'trick')}."
+    if missing == 0:
+        return "Winning this trick would put you over your bid."
+    return f"You are {counted(-missing, 'trick')} over your bid."

@@ -1,0 +1,1 @@
+"""Extreme in words: its moves in brief, its guide for a table, and its rules."""

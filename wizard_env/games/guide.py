@@ -1,0 +1,177 @@
+"""How a game explains itself to people at a table, in the terminal and in the browser alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from wizard_env.games.phrases import Seats, capitalized, card_words
+from wizard_env.rules import Rules
+from wizard_env.view import View
+
+
+class Explanation(NamedTuple):
+    """What a seat is told about the decision before it."""
+
+    kind: str
+    """Tells apart the decisions that have different causes, such as "lead" and "follow"."""
+    ask: str
+    """The end of the sentence "Your turn to ..."."""
+    why: str
+    """What has caused the decision, and what will follow from it."""
+
+
+Explainer = Callable[[View, Seats], Explanation]
+
+
+class Choice(NamedTuple):
+    """One action as it is offered."""
+
+    label: str
+    """Its name on a button, which the question above it completes."""
+    words: str
+    """Its name in a hint or a review, where it stands alone."""
+    emblem: str = ""
+    """The suit or token to draw beside the label."""
+    note: str = ""
+    """What it does, if the explanation of the decision does not say that."""
+    confirm: str = ""
+    """For a move that is easily made by mistake, the end of "Tap again to ..."."""
+
+
+class Pile(NamedTuple):
+    """Tokens of one kind, of which a seat may take several before it confirms its turn."""
+
+    action: str
+    """The action that takes one in the usual way. It is not always legal."""
+    otherwise: list[str]
+    """The legal actions that take one in another way."""
+    label: str
+    emblem: str
+    supply: str
+    """Where the next one would come from, in two or three words."""
+    note: str
+    """What taking one means."""
+
+    @property
+    def actions(self) -> list[str]:
+        return [self.action, *self.otherwise]
+
+
+class Swap(NamedTuple):
+    """A card that `seat` has put into a finished trick, and the one that it took out, if any."""
+
+    seat: int
+    given: str
+    taken: str | None
+
+
+class Paragraph(NamedTuple):
+    """A part of the rules, with the card or the token that it is about, if there is one."""
+
+    text: str
+    card: str = ""
+    emblem: str = ""
+
+
+Rulebook = dict[str, list[Paragraph]]
+"""The rules under their headings."""
+
+
+class Guide(ABC):
+    """Every `view` is one seat's, of a single table, so no sentence can give a secret away."""
+
+    # Decisions
+
+    @abstractmethod
+    def explainers(self) -> Mapping[int, Explainer]:
+        """By phase, the function that explains its decisions. Every phase of the game needs one."""
+
+    def explain(self, view: View, seats: Seats) -> Explanation:
+        """The decision that the view's own seat is to make."""
+        return self.explainers()[view.phase[0]](view, seats)
+
+    @abstractmethod
+    def choice(self, view: View, action: str, seats: Seats) -> Choice:
+        """How `action` is offered at that decision."""
+
+    def barred(self, view: View) -> dict[str, str]:
+        """The actions that a player would expect to be offered and is not, each with the reason."""
+        return {}
+
+    def piles(self, view: View) -> list[Pile]:
+        """What the seat may take in this turn, in a fixed order. Taking any must reveal nothing."""
+        return []
+
+    # What has happened
+
+    @abstractmethod
+    def move(self, before: View, action: str, after: View, seats: Seats) -> str:
+        """A move and what it has changed, from the views around it."""
+
+    def trick(self, before: View, after: View, top: int, seats: Seats) -> str:
+        """How a trick has ended, in which the card of the seat `top` was the highest."""
+        return f"{seats.does(top, 'take')} the trick."
+
+    def swap(self, view: View, trick: int) -> Swap | None:
+        """What was exchanged with the finished trick of this number, from 0."""
+        return None
+
+    def notes(self, view: View, seats: Seats) -> list[str]:
+        """Earlier events of the round that still matter, and that the table does not show."""
+        return []
+
+    def supply(self, view: View) -> str:
+        """A sentence on what lies in the middle of the table beside cards, if anything does."""
+        return ""
+
+    # The score
+
+    @abstractmethod
+    def bid(self, view: View, seat: int) -> str:
+        """The bid of `seat` with its label, such as "bid 2"."""
+
+    @abstractmethod
+    def all_bids(self, view: View) -> tuple[str, str]:
+        """A label, and the sum of the bids against the round's tricks."""
+
+    @abstractmethod
+    def result(self, end: View, seat: int) -> str:
+        """What `seat` got its points for, from the view of a round's `end`."""
+
+    # The rules
+
+    @abstractmethod
+    def rulebook(self, rules: Rules) -> Rulebook:
+        """How to play under `rules`, for someone who never has."""
+
+    def card_notes(self, rules: Rules) -> dict[str, str]:
+        """What each card of the deck does that is more than a suit and a rank."""
+        paragraphs = (part for parts in self.rulebook(rules).values() for part in parts)
+        return {part.card: part.text for part in paragraphs if part.card}
+
+    def changed_card_notes(self, view: View) -> dict[str, str]:
+        """Notes that replace those, for cards in the hand whose effect depends on the moment."""
+        return {}
+
+
+def card_choice(rules: Rules, card: str) -> Choice:
+    words = card_words(rules, card)
+    return Choice(words, words)
+
+
+def explain_following(view: View, instead: str = "") -> tuple[str, str]:
+    """The kind of a turn to play a card, and a sentence on which cards may be played and why.
+
+    `instead` names the cards in the hand that may be played in place of the suit to follow.
+    """
+    vocabulary = view.rules.vocabulary
+    if view.plays[0] % view.rules.players == 0:
+        return "lead", "You lead, so play any card; the others must follow its suit."
+    if not (letter := vocabulary.suits.letter(view.follow[0])):
+        return "free", "The cards in this trick set no suit to follow, so play any card."
+    suit = vocabulary.suits.word(view.follow[0])
+    held = vocabulary.card_names(view.hand[0])
+    if not any(card[0] == letter and card[1:].isdigit() for card in held):
+        return "void", f"{capitalized(suit)} was led and you have none, so play any card."
+    exception = f", or play {instead}" if instead else ""
+    return "follow", f"{capitalized(suit)} was led, so you must follow it{exception}."
