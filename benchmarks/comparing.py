@@ -26,7 +26,7 @@ from wizard_agents.arena.stats import intervals, sequential, tallies
 from wizard_env import Rules
 from wizard_env.support.arrays import Floats
 
-A, B, PLAYER = "rule", "naive(scale=0.935)", "heuristic"
+A, B, PLAYER = "rule", "naive(scale=0.95)", "heuristic"
 EFFECT, RUNS, PLAYERS = 3.0, 1000, 4
 REPEATS, SEEDS = 3, 6  # timed tournaments of the release, and comparisons beside each
 

@@ -60,6 +60,8 @@ class Advise(Section):
     seed: int = 0
     """Decides those deals."""
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+    trust_code: bool = False
+    """Run the programs and modules that a results folder names, to play its game again."""
 
 
 def main(arguments: list[str]) -> None:
@@ -145,7 +147,7 @@ def _recorded(flags: Advise, path: Path) -> View:
     """The position in a recorded game that the flags name, or else the one where it stops."""
     typed = "hand", "trump", "turned", "bids_made", "plays", "scores", "shown", "rules"
     _refuse(flags, typed, "cannot change what a record says")
-    game = load_game(path, flags.game)[0]
+    game = load_game(path, flags.game, flags.trust_code)[0]
     require_feature(game.rules, "determinization", "advice")
     view = _chosen_moment(flags, game)
     view.notation = game.notation

@@ -16,17 +16,19 @@ class Replay(Serving):
     """Checks a record against the rules, and shows it trick by trick."""
 
     file: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="FILE")]
-    """A .jsonl file of records, or a results folder that has some."""
+    """A .jsonl file of records, or a results folder. One without records plays the game again."""
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Show only what this seat saw."""
     game: int = 0
     """Which of the file's games, from 0, as a match's rows number them."""
+    trust_code: bool = False
+    """Run the programs and modules that a results folder names, to play its game again."""
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Replay, "replay", arguments)
     flags.check()
-    game, count = load_game(flags.file, flags.game)
+    game, count = load_game(flags.file, flags.game, flags.trust_code)
     if flags.seat is not None:
         check_int("--seat", flags.seat, 0, game.rules.players - 1)
     print(f"Game {flags.game} ({count:,} in all): {game.rules}")

@@ -139,7 +139,7 @@ def test_a_failing_bot_leaves_a_record_of_the_moment(bot, cause, workers):
     ("change", "message"),
     [
         ({"seed": 2}, "seed was 1, and is now 2"),
-        ({"games": 48}, "games was 24, and is now 48"),
+        ({"games": 12}, "games was 24, and is now 12, which is fewer"),
         ({"rules": Rules(schedule=(1, 3, 4), bids="hidden")}, "bids was open, and is now hidden"),
         ({}, "code or weights of bots.py:careless have changed"),
     ],

@@ -1,8 +1,9 @@
 """A sequential test of paired differences, which stays valid however often one looks.
 
 A *confidence sequence* is a series of intervals that, with probability 95%, all hold the true mean.
-This one comes from the method of mixtures (Robbins 1970) for the t statistic (Lai 1976): a mean is
-ruled out once the data are 20 times as likely under a mixture of other means as under it.
+This one comes from the method of mixtures (Robbins 1970; Lai 1976): a mean is ruled out once the
+data are 20 times as likely under a mixture of other means as under it. The variance is estimated, so
+the guarantee is approximate, like that of a t-test.
 """
 
 from math import inf, log, sqrt
@@ -18,10 +19,11 @@ from wizard_env.support.arrays import Floats
 
 Verdict = Literal["a", "b", "equal", "undecided"]
 
-# The other means are normal around the one that is tested. Most of their weight is at the scale of
-# the effect. The rest is at these, in standard deviations, so that any difference is found soon.
-_OTHER_SCALES = 1 / np.array([2, 8, 32, 128])
-_WEIGHT_OF_EFFECT = 0.8
+# Most of the mixture's weight is on the two means that lie one effect away, as in Wald's sequential
+# probability ratio test. The rest is on normal distributions of these scales, in standard
+# deviations, so that a difference of any size is found soon.
+_WEIGHT_OF_EFFECT = 0.75
+_SCALES = 1 / np.array([2, 8, 32, 128])
 _LARGEST_T = 1e6
 
 
@@ -53,15 +55,19 @@ def verdict(interval: Estimate, effect: float, deals: int) -> Verdict:
 
 
 def _critical_t(count: int, effect: float) -> float:
-    """The t statistic at which the mixture's likelihood ratio is 1 / ALPHA."""
+    """The t statistic at which the mixture's likelihood ratio is 1 / ALPHA.
+
+    The `effect` is in standard deviations.
+    """
     first = _WEIGHT_OF_EFFECT * (effect > 0)
-    weights = [first, *[(1 - first) / len(_OTHER_SCALES)] * len(_OTHER_SCALES)]
-    # A scale above one standard deviation would only waste its weight.
-    widening = 1 + count * np.append(min(effect, 1), _OTHER_SCALES) ** 2
+    weights = [first / 2, first / 2, *[(1 - first) / len(_SCALES)] * len(_SCALES)]
+    shifts, widening = np.array([-effect, effect]) * sqrt(count), 1 + count * _SCALES**2
 
     def excess(t: float) -> float:
         squares = t * t / (count - 1)
-        log_ratios = count * (np.log1p(squares) - np.log1p(squares / widening)) - np.log(widening)
-        return logsumexp(log_ratios / 2, b=weights) + log(ALPHA)
+        normals = count * (np.log1p(squares) - np.log1p(squares / widening)) - np.log(widening)
+        # The effect's ratios take the variance as known, so they wait for enough deals.
+        points = shifts * (2 * t - shifts) if count >= MIN_DEALS else [-inf, -inf]
+        return logsumexp(np.append(points, normals) / 2, b=weights) + log(ALPHA)
 
     return brentq(excess, 0, _LARGEST_T) if excess(_LARGEST_T) > 0 else inf
