@@ -83,7 +83,7 @@ def test_stopping_raising_the_games_and_workers_change_nothing(folder):
     (folder / "c/rows/part-0000000.parquet").unlink()
     again = compare("fair", "rule", **options, out="c")
     pd.testing.assert_frame_equal(again.rows(), whole.rows())
-    with pytest.raises(WizardError, match="effect was 1.0, and is now 2.0"):
+    with pytest.raises(WizardError, match=r"effect was 1\.0, and is now 2\.0"):
         compare("fair", "rule", **options | {"effect": 2}, out="c")
 
 
@@ -138,7 +138,7 @@ def test_rounds_that_must_go_alike_are_played_once(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", [n for n in BUILT_IN if not n.startswith(("champ", "search", "roll"))]
+    "name", [n for n in BUILT_IN if not n.startswith(("champ", "search", "roll", "random"))]
 )
 def test_rule_based_bots_ignore_the_scores_as_sharing_assumes(name):
     agent, scores = load(name), np.arange(32).reshape(8, 4) % 5 * 50

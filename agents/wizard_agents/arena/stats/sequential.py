@@ -2,8 +2,8 @@
 
 A *confidence sequence* is a series of intervals that, with probability 95%, all hold the true mean.
 This one comes from the method of mixtures (Robbins 1970; Lai 1976): a mean is ruled out once the
-data are 20 times as likely under a mixture of other means as under it. The variance is estimated, so
-the guarantee is approximate, like that of a t-test.
+data are 20 times as likely under a mixture of other means as under it. The variance is estimated,
+so the guarantee is approximate, like that of a t-test.
 """
 
 from math import inf, log, sqrt
