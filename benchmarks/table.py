@@ -1,4 +1,6 @@
-"""The server's time for a champion's move: its choice, the saved record, and a seat's scenes.
+"""The server's time for a champion's move and for a game's first hint.
+
+A move includes the champion's choice, the saved record, and a seat's scenes.
 
 python benchmarks/table.py
 """
@@ -13,6 +15,8 @@ import numpy as np
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import GameSession
 from wizard_env import Rules
+
+THINKING = 15  # seconds
 
 
 async def game(folder: Path, hints: bool) -> None:
@@ -46,7 +50,25 @@ async def game(folder: Path, hints: bool) -> None:
     )
 
 
+async def first_hint(folder: Path, ahead: bool) -> None:
+    """Times the first hint, which a person asks for after some time to open the page and think."""
+    session = GameSession.new(folder, Rules(schedule=(8,)), ["person"], ["champion"] * 3, seed=1)
+    room = Room(session, hints_ahead=ahead)
+    bots = asyncio.create_task(room.run_bots())
+    await asyncio.sleep(THINKING)
+    started = perf_counter()
+    await room.hint(0)
+    waited = 1000 * (perf_counter() - started)
+    bots.cancel()
+    room.close()
+    how = "worked out ahead" if ahead else "on demand"
+    print(f"The first hint {how}, asked for after {THINKING} s: {waited:,.1f} ms")
+
+
 if __name__ == "__main__":
     for with_hints in (False, True):
         with tempfile.TemporaryDirectory() as name:
             asyncio.run(game(Path(name), with_hints))
+    for hints_ahead in (False, True):
+        with tempfile.TemporaryDirectory() as name:
+            asyncio.run(first_hint(Path(name), hints_ahead))

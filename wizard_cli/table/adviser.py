@@ -1,9 +1,11 @@
 """A process for hints and reviews. In a thread, they would slow the bots and the server."""
 
+import signal
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple
 
 from loky.process_executor import ShutdownExecutorError
@@ -22,6 +24,17 @@ class Job(NamedTuple):
 
     def run(self) -> Any:
         return self.function(*self.arguments)
+
+
+def _block_ctrl_c() -> None:
+    """A process inherits this from the thread that starts it.
+
+    Ctrl-C reaches every process of a terminal, and one that is still starting would print a
+    traceback. The main thread gets the signal as before.
+    """
+    if hasattr(signal, "pthread_sigmask"):  # Windows has none.
+        resource_tracker.ensure_running()  # It would lift the block if it started later.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 class Adviser:
@@ -64,6 +77,7 @@ class Adviser:
                     if self._closed:
                         break
                     self._process = self._process or start_workers(1)
+                    _block_ctrl_c()
                     answer = self._process.submit(job.run)
                 return answer.result()
             self._process = None

@@ -220,7 +220,8 @@ def _tell_winners(winners: list[int], seats: Seats) -> str:
 
 def of_move(move: MadeMove, seat: int, seats: Seats) -> list[Scene]:
     """The scenes that a move brings `seat`: any end of a trick or round, and then the present."""
-    before, after, now = (tables.view(seat=seat) for tables in (move.before, move.after, move.now))
+    before, after = move.before.view(seat=seat), move.after.view(seat=seat)
+    now = move.now.view(seat=seat) if after.phase[0] == Phase.OVER else after
     guide: Guide = before.rules.spec.guide
     said = narration.deed(before, move.action, after, seats.names) + "."
     told, scenes = guide.move(before, move.action, after, seats), list[Scene]()

@@ -13,12 +13,14 @@ async (moments) => {
     Object.assign(state, extra);
     if (Object.keys(extra).length) draw();
 
-    const faults = [], name = (one) => `${one.id || one.className} ${one.dataset.action ?? one.textContent.slice(0, 20)}`;
+    const faults = [], name = (one) => `${one.id || one.getAttribute("class")} ${one.dataset.action ?? one.textContent.slice(0, 20)}`;
     for (const [one, place] of places()) {
       if (!film && before.has(one) && before.get(one) !== place) faults.push(`moved: ${name(one)}`);
     }
     const parts = "#hand .slot, #calls button, #status > p, #trick .play, #notes > *, .plate, .fact, nav button, #ending button, #stepper > *";
-    for (const one of all(parts).filter((one) => one.checkVisibility())) {
+    // On the smallest phone the other hands of a replay may scroll.
+    const hands = innerHeight < 600 && innerWidth < innerHeight ? [] : all(".open .card");
+    for (const one of [...all(parts), ...hands].filter((one) => one.checkVisibility())) {
       const { left, right, top, bottom, width, height } = one.getBoundingClientRect();
       // These points lie just inside the rounded corners. The tags on cards let a tap through.
       const points = [[left + 4, top + 4], [right - 4, top + 4], [left + 4, bottom - 4], [right - 4, bottom - 4], [left + width / 2, top + height / 2]];

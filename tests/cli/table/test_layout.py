@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import finish
-from wizard_cli.table import replays, scenes, server
+from wizard_cli.table import coach, replays, scenes, server
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import GameSession
 from wizard_env import Rules, Tables, record
@@ -54,6 +54,12 @@ def decisions(rules):
             yield "robbing", moment(rules, scene, emptyPile=pile["action"], note=pile["note"])
 
 
+def is_full(scene, phase):
+    """Whether the seat is to bid, or to play to a trick that has been led."""
+    waiting = scene["explained"] and scene["phase"] == phase
+    return waiting and (phase == "bid" or scene["trick"]["cards"])
+
+
 def replayed(rules):
     """A replay at its fullest with a review's marks, and the ends of a round and of the game."""
     (game,) = record(finish(Tables(1, rules, seed=1)))
@@ -61,7 +67,7 @@ def replayed(rules):
         replace(game, names=("heuristic-v1",) * rules.players), 0, open_hands=True
     )
     for phase in ("bid", "play"):
-        scene = next(one for one in whole["scenes"] if one["explained"] and one["phase"] == phase)
+        scene = next(one for one in whole["scenes"] if is_full(one, phase))
         told = "Round 15, trick 9: blue 12 was about 12 points better than red 4 (give or take 4)."
         line = {
             "round": 1,
@@ -71,7 +77,13 @@ def replayed(rules):
         }
         yield (
             f"replay {phase}",
-            moment(rules, scene, whole["names"], True, review={"lines": [line]}),
+            moment(
+                rules,
+                scene,
+                whole["names"],
+                True,
+                review={"lines": [line] * coach.can_review(rules)},
+            ),
         )
     for scene in whole["scenes"][-2:]:
         yield scene["moment"], moment(rules, scene)

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import signal
 import socket
 import threading
 import time
@@ -238,6 +239,8 @@ def test_an_adviser_drops_overtaken_guesses_and_keeps_no_failure(tmp_path):
         assert not (tmp_path / "guess").exists()
         (tmp_path / "answer").write_text("found")
         assert adviser.ask(reading).result() == "found"
+        blocked = adviser.ask(Job("mask", signal.pthread_sigmask, (signal.SIG_BLOCK, [])))
+        assert signal.SIGINT in blocked.result()  # so Ctrl-C cannot hit it while it starts
     with pytest.raises(WizardError, match="adviser has stopped"):
         adviser.ask(Job(4, os.getpid, ())).result()
 

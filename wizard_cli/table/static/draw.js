@@ -7,7 +7,7 @@ import { IS_RECORD, state } from "./state.js";
 
 const CARD_SHAPE = 1.4; // a card's height over its width
 const GAP = 3; // pixels between cards, as in seat.css
-const WIDEST_CARD = [76, 54, 46]; // pixels, in a hand of one, two and three rows
+const WIDEST_CARD = [76, 62, 46]; // pixels, in a hand of one, two and three rows
 const WORTH_A_ROW = 1.12; // how much larger a further row must make the cards
 
 export function draw() {

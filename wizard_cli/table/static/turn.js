@@ -39,11 +39,13 @@ function noteOf({ card, action }) {
   return card ? cardNote(card) : pileOf(action)?.note ?? choiceOf(action)?.note ?? "";
 }
 
-// The second half of a double tap would land on a button of the next decision.
+// The second half of a double tap would land on a button of the next decision. A quick tap in
+// another place is meant, and so is any tap of a player who has switched the pauses off.
 function repeatsMove(tap) {
   if (!movingTap || !tap.detail) return false;
+  if (tap.detail > 1 && tap.pointerType !== "touch") return true; // a mouse's double click
   const near = Math.hypot(tap.clientX - movingTap.clientX, tap.clientY - movingTap.clientY) < DOUBLE_TAP.pixels;
-  return tap.detail > 1 || (near && tap.timeStamp - movingTap.timeStamp < DOUBLE_TAP.milliseconds * Math.sign(pace()));
+  return near && pace() > 0 && tap.timeStamp - movingTap.timeStamp < DOUBLE_TAP.milliseconds;
 }
 
 function onTap(tap) {
