@@ -13,7 +13,7 @@ import pandas as pd
 
 from wizard_agents import load
 from wizard_agents.arena import benchmark, rankings
-from wizard_agents.arena.suite import SUITES, Size
+from wizard_agents.arena.suite import Size, all_suites
 from wizard_agents.loading.registry import BUILT_IN
 
 SLOW = ("rollout", "search", "simulate")  # They play only the small size.
@@ -24,7 +24,7 @@ def rows_of(agent: str, folder: Path) -> pd.DataFrame:
     return pd.concat(
         rankings.as_rows(benchmark(agent, suite=suite.name, size=size, out=folder / agent / size))
         for size in sizes
-        for suite in SUITES
+        for suite in all_suites()
     )
 
 

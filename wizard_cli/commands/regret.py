@@ -9,6 +9,7 @@ from wizard_agents import advice
 from wizard_agents.arena import Results, store
 from wizard_cli.commands.options import parse
 from wizard_cli.output import advice_tables, terminal
+from wizard_cli.output.names import short_names
 from wizard_cli.recorded_games import load_game
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int
@@ -50,7 +51,7 @@ def main(arguments: list[str]) -> None:
                 raise WizardError("--seat is for one recorded game; name it with --game")
             effort |= {} if flags.bids is None else {"bids": flags.bids}
             table = advice.bid_regret(results := Results(path), flags.agent, **effort)
-            summary = advice_tables.regret_by_entrant(table, results)
+            summary = advice_tables.regret_by_entrant(table).renamed(short_names(results))
             worst = advice_tables.worst_bids(table, flags.worst, results)
         else:
             if flags.bids is not None:

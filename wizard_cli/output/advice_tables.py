@@ -71,7 +71,7 @@ def advice(table: pd.DataFrame, bidding: bool) -> list[OutputTable]:
     return tables
 
 
-def regret_by_entrant(table: pd.DataFrame, results: Results) -> OutputTable:
+def regret_by_entrant(table: pd.DataFrame) -> OutputTable:
     """The mean regret of each entrant's bids. They are ranked by it only if there are enough."""
     by_deal = tallies.total([table.assign(bids=1)], ["entrant", "deal"], ["regret", "bids"])
     measures = {"regret": ("regret", "bids", intervals.mean_interval)}
@@ -83,8 +83,7 @@ def regret_by_entrant(table: pd.DataFrame, results: Results) -> OutputTable:
         note += f" Under {_FEW_BIDS} bids each are too few for a ranking, so the order is by name."
     else:
         means = means.sort_values("regret", kind="stable")
-    output = from_columns("regret", "Regret of bids", note, _sample(table), means, "bids", "regret")
-    return output.renamed(short_names(results))
+    return from_columns("regret", "Regret of bids", note, _sample(table), means, "bids", "regret")
 
 
 def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> OutputTable:

@@ -128,7 +128,7 @@ def _regret(results: Results, bids: int, agent: Agent) -> Part:
     with part.attempt("the estimates of regret"):
         table = advice.bid_regret(results, agent, bids=bids)
         with part.attempt("the regret of bids"):
-            part.tables.append(advice_tables.regret_by_entrant(table, results))
+            part.tables.append(advice_tables.regret_by_entrant(table).renamed(short_names(results)))
         with part.attempt("the costliest decisions"):
             worst = advice_tables.worst_bids(table, 10, results)
             (part.tables if worst.cells.empty else part.folded).append(worst)

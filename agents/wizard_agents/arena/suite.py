@@ -40,12 +40,13 @@ class Suite(NamedTuple):
     ranked: tuple[tuple[str, int], ...]  # the matches whose mean margin orders the leaderboard
 
 
-SUITES = Suite(NAME, MATCHES, MATCHES), Suite("wizard-suite-v2", MATCHES + _STRONG, _STRONG)
+def all_suites() -> list[Suite]:
+    return [Suite(NAME, MATCHES, MATCHES), Suite("wizard-suite-v2", (*MATCHES, *_STRONG), _STRONG)]
 
 
 def find_suite(name: str) -> Suite:
     """The suite of this name, which may be cut to its version, as in "v2" or "2"."""
-    suites = {suite.name: suite for suite in SUITES}
+    suites = {suite.name: suite for suite in all_suites()}
     full = f"wizard-suite-v{str(name).removeprefix('wizard-suite-').removeprefix('v')}"
     check_choice("suite", full if full in suites else name, suites)
     return suites[full]

@@ -19,7 +19,7 @@ from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
 from wizard_agents.arena.running.schedule import Schedule
 from wizard_cli import main
-from wizard_cli.output import advice_tables, result_tables
+from wizard_cli.output import advice_tables, result_tables, verdicts
 from wizard_cli.output.output_table import Sample
 from wizard_cli.report import exports, plots
 from wizard_cli.report.writing import write_report
@@ -182,7 +182,8 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         for output in tables[1][1]:
             assert (output.cells.to_numpy()[:, 1:] != "-").sum() == len(output.numbers)
         assert set(results.ratings().index) == set(ranked["entrant"])
-        verdict = " ".join(result_tables.verdict(results))
+        assert "nan" not in verdicts.answer(results)
+        verdict = " ".join(verdicts.verdict(results))
         assert verdict
         assert "lead of -" not in verdict
 
@@ -206,8 +207,8 @@ def test_the_plots_take_tables_without_rows(tmp_path):
     by_size, by_bid = (result_tables.bidding(results, by).numbers for by in ("hand_size", "bid"))
     drawn = (
         plots.standings(results.standings().reset_index()),
-        plots.calibration(by_size, by_bid, []),
-        plots.bias({"hand_size": by_size}, []),
+        plots.calibration(by_size, by_bid, {}),
+        plots.bias({"hand_size": by_size}, {}),
     )
     assert all(b"<svg" in render(plot.figure, "svg") and plot.data.empty for plot in drawn)
 
@@ -219,7 +220,7 @@ def test_sixty_nearly_equal_entrants(tmp_path):
     assert 0 < tied.sum() < len(table) == 1770
     assert (table["difference"][tied] == 0).all()
     assert table["games_needed"].isna().equals(tied | table["significant"])
-    assert len(result_tables.verdict(results)) < 15
+    assert len(verdicts.verdict(results)) < 15
 
 
 def test_games_to_settle_count_the_duels_that_are_still_to_come(tmp_path):
