@@ -9,7 +9,7 @@ from wizard_agents import advice
 from wizard_agents.arena import Results, store
 from wizard_cli.commands.options import parse
 from wizard_cli.output import advice_tables, terminal
-from wizard_cli.output.names import short_names
+from wizard_cli.output.contests.names import short_names
 from wizard_cli.recorded_games import load_game
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int

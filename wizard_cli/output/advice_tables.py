@@ -7,7 +7,8 @@ import pandas as pd
 
 from wizard_agents.arena import Results
 from wizard_agents.arena.stats import intervals, tallies
-from wizard_cli.output.names import short_names
+from wizard_cli.output.contests.names import short_names
+from wizard_cli.output.contests.replay_commands import replay_commands
 from wizard_cli.output.output_table import (
     INTERVALS,
     MISSING,
@@ -16,7 +17,6 @@ from wizard_cli.output.output_table import (
     from_cells,
     from_columns,
 )
-from wizard_cli.output.replay_commands import replay_commands
 from wizard_cli.output.terminal import printable
 from wizard_env.support.text import counted
 

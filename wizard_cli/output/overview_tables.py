@@ -6,9 +6,9 @@ import pandas as pd
 
 from wizard_agents.arena import Conditions
 from wizard_agents.arena.suite import GAMES, SMALL_DEALS, find_suite
-from wizard_cli.output import verdicts
-from wizard_cli.output.measures import defined
-from wizard_cli.output.names import short_names
+from wizard_cli.output.contests import verdicts
+from wizard_cli.output.contests.measures import defined
+from wizard_cli.output.contests.names import short_names
 from wizard_cli.output.output_table import (
     COLUMNS,
     INTERVALS,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from wizard_agents.arena import Results
 from wizard_agents.arena.running.schedule import MIN_DEALS
-from wizard_cli.output.measures import defined
-from wizard_cli.output.names import shared_card_player, short_names
+from wizard_cli.output.contests.measures import defined
+from wizard_cli.output.contests.names import shared_card_player, short_names
 from wizard_cli.output.output_table import (
     COLUMNS,
     INTERVALS,

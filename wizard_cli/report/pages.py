@@ -11,8 +11,9 @@ from matplotlib import rc_context
 
 from wizard_agents import Agent, advice
 from wizard_agents.arena import Conditions, Results
-from wizard_cli.output import advice_tables, cautions, overview_tables, result_tables, verdicts
-from wizard_cli.output.names import short_names
+from wizard_cli.output import advice_tables, cautions, overview_tables, result_tables
+from wizard_cli.output.contests import verdicts
+from wizard_cli.output.contests.names import short_names
 from wizard_cli.output.terminal import command_line
 from wizard_cli.report import plots
 from wizard_cli.report.layout import Page, Part

@@ -6,8 +6,9 @@ import pandas as pd
 from matplotlib import rc_context
 
 from wizard_agents.arena import Results
-from wizard_cli.output import group_tables, result_tables, verdicts
-from wizard_cli.output.measures import defined
+from wizard_cli.output import group_tables, result_tables
+from wizard_cli.output.contests import verdicts
+from wizard_cli.output.contests.measures import defined
 from wizard_cli.output.output_table import INTERVALS, from_columns
 from wizard_cli.report import plots
 from wizard_cli.report.layout import Part

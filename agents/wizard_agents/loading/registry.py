@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wizard_agents.agent import Agent
-from wizard_agents.bots.bidders import FairBidder, ZeroBidder
+from wizard_agents.bots.bidders import FairBidder, ListeningBidder, ZeroBidder
 from wizard_agents.bots.editions import AnyEditionBot
-from wizard_agents.bots.listener import ListeningBidder
 from wizard_agents.bots.naive import NaiveBot
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot

@@ -132,16 +132,21 @@ def test_rows_give_back_what_each_bidder_saw(options, tmp_path):
     results = match(
         "random", "rule", rules=rules, games=40, out=tmp_path / "m", records=True, chunk=20
     )
+
+    def known(view, k):
+        arrays = view.observations, view.sheet_bids, view.sheet_tricks, view.sheet_points
+        return [array[k].tolist() for array in arrays]
+
     rows, view, actions = sample_bids(results, 150)
     games, seen = load_records(tmp_path / "m"), {}
     tables = deal_again(games)
     for live, moves in steps(games, tables):
         now = tables.view(live)
         for k in np.flatnonzero(now.phase == Phase.BID):
-            seen[live[k], now.round[k], now.seat[k]] = now.observations[k].tolist(), moves[k]
+            seen[live[k], now.round[k], now.seat[k]] = known(now, k), moves[k]
     assert len(rows) == 300
     for k, key in enumerate(rows[["game", "round", "seat"]].itertuples(index=False, name=None)):
-        assert (view.observations[k].tolist(), actions[k]) == seen[key]
+        assert (known(view, k), actions[k]) == seen[key]
 
 
 def test_regret_ranks_bidders_with_less_noise_than_points():

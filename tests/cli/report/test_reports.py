@@ -19,7 +19,8 @@ from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
 from wizard_agents.arena.running.schedule import Schedule
 from wizard_cli import main
-from wizard_cli.output import advice_tables, result_tables, verdicts
+from wizard_cli.output import advice_tables, result_tables
+from wizard_cli.output.contests import verdicts
 from wizard_cli.output.output_table import Sample
 from wizard_cli.report import exports, plots
 from wizard_cli.report.writing import write_report

@@ -11,7 +11,8 @@ from wizard_agents import arena
 from wizard_agents.arena.comparing import EFFECT
 from wizard_cli.commands.contests.folders import default_folder
 from wizard_cli.commands.options import Contest, parse
-from wizard_cli.output import cautions, terminal, verdicts
+from wizard_cli.output import cautions, terminal
+from wizard_cli.output.contests import verdicts
 from wizard_env.support.files import user_path
 
 

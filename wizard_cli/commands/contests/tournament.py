@@ -13,7 +13,8 @@ from wizard_cli.commands.contests.resuming import Stored
 from wizard_cli.commands.contests.varying import VariedContest
 from wizard_cli.commands.options import parse
 from wizard_cli.consent import require_consent
-from wizard_cli.output import cautions, overview_tables, result_tables, terminal, verdicts
+from wizard_cli.output import cautions, overview_tables, result_tables, terminal
+from wizard_cli.output.contests import verdicts
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.failures import attempt
 from wizard_cli.report.writing import write_report

@@ -6,7 +6,7 @@ import pandas as pd
 
 from wizard_agents.arena import Results, SequentialResults
 from wizard_cli.output import cautions
-from wizard_cli.output.names import short_names
+from wizard_cli.output.contests.names import short_names
 from wizard_cli.output.output_table import format_number, format_p
 from wizard_cli.output.terminal import command_line
 from wizard_env.support.text import counted
