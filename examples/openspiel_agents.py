@@ -1,7 +1,7 @@
 """OpenSpiel's CFR on a tiny deck, and its ISMCTS on the real one. Needs the `openspiel` extra.
 
 python examples/openspiel_agents.py
-wizard match "examples/openspiel_agents.py:Ismcts(simulations=100)" rule --schedule 4 --games 40
+wizard match "examples/openspiel_agents.py:Ismcts(simulations=100)" rule --schedule 3 --games 40
 """
 
 from typing import Any
@@ -57,7 +57,7 @@ def show_match(agent: Any, opponent: str, rules: Rules, games: int) -> None:
     print(f"{agent.name} against {opponent} ({rules}): margin {margin} in {summary['games']} games")
 
 
-def main(iterations: int = 8, simulations: int = 100, hand_size: int = 4, games: int = 20) -> None:
+def main(iterations: int = 16, simulations: int = 100, hand_size: int = 3, games: int = 20) -> None:
     """Runs CFR+ for some `iterations`, and ISMCTS for `games` rounds against each baseline."""
     show_match(solve_with_cfr(iterations), "rule", TINY, 3000)
     for opponent in ("rule", "heuristic"):
