@@ -20,7 +20,7 @@ TREES = {
     for package in PACKAGES
 }
 PUBLIC = ["wizard_env", "wizard_agents", "wizard_train", "wizard_train.experiments", "wizard_cli"]
-PUBLIC += [f"wizard_agents.{name}" for name in ("advice", "arena", "sb3")]
+PUBLIC += [f"wizard_agents.{name}" for name in ("advice", "arena", "openspiel", "sb3")]
 
 
 def nodes(kind, packages=PACKAGES):

@@ -134,13 +134,19 @@ def test_a_saved_best_response_plays_as_before(tmp_path):
     response.save(tmp_path / "best.npz")
     rows = [
         match(agent, "rule", rules=SIX, games=90).rows()["points"].tolist()
-        for agent in (response, tmp_path / "best.npz", SAMPLES / "best-response-v1.npz", "rule")
+        for agent in (response, tmp_path / "best.npz", "rule")
     ]
-    assert rows[0] == rows[1] == rows[2] != rows[3]
+    assert rows[0] == rows[1] != rows[2]
     # Strangers lead it to states that are not in its table.
     assert match(response, "random", rules=SIX, games=90).summary()["margin"]["mean"] > 0
     with pytest.raises(WizardError, match="was made for 3 players"):
         load(response, replace(SIX, bids="hidden"))
+
+
+def test_a_best_response_of_version_1_still_earns_its_value():
+    results = match(SAMPLES / "best-response-v1.npz", "rule", rules=SIX, games=900)
+    score = results.standings()["score"].max()
+    assert score == pytest.approx(np.mean(solved("rule", SIX).best_response_values), abs=1)
 
 
 def test_broken_files(tmp_path):

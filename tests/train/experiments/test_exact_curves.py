@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import SAMPLES
+from helpers import ROOT, SAMPLES
 from train.tiny_runs import tiny
 from wizard_agents import exploitability
 from wizard_env import WizardError
@@ -9,14 +9,16 @@ from wizard_train.experiments import Comparison
 from wizard_train.runs.curves import draw_curves
 
 FIVE = {"players": 3, "ranks": 1, "wizards": 1, "jesters": 0, "schedule": [1]}
+REINFORCE = f"{ROOT}/examples/training/reinforce.py:Reinforce"
 EXACT = {"opponents": [], "interval": 8, "exploitability": "margin"}
 
 
 def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
-    for name, updates in (("idle", 1), ("learning", 16)):
+    for name, learner, updates in (("idle", REINFORCE, 1), ("learning", "ppo", 16)):
         optimizer = {"steps": 4, "learning_rate": 0.05}
         config = tiny(
             rules=FIVE,
+            learner=learner,
             evaluation=EXACT,
             optimizer=optimizer,
             updates=updates,
