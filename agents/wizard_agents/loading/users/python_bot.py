@@ -95,7 +95,7 @@ class PythonBot:
                 raise Fault(f"draws from turn.rng, {CANNOT_STATE}")
             return None
         stated = getattr(self.bot, "probabilities", None)
-        if stated is None or getattr(stated, "__func__", None) is Agent.probabilities:
+        if not callable(stated) or getattr(stated, "__func__", None) is Agent.probabilities:
             return None
         view = request.view.select(np.arange(len(request.view)))  # The bot may write to it.
         answer = self._guard.call(stated, view, request.noise.copy())
