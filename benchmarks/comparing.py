@@ -18,6 +18,7 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
+from scipy.special import ndtri
 
 from wizard_agents import load
 from wizard_agents.arena import compare
@@ -26,7 +27,7 @@ from wizard_agents.arena.stats import intervals, sequential, tallies
 from wizard_env import Rules
 from wizard_env.support.arrays import Floats
 
-A, B, PLAYER = "rule", "naive(scale=0.95)", "heuristic"
+A, B, PLAYER = "rule", "naive(scale=0.96)", "heuristic"
 EFFECT, RUNS, PLAYERS = 3.0, 1000, 4
 REPEATS, SEEDS = 3, 6  # timed tournaments of the release, and comparisons beside each
 
@@ -89,7 +90,8 @@ def cost(release: Path, games: int) -> None:
 def main(release: str) -> None:
     differences = paired_differences(60_000)
     estimate = intervals.mean_interval(differences, np.ones(len(differences)))
-    games = ceil(intervals.deals_needed(differences - estimate.mean + EFFECT, 1)) * PLAYERS
+    z = ndtri(1 - intervals.ALPHA / 2) + ndtri(intervals.POWER)
+    games = ceil((z * differences.std() / EFFECT) ** 2) * PLAYERS
     print(f"{A} less {B}: {estimate}; a fixed test of {EFFECT} needs {games:,} games", flush=True)
     for truth in (0, EFFECT / 2, EFFECT):
         simulate(differences, truth)

@@ -14,7 +14,7 @@ from wizard_env import View, WizardError
 from wizard_env.games.phrases import Seats
 
 _HELP = (
-    "Type a move as it is listed, or short: 2, r7, red 7, wizard. "
+    "Type a move as it is listed, or short: 2, r7, red 7, 10h, wizard. "
     "Also: hint, rules, sheet, last, quit."
 )
 _DRAFTING = "Nothing is final until you end your turn; undo takes the last one back."
