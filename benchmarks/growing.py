@@ -26,7 +26,7 @@ SETTINGS: Any = {"rules": Rules(schedule=(3,)), "duels": False}
 def grown(seed: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as out:
         # Even seeds stay small enough for the circle of neighbours; odd ones get every combination.
-        sizes = (800, 1120, 1680) if seed % 2 == 0 else (2000, 2800, 4200)
+        sizes = (800, 1120, 1680) if seed % 2 == 0 else (400, 2800, 4200)
         for entrants, games in zip((FIRST, ALL, ALL), sizes, strict=True):
             results = tournament(entrants, games=games, chunk=games, seed=seed, out=out, **SETTINGS)
         return results.standings().assign(rank=np.arange(len(ALL)) + 1)

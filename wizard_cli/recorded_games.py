@@ -7,7 +7,7 @@ from pathlib import Path
 from wizard_agents.arena import Results, store
 from wizard_agents.arena.replaying import UntrustedError
 from wizard_cli.consent import ask
-from wizard_env import Record
+from wizard_env import Record, WizardError
 from wizard_env.records import files
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
@@ -30,5 +30,13 @@ def load_game(path: Path, number: int, trust_code: bool = False) -> tuple[Record
             except UntrustedError as error:
                 ask(error.specs, path, trust_code)
                 return results.record(number, trust_code=True), total
+    if not any(path.glob("*.jsonl")):
+        refuse_several_contests(path)
     count = files.count_games(path)
     return files.find_game(path, check_int("--game", number, 0, count - 1)), count
+
+
+def refuse_several_contests(folder: Path) -> None:
+    """Refuses a folder whose results are in folders of their own, as a benchmark's are."""
+    if inner := sorted(path.parent for path in folder.glob(f"*/{store.MANIFEST}")):
+        raise WizardError(f"{folder} holds several contests; name one of them, such as {inner[0]}")

@@ -18,15 +18,21 @@ from wizard_cli.output.output_table import (
     from_cells,
     from_columns,
 )
-from wizard_cli.output.result_tables import OF_GAMES, about_agents, sample_of_matches
+from wizard_cli.output.result_tables import (
+    OF_GAMES,
+    about_agents,
+    about_latecomers,
+    sample_of_matches,
+    span,
+)
 
 
 def conditions(group: Conditions) -> list[OutputTable]:
     """A match's measures under each condition, or a tournament's margins and win shares."""
     table, first = group.standings(), next(iter(group.results.values()))
-    counts = {results.games for results in group.results.values()}
-    games = f"{min(counts):,}" + f" to {max(counts):,}" * (len(counts) > 1)
-    note = f"{games} games each; seed {first.settings['seed']}."
+    samples = pd.DataFrame([results.standings().attrs for results in group.results.values()])
+    note = f"From {span(samples['games'], 'game')} on {span(samples['deals'], 'deal')} a condition;"
+    note += f" seed {first.settings['seed']}.{about_latecomers(first)}"
     note += f" Each condition is a change to: {group.rules}."
     note += f"{about_agents(first)} {INTERVALS}"
     if waiting := [name for name in group.conditions if not _is_finished(group, name)]:

@@ -41,7 +41,7 @@ def _sample_of(table: pd.DataFrame) -> Sample:
     return Sample(table.attrs["games"], table.attrs["deals"])
 
 
-def _span(counts: pd.Series, noun: str) -> str:
+def span(counts: pd.Series, noun: str) -> str:
     """The range of `counts` in words, such as "8 to 12 games"."""
     low, high = counts.min(), counts.max()
     return f"{low:,} to " * int(low < high) + counted(high, noun)
@@ -52,6 +52,15 @@ def about_agents(results: Results) -> str:
     player = shared_card_player(results)
     labels = "".join(f" {label} is {spec}." for label, spec in results.settings["labels"].items())
     return f" The bidders' cards are played by {player}." * bool(player) + labels
+
+
+def about_latecomers(results: Results) -> str:
+    """A sentence, with a space before it, if entrants have joined since the contest began."""
+    stages = results.settings["earlier_stages"]
+    return (
+        " Entrants joined later, so earlier tables count only as far as they leave everyone the "
+        "same mix of opponents."
+    ) * any(stage["entrants"] < len(results.settings["entrants"]) for stage in stages)
 
 
 def _conditions(results: Results) -> str:
@@ -86,10 +95,7 @@ def standings(results: Results) -> OutputTable:
         note += f" The {kind} is unfinished."
     if kind == "comparison":
         note += " These intervals do not allow for the stop, and are a little too narrow."
-    stages = results.settings["earlier_stages"]
-    if kind == "tournament" and stages and stages[0]["entrants"] < len(table):
-        note += " Entrants joined later, so earlier tables count only as far as they leave everyone"
-        note += " the same mix of opponents."
+    note += about_latecomers(results)
     answers = results.answers()
     answers = answers[answers.index.isin(table.index)]
     counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
@@ -118,7 +124,7 @@ def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
     grid = pd.MultiIndex.from_product([order, order], names=duels.index.names)
     note = (
         "The row's entrant alone against a table of the column's, "
-        f"{_span(duels['games'], 'game')} on {_span(duels['deals'], 'deal')} a cell."
+        f"{span(duels['games'], 'game')} on {span(duels['deals'], 'deal')} a cell."
     )
     if duels["deals"].min() < MIN_DEALS:
         note += " That is few, so take them as rough."

@@ -13,6 +13,7 @@ from wizard_agents import load
 from wizard_agents.arena import Conditions, Results, conditions, store
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.output.terminal import say
+from wizard_cli.recorded_games import refuse_several_contests
 from wizard_cli.report import exports, pages, side_by_side
 from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
@@ -20,6 +21,7 @@ from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path, write_whole
 from wizard_train.experiments import Comparison
+from wizard_train.runs.folder import MANIFEST as RUN_MANIFEST
 from wizard_train.runs.folder import Run
 
 REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
@@ -53,6 +55,8 @@ def write_report(
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:
+        if not [*folder.glob(RUN_MANIFEST), *folder.glob(f"*/{RUN_MANIFEST}")]:
+            refuse_several_contests(folder)
         page = pages.of_runs(folder, runs := Run(folder).seeds())
         if len(runs) > 1:
             with page.parts[0].attempt("the summary of the seeds"):

@@ -159,7 +159,7 @@ def _name(changes: Changes) -> str:
     def shown(value: Any) -> str:
         return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
-    return ", ".join(f"{key}={shown(value)}" for key, value in changes.items()) or "unchanged"
+    return ", ".join(f"{key}={shown(value)}" for key, value in changes.items()) or "no change"
 
 
 def _folder_name(name: str) -> str:

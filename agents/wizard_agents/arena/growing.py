@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from wizard_agents.arena.jobs import settings_of, usual_chunk
-from wizard_agents.arena.options import Options
+from wizard_agents.arena.options import GAMES, MAX_GAMES, Options
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.running.plan import Stage
 from wizard_agents.arena.store import Store, changed_code, plan_of
@@ -37,14 +37,21 @@ def continued(job: Job, store: Store, options: Options, effect: float | None) ->
         *_other_settings(stored, settings_of(ordered, options, effect).model_dump()),
     ]
     if wanted.games < last.games:
-        differences.append(f"games was {last.games}, and is now {wanted.games}, which is fewer")
+        was = "unlimited" if last.games + 2 * job.rules.players > MAX_GAMES else last.games
+        differences.append(
+            f"games was {was}, and is now {options.get('games', GAMES)}, which is fewer"
+        )
     elif not grows:
         asked = ["duels", *["chunk"] * (options.get("chunk") is not None)]
         differences += folders.differences(stored, wanted.model_dump(include=set(asked)))
     if differences:
+        advice = "Choose another folder to start anew"
+        if wanted.duels != last.duels and not grows:
+            advice += ", or raise the games to change the duels"
+        if len(plan.stages) > 1 and last.kind != "comparison":
+            advice += ". To take back its latest growth, use wizard tournament --resume DIR --undo"
         raise WizardError(
-            f"{store.folder} was started with other settings: {'; '.join(differences)}. "
-            "Choose another folder to start anew"
+            f"{store.folder} was started with other settings: {'; '.join(differences)}. {advice}"
         )
     if not grows:
         return replace(ordered, plan=plan)

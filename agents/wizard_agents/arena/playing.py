@@ -43,6 +43,8 @@ def opened(
     store = Store.temporary() if out is None else Store(user_path(out))
     with closing(job), folders.locked(store.folder):
         if (store.folder / MANIFEST).exists():
+            if store.added_by_growth() == []:  # as when a new entrant failed in its first games
+                store.undo_growth()
             job = continued(job, store, options, effect)
             settings = settings_of(job, options, effect)
         store.begin(settings, notes)

@@ -6,6 +6,8 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count, product
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +29,7 @@ from wizard_env.support.settings import Section, validate
 
 FORMAT, VERSION = "wizard-results", 3
 MANIFEST = "results.json"
+_FILES = {"rows": "parquet", "records": "jsonl", "answers": "json"}  # of a chunk, by their folder
 _MAX_COUNTS = 1 << 22  # bytes in a chunk's file of counts
 
 
@@ -119,9 +122,41 @@ class Store:
             begun = {versions.FIELD: versions.current(), "versions": folders.versions()}
             folders.write_manifest(path, manifest | begun)
         elif len((stored := self.manifest())["earlier_stages"]) < len(contest.earlier_stages):
+            (self.folder / "stages").mkdir(exist_ok=True)
+            write_whole(self._before(contest.earlier_stages), path.read_bytes())
             stored.pop("specs", None)  # They may lack an entrant now.
             folders.write_manifest(path, stored | manifest)
         (self.folder / "rows").mkdir(exist_ok=True)
+
+    def added_by_growth(self) -> list[int] | None:
+        """The saved chunks of the latest growth, or None if the contest has not grown."""
+        plan = plan_of(self.manifest())
+        if len(plan.stages) == 1:
+            return None
+        first = len(replace(plan, stages=plan.stages[:-1]))
+        return [number for number in self.finished() if number >= first]
+
+    def undo_growth(self) -> None:
+        """Puts the contest back as it was before it last grew. The games since go to `undone/`."""
+        if (numbers := self.added_by_growth()) is None:
+            raise WizardError(f"{self.folder} has not grown, so there is nothing to undo")
+        if not (before := self._before(self.manifest()["earlier_stages"])).exists():
+            raise WizardError(f"{self.folder} cannot be put back, because {before} is missing")
+        if numbers:
+            places = (self.folder / "undone" / str(number) for number in count(1))
+            aside = next(folder for folder in places if not folder.exists())
+            aside.mkdir(parents=True)
+            shutil.copy(self.folder / MANIFEST, aside)
+        # The manifest changes last, so that after a kill the growth can be resumed or undone.
+        for number, kind in product(numbers, _FILES):
+            if (path := self._path(kind, number)).exists():
+                (aside / kind).mkdir(exist_ok=True)
+                path.rename(aside / kind / path.name)
+        before.replace(self.folder / MANIFEST)
+
+    def _before(self, earlier_stages: Sequence[object]) -> Path:
+        """Where the manifest is kept as it stood before the growth that followed these stages."""
+        return self.folder / "stages" / f"{len(earlier_stages)}.json"
 
     def finished(self) -> list[int]:
         """The numbers of the chunks that are saved, in order."""
@@ -130,25 +165,25 @@ class Store:
 
     def record(self, chunk: int, place: int) -> Record:
         """The kept record of the game at this `place` of a chunk."""
-        return find_game(self._path("records", chunk, "jsonl"), place)
+        return find_game(self._path("records", chunk), place)
 
     def add(self, chunk: Chunk) -> None:
         """Saves a chunk. Its rows are written last, because they mark it as finished."""
         if chunk.records:
             (self.folder / "records").mkdir(exist_ok=True)
-            write_whole(self._path("records", chunk.number, "jsonl"), chunk.records)
+            write_whole(self._path("records", chunk.number), chunk.records)
         if chunk.counts:
             (self.folder / "answers").mkdir(exist_ok=True)
             text = json.dumps({"bots": chunk.counts}) + "\n"
-            write_whole(self._path("answers", chunk.number, "json"), text)
+            write_whole(self._path("answers", chunk.number), text)
         chunk.rows.attrs = self.manifest()
         data = chunk.rows.to_parquet(index=False, compression="zstd")
-        write_whole(self._path("rows", chunk.number, "parquet"), data)
+        write_whole(self._path("rows", chunk.number), data)
 
     def counts(self) -> dict[str, Counter[str]]:
         """The counts of each user's bot, summed over the finished chunks."""
         totals: dict[str, Counter[str]] = {}
-        paths = (self._path("answers", number, "json") for number in self.finished())
+        paths = (self._path("answers", number) for number in self.finished())
         for path in filter(Path.exists, paths):
             try:
                 bots = _Counts(**parse_json(read_text(path, _MAX_COUNTS))).bots
@@ -163,7 +198,7 @@ class Store:
     ) -> Iterator[pd.DataFrame]:
         """The rows, a chunk at a time: of these `chunks`, or of all that are finished."""
         numbers = self.finished() if chunks is None else chunks
-        if not (paths := [self._path("rows", number, "parquet") for number in numbers]):
+        if not (paths := [self._path("rows", number) for number in numbers]):
             raise WizardError(f"{self.folder} has no finished games yet")
         for path in paths:
             try:
@@ -173,5 +208,5 @@ class Store:
             rows.attrs = {}  # pandas would copy them at every operation
             yield rows
 
-    def _path(self, kind: str, number: int, suffix: str) -> Path:
-        return self.folder / kind / f"part-{number:07}.{suffix}"
+    def _path(self, kind: str, number: int) -> Path:
+        return self.folder / kind / f"part-{number:07}.{_FILES[kind]}"

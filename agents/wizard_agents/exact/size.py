@@ -7,7 +7,6 @@ random paths, and multiply the numbers of branches along each.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 from math import perm
 from typing import Any
 
@@ -99,15 +98,19 @@ def check_size(tree: GameTree, policy: Policy, limit: int) -> None:
 
 
 def _smaller(tree: GameTree) -> Iterator[Rules]:
-    """Single rounds with the same options: first with the same deck, as a network needs it."""
+    """Single rounds with the same options: first with a choice of card, and with the same deck."""
     rules, sizes = tree.rules, range(min(tree.hand_size, 2), 0, -1)
     few = {"wizards": min(rules.wizards, 1), "jesters": min(rules.jesters, 1)}
-    decks = [few | {"ranks": ranks} for ranks in range(min(rules.ranks, 3), 0, -1)]
+    decks: list[dict[str, Any]] = [
+        few | {"ranks": ranks} for ranks in range(min(rules.ranks, 3), 0, -1)
+    ]
     decks += [{"ranks": 1, "wizards": wizards, "jesters": 0} for wizards in (1, 0)]
-    changes: list[tuple[int, dict[str, Any]]] = [*product(sizes, [{}]), *product(sizes, decks)]
-    for size, deck in changes:
-        with suppress(WizardError):  # The deck may be too small, or an option may not suit it.
-            yield replace(rules, schedule=(size,), **deck)
+    for size in sizes:
+        # Hands of two rarely fit with more than three players.
+        others = [deck | {"players": 3} for deck in [{}, *decks]] if size > 1 else decks
+        for changes in [dict[str, Any](), *others]:
+            with suppress(WizardError):  # The deck may be too small, or an option may not suit it.
+                yield replace(rules, schedule=(size,), **changes)
 
 
 def _rounded(nodes: float) -> str:

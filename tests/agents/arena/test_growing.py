@@ -79,6 +79,11 @@ def test_a_newcomer_to_a_large_field_plays_only_its_own_tables_and_meets_everyon
     assert np.mean([meetings[old, 12] for old in range(12)]) == 500
 
 
+def test_a_newcomer_leaves_the_standings_as_many_deals():
+    plan = plan_of(4, ("tournament", 6, 6000, False), ("tournament", 7, 7000, False))
+    assert len(set(all_of(plan).deals[~plan.superseded(range(len(plan)))])) >= 100
+
+
 def test_a_grown_match_has_the_rows_of_one_played_at_once(folder):
     match("rule", "random", games=20, **TINY)
     before = files(folder / "t")
@@ -196,7 +201,7 @@ def test_conditions_are_contests_of_their_own_and_more_can_be_added():
     [
         ([{"players": 3}, {"players": 9}], "the condition players=9"),
         ([{"players": 3}, {"edition": "30"}], "rule-v1 is for the base game only"),
-        ([{}, {"players": 4}], "unchanged and players=4 are the same"),
+        ([{}, {"players": 4}], "no change and players=4 are the same"),
         ({"players": 3}, "conditions are a list"),
         ([], "the number of conditions"),
     ],

@@ -59,6 +59,23 @@ def test_a_match_gains_games_and_then_entrants_and_the_command_can_be_repeated(w
     assert "--resume" in wizard("tournament rule random --add zero", status=1)
 
 
+def test_a_newcomer_with_a_bug_can_be_mended_and_a_growth_undone(wizard, no_report):
+    wizard(f"tournament rule random {TINY} --games 24 --out t --records")
+    before = {path: path.read_bytes() for path in Path("t").glob("r*/*")}
+    before[Path("t/results.json")] = Path("t/results.json").read_bytes()
+    Path("my.py").write_text(BOT.replace("turn.rng", "trun.rng"))
+    assert "NameError" in wizard("tournament --resume t --add my.py:bot --in-process", status=1)
+    Path("my.py").write_text(BOT + "# mended\n")
+    wizard("tournament --resume t --in-process")
+    assert "my.py:bot" in Results("t").standings().index
+    assert "--undo" in wizard("tournament --resume t --games 30 --in-process", status=1)
+
+    wizard("tournament --resume t --undo")
+    assert before == {path: path.read_bytes() for path in [*Path("t").glob("r*/*"), *before]}
+    assert list(Path("t/undone/1/rows").iterdir())
+    assert "nothing to undo" in wizard("tournament --resume t --undo", status=1)
+
+
 def test_growing_is_refused_after_a_bot_has_changed(wizard, no_report):
     Path("my.py").write_text(BOT)
     wizard(f"tournament my.py:bot rule {TINY} --games 8 --out t --in-process")
@@ -92,7 +109,7 @@ def test_conditions_come_from_a_flag_or_a_config_and_grow_together(wizard):
 def test_a_report_leads_with_its_answer_and_its_games_open(wizard, capsys):
     wizard(f"tournament rule zero random --play heuristic {TINY} --games 600 --no-duels --out t")
     text = text_of("t")
-    assert re.match(r"\s*A tournament of 3\s+rule-v1 is best: .* with p < 0.001", text)
+    assert re.match(r"\s*A tournament of 3\s+rule-v1 is best: .* has p < 0.001", text)
     assert "0.000" not in text
     assert "+heuristic" not in text
     assert "Margin: the score less" in text

@@ -50,7 +50,7 @@ def main(arguments: list[str]) -> None:
 def _play(flags: Benchmark, agent: str, arguments: list[str]) -> pd.DataFrame:
     options = flags.model_dump(include={"suite", "size", "out", "workers"})
     try:
-        with terminal.progress("games") as report:
+        with terminal.progress("games in all") as report:
             return arena.benchmark(agent, progress=report, **options, **flags.bot_keywords())
     except KeyboardInterrupt:
         if flags.out is None:

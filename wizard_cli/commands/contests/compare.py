@@ -11,7 +11,7 @@ from wizard_agents import arena
 from wizard_agents.arena.comparing import EFFECT
 from wizard_cli.commands.contests.folders import default_folder
 from wizard_cli.commands.options import Contest, parse
-from wizard_cli.output import cautions, terminal
+from wizard_cli.output import cautions, result_tables, terminal
 from wizard_cli.output.contests import verdicts
 from wizard_env.support.files import user_path
 
@@ -55,7 +55,12 @@ def main(arguments: list[str]) -> None:
         again = terminal.command_line("compare", *arguments)
         raise KeyboardInterrupt(f"Continue with: {again}") from None
 
-    lines = [verdicts.answer(results), *cautions.about(results), f"The games are in {out}"]
+    lines = [
+        verdicts.answer(results),
+        result_tables.describe(results),
+        *cautions.about(results),
+        f"The games are in {out}",
+    ]
     if results.verdict == "undecided":
         lines[-1] += ". To go on, name that folder as --out, and raise --games."
     if flags.as_json:
@@ -66,4 +71,4 @@ def main(arguments: list[str]) -> None:
 
 def _tell(summary: dict[str, Any]) -> None:
     difference = verdicts.points(*summary["difference"].values())
-    terminal.say(f"{summary['games']:,} games: A less B is {difference}")
+    terminal.say(f"{summary['games']:,} games: A minus B is {difference}")

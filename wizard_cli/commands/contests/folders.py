@@ -11,7 +11,7 @@ from wizard_cli.commands.options import Contest
 
 # These flags are no part of its name, as they do not change the rows.
 _UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
-_UNNAMED |= {"spot_checks", "trust_code", "add", "as_json"}
+_UNNAMED |= {"spot_checks", "trust_code", "add", "undo", "as_json"}
 # These are part of it only if they are set, so that folders from before they existed are found.
 _NAMED_IF_SET = {"sealed", "illegal", "retries", "skip_forced", "duels", "vary", "conditions"}
 

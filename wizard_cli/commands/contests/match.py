@@ -32,11 +32,12 @@ class Match(VariedContest):
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
     agents = flags.agent, flags.opponent
-    with terminal.progress("games") as report:
+    conditions = flags.all_conditions()
+    with terminal.progress("games in all" if conditions else "games") as report:
         options = flags.options()
         options["progress"] = report
         try:
-            if conditions := flags.all_conditions():
+            if conditions:
                 group = arena.across(conditions, arena.match, *agents, **options)
             else:
                 results = arena.match(*agents, **options)

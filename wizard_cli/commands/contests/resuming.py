@@ -13,8 +13,9 @@ from wizard_agents.arena.replaying import can_be_loaded, spec_of
 from wizard_agents.identity import all_labels
 from wizard_agents.loading import versions
 from wizard_agents.loading.users.options import BotKeywords
-from wizard_cli.output.terminal import say
+from wizard_cli.output.terminal import command_line, say
 from wizard_env import WizardError
+from wizard_env.support import folders
 from wizard_env.support.settings import Section, validate
 
 _STORED = ("rules", "seed", "duels", "records", "sealed", "illegal", "retries", "skip_forced")
@@ -47,7 +48,10 @@ class Stored:
         if not isinstance(specs := manifest.get("specs"), dict):
             named = [spec_of(name, manifest["labels"]) for name in manifest["entrants"]]
             if not all(map(can_be_loaded, named)):
-                raise WizardError(f"{folder} has agents that only Python can name")
+                raise WizardError(
+                    f"{folder} has agents that only Python can name; call tournament() or match() "
+                    "with them again, and with this folder as out"
+                )
             specs = {"entrants": named}
         self.specs = validate(_Specs, specs, str(folder))
 
@@ -72,3 +76,21 @@ class Stored:
             else:  # In this folder, a bare name would mean an older version.
                 new.append(spec_of(agent.name, all_labels([agent])))
         return new
+
+
+def undo_growth(folder: Path) -> None:
+    """Takes back the latest growth of a contest, or of each of its conditions that it reached."""
+    has_conditions = (folder / conditions.MANIFEST).exists()
+    places = Conditions(folder).folders.values() if has_conditions else [folder]
+    first, *others = (store.Store(it) for it in places if it == folder or it.exists())
+
+    def size(contest: store.Store) -> tuple[object, ...]:
+        return contest.manifest()["entrants"], contest.manifest()["games_asked"]
+
+    reached = [it for it in others if size(it) == size(first) and it.added_by_growth() is not None]
+    for contest in (first, *reached):
+        with folders.locked(contest.folder):
+            contest.undo_growth()
+    games = first.manifest()["games_asked"]
+    say(f"{folder} is back at {games:,} games. Any that were played since are in undone/.")
+    say(f"To write its report anew: {command_line('report', folder)}")

@@ -9,7 +9,7 @@ import tyro
 from wizard_agents import arena
 from wizard_agents.arena import conditions, store
 from wizard_cli.commands.contests.folders import default_folder
-from wizard_cli.commands.contests.resuming import Stored
+from wizard_cli.commands.contests.resuming import Stored, undo_growth
 from wizard_cli.commands.contests.varying import VariedContest
 from wizard_cli.commands.options import parse
 from wizard_cli.consent import require_consent
@@ -51,19 +51,26 @@ class Tournament(VariedContest):
     larger --games, it grows."""
     add: Annotated[tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
     """With --resume, a further entrant. Unless --games is given, each keeps as many games."""
+    undo: bool = False
+    """With --resume, only take back the latest growth. Its games are moved aside."""
     trust_code: bool = False
     """Run the programs that the folder to resume names, without asking."""
 
 
 def main(arguments: list[str]) -> None:
-    flags, is_match = _read_flags(arguments)
+    if (flags := parse(Tournament, "tournament", arguments)).undo:
+        if not flags.resume:
+            raise WizardError("--undo is for a stored contest; name its folder with --resume")
+        undo_growth(user_path(flags.resume))
+        return
+    flags, is_match = _with_defaults(flags, arguments)
     if flags.regret_bids:
         check_int("--regret-bids", flags.regret_bids, 0)
         require_feature(flags.rules, "determinization", "regret")
     specs, varied = (*flags.entrants, *flags.play), flags.all_conditions()
     out = user_path(flags.resume or flags.out or default_folder("tournament", flags, specs))
     try:
-        with terminal.progress("games") as report:
+        with terminal.progress("games in all" if varied else "games") as report:
             options: dict[str, Any] = {**flags.options(), "out": out, "progress": report}
             contest: Any = arena.match if is_match else arena.tournament
             agents = flags.entrants if is_match else (flags.entrants, flags.play)
@@ -111,12 +118,12 @@ def _show(results: arena.Results, bidding: bool) -> None:
             print(terminal.printable(line))
 
 
-def _read_flags(arguments: list[str]) -> tuple[Tournament, bool]:
+def _with_defaults(flags: Tournament, arguments: list[str]) -> tuple[Tournament, bool]:
     """The flags, with defaults from the config that they name or from the folder to resume.
 
     The second result says whether they are those of a stored match that stays one.
     """
-    flags, is_match = parse(Tournament, "tournament", arguments), False
+    is_match = False
     if flags.resume:
         stored = Stored(user_path(flags.resume))
         unseen = [*(() if flags.entrants else stored.specs.entrants)]

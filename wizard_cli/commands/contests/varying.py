@@ -28,6 +28,8 @@ class VariedContest(Contest):
             option.removeprefix("rules."): list(values.values())
             for option, values in read_grid(self.vary, "players=3,4,5").items()
         }
+        if "schedule" in grid:  # A single hand size needs no brackets, as a list of them does.
+            grid["schedule"] = [[it] if isinstance(it, int) else it for it in grid["schedule"]]
         if not grid:
             return list(self.conditions)
         check_int("the number of conditions", prod(map(len, grid.values())), 1, MAX_CONDITIONS)

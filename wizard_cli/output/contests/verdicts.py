@@ -11,7 +11,7 @@ from wizard_cli.output.output_table import format_number, format_p
 from wizard_cli.output.terminal import command_line
 from wizard_env.support.text import counted
 
-_NAMED_PAIRS = 10  # the verdict names this many pairs, and only counts the rest
+_NAMED_PAIRS = 5  # the verdict names this many pairs, and only counts the rest
 _NAMED_RIVALS = 3
 
 
@@ -33,16 +33,19 @@ def answer(results: Results) -> str:
     behind = table.loc[best].rename(names)
     lead = behind.iloc[0]
     gap = points(*lead[["difference", "difference_low", "difference_high"]])
-    gap = f"its margin a game less that of {behind.index[0]} is {gap} points"
+    gap = f"it leads {behind.index[0]} by {gap} points of margin a game"
+    corrected = f", once corrected for {len(table):,} pairs" * (len(table) > 1)
     if not (rivals := list(behind.index[~behind["significant"]])):
-        every = " against each other entrant" * (len(behind) > 1)
-        return f"{names[best]} is best: {gap}, with {_p(behind['p'].max())}{every}."
+        if len(behind) == 1:
+            return f"{names[best]} is best: {gap}, with {_p(lead['p'])}."
+        weakest = _p(behind["p"].max())
+        return f"{names[best]} is best: {gap}. Its least certain lead has {weakest}{corrected}."
     if more := rivals[_NAMED_RIVALS:]:
         rivals[_NAMED_RIVALS:] = [counted(len(more), "other")]
     listed = " or ".join(filter(None, [", ".join(rivals[:-1]), rivals[-1]]))
     return (
         f"No entrant is clearly best. {names[best]} comes first, but cannot be told from "
-        f"{listed}: {gap}, with {_p(lead['p'])}."
+        f"{listed}: {gap}, with {_p(lead['p'])}{corrected}."
     )
 
 
@@ -62,9 +65,9 @@ def _of_comparison(results: SequentialResults) -> str:
     }[results.verdict]
     where = f" against a table of {table[0]}" if table else ""
     return (
-        f"{finding}{where}. After {counted(results.games, 'game')}, the margin a game of {a} less "
-        f"that of {b} is {points(*results.difference)} points; this 95% interval allows for the "
-        "stop."
+        f"{finding}{where}. After {counted(results.games, 'game')}, the difference in margin "
+        f"({a} minus {b}) is {points(*results.difference)} points a game; this 95% interval "
+        "allows for the stop."
     )
 
 
@@ -75,13 +78,15 @@ def verdict(results: Results) -> list[str]:
 
 
 def how_to_grow(results: Results) -> list[str]:
-    """The command that would settle the nearest of the open differences, if there is one."""
-    needed = results.differences()["games_needed"].min()
-    if results.settings["kind"] != "tournament" or not results.is_finished or pd.isna(needed):
+    """The command that would settle the nearest open difference, if any: the leader's first."""
+    needed = results.differences()["games_needed"].dropna()
+    if results.settings["kind"] != "tournament" or not results.is_finished or needed.empty:
         return []
-    games = max(ceil(_rough(needed)), ceil(1.5 * results.settings["games_asked"]))
+    needed, names = needed.loc[[needed.index[0][0]]], short_names(results)
+    pair = " and ".join(names[entrant] for entrant in needed.idxmin())
+    games = max(ceil(_rough(needed.min())), ceil(1.5 * results.settings["games_asked"]))
     command = command_line("tournament", "--resume", results.folder, "--games", games)
-    return [f"To play more: {command}"]
+    return [f"To tell {pair} apart: {command}"]
 
 
 def _rough(games: float) -> float:

@@ -42,7 +42,9 @@ def catch_up(played: LineUps, before: Design | None, target: Schedule) -> tuple[
     if before and before.block.max() + 1 == entrants:
         block, fewest = before.block, len(before.counted)
     else:
-        block, fewest = schedule.balanced_block(entrants, players, mixed_games), 1
+        # Fewer deals than before would widen everyone's intervals.
+        deals_before = len(before.counted) if before else 0
+        block, fewest = schedule.balanced_block(entrants, players, mixed_games, deals_before), 1
     count = max(fewest, schedule.deals_for(mixed_games, block, target.duels))
 
     unused = int(played.deals.max()) + 1

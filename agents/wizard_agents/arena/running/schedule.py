@@ -94,10 +94,13 @@ class PairedSchedule:
         return _alone(deals, alone, np.full_like(alone, 2), self.players)
 
 
-def balanced_block(entrants: int, players: int, games: float) -> Ints:
-    """[line-up, place] mixed tables at which all entrants sit equally often, to fill `games`."""
+def balanced_block(entrants: int, players: int, games: float, deals: int = 0) -> Ints:
+    """[line-up, place] mixed tables at which all entrants sit equally often.
+
+    It has every combination of them, if `games` still make `deals` and `MIN_DEALS` deals then.
+    """
     copies, extra = divmod(players, entrants)
-    if comb(entrants, extra) <= max(games / players / MIN_DEALS, entrants):
+    if comb(entrants, extra) <= max(games / players / max(deals, MIN_DEALS), entrants):
         extras = list(combinations(range(entrants), extra))
     else:  # All combinations would leave too few deals, so take neighbours on a circle.
         extras = [tuple((i + k) % entrants for k in range(extra)) for i in range(entrants)]
