@@ -10,7 +10,6 @@ from math import inf, log, sqrt
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import logsumexp
 
 from wizard_agents.arena.running.schedule import MIN_DEALS
@@ -59,6 +58,8 @@ def _critical_t(count: int, effect: float) -> float:
 
     The `effect` is in standard deviations.
     """
+    from scipy.optimize import brentq  # It is slow to load, and only comparisons need it.
+
     first = _WEIGHT_OF_EFFECT * (effect > 0)
     weights = [first / 2, first / 2, *[(1 - first) / len(_SCALES)] * len(_SCALES)]
     shifts, widening = np.array([-effect, effect]) * sqrt(count), 1 + count * _SCALES**2

@@ -39,17 +39,21 @@ def ranked(rows: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
 
 def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
     """Sums the rounds into one row for each game and seat, with the columns of `GAME_SUMS`."""
-    rows = rows.assign(made=made(rows["points"].to_numpy()), points=rows["points"].astype(np.int64))
-    sums = rows.groupby(["game", "seat"]).agg(
-        score=("points", "sum"), made=("made", "sum"), rounds=("made", "size")
-    )
-    first = rows[rows["round"] == 1].set_index(["game", "seat"])
-    seats = sums.join(first[["deal", "entrant", "role", "rival"]]).reset_index()
-    scores = seats["score"].to_numpy().reshape(-1, players)
+    # Rows run by game, round and seat.
+    points = rows["points"].to_numpy(np.int64).reshape(-1, rows["round"].max(), players)
+    scores, first = points.sum(1), rows[rows["round"] == 1].reset_index(drop=True)
     wins, margin = (
         np.rint(f(scores) * UNIT).astype(np.int64).ravel() for f in (win_shares, margins)
     )
-    return seats.assign(wins=wins, margin=margin, games=1, units=UNIT)
+    return first[["game", "seat", "deal", "entrant", "role", "rival"]].assign(
+        score=scores.ravel(),
+        made=made(points).sum(1).ravel(),
+        rounds=points.shape[1],
+        wins=wins,
+        margin=margin,
+        games=1,
+        units=UNIT,
+    )
 
 
 def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
