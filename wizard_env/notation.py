@@ -94,6 +94,20 @@ def in_colours(words: list[str]) -> list[str] | None:
     return None
 
 
+def share_suit(names: list[str], card: str) -> list[str]:
+    """`names` and then `card`, whose suit goes to the bare ranks before it: "A K Q of spades".
+
+    A J that opens such a row is still a Jester.
+    """
+    _, of, suit = " ".join(card.lower().split()).partition(" of ")
+    start = len(names)
+    while of and start and names[start - 1].lower() in _NUMBER_OF:
+        start -= 1
+    while start < len(names) and names[start].lower() == "j":
+        start += 1
+    return [*names[:start], *(f"{rank} of {suit}" for rank in names[start:]), card]
+
+
 def american_notation(name: str) -> Notation:
     """The notation of an American `name`."""
     return Notation.SYMBOLS if re.search(_SYMBOL, name) else Notation.LETTERS

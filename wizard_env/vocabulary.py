@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from wizard_env.notation import (
     american_notation,
     in_colours,
     is_half_american,
+    share_suit,
 )
 from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError, unknown
@@ -21,6 +23,17 @@ from wizard_env.support.errors import WizardError, unknown
 MAX_TEXT = 10_000  # characters; a whole deck in words takes about 1,000
 _WORD = re.compile(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]")
 _FILLER = re.compile(r"[.(){}\u2018\u2019\u201c\u201d]|\b(?:and|the)\b", re.IGNORECASE)
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
+# In the shape of a text, C is a colour's word, c its letter, n a number and x anything else.
+_GROUP = re.compile(
+    r"(?P<shared>Cn(?:n(?![Cc](?:n[Cc])*(?!n)))+"  # green 5 6 7; but not the 6 of green 5 6 red
+    r"|nn+C(?!n))"  # 5 6 7 green
+    r"|[Ccn].?|x"
+)
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"  # they ask for a symbol as text, or as an emoji
 
 
@@ -60,7 +73,8 @@ class Vocabulary:
         self.suits, self.cards, self.actions = suits, tuple(cards), (*cards, *calls)
         self._examples, self._american = examples, american
         self._colours = {*suits.words, *suits.letters.lower()}
-        self._synonyms = dict(zip(suits.words, suits.letters.lower(), strict=True)) | {**synonyms}
+        self._synonyms = dict(zip(suits.words, suits.letters.lower(), strict=True))
+        self._synonyms |= {**_DIGITS, **synonyms}
         self._numbers = {
             spelling: number
             for number, name in enumerate(self.actions)
@@ -94,15 +108,29 @@ class Vocabulary:
         names: list[str] = []
         # Splitting at a pattern with a group leaves its matches at the odd places.
         for place, part in enumerate(AMERICAN_CARD.split(_FILLER.sub(",", clean(text)))):
-            names += [part] if place % 2 else self._split_colour_names(part)
+            if place % 2:
+                names = share_suit(names, part)
+            else:
+                names += self._split_colour_names(part)
         return names
 
     def _split_colour_names(self, text: str) -> Iterator[str]:
-        words = _WORD.finditer(text)
-        for word in words:
-            is_half = word[0].isdigit() or word[0].casefold() in self._colours
-            last = next(words, word) if is_half else word
-            yield text[word.start() : last.end()]
+        words = list(_WORD.finditer(text))
+        shape = "".join(self._shape(word[0].casefold()) for word in words)
+        for group in _GROUP.finditer(shape):
+            run = words[group.start() : group.end()]
+            if group["shared"]:
+                colour = run.pop(group[0].index("C"))
+                yield from (f"{colour[0]} {number[0]}" for number in run)
+            elif "c" in group[0].lower():
+                yield text[run[0].start() : run[-1].end()]
+            else:
+                yield from (word[0] for word in run)
+
+    def _shape(self, word: str) -> str:
+        if word in self._colours:
+            return "C" if len(word) > 1 else "c"
+        return "n" if word.isdigit() or word in _DIGITS else "x"
 
     def read_card(self, name: str) -> int:
         """The card that one of the names from `split_cards` stands for. "13 red" is R13."""
@@ -126,24 +154,46 @@ class Vocabulary:
             raise unknown("trump", text, [*self.suits.words, *american, "none"])
         return suits[spelling]
 
-    def read_move(self, typed: str, legal: Sequence[str]) -> str:
-        """The one of the `legal` actions that `typed` names, in full or without its first word."""
+    def read_move(
+        self, typed: str, legal: Sequence[str], why_not: Callable[[str], str] = lambda action: ""
+    ) -> str:
+        """The one of the `legal` actions that `typed` names, in full or by enough of its words.
+
+        `why_not` gives the reason why an action is not legal, if it knows one.
+        """
         if not typed and len(legal) == 1:
             return legal[0]
         spelling = self._spelling(typed.rstrip(".!"))
-
-        def names(action: str) -> bool:
-            forms = action, action.partition(" ")[2]
-            return bool(spelling) and spelling in map(self._spelling, forms)
-
-        for action in filter(names, legal):
-            return action
-        known = any(map(names, self.actions))
-        problem = "is not legal now" if known else f"is not a move{self._doubt(typed)}"
+        meant = self._named(spelling, legal)
+        if len(meant) == 1:
+            return meant[0]
+        if meant:
+            problem, legal = "fits several moves", meant
+        elif known := self._named(spelling, self.actions):
+            reason = next(filter(None, map(why_not, known)), "")
+            problem = f"is not legal now: {reason}" if reason else "is not legal now"
+        else:
+            problem = f"is not a move{self._doubt(typed)}"
         # The table shows colours, so someone who types American names is given both.
         write = self.notation([typed.rstrip(".!")]).write
         choices = [name if write(name) == name else f"{write(name)} ({name})" for name in legal]
         raise WizardError(f"{typed!r} {problem}. Choose from: {', '.join(choices)}")
+
+    def _named(self, spelling: str, actions: Sequence[str]) -> list[str]:
+        """The `actions` spelt so, with or without their first word; or else those with such a part.
+
+        A number alone is no part, as it could be a card's rank as well as a seat.
+        """
+        whole, partly = [], []
+        for action in actions if spelling else ():
+            words = action.split()
+            spans = combinations(range(len(words) + 1), 2)
+            parts = (" ".join(words[start:end]) for start, end in spans)
+            if spelling in map(self._spelling, (action, " ".join(words[1:]))):
+                whole.append(action)
+            elif not spelling.isdigit() and spelling in map(self._spelling, parts):
+                partly.append(action)
+        return [action for action in whole if self._spelling(action) == spelling] or whole or partly
 
     def notation(self, names: Iterable[str]) -> Notation:
         """How these `names` of cards, suits or actions are written. They may not mix two decks.

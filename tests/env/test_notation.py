@@ -58,6 +58,12 @@ def test_cards_keep_their_meaning_beside_each_other(cards, separator, case):
         ("J♠7♥J", "B10 R6 J"),
         ("J, hearts 7", "J R6"),
         ("“the Ace of Spades and the 2 of ❤️.”", "B13 R1"),
+        ("red seven, two blue", "R7 B2"),
+        ("green 5 6 7 red 1, 2 and 3", "G5 G6 G7 R1 R2 R3"),
+        ("green 5 6 red 7 blue", "G5 R6 B7"),
+        ("5 6 7 green W", "G5 G6 G7 W"),
+        ("A K Q J of spades 10 9 8 of hearts", "B13 B12 B11 B10 R9 R8 R7"),
+        ("J K Q of spades", "J B12 B11"),
         ("R13B2J 7 red J 7 g", "R13 B2 J R7 J G7"),
     ],
 )
