@@ -73,7 +73,8 @@ def main(arguments: list[str]) -> None:
         table = advice.advise(
             view, flags.agent, opponents=flags.opponents, worlds=flags.worlds, seed=flags.seed
         )
-    print(view.notation.write(text.describe(view)), end="\n\n")
+    guessed = not flags.record and not " ".join(flags.turned)
+    print(view.notation.write(text.describe(view, you=True, guessed=guessed)), end="\n\n")
     for output in advice_tables.advice(table, view.phase[0] == Phase.BID):
         output.show()
     print(terminal.printable(advice_tables.recommendation(table)))
@@ -125,7 +126,7 @@ def _typed(flags: Advise) -> View:
         rules=flags.rules,
     )
     if not turned and view.turned[0] >= 0:
-        terminal.say("The turned card is a guess; --turned gives the real one.")
+        terminal.say("The advice guesses the turned card; --turned gives the real one.")
     if view.notation != Notation.COLOURS and view.unseen[0, JESTER] < view.rules.jesters:
         terminal.say(view.notation.write("J is a Jester; a jack has its suit, as in B10."))
     return view

@@ -23,8 +23,11 @@ def trump(view: View, table: int = 0) -> str:
     return view.rules.vocabulary.suits.word(view.trump[table])
 
 
-def heading(view: View, table: int = 0) -> str:
+def heading(view: View, table: int = 0, *, guessed: bool = False) -> str:
+    """If the turned card is only `guessed`, it is not named."""
     size, turned = view.hand_size[table], view.rules.vocabulary.card_name(view.turned[table])
+    if turned and guessed:
+        turned = "not given"
     return (
         f"Round {view.round[table]}, {counted(size, 'card')} each. "
         f"Seat {view.dealer[table]} deals. "
@@ -61,15 +64,19 @@ def own_cards(view: View, table: int = 0) -> list[str]:
     return view.rules.vocabulary.card_names(view.hand[table]) or ["?"] * int(blind)
 
 
-def describe(view: View, table: int = 0) -> str:
-    """One table as its observer sees it."""
-    lines = [heading(view, table), "seat  bid  tricks  score  cards"]
+def describe(view: View, table: int = 0, *, you: bool = False, guessed: bool = False) -> str:
+    """One table as its observer sees it, whose row may be marked as `you`.
+
+    If the turned card is only `guessed`, it is not named.
+    """
+    lines = [heading(view, table, guessed=guessed), "seat  bid  tricks  score  cards"]
     for seat in range(view.rules.players):
         bid, shown = (
             view.bids[table, seat],
             view.rules.vocabulary.card_name(view.shown[table, seat]),
         )
         cards = " ".join(own_cards(view, table)) if seat == view.seat[table] else shown or ""
+        cards += "  (you)" * int(you and seat == view.seat[table])
         lines.append(
             f"{seat:>4}  {'-' if bid == NO_BID else bid:>3}  {view.tricks[table, seat]:>6}  "
             f"{view.scores[table, seat]:>5}  {cards}".rstrip()

@@ -154,7 +154,9 @@ def _hand_size_and_round(typed: TypedCards, number: int | None, rules: Rules) ->
 
 def _check_bids(bids: list[int | None], typed: TypedCards, size: int, players: int) -> None:
     if len(bids) > players:
-        raise WizardError(f"{len(bids)} bids are too many for {players} players")
+        raise WizardError(
+            f"{len(bids)} bids are too many for {players} players; --players sets their number"
+        )
     if typed.plays and len(bids) < players:
         raise WizardError(
             f"{CARD_NAMES[typed.plays[0]]} in trick 1 is played after all {players} have bid, "

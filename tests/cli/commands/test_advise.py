@@ -55,3 +55,9 @@ def test_a_bid_under_clairvoyance(wizard):
 )
 def test_bad_flags(wizard, flags, message):
     assert message in wizard(f"advise {flags}", 1)
+
+
+def test_a_turned_card_that_was_not_given_is_not_shown(wizard):
+    out = wizard(f"advise --hand AS 10h --trump spades --bids 1 {QUICK}")
+    assert "Turned: not given. Trump: spades." in out
+    assert re.findall(r"(?m)^ +(\d) .*\(you\)$", out) == ["1"]
