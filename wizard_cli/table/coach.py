@@ -75,15 +75,32 @@ def hint(view: View) -> dict[str, Any]:
     first = table.attrs["recommended"]
     lines, sentences = [], []
     for row in table.loc[[first, *table.index.drop(first)]].head(_LISTED).itertuples():
-        noise, points = f"give or take {row.points_high - row.points:.0f}", round(row.points)
+        noise, points = _give_or_take(row.points_high - row.points, ", {}"), round(row.points)
         outcome = f"{'lose' if points < 0 else 'score'} {counted(abs(points), 'point')}"
-        lines.append((row.Index, f"{points:+} points, {noise}"))
-        sentences.append(f"{capitalized(_words(view, row.Index))}: expect to {outcome}, {noise}.")
-    note = (
-        f"Expected in this round, if {agent} plays on in every seat. The first is recommended: "
-        "it is that agent's own move, unless another clearly gains more on the other players."
-    )
+        lines.append((row.Index, f"{points:+} points{noise}"))
+        sentences.append(f"{capitalized(_words(view, row.Index))}: expect to {outcome}{noise}.")
+    note = f"{_why_first(table)} The points are for this round, if {agent} plays on in every seat."
     return {"lines": lines, "told": sentences, "note": note}
+
+
+def _why_first(table: pd.DataFrame) -> str:
+    """Why the recommended move comes first, even where others show more points."""
+    first = table.loc[table.attrs["recommended"]]
+    higher = table[table["points"].round() > round(first["points"])]
+    if higher.empty:
+        return "The first is recommended."
+    if first["behind_low"] <= 0:
+        reason = "they are too close to tell apart, as the gap may be luck"
+    elif first["margin"] >= higher["margin"].max():
+        reason = "it costs the other players more"
+    else:
+        reason = "counting what each costs the other players, they are too close to tell apart"
+    return f"The first is recommended although another shows more points: {reason}."
+
+
+def _give_or_take(reach: float, frame: str) -> str:
+    """The noise of an estimate in its `frame`, or nothing if it is under half a point."""
+    return frame.format(f"give or take {reach:.0f}") if round(reach) else ""
 
 
 def plan(tables: Tables) -> dict[str, Any]:
@@ -162,6 +179,6 @@ def _line(mistake: _Mistake) -> dict[str, Any]:
         "action": action,
         "better": better,
         "text": f"{when}: {better} {gap} {action}",
-        "told": f"{when}: {_words(view, better)} {gap} {_words(view, action)} "
-        f"(give or take {cost.high - cost.mean:.0f}).",
+        "told": f"{when}: {_words(view, better)} {gap} {_words(view, action)}"
+        f"{_give_or_take(cost.high - cost.mean, ' ({})')}.",
     }

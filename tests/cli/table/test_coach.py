@@ -2,6 +2,7 @@
 
 import io
 
+import pandas as pd
 import pytest
 
 from helpers import position
@@ -23,11 +24,25 @@ def heuristic(monkeypatch):
 
 def test_a_hint_tells_gains_from_losses_in_words():
     hint = coach.hint(BLUNDER.replay(0).view())
-    assert hint["lines"][1] == ("bid 0", "-10 points, give or take 0")
+    assert hint["lines"][1] == ("bid 0", "-10 points")
     assert hint["told"] == [
-        "A bid of 1: expect to score 30 points, give or take 0.",
-        "A bid of 0: expect to lose 10 points, give or take 0.",
+        "A bid of 1: expect to score 30 points.",
+        "A bid of 0: expect to lose 10 points.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("behind_low", "margin", "reason"),
+    [(-2, 0, "the gap may be luck"), (2, 9, "costs the other players more"), (2, 0, "too close")],
+)
+def test_a_hint_says_why_fewer_points_come_first(monkeypatch, behind_low, margin, reason):
+    columns = {"points": [43, 33], "points_high": [50, 40], "behind_low": [0, behind_low]}
+    table = pd.DataFrame(columns | {"margin": [5, margin]}, ["bid 1", "bid 0"])
+    table.attrs["recommended"] = "bid 0"
+    monkeypatch.setattr(coach, "_advice", lambda view: table)
+    hint = coach.hint(BLUNDER.replay(0).view())
+    assert hint["told"][0] == "A bid of 0: expect to score 33 points, give or take 7."
+    assert reason in hint["note"]
 
 
 def test_a_review_names_a_clear_mistake():
