@@ -66,6 +66,8 @@ class Scene(TypedDict):
     dealer: int
     turned: str | None
     trump: str
+    why_no_trump: str
+    """In two or three words, the cause if there is no trump."""
     hand: list[str]
     legal: list[str]
     bids: list[int | None]
@@ -125,6 +127,7 @@ def scene(view: View, seats: Seats) -> Scene:
         "dealer": int(view.dealer[0]),
         "turned": rules.vocabulary.card_name(view.turned[0]),
         "trump": text.trump(view),
+        "why_no_trump": guide.why_no_trump(view),
         "hand": text.own_cards(view),
         "legal": rules.vocabulary.legal_names(view.legal[0]),
         "bids": [None if bid == NO_BID else bid for bid in view.bids[0].tolist()],

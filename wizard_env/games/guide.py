@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from itertools import takewhile
+from typing import ClassVar, NamedTuple
 
-from wizard_env.games.phrases import Seats, capitalized, card_words
+from wizard_env.cards import UNDECIDED
+from wizard_env.games.phrases import Seats, capitalized, card_words, listed
 from wizard_env.rules import Rules
 from wizard_env.view import View
 
@@ -80,6 +82,9 @@ Rulebook = dict[str, list[Paragraph]]
 class Guide(ABC):
     """Every `view` is one seat's, of a single table, so no sentence can give a secret away."""
 
+    examples: ClassVar[str]
+    """Short ways to type this game's moves."""
+
     # Decisions
 
     @abstractmethod
@@ -97,6 +102,17 @@ class Guide(ABC):
     def barred(self, view: View) -> dict[str, str]:
         """The actions that a player would expect to be offered and is not, each with the reason."""
         return {}
+
+    def refusal(self, view: View, action: str) -> str:
+        """Why `action` is not legal, as in "you don't hold it", if there is more to say."""
+        vocabulary = view.rules.vocabulary
+        if action not in vocabulary.cards:
+            return ""
+        if not view.legal[0, : len(vocabulary.cards)].any():
+            return "this is no turn for a card"
+        if action not in vocabulary.card_names(view.hand[0]):
+            return "you don't hold it"
+        return f"you must follow {vocabulary.suits.word(view.follow[0])}"
 
     def piles(self, view: View) -> list[Pile]:
         """What the seat may take in this turn, in a fixed order. Taking any must reveal nothing."""
@@ -119,6 +135,10 @@ class Guide(ABC):
     def notes(self, view: View, seats: Seats) -> list[str]:
         """Earlier events of the round that still matter, and that the table does not show."""
         return []
+
+    def why_no_trump(self, view: View) -> str:
+        """In two or three words, the cause if the round has no trump."""
+        return ""
 
     def supply(self, view: View) -> str:
         """A sentence on what lies in the middle of the table beside cards, if anything does."""
@@ -159,6 +179,14 @@ def card_choice(rules: Rules, card: str) -> Choice:
     return Choice(words, words)
 
 
+def trick_so_far(view: View) -> list[tuple[str, str]]:
+    """Each card of the trick in progress, and the card that it counts as."""
+    plays, names = view.plays[0], view.rules.vocabulary.cards
+    cards = [names[card] for card in view.history[0, :plays]]
+    meanings = view.details(0).get("meanings", cards)
+    return [(cards[i], meanings[i]) for i in range(plays - plays % view.rules.players, plays)]
+
+
 def explain_following(view: View, instead: str = "") -> tuple[str, str]:
     """The kind of a turn to play a card, and a sentence on which cards may be played and why.
 
@@ -168,10 +196,23 @@ def explain_following(view: View, instead: str = "") -> tuple[str, str]:
     if view.plays[0] % view.rules.players == 0:
         return "lead", "You lead, so play any card; the others must follow its suit."
     if not (letter := vocabulary.suits.letter(view.follow[0])):
-        return "free", "The cards in this trick set no suit to follow, so play any card."
+        return "free", f"{capitalized(_why_no_suit(view))}, so play any card."
     suit = vocabulary.suits.word(view.follow[0])
     held = vocabulary.card_names(view.hand[0])
     if not any(card[0] == letter and card[1:].isdigit() for card in held):
         return "void", f"{capitalized(suit)} was led and you have none, so play any card."
     exception = f", or play {instead}" if instead else ""
     return "follow", f"{capitalized(suit)} was led, so you must follow it{exception}."
+
+
+def _why_no_suit(view: View) -> str:
+    """Names the cards that leave the trick in progress without a suit to follow."""
+    rules, trick = view.rules, trick_so_far(view)
+    before_any_suit = takewhile(lambda play: play[1].isalpha(), trick)
+    names = [
+        card_words(rules, card) + f" as {card_words(rules, meaning)}" * (meaning != card)
+        for card, meaning in dict.fromkeys(before_any_suit)
+    ]
+    if view.follow[0] == UNDECIDED:
+        return f"no suit is set yet after {listed(names)}"
+    return f"the trick began with {listed(names)} and has no suit to follow"

@@ -10,7 +10,7 @@ import pexpect
 import pytest
 
 from crowded_tables import GAMES, NAMES, crowded
-from helpers import SAMPLES
+from helpers import SAMPLES, position
 from wizard_cli.table.console.dialogue import TerminalTable
 from wizard_cli.table.manifest import Seat
 from wizard_cli.table.session import GameSession
@@ -61,7 +61,7 @@ def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8")
     child.expect("> ")
     child.sendline("hint")
-    child.expect("give or take", timeout=120)
+    child.expect("expect to", timeout=120)
     child.expect("> ")
     child.sendline("0")
     while child.expect([r"Your turn to [^:]*: (.*)\r\n> ", r"\[y/N\] "], timeout=60) == 0:
@@ -86,7 +86,7 @@ def test_piped_input_plays_any_rules_to_the_engines_scores(wizard, typing, flags
     out = wizard(f"{PLAY} --players 3 {flags}")
     assert saved().finished
     assert re.findall(r"Total(.*)", out)[-1].split() == list(map(str, saved().scores))
-    assert re.search("would do|In your place|give or take", out)
+    assert re.search("would do|In your place|expect to", out)
     assert bool(re.search("Judged by|No decision", out)) == ("edition" not in flags)
 
 
@@ -129,6 +129,14 @@ def test_seals_can_be_taken_back_until_the_turn_ends(wizard, typing):
     assert "nothing that you can take back" in out
     assert "In your place, heuristic " in out
     assert "A white seal fits any trick." in out
+
+
+def test_only_players_who_can_be_robbed_are_offered(wizard, typing):
+    typing("blue", "from 3", "blue", "done")
+    out = wizard("play --opponents heuristic --out game --edition extreme --schedule 15 --seed 3")
+    assert "\nseal B from 3 is from heuristic 4\n" in out
+    moves = [action for seat, action in saved().moves if seat == 0]
+    assert moves == ["seal B", "seal B from 3", "seal B from 3", "done"]
 
 
 def test_a_barred_bid_is_refused_with_its_reason(wizard, typing):
@@ -189,6 +197,10 @@ def test_a_game_gets_a_secret_seed_and_a_folder_of_its_own(wizard, typing):
         ("Black Wizard", "done|black wizard", "black wizard"),
         ("no trump", "trump R|trump none", "trump none"),
         ("", "R7", "R7"),
+        ("red seven", "R7|W", "R7"),
+        ("from 3", "seal R|seal B from 1|seal B from 3", "seal B from 3"),
+        ("blue", "seal R|seal B from 3", "seal B from 3"),
+        ("black", "seal R|black wizard", "black wizard"),
     ],
 )
 def test_moves_are_read_as_people_type_them(typed, legal, expected):
@@ -198,6 +210,26 @@ def test_moves_are_read_as_people_type_them(typed, legal, expected):
         )
         == expected
     )
+
+
+def test_a_short_name_that_fits_several_moves_lists_them():
+    legal = ["done", "seal B from 1", "seal B from 3"]
+    with pytest.raises(WizardError, match=r"several moves. Choose from: seal B from 1, .* 3$"):
+        Rules(edition="extreme").vocabulary.read_move("blue", legal)
+
+
+def test_a_refused_card_has_its_reason(typing, capsys, tmp_path):
+    session = GameSession.new(tmp_path, Rules(players=3), ["Ann"], ["random"] * 2, 0)
+    session.tables = position(["R1 B2", "R5 B3", "G3 G4"], "Y1", "bid 0, bid 0, bid 0, R1")
+    session.seats[:2] = session.seats[1::-1]
+    typing("b3", "g9", "last")
+    with pytest.raises(EOFError):
+        TerminalTable(session, 0).play()
+    out = capsys.readouterr().out
+    assert out.startswith("The base game, for 3 players. You are Ann.")
+    assert "'b3' is not legal now: you must follow red. Choose from: R5" in out
+    assert "'g9' is not legal now: you don't hold it." in out
+    assert "No trick has been played yet." in out
 
 
 @pytest.mark.parametrize("typed", ["-1", "1.0", "1 0", "1+0", "1  0", "?"])

@@ -78,10 +78,10 @@ def test_the_juggler_and_the_pass_name_the_neighbours():
     assert "everyone passes a card to the left" in why(tables)
     make(tables, "as G, G5")
     assert told(tables, "G9").endswith("The Juggler makes everyone pass a card.")
-    assert told(tables, "B3") == "Cy passes a card to you."
+    assert told(tables, "B3") == "Cy picks a card to pass to you."
     assert "Yours goes to Bo, and you get one from Cy." in why(tables)
-    assert told(tables, "B1") == "You pass blue 1 to Bo."
-    assert told(tables, "B2") == "Bo passes a card to Cy. You get blue 3 from Cy."
+    assert told(tables, "B1") == "You pick blue 1 to pass to Bo."
+    assert told(tables, "B2") == "Bo picks a card to pass to Cy. You get blue 3 from Cy."
 
 
 @pytest.mark.parametrize(("edition", "when"), [("30", ""), ("20", " at the round's end")])
@@ -118,6 +118,32 @@ def test_the_werewolf_and_the_vampire_tell_of_trump():
     make(tables, "bid 0, bid 0, bid 0")
     assert "sets trump anew" in guide.changed_card_notes(tables.view())["Vampire"]
     assert told(tables, "Vampire").endswith("it turns and copies green 2. Trump is now green.")
+    assert guide.notes(tables.view(), SEATS) == ["The Vampire turned green 2. Trump is now green."]
+
+
+@pytest.mark.parametrize(
+    ("moves", "expected"),
+    [
+        ("G5", "A Wizard beats every suit."),
+        ("W", "The trick began with a Wizard and has no suit to follow"),
+        ("W", "A Wizard is already in the trick, so yours would lose."),
+        ("J", "No suit is set yet after a Jester, so play any card. A Wizard beats every suit."),
+        ("Shapeshifter, as W", "began with the Shapeshifter as a Wizard and"),
+        ("Shapeshifter, as W", "yours would lose"),
+        ("Dragon", "The Dragon is in the trick, so a Wizard would lose."),
+        ("Bomb", "even a Wizard wins nothing"),
+    ],
+)
+def test_a_turn_tells_what_the_trick_does_to_a_wizard_and_to_following(moves, expected):
+    words = why(special([f"{moves.split(',')[0]} B1", "W B2", "G9 B3"], moves))
+    assert expected in words
+    assert ("beats every suit" in words) == (moves in ("G5", "J"))
+
+
+@pytest.mark.parametrize(("turned", "cause"), [("J", "Jester turned"), ("R1", "")])
+def test_no_trump_has_its_cause(turned, cause):
+    view = position(["R2", "R3", "R5"], turned).view()
+    assert view.rules.spec.guide.why_no_trump(view) == cause
 
 
 def extreme(moves, **options):
@@ -131,8 +157,20 @@ def test_seals_say_what_they_cost_and_what_the_robbed_get():
     assert told(tables, "seal G from 2") == (
         "Bo takes a green seal from you. You get a white seal for it."
     )
+    assert tables.rules.spec.guide.notes(tables.view(seat=0), SEATS) == [
+        "Bo took 1 green seal from you.",
+        "You get 1 white seal, good for any trick.",
+    ]
     tables = extreme("done, done, black wizard, G1, G4")
     assert told(tables, "B1").endswith("No seal fits, so Bo gets a black seal, which costs 3.")
+
+
+def test_seals_are_refused_with_a_reason_and_the_black_wizard_is_explained():
+    view = extreme("black wizard").view()
+    guide = view.rules.spec.guide
+    assert guide.refusal(view, "black wizard") == "another player has it"
+    assert "must have run out" in guide.refusal(view, "seal G from 1")
+    assert guide.notes(view, Seats(SEATS.names))[0].startswith("Ann holds the Black Wizard, which")
 
 
 def test_the_sheet_tells_the_black_wizard_from_no_seals():

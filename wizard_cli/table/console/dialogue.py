@@ -3,20 +3,18 @@
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 
 from wizard_cli.output.terminal import printable
 from wizard_cli.table import coach, replays, scenes
 from wizard_cli.table.adviser import Adviser
 from wizard_cli.table.console.screen import Screen
-from wizard_cli.table.scenes import RoundEnd, Scene
+from wizard_cli.table.scenes import Decision, RoundEnd, Scene
 from wizard_cli.table.session import GameSession
 from wizard_env import View, WizardError
-from wizard_env.games.phrases import Seats
+from wizard_env.games.phrases import Seats, capitalized
 
-_HELP = (
-    "Type a move as it is listed, or short: 2, r7, red 7, 10h, wizard. "
-    "Also: hint, rules, sheet, last, quit."
-)
+_HELP = "Type a move as it is listed, or short: {}. Also: hint, rules, sheet, last, quit."
 _DRAFTING = "Nothing is final until you end your turn; undo takes the last one back."
 _MAX_LINE = 200
 
@@ -33,11 +31,13 @@ class TerminalTable:
         self._seats = Seats(session.names, you=self._seat)
         self._screen = Screen(session.rules, session.names, self._seat)
         self._adviser = Adviser()
+        self._help = _HELP.format(session.rules.spec.guide.examples)
 
     def play(self) -> None:
         """Plays until the game is over. Raises `EOFError` if the person leaves first."""
         session, seat, screen = self._session, self._seat, self._screen
-        screen.explain(f"{session.rules}. You are {session.names[seat]}. {_HELP}", "dim")
+        game = f"{capitalized(session.rules.title)}, for {session.rules.players} players."
+        screen.explain(f"{game} You are {session.names[seat]}. {self._help}", "dim")
         screen.heading(scene := scenes.standing(session.view(seat), self._seats))
         with closing(self._adviser):
             while (mover := session.mover) is not None:
@@ -70,7 +70,7 @@ class TerminalTable:
             view = self._session.drafted(draft).view()
             scene = scenes.standing(view, self._seats)
             self._prompt(view, scene, explained)
-            if (action := self._ask(scene, can_undo=bool(draft))) is None:
+            if (action := self._ask(view, scene, can_undo=bool(draft))) is None:
                 draft.pop()
             elif any(action in pile.actions for pile in view.rules.spec.guide.piles(view)):
                 draft.append(action)
@@ -79,8 +79,7 @@ class TerminalTable:
 
     def _prompt(self, view: View, scene: Scene, explained: set[str]) -> None:
         """Shows the table and the decision. What is `explained` in this turn is not repeated."""
-        screen, names, wording = self._screen, self._session.names, view.rules.spec.wording
-        decision = scene["explained"]
+        screen, decision = self._screen, scene["explained"]
         assert decision is not None
         screen.say("")
         screen.position(scene, view.rules.spec.guide.supply(view))
@@ -91,13 +90,13 @@ class TerminalTable:
         if decision["why"] not in explained:
             screen.explain(f"{decision['why']} {_DRAFTING if decision['piles'] else ''}")
             explained.add(decision["why"])
-        if legend := wording.legend(view, names):
+        if legend := _legend(decision):
             screen.say(legend, "dim")
         screen.say(f"Your turn to {decision['ask']}: {', '.join(scene['legal'])}")
 
-    def _ask(self, scene: Scene, can_undo: bool) -> str | None:
+    def _ask(self, view: View, scene: Scene, can_undo: bool) -> str | None:
         """A legal action, or None to take back the last drafted one."""
-        screen = self._screen
+        screen, why_not = self._screen, partial(view.rules.spec.guide.refusal, view)
         while True:
             match (typed := self._read("> ")).lower():
                 case "quit" | "q" | "exit":
@@ -117,10 +116,10 @@ class TerminalTable:
                 case "last" | "l":
                     screen.trick("Last trick", scene["last"])
                 case "help" | "?":
-                    screen.explain(_HELP)
+                    screen.explain(self._help)
                 case _:
                     try:
-                        return self._session.rules.vocabulary.read_move(typed, scene["legal"])
+                        return view.rules.vocabulary.read_move(typed, scene["legal"], why_not)
                     except WizardError as error:
                         screen.say(str(error))
                         self._say_why_barred(typed)
@@ -172,3 +171,10 @@ class TerminalTable:
             self._screen.position(moments[line["round"], line["decision"]])
         self._screen.say("")
         self._screen.explain(review["note"], "dim")
+
+
+def _legend(decision: Decision) -> str:
+    """What the moves mean that take from an empty pile, as in "seal B from 3 is from Ann"."""
+    unusual = {action for pile in decision["piles"] for action in pile["otherwise"]}
+    choices = (choice for choice in decision["choices"] if choice["action"] in unusual)
+    return ", ".join(f"{choice['action']} is {choice['label']}" for choice in choices)

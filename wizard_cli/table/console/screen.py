@@ -45,13 +45,13 @@ class Screen:
         self.say("")
         self.say(
             f"Round {scene['round']} of {scene['rounds']}. {self._names[scene['dealer']]} deals. "
-            f"{turned}Trump: {scene['trump']}.",
+            f"{turned}{_trump(scene)}",
             "bold",
         )
 
     def sheet(self, scene: Scene, rounds: Sequence[RoundEnd], last: int = 0) -> None:
         """Prints the score sheet: its `last` rounds, or by default all of them."""
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption="points, and what for")
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False)
         for heading in ("Round", *self._names):
             table.add_column(Text(heading), justify="right", overflow="fold")
         lines = list(enumerate(zip(scene["sheet"], rounds, strict=True), 1))
@@ -66,7 +66,7 @@ class Screen:
 
     def trick(self, label: str, trick: ShownTrick | None) -> None:
         if not trick:
-            self.say(f"{label}: no cards")
+            self.say("No trick has been played yet.")
             return
         plays = [
             f"{self._names[play['seat']]}: {play['card']}"
@@ -81,7 +81,7 @@ class Screen:
 
     def position(self, scene: Scene, supply: str = "") -> None:
         """Prints all that lies on the table, and the hand."""
-        self.say(f"Trump: {scene['trump']}. {': '.join(scene['all_bids'])}.")
+        self.say(f"{_trump(scene)} {': '.join(scene['all_bids'])}.")
         for name, bid, won in zip(self._names, scene["bid_words"], scene["tricks"], strict=True):
             self.say(f"  {name}: {bid}, won {won}")
         for line in filter(None, (supply, *scene["notes"])):
@@ -100,10 +100,15 @@ class Screen:
         cards = [card for card in (*scene["hand"], *scene["legal"]) if card not in LETTERS]
         lines = [notes.get(card, "") for card in cards]
         lines += [part["note"] for part in (*decision["piles"], *decision["choices"])]
-        return list(filter(None, lines))
+        return [line for line in lines if line not in decision["why"]]
 
     def rulebook(self) -> None:
         for heading, paragraphs in self._guide.rulebook(self._rules).items():
             self.say(heading, "bold")
             for paragraph in paragraphs:
                 self.explain(paragraph.text, indent="  ")
+
+
+def _trump(scene: Scene) -> str:
+    cause = scene["why_no_trump"]
+    return f"Trump: {scene['trump']}{f' ({cause})' if cause else ''}."

@@ -8,6 +8,9 @@ from wizard_env.games.phrases import Seats, card_words, sentences
 from wizard_env.support.text import counted
 from wizard_env.view import View
 
+GIVEN_UP = "The card that you give up is lost and does nothing."
+PASSED = "The card that you pass leaves your hand and does nothing now."
+
 
 def werewolf_trump(view: View, seats: Seats) -> Explanation:
     got = card_words(view.rules, view.details(0)["first_turned"])
@@ -33,7 +36,8 @@ def card_to_declare(view: View) -> str:
     return VOCABULARY.cards[view.turned[0] if played == VAMPIRE else played]
 
 
-def declare(view: View, seats: Seats) -> Explanation:
+def declare(view: View, seats: Seats, against_wizard: str) -> Explanation:
+    """`against_wizard` says why a Wizard cannot take this trick, if it cannot."""
     card, last = card_to_declare(view), view.hand[0].sum() == 0
     copying = f"Your Vampire copies the {card}." * int(view.history[0, view.plays[0]] == VAMPIRE)
     ask = f"name the {card}'s suit"
@@ -50,6 +54,8 @@ def declare(view: View, seats: Seats) -> Explanation:
     else:
         ask = f"choose the {card}'s shape"
         why = f"As a Wizard the {card} beats every suit; as a Jester it loses to every suit."
+        if against_wizard:
+            why = f"The {card} counts as a Wizard or as a Jester. {against_wizard}"
     return Explanation(f"declare the {card}", ask, sentences(copying, why))
 
 
@@ -82,17 +88,16 @@ def shift(view: View, seats: Seats) -> Explanation:
 
 def give(view: View, seats: Seats) -> Explanation:
     why = (
-        "The trick is over, and the Witch makes you swap. The card that you give up is lost and "
-        "wins nothing. In return you take one of the trick's other cards."
+        f"The trick is over, and the Witch makes you swap. {GIVEN_UP} "
+        "In return you take one of the trick's other cards."
     )
     return Explanation("give", "give up a card for the Witch", why)
 
 
 def take(view: View, seats: Seats) -> Explanation:
-    given = card_words(view.rules, view.details(0)["given"])
     why = (
-        f"You gave up {given} for the Witch's swap. The card that you take joins your hand, to be "
-        "played again. The trick's result does not change."
+        "The card that you take for the Witch joins your hand, to be played again. "
+        "The trick's result does not change."
     )
     return Explanation("take", "take a card from the trick", why)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from wizard_env.cards import DECLARE, GIVE, NO_BID, NO_CARD, PASS, PLAY, SHIFT, TAKE, TRUMP
+from wizard_env.cards import DECLARE, GIVE, NO_BID, NO_CARD, NO_SUIT, PASS, PLAY, SHIFT, TAKE, TRUMP
 from wizard_env.games.anniversary.cards import SPECIALS, VAMPIRE, VOCABULARY, WEREWOLF
 from wizard_env.games.anniversary.options import cloud_at_once
 from wizard_env.games.anniversary.wording import decisions
 from wizard_env.games.anniversary.wording.rulebook import rulebook
 from wizard_env.games.base.wording.guide import BaseGuide, suit_word
-from wizard_env.games.guide import Choice, Explainer, Explanation, Rulebook, Swap
-from wizard_env.games.phrases import LETTERS, Seats, card_words, sentences
+from wizard_env.games.guide import Choice, Explainer, Explanation, Rulebook, Swap, trick_so_far
+from wizard_env.games.phrases import LETTERS, Seats, card_words, listed, sentences
 from wizard_env.rules import Rules
 from wizard_env.view import View
 
@@ -18,7 +18,7 @@ class AnniversaryGuide(BaseGuide):
     def explainers(self) -> Mapping[int, Explainer]:
         return {
             **super().explainers(),
-            DECLARE: decisions.declare,
+            DECLARE: lambda view, seats: decisions.declare(view, seats, self._against_wizard(view)),
             PASS: decisions.pass_card,
             SHIFT: decisions.shift,
             GIVE: decisions.give,
@@ -33,7 +33,23 @@ class AnniversaryGuide(BaseGuide):
         return super()._explain_trump(view, seats)
 
     def _name_suitless(self, rules: Rules, cards: list[str]) -> str:
-        return "a card without a suit" if len(cards) > 2 else super()._name_suitless(rules, cards)
+        if sum(card in SPECIALS for card in cards) < 2:
+            return super()._name_suitless(rules, cards)
+        plain = [card_words(rules, card) for card in cards if card in LETTERS]
+        return listed([*plain, "a special card"], "or")
+
+    def _against_wizard(self, view: View) -> str:
+        cards = {meaning for _, meaning in trick_so_far(view)}
+        if "Bomb" in cards:
+            return "The Bomb is in the trick, so even a Wizard wins nothing."
+        if "Dragon" in cards:
+            return "The Dragon is in the trick, so a Wizard would lose."
+        return super()._against_wizard(view)
+
+    def refusal(self, view: View, action: str) -> str:
+        if view.phase[0] == TAKE and action in VOCABULARY.cards:
+            return "it is not one of the trick's other cards"
+        return super().refusal(view, action)
 
     def choice(self, view: View, action: str, seats: Seats) -> Choice:
         match action.split():
@@ -50,9 +66,11 @@ class AnniversaryGuide(BaseGuide):
         choice, phase = super().choice(view, action, seats), view.phase[0]
         if phase == PASS:
             receiver = seats.name(decisions.neighbours(view)[0])
-            return choice._replace(confirm=f"pass {choice.words} to {receiver}")
+            return choice._replace(
+                note=decisions.PASSED, confirm=f"pass {choice.words} to {receiver}"
+            )
         if phase == GIVE:
-            return choice._replace(confirm=f"give up {choice.words}")
+            return choice._replace(note=decisions.GIVEN_UP, confirm=f"give up {choice.words}")
         if action in SPECIALS:
             return choice._replace(confirm=f"{'take' if phase == TAKE else 'play'} {choice.words}")
         return choice
@@ -61,7 +79,8 @@ class AnniversaryGuide(BaseGuide):
         phase, mover = before.phase[0], int(before.to_act[0])
         words = self.choice(before, action, seats).words
         if phase == DECLARE:
-            return f"{seats.does(mover, 'play')} the {decisions.card_to_declare(before)} {words}."
+            card, shape = decisions.card_to_declare(before), words.removeprefix("as ")
+            return f"{seats.does(mover, 'make')} the {card} {shape}."
         if phase == PASS:
             return _tell_pass(before, words, after, seats)
         if phase == SHIFT:
@@ -111,13 +130,19 @@ class AnniversaryGuide(BaseGuide):
             notes.append(f"The Werewolf let {holder} take the turned card, {got}, and name trump.")
         had_werewolf = facts["werewolf"] is not None or facts["first_turned"] == "Werewolf"
         if had_werewolf and view.turned[0] != WEREWOLF and not naming:
-            notes.append("The Vampire turned a new card, which set trump anew.")
+            turned = card_words(view.rules, VOCABULARY.cards[view.turned[0]])
+            notes.append(f"The Vampire turned {turned}. {_new_trump(view)}")
         if view.phase[0] == PLAY and not cloud_at_once(view.rules):
             notes += [
                 f"The Cloud makes {seats.name(seat)} move the bid at the round's end."
                 for seat, _ in facts["clouds"]
             ]
         return notes
+
+    def why_no_trump(self, view: View) -> str:
+        if view.trump[0] == NO_SUIT and view.turned[0] == WEREWOLF:
+            return "Werewolf's call"
+        return super().why_no_trump(view)
 
     def rulebook(self, rules: Rules) -> Rulebook:
         return rulebook(rules)
@@ -146,7 +171,7 @@ def _counted_as(view: View, trick: int) -> set[str]:
 def _tell_pass(before: View, card: str, after: View, seats: Seats) -> str:
     mover, me = int(before.to_act[0]), int(before.seat[0])
     receiver = seats.name((mover + 1) % before.rules.players)
-    told = f"{seats.does(mover, 'pass')} {card if mover == me else 'a card'} to {receiver}."
+    told = f"{seats.does(mover, 'pick')} {card if mover == me else 'a card'} to pass to {receiver}."
     if after.phase[0] == PASS:
         return told
     got = card_words(after.rules, after.details(0)["received"][-1])
@@ -160,10 +185,13 @@ def _tell_copy(before: View, after: View) -> str:
     copied = card_words(after.rules, VOCABULARY.cards[after.turned[0]])
     if after.turned[0] == before.turned[0]:
         return f"It copies the face-up card, {copied}."
-    if after.phase[0] == TRUMP:
-        trump = "Trump is to be named anew."
-    elif VOCABULARY.suits.letter(after.trump[0]):
-        trump = f"Trump is now {VOCABULARY.suits.word(after.trump[0])}."
-    else:
-        trump = "Now there is no trump."
-    return f"As the Werewolf was face up, it turns and copies {copied}. {trump}"
+    return f"As the Werewolf was face up, it turns and copies {copied}. {_new_trump(after)}"
+
+
+def _new_trump(view: View) -> str:
+    """Trump, after a Vampire has turned a new card."""
+    if view.phase[0] == TRUMP:
+        return "Trump is to be named anew."
+    if VOCABULARY.suits.letter(view.trump[0]):
+        return f"Trump is now {VOCABULARY.suits.word(view.trump[0])}."
+    return "Now there is no trump."

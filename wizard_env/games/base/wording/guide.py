@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from wizard_env.cards import BID, NO_BID, PLAY, TRUMP
+from wizard_env.cards import BID, NO_BID, NO_CARD, NO_SUIT, PLAY, TRUMP
 from wizard_env.games.base.wording.rulebook import SCORING, SECRET_BIDS, rulebook
 from wizard_env.games.guide import (
     Choice,
@@ -12,16 +12,17 @@ from wizard_env.games.guide import (
     Rulebook,
     card_choice,
     explain_following,
+    trick_so_far,
 )
 from wizard_env.games.phrases import LETTERS, Seats, capitalized, card_words, listed, sentences
 from wizard_env.rules import Rules
 from wizard_env.support.text import counted
 from wizard_env.view import View
 
-_IN_BRIEF = {"W": "A Wizard beats every suit.", "J": "A Jester loses to every suit."}
-
 
 class BaseGuide(Guide):
+    examples = "2, r7, red 7, 10h, wizard"
+
     def explainers(self) -> Mapping[int, Explainer]:
         return {TRUMP: self._explain_trump, BID: self._explain_bid, PLAY: self._explain_play}
 
@@ -59,8 +60,14 @@ class BaseGuide(Guide):
         held = dict.fromkeys(view.rules.vocabulary.card_names(view.hand[0]))
         suitless = [card for card in held if card.isalpha()]
         kind, cause = explain_following(view, self._name_suitless(view.rules, suitless))
-        notes = (_IN_BRIEF[card] for card in suitless if card in _IN_BRIEF)
-        return Explanation(kind, "play", sentences(cause, *notes, _tricks_needed(view)))
+        wizard = (self._against_wizard(view) or "A Wizard beats every suit.") * ("W" in held)
+        jester = "A Jester loses to every suit." * ("J" in held)
+        return Explanation(kind, "play", sentences(cause, wizard, jester, _tricks_needed(view)))
+
+    def _against_wizard(self, view: View) -> str:
+        """Why a Wizard that is played now cannot take the trick, if it cannot."""
+        taken = any(meaning == "W" for _, meaning in trick_so_far(view))
+        return "A Wizard is already in the trick, so yours would lose." * taken
 
     def _name_suitless(self, rules: Rules, cards: list[str]) -> str:
         return listed([card_words(rules, card) for card in cards], "or")
@@ -82,6 +89,14 @@ class BaseGuide(Guide):
         verb = "name" if before.phase[0] == TRUMP else "play"
         return f"{seats.does(mover, verb)} {self.choice(before, action, seats).words}."
 
+    def why_no_trump(self, view: View) -> str:
+        if view.trump[0] != NO_SUIT:
+            return ""
+        if view.turned[0] == NO_CARD:
+            return "fixed by round" if view.rules.schedule == "maximus" else "all cards dealt"
+        turned = view.rules.vocabulary.cards[view.turned[0]]
+        return f"{LETTERS.get(turned, turned)} turned"
+
     def bid(self, view: View, seat: int) -> str:
         if (bid := view.bids[0, seat]) != NO_BID:
             return f"bid {bid}"
@@ -94,10 +109,10 @@ class BaseGuide(Guide):
 
     def all_bids(self, view: View) -> tuple[str, str]:
         bids = view.bids[0]
-        total = f"{bids[bids != NO_BID].sum()} of {view.hand_size[0]}"
+        label, total = f"Bids for {counted(view.hand_size[0], 'trick')}", bids[bids != NO_BID].sum()
         if (bids != NO_BID).all():
-            return "Tricks bid", total
-        return ("Bid so far", total) if view.rules.bids == "open" else ("Tricks bid", "secret")
+            return label, f"{total} in all"
+        return label, f"{total} so far" if view.rules.bids == "open" else "secret"
 
     def result(self, end: View, seat: int) -> str:
         return f"bid {end.bids[0, seat]}, won {end.tricks[0, seat]}"

@@ -7,6 +7,7 @@ from wizard_env.cards import BID, NO_BID, PLAY, RETURN
 from wizard_env.games.extreme.cards import BLACK, RED, SEALS, SUITS, VOCABULARY, WHITE
 from wizard_env.games.extreme.scoring import points, seal_costs
 from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.games.extreme.wording.robberies import tell_losses
 from wizard_env.games.extreme.wording.rulebook import (
     SEAL_WORDS,
     black_wizard_note,
@@ -31,15 +32,18 @@ from wizard_env.view import View
 
 
 class ExtremeGuide(Guide):
+    examples = "red, done, r7, red 7"
+
     def explainers(self) -> Mapping[int, Explainer]:
         return {BID: _explain_seals, PLAY: _explain_play, RETURN: _explain_return}
 
     def choice(self, view: View, action: str, seats: Seats) -> Choice:
         match action.split():
             case ["done"]:
-                count = _seals(view)[view.seat[0]].sum()
-                label = f"Confirm {counted(count, 'seal')}" if count else "Take no seals"
-                return Choice(label, "no more seals" if count else "no seals")
+                if count := _seals(view)[view.seat[0]].sum():
+                    return Choice(f"Confirm {counted(count, 'seal')}", "no more seals")
+                note = "With no seals, you predict that you will win no trick."
+                return Choice("Take no seals", "no seals", note=note, confirm="take no seals")
             case ["black", "wizard"]:
                 note, words = black_wizard_note(view.rules), "the Black Wizard"
                 return Choice("Black Wizard", words, note=note, confirm=f"take {words}")
@@ -49,6 +53,23 @@ class ExtremeGuide(Guide):
             case ["seal" | "return", seal]:
                 return Choice(_colour(seal), f"a {_colour(seal)} seal", emblem=seal)
         return card_choice(view.rules, action)
+
+    def refusal(self, view: View, action: str) -> str:
+        phase, full = view.phase[0], _seals(view)[view.seat[0]].sum() == view.hand_size[0]
+        match action.split():
+            case ["black", "wizard"] if phase == BID:
+                free = _black_wizard(view) is None
+                return "it goes with no seals" if free else "another player has it"
+            case ["seal", *_] if phase == BID and full:
+                return "you have a seal for every trick"
+            case ["seal", _] if phase == BID:
+                return "none is left, and no other player holds one"
+            case ["seal", *_] if phase == BID:
+                return "the colour must have run out, and that player must hold one"
+            case ["return", seal] if phase == RETURN:
+                held = _seals(view)[view.seat[0], SEALS.index(seal)]
+                return "it does not fit this trick" if held else "you don't hold it"
+        return super().refusal(view, action)
 
     def piles(self, view: View) -> list[Pile]:
         if view.phase[0] != BID or not view.legal.any():
@@ -62,7 +83,9 @@ class ExtremeGuide(Guide):
             if robberies:
                 gets = "gets a white seal" if middle[WHITE] else "gets nothing, as no white is left"
                 supply = "run out"
-                note = f"{capitalized(colour)} has run out, so take it from a player, who {gets}."
+                note = (
+                    f"{capitalized(colour)} has run out: any more come from a player, who {gets}."
+                )
             piles.append(Pile(action, robberies, colour, letter, supply, note))
         return piles
 
@@ -97,10 +120,15 @@ class ExtremeGuide(Guide):
         return f"{outcome} No seal fits, so {gets} a black seal, which costs {cost}."
 
     def notes(self, view: View, seats: Seats) -> list[str]:
-        me = int(view.seat[0])
-        if view.plays[0] >= view.rules.players or not _seals(view)[me, WHITE]:
+        if view.plays[0] >= view.rules.players:
             return []
-        return [f"A seal was taken from {seats.name(me)}. {seal_note(view.rules, WHITE)}"]
+        notes, holder = tell_losses(cast(ExtremeView, view), seats), _black_wizard(view)
+        if holder is not None and holder != view.seat[0]:
+            notes.append(
+                f"{seats.does(holder, 'hold')} the Black Wizard, which has no seals and gains "
+                "from the others' black ones."
+            )
+        return notes
 
     def bid(self, view: View, seat: int) -> str:
         seals = _seals(view)[seat]
@@ -112,7 +140,7 @@ class ExtremeGuide(Guide):
 
     def supply(self, view: View) -> str:
         free = ", and the Black Wizard" * (_black_wizard(view) is None)
-        return f"In the middle: {_seals_in_words(cast(ExtremeView, view).middle[0])}{free}."
+        return f"Spare in the middle: {_seals_in_words(cast(ExtremeView, view).middle[0])}{free}."
 
     def all_bids(self, view: View) -> tuple[str, str]:
         taken = cast(ExtremeView, view).predicted[0].sum()
