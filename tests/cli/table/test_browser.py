@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
 
+import pytest
 from playwright.sync_api import expect
 
 from crowded_tables import NAMES
@@ -18,6 +19,7 @@ from wizard_env import Phase, Rules, load_records
 from wizard_env.games.phrases import card_words
 
 MOVES = "[data-action]:enabled"
+DOUBLE_TAP = 460  # milliseconds after which a tap in the same place is a new one
 NAME = "<img src=x>&amp;"
 
 
@@ -54,6 +56,7 @@ def play(pages, turns=None):
                     page.keyboard.press("ArrowRight")
                     page.keyboard.press("Enter")
                 else:
+                    page.wait_for_timeout(DOUBLE_TAP)
                     page.locator(MOVES).last.click()
                 expect(page.locator("body")).not_to_have_attribute("data-step", step)
                 turns = turns and turns - 1
@@ -113,6 +116,8 @@ def test_seals_can_be_changed_until_they_are_confirmed(visiting, tmp_path):
     with visiting(app, link) as page:
         red, done = page.locator("[data-action='seal R']"), page.locator("[data-action=done]")
         places = [button.bounding_box() for button in (red, done)]
+        done.tap()
+        expect(page.locator("#explain")).to_contain_text("Tap it again to take no seals.")
         red.dblclick()
         for _ in range(3):
             page.tap("[data-action='seal G']")
@@ -156,6 +161,49 @@ def test_a_special_card_explains_itself_before_it_is_played(visiting, tmp_path):
         assert actions(session)[step:] == ["Juggler", "as G"]
         page.tap("#show-rules")
         expect(page.locator("#dialog .rule").first).to_contain_text("The Juggler is a 7½")
+
+
+def test_a_double_tap_makes_no_move_in_the_next_decision(visiting, tmp_path):
+    rules = Rules(players=3, schedule=(20,))
+    session = GameSession.new(tmp_path, rules, ["Ann"], ["random"] * 2, 2)
+    while session.mover or session.tables.phase[0] != Phase.PLAY:
+        session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[0])
+    session.save()
+    with visiting(server.table_app(Room(session)), f"/seat/{session.seats[0].token}") as page:
+        page.wait_for_selector(MOVES)
+        held = int(session.view(0).hand.sum())
+        # The taps have their times stamped on them, so that a slow machine changes nothing.
+        tap = """(time) => {
+            const tap = new PointerEvent("click", { bubbles: true, detail: 1 });
+            Object.defineProperty(tap, "timeStamp", { value: time });
+            document.querySelector("[data-action]:enabled").dispatchEvent(tap);
+        }"""
+        for time, played in ((0, 1), (350, 1), (700, 1), (1500, 2)):
+            page.evaluate(tap, time)
+            expect(page.locator("#hand button.slot")).to_have_count(held - played)
+            page.wait_for_selector(MOVES)
+        assert session.view(0).hand.sum() == held - 2
+
+
+@pytest.mark.parametrize(
+    ("card", "phase", "warning"),
+    [("witch", Phase.GIVE, "is lost and does nothing"), ("juggler", Phase.PASS, "does nothing")],
+)
+def test_a_card_given_away_does_nothing(visiting, tmp_path, card, phase, warning):
+    rules = Rules(specials=(card,), players=3, ranks=1, wizards=4, jesters=4, schedule=(4,))
+    session, app, link = seated(tmp_path, rules, 1, lambda view: view.phase[0] == phase)
+    with visiting(app, link) as page:
+        given = page.locator("#hand [data-card]").first
+        given.tap()
+        expect(page.locator("#explain")).to_contain_text(warning)
+        expect(page.locator("#explain")).not_to_contain_text("every suit")
+        if phase == Phase.GIVE:
+            given.tap()
+            on_felt = page.locator("#trick [data-action]").first
+            taken = on_felt.get_attribute("data-action")
+            on_felt.tap()
+            expect(page.locator("#said")).to_contain_text("out of the trick")
+            assert actions(session)[-1] == taken
 
 
 def test_names_errors_and_the_last_round_show_at_once(visiting, tmp_path, monkeypatch):

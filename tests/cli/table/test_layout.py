@@ -24,6 +24,8 @@ HINT = {
 
 def moment(rules, scene, names=NAMES, film=False, **extra):
     table = {"names": names[: rules.players], "rounds": [], "reviews": True}
+    if film:
+        table, scene = table | {"game": 100}, scene | {"rounds": 20}
     book = scenes.rulebook(rules)
     return {"table": table, "rules": book, "scene": scene, "film": film, "extra": extra}
 
@@ -44,10 +46,10 @@ def decisions(rules):
             yield f"{kind} with a hint", moment(rules, scene, hint=HINT)
         notes = rules.spec.guide.card_notes(rules) | scene["card_notes"]
         if asking := [choice for choice in scene["explained"]["choices"] if choice["confirm"]]:
-            choice = max(asking, key=lambda one: len(notes.get(one["action"], one["note"])))
+            choice = max(asking, key=lambda one: len(one["note"] or notes[one["action"]]))
             action = choice["action"]
             place = scene["hand"].index(action) if action in scene["hand"] else None
-            picked, note = {"action": action, "place": place}, notes.get(action, choice["note"])
+            picked, note = {"action": action, "place": place}, choice["note"] or notes[action]
             yield f"{kind} with a note", moment(rules, scene, picked=picked, note=note)
         if empty := [pile for pile in scene["explained"]["piles"] if pile["otherwise"]]:
             pile = max(empty, key=lambda one: len(one["otherwise"]))

@@ -33,7 +33,8 @@ export function draw() {
 // Gives the hand the rows that make its cards largest, within a share of the window's height. It
 // is laid out for all the cards that were dealt, so it keeps its size throughout a round.
 function fitHand() {
-  const count = state.scene.hand_size, width = document.body.clientWidth - 12;
+  const beside = getComputedStyle($("held")).flexDirection === "row" ? $("whose").offsetWidth + 6 : 0;
+  const count = state.scene.hand_size, width = document.body.clientWidth - 12 - beside;
   const height = innerHeight * (state.film ? 0.17 : innerHeight < 600 ? 0.22 : 0.25);
   const layouts = WIDEST_CARD.map((widest, i) => {
     const rows = i + 1, columns = Math.ceil(count / rows);

@@ -20,11 +20,12 @@ export function drawFelt() {
 function facts(scene) {
   const fact = (name, ...value) => make("div", "fact", make("small", "", name), make("b", "", value));
   const suit = Object.keys(SUITS).find((letter) => SUITS[letter].word === scene.trump);
-  const { game } = state.table;
+  const { game } = state.table, round = `${scene.round} of ${scene.rounds}`;
   return [
-    fact(game === undefined ? "Round" : `Game ${game}, round`, `${scene.round} of ${scene.rounds}`),
+    game === undefined ? fact("Round", round) : fact(`Game ${game}`, `Round ${round}`),
     fact(...scene.all_bids),
-    fact("Trump", suit && token(suit), scene.trump === "not named yet" ? "to come" : scene.trump),
+    scene.why_no_trump ? fact("No trump:", make("small", "cause", scene.why_no_trump))
+      : fact("Trump", suit && token(suit), scene.trump === "not named yet" ? "to come" : scene.trump),
     scene.turned && make("div", "turned", make("small", "", "Turned"), explainedCard(scene.turned)),
   ];
 }
@@ -74,12 +75,12 @@ const blackWizard = () => make("span", "wizard", "Black Wizard");
 function seals(names) {
   return [...new Set(names)].map((name) => {
     const count = names.filter((other) => other === name).length;
-    return make("span", "seal", token(name), count > 1 && `${count}`);
+    return make("span", "seal", token(name), `${count}`);
   });
 }
 
 function middle(scene) {
-  return make("div", "seals", "Middle", seals(scene.middle), scene.black_wizard === null && blackWizard());
+  return make("div", "seals", "Spare seals:", seals(scene.middle), scene.black_wizard === null && blackWizard());
 }
 
 // What lies before a seat: its card in the trick, or a card of its hand that the rules show.
@@ -88,9 +89,18 @@ function cardBefore(scene, seat) {
   if (play && swap?.seat === seat) {
     return make("div", "play swapped", explainedCard(play.card), explainedCard(swap.given), tag("put in"));
   }
-  if (play) return playedCard(play, scene.trick);
+  if (play) return offered(playedCard(play, scene.trick), play.card);
   const [held] = state.film ? [] : scene.shown[seat];
   return held && make("div", "play shown", explainedCard(held), tag("in hand"));
+}
+
+// A card that may be taken out of the trick is a move where it lies, too.
+function offered(node, name) {
+  const { scene, myTurn, picked } = state;
+  if (!myTurn || scene.phase !== "take" || !scene.legal.includes(name)) return node;
+  node.querySelector(".face").dataset.action = name;
+  node.classList.toggle("picked", picked?.action === name);
+  return node;
 }
 
 export const tag = (words, kind = "") => make("span", `tag ${kind}`, words);

@@ -31,7 +31,7 @@ function prompt(choices) {
   const { scene, table } = state;
   if (state.myTurn) return `Your turn to ${scene.explained.ask}.`;
   const made = choices.find(({ action }) => action === scene.made);
-  if (made) return `${IS_RECORD ? "The move made" : "Your move"}: ${made.words}.`;
+  if (made) return `${IS_RECORD ? `${table.names[scene.seat]}'s` : "Your"} turn to ${scene.explained.ask}. Chosen: ${made.words}.`;
   if (scene.to_act === null) return "";
   return `${scene.to_act === scene.seat && !IS_RECORD ? "You" : table.names[scene.to_act]} to ${scene.task}…`;
 }
@@ -114,7 +114,7 @@ function pileChooser(piles, choices) {
   return [
     make("div", "sources", choices.filter(({ action }) => sources.includes(action)).map(call)),
     make("div", "piles", piles.map(pile)),
-    make("div", "finish", make("div", "", instead.map(call)), make("div", "confirm", call(confirm))),
+    make("div", "finish", make("div", "", instead.map(call)), make("div", classes({ confirm: state.draft.length }), call(confirm))),
   ];
 }
 

@@ -2,12 +2,12 @@
 
 import { ask, send, showRefusal } from "./connection.js";
 import { draw } from "./draw.js";
-import { cardNote, pace, state } from "./state.js";
+import { cardNote, state } from "./state.js";
 
-const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
+const DOUBLE_TAP = { milliseconds: 450, pixels: 40 };
 const DRAFT_KEY = `wizard-draft ${location.pathname}`;
 
-let movingTap = null; // the latest tap, if it made a move
+let latest = null; // the latest `tap`, and the `turn` for which it was meant
 let taps = Promise.resolve();
 
 // Shows a new scene, and forgets all that belonged to the one before.
@@ -35,34 +35,42 @@ const choiceOf = (action) => decision().choices.find((choice) => choice.action =
 const pileOf = (action) => decision().piles.find((pile) => [pile.action, ...pile.otherwise].includes(action));
 const actionsOf = (draft) => draft.map((step) => step.action);
 
+// A move's own note comes first, as a card that is given away does not do what it says.
 function noteOf({ card, action }) {
-  return card ? cardNote(card) : pileOf(action)?.note ?? choiceOf(action)?.note ?? "";
+  return pileOf(action)?.note || choiceOf(action)?.note || (card ? cardNote(card) : "");
 }
 
-// The second half of a double tap would land on a button of the next decision. A quick tap in
-// another place is meant, and so is any tap of a player who has switched the pauses off.
-function repeatsMove(tap) {
-  if (!movingTap || !tap.detail) return false;
+// Whether a tap is the rest of a double tap that began before this decision, and has landed on
+// whatever took the place under the finger. All taps within one decision count.
+function spillsOver(tap) {
+  if (!tap.detail) return false; // the keyboard
+  const turn = state.myTurn ? state.scene.step : null;
+  const spills = latest !== null && latest.turn !== turn && repeats(tap, latest.tap);
+  latest = { tap, turn: spills ? latest.turn : turn };
+  return spills && state.myTurn;
+}
+
+function repeats(tap, earlier) {
   if (tap.detail > 1 && tap.pointerType !== "touch") return true; // a mouse's double click
-  const near = Math.hypot(tap.clientX - movingTap.clientX, tap.clientY - movingTap.clientY) < DOUBLE_TAP.pixels;
-  return near && pace() > 0 && tap.timeStamp - movingTap.timeStamp < DOUBLE_TAP.milliseconds;
+  const near = Math.hypot(tap.clientX - earlier.clientX, tap.clientY - earlier.clientY) < DOUBLE_TAP.pixels;
+  return near && tap.timeStamp - earlier.timeStamp < DOUBLE_TAP.milliseconds;
 }
 
 function onTap(tap) {
-  if (!state.scene || tap.target.closest("dialog, nav, #advice") || repeatsMove(tap)) return;
+  if (!state.scene || tap.target.closest("dialog, nav, #advice") || spillsOver(tap)) return;
   const target = tap.target.closest("[data-action], [data-less], [data-card]")?.dataset ?? {};
   const { action, less } = target, place = Number(target.place), { picked } = state;
   const again = picked && picked.action === action && Object.is(picked.place, place);
   Object.assign(state, { note: noteOf(target), picked: null, emptyPile: null });
-  movingTap = null;
   if (less) takeBack(less);
   else if (pileOf(action)) inOrder(() => take(action));
   // The keyboard needs no second tap, as a move's note is shown once it has the focus.
-  else if (choiceOf(action)?.confirm && tap.detail && !again) state.picked = { action, place };
-  else if (action) {
-    movingTap = tap;
-    inOrder(() => move(action));
-  }
+  else if (action) inOrder(() => (choiceOf(action)?.confirm && tap.detail && !again ? pick(action, place) : move(action)));
+  draw();
+}
+
+function pick(action, place) {
+  state.picked = { action, place };
   draw();
 }
 
@@ -78,6 +86,7 @@ async function move(action) {
 async function take(action) {
   const pile = pileOf(action);
   if (!pile) return;
+  if (pile.otherwise.includes(action)) state.note = ""; // it has asked for this source
   if (state.scene.legal.includes(action)) return redraft([...state.draft, { action, pile: pile.action }]);
   if (pile.otherwise.length) Object.assign(state, { emptyPile: pile.action, note: pile.note });
   draw();
@@ -86,8 +95,8 @@ async function take(action) {
 // Puts back the latest token of a pile, or by default of any pile.
 export function takeBack(pile) {
   inOrder(() => {
-    const latest = state.draft.findLast((step) => !pile || step.pile === pile);
-    return latest && redraft(state.draft.filter((step) => step !== latest));
+    const last = state.draft.findLast((step) => !pile || step.pile === pile);
+    return last && redraft(state.draft.filter((step) => step !== last));
   });
 }
 
