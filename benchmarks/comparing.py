@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from wizard_agents import load
-from wizard_agents.arena import compare
+from wizard_agents.arena import compare, tournament
 from wizard_agents.arena.jobs import make_job
 from wizard_agents.arena.stats import intervals, sequential, tallies
 from wizard_env import Rules
@@ -71,18 +71,32 @@ def timed(checkout: Path, *words: object) -> tuple[float, str]:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
 
 
-def cost(release: Path, games: int) -> None:
-    """The release plays a match of the size that has 80% power, or a tournament of twice that."""
+def games_needed(deviation: float) -> int:
+    """For 80% power in one test of the effect, if a deal's difference has this deviation."""
+    z = ndtri(1 - intervals.ALPHA / 2) + ndtri(intervals.POWER)
+    return ceil((z * deviation / EFFECT) ** 2) * PLAYERS
+
+
+def deviation_at_mixed_tables(games: int) -> float:
+    results = tournament([A, B], PLAYER, duels=False, games=games, seed=2032)
+    line, deals = results.differences().iloc[0], games // PLAYERS
+    return (line["difference_high"] - line["difference"]) / intervals.student(deals) * deals**0.5
+
+
+def cost(release: Path, tournament_games: int, match_games: int) -> None:
+    """Times comparisons beside the release's tournament, and beside its match of the two pairs."""
     here, found = Path(__file__).parents[1], 0
     for repeat in range(REPEATS):
         lab = A, B, "--play", PLAYER
-        tournament, _ = timed(release, "tournament", *lab, "--games", 2 * games, "--regret-bids", 0)
-        match, _ = timed(release, "match", f"{A}+{PLAYER}", f"{B}+{PLAYER}", "--games", games)
+        lab_time, _ = timed(
+            release, "tournament", *lab, "--games", tournament_games, "--regret-bids", 0
+        )
+        match, _ = timed(release, "match", f"{A}+{PLAYER}", f"{B}+{PLAYER}", "--games", match_games)
         seeds = range(repeat * SEEDS, (repeat + 1) * SEEDS)
         runs = [timed(here, "compare", *lab, "--json", "--seed", seed) for seed in seeds]
         found += sum(json.loads(output)["verdict"] == "a" for _, output in runs)
         mean = np.mean([seconds for seconds, _ in runs])
-        print(f"compare {mean:.1f} s; {mean / tournament:.2f} of the tournament's time", end="")
+        print(f"compare {mean:.1f} s; {mean / lab_time:.2f} of the tournament's time", end="")
         print(f", and {mean / match:.2f} of the match's", flush=True)
     print(f"{found} of {REPEATS * SEEDS} comparisons found the better bidder")
 
@@ -90,12 +104,12 @@ def cost(release: Path, games: int) -> None:
 def main(release: str) -> None:
     differences = paired_differences(60_000)
     estimate = intervals.mean_interval(differences, np.ones(len(differences)))
-    z = ndtri(1 - intervals.ALPHA / 2) + ndtri(intervals.POWER)
-    games = ceil((z * differences.std() / EFFECT) ** 2) * PLAYERS
-    print(f"{A} less {B}: {estimate}; a fixed test of {EFFECT} needs {games:,} games", flush=True)
+    # Half of the release's tournament is duels, which its test does not use.
+    sizes = 2 * games_needed(deviation_at_mixed_tables(24_000)), games_needed(differences.std())
+    print(f"{A} less {B}: {estimate}; a tournament and a match need {sizes} games", flush=True)
     for truth in (0, EFFECT / 2, EFFECT):
         simulate(differences, truth)
-    cost(Path(release), games)
+    cost(Path(release), *sizes)
 
 
 if __name__ == "__main__":
