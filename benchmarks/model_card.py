@@ -4,21 +4,19 @@ python benchmarks/model_card.py champion [WORKERS]
 """
 
 import sys
-from pathlib import Path
 
 from wizard_agents.arena import match
 from wizard_env import Rules
 
 GAMES, SEED = 10_000, 2028
-STYLES = Path(__file__).with_name("styles.py")
 TABLES = [
     ("rule", Rules()),
     ("heuristic", Rules()),
-    *((f"{STYLES}:{style}", Rules()) for style in ("Counter", "Hoarder", "Sharer")),
+    *((style, Rules()) for style in ("counter", "hoarder", "sharer")),
     *(("heuristic", Rules(players=players)) for players in (3, 5, 6)),
 ]
 OPTIONS = [
-    (f"{STYLES}:Counter", Rules(players=6)),
+    ("counter", Rules(players=6)),
     ("heuristic", Rules(dealer_bid="no_even_sum")),
     ("heuristic", Rules(bids="hidden")),
 ]
@@ -37,7 +35,7 @@ def main(agent: str, workers: str = "1") -> None:
             "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
             for name, style in COLUMNS.items()
         ]
-        print(f"| `{opponent.rpartition(':')[2]}` | {rules} | {' | '.join(cells)} |", flush=True)
+        print(f"| `{opponent}` | {rules} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

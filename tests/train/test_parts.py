@@ -115,7 +115,7 @@ def test_a_configs_file_is_found_beside_it(tmp_path):
 
 def test_built_in_parts_are_stored_by_their_full_names():
     config = Config(learner="dqn(batch=8)", encoder="canonical", network={"kind": "mlp(depth=3)"})
-    assert (config.learner, config.encoder, config.network.kind) == ("dqn", "canonical-v1", "mlp")
+    assert (config.learner, config.encoder, config.network.kind) == ("dqn", "canonical-v2", "mlp")
     assert (config.dqn.batch, config.network.depth) == (8, 3)
 
 

@@ -196,6 +196,13 @@ def test_shipped_configs_run(tmp_path, path):
     assert len(train(config, tmp_path / "run").metrics()) == 1
 
 
+def test_the_stages_of_the_next_champion_can_be_read():
+    configs = [load_config(path) for path in (ROOT / "train/stages").glob("*.toml")]
+    assert {config.encoder for config in configs} == {"canonical-v2"}
+    for path in (ROOT / "train/stages").glob("*.safetensors"):
+        assert load(path).win_bonus > 0
+
+
 @pytest.mark.parametrize(
     ("edition", "names"), [(None, ["rule", "heuristic"]), ("30", ["heuristic"])]
 )

@@ -88,7 +88,9 @@ def leaderboard(board: pd.DataFrame, own: Collection[str] = ()) -> OutputTable:
         column = margins.xs((opponent, players), level=["opponent", "players"])
         cells[f"{opponent.removesuffix('-v1')} {players}"] = column
     smaller = agents.index[agents["size"] != board.attrs["size"]]
-    cells = cells.rename(lambda name: "> " * (name in own) + name + " *" * (name in smaller))
+    cells = cells.fillna(MISSING).rename(
+        lambda name: "> " * (name in own) + name + " *" * (name in smaller)
+    )
     size = f"{GAMES:,} games" if board.attrs["size"] == "full" else f"{SMALL_DEALS} deals"
     note = (
         f"Each column is the margin in one match of {size}, headed by the opponent and the number "

@@ -85,9 +85,9 @@ def game_of(store: Store, number: int, agents: Sequence[Spec], trust_code: bool)
     manifest = store.manifest()
     plan, number = plan_of(manifest), check_int("the game", number, 0, manifest["games"] - 1)
     if (chunk := plan.chunk_of(number)) not in store.finished():
-        raise WizardError(f"{store.folder} lacks game {number}: it has not been played")
-    if manifest["records"]:
-        return store.record(chunk, number - plan.span(chunk).start * plan.players)
+        raise WizardError(f"{store.folder} lacks game {number}; resume it first")
+    if kept := store.record(chunk, number - plan.span(chunk).start * plan.players):
+        return kept
 
     rules, (rows,) = Rules.from_dict(manifest["rules"]), store.parts(chunks=[chunk])
     rows = rows[rows["game"] == number]

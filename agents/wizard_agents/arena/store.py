@@ -163,9 +163,9 @@ class Store:
         numbers = (path.stem.removeprefix("part-") for path in self.folder.glob("rows/*.parquet"))
         return sorted(map(int, filter(str.isdecimal, numbers)))
 
-    def record(self, chunk: int, place: int) -> Record:
-        """The kept record of the game at this `place` of a chunk."""
-        return find_game(self._path("records", chunk), place)
+    def record(self, chunk: int, place: int) -> Record | None:
+        """The record of the game at this `place` of a chunk, if it was kept."""
+        return find_game(path, place) if (path := self._path("records", chunk)).exists() else None
 
     def add(self, chunk: Chunk) -> None:
         """Saves a chunk. Its rows are written last, because they mark it as finished."""

@@ -202,8 +202,11 @@ def test_a_report_of_a_match(wizard, games):
 
 def test_games_keep_their_numbers_across_a_gap(wizard):
     wizard(f"match rule rule --games 12 --chunk 4 --out m --records {SHORT_FLAGS}")
+    recorded = wizard("replay m --game 3")
     min(Path("m/records").iterdir()).unlink()
     assert "Note: game 4" in wizard("replay m --game 4")
+    assert wizard("replay m --game 3") == recorded  # It is played again.
+    min(Path("m/rows").iterdir()).unlink()
     assert "lacks game 3; resume it first" in wizard("replay m --game 3", status=1)
 
 
