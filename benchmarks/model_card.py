@@ -1,41 +1,60 @@
 """An agent alone against each table of the champion's model card, as Markdown.
 
-python benchmarks/model_card.py champion [WORKERS]
+    python benchmarks/model_card.py AGENT [WORKERS [PART ...]]
+
+The parts are strong, weak, editions and sheet; all are played unless some are named.
 """
 
 import sys
+from pathlib import Path
 
+from wizard_agents import Agent, load
 from wizard_agents.arena import match
-from wizard_env import Rules
+from wizard_env import Rules, View
+from wizard_env.support.arrays import Floats, Ints
 
 GAMES, SEED = 10_000, 2028
-TABLES = [
-    ("rule", Rules()),
-    ("heuristic", Rules()),
-    *((style, Rules()) for style in ("counter", "hoarder", "sharer")),
-    *(("heuristic", Rules(players=players)) for players in (3, 5, 6)),
+HERE = Path(__file__).parent
+OPTIONS = [{"players": n} for n in (4, 3, 5, 6)] + [
+    {"dealer_bid": "no_even_sum"},
+    {"bids": "hidden"},
 ]
-OPTIONS = [
-    ("counter", Rules(players=6)),
-    ("heuristic", Rules(dealer_bid="no_even_sum")),
-    ("heuristic", Rules(bids="hidden")),
-]
-COLUMNS = {"win_share": ".1%", "score": ".0f", "margin": "+.0f", "accuracy": ".1%"}
+BOTS = ["rule", "heuristic", "counter", "hoarder", "sharer"]
+NETWORKS = [str(HERE / f"{name}.safetensors") for name in ("weak", "self_play")]
+PARTS = {
+    "strong": [("champion-v1", Rules(**options)) for options in OPTIONS],
+    "weak": [(opponent, Rules()) for opponent in BOTS + NETWORKS],
+    "editions": [("heuristic", Rules(edition=name)) for name in ("20", "25", "30", "extreme")],
+    "sheet": [(opponent, Rules()) for opponent in ("champion-v1", "rule", "heuristic")],
+}
+COLUMNS = {"win_share": ".1%", "margin": "+.1f", "accuracy": ".1%"}
 
 
-def main(agent: str, workers: str = "1") -> None:
-    print(
-        "| Against | Rules | Games | Win share | Score | Margin | Bids made |\n" + "|---" * 7 + "|"
-    )
-    for opponent, rules in TABLES + OPTIONS:
-        games = GAMES if (opponent, rules) in TABLES else GAMES // 5
-        results = match(agent, opponent, rules=rules, games=games, seed=SEED, workers=int(workers))
-        summary = results.summary()
-        cells = [f"{results.games:,}"] + [
-            "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
-            for name, style in COLUMNS.items()
-        ]
-        print(f"| `{opponent}` | {rules} | {' | '.join(cells)} |", flush=True)
+class WithoutSheet(Agent):
+    """Shows an agent its observation alone, which has the totals but no score sheet."""
+
+    def __init__(self, spec: str) -> None:
+        self.agent = load(spec)
+
+    def act(self, view: View, noise: Floats) -> Ints:
+        bare = View.from_observations(view.observations, view.legal, view.rules, view.seat)
+        return self.agent.act(bare, noise)
+
+
+def main(spec: str, workers: str = "1", *parts: str) -> None:
+    print("| Against | Rules | Win share | Margin | Bids made |\n" + "|---" * 5 + "|")
+    for part in parts or PARTS:
+        agent, note = (WithoutSheet(spec), ", no sheet") if part == "sheet" else (spec, "")
+        for opponent, rules in PARTS[part]:
+            played = match(
+                agent, opponent, rules=rules, games=GAMES, seed=SEED, workers=int(workers)
+            )
+            summary = played.summary()
+            cells = [
+                "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
+                for name, style in COLUMNS.items()
+            ]
+            print(f"| `{Path(opponent).stem}` | {rules}{note} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

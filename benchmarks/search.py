@@ -1,6 +1,6 @@
 """What search gains, and what it costs. Matches are kept in DIR, and a second run continues them.
 
-python benchmarks/search.py DIR [champion] [others] [rollout] [speed] [plot]
+python benchmarks/search.py DIR [champion] [others] [rollout] [speed] [effort]
 """
 
 import resource
@@ -16,26 +16,33 @@ from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.arena.stats.intervals import Estimate, mean_interval
 from wizard_agents.seating import Seating
-from wizard_env import Tables
+from wizard_env import NO_BID, Tables
 from wizard_env.engine import scoring
 
 SEED, PLAYERS = 2030, 4
-GAMES = {4: 720, 16: 720, 64: 1200, 128: 960}  # against the champion, by worlds
-DEFAULT_WORLDS = 128
+GAMES = 400
+EFFORTS = {4: 720, 16: 720, 64: 1200, 128: 960}  # the games of search-v1, by its worlds
 
 
 def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) -> Estimate:
     """Returns the agent's margin, and also prints its gain over `policy` on the same deals.
 
-    For that, `policy` plays each round again from the same totals, which the champion reads.
+    For that, `policy` plays each round again, from the same totals and score sheet.
     """
     name = f"{agent} against {opponent}"
     rows = match(agent, opponent, games=games, chunk=40, seed=SEED, out=folder / name).rows()
-    points = rows["points"].to_numpy(np.int64).reshape(games, -1, PLAYERS)
+    bids, tricks, points = (
+        rows[column].to_numpy(np.int64).reshape(games, -1, PLAYERS)
+        for column in ("bid", "tricks", "points")
+    )
     totals = (points.cumsum(1) - points).reshape(-1, PLAYERS)
     alone = (rows["role"] == "alone").to_numpy().reshape(-1, PLAYERS)
-    deals, sizes = (rows[column].to_numpy()[::PLAYERS] for column in ("deal", "hand_size"))
-    again = Tables(len(deals), seed=SEED, games=deals, hand_sizes=sizes, scores=totals)
+    deals, rounds = (rows[column].to_numpy(np.int64)[::PLAYERS] for column in ("deal", "round"))
+    again = Tables(len(deals), seed=SEED, games=deals, rounds=rounds, scores=totals)
+    length = points.shape[1]
+    earlier = (np.arange(1, length + 1) < rounds[:, None])[..., None]  # [table, round, 1]
+    lines = zip((bids, tricks, points), (NO_BID, 0, 0), strict=True)
+    again.fill_sheet(*(np.where(earlier, line.repeat(length, 0), blank) for line, blank in lines))
     Seating([load(opponent), load(policy)], alone.astype(np.int64)).play(again)
 
     margins = scoring.margins(points.reshape(-1, PLAYERS))[alone]
@@ -47,8 +54,8 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
     return found
 
 
-def champion(folder: Path, worlds: int = DEFAULT_WORLDS) -> Estimate:
-    return measure(folder, f"search(worlds={worlds})", "champion", "champion", GAMES[worlds])
+def champion(folder: Path) -> None:
+    measure(folder, "search", "champion", "champion", GAMES)
 
 
 def others(folder: Path) -> None:
@@ -61,16 +68,16 @@ def rollout(folder: Path) -> None:
 
 
 def speed(folder: Path) -> None:
-    """One table at a time, as in a user's own loop, over the choices of one game."""
+    """One table at a time, as in a user's own loop, over the choices of one game, in CPU time."""
     agents = {spec: load(spec) for spec in ("champion", "search", "rollout")}
     tables, seconds, choices = Tables(1, seed=SEED), dict.fromkeys(agents, 0.0), 0
     while not tables.done[0]:
         view, noise = tables.view(), tables.noise()
         choices += view.legal.sum() > 1
         for spec, agent in agents.items():
-            started = time.perf_counter()
+            started = time.process_time()
             agent.act(view, noise)
-            seconds[spec] += time.perf_counter() - started
+            seconds[spec] += time.process_time() - started
         tables.step(agents["champion"].act(view, noise))
     for spec, spent in seconds.items():
         print(
@@ -79,20 +86,24 @@ def speed(folder: Path) -> None:
     print(f"{choices} choices, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:,.0f} MB")
 
 
-def plot(folder: Path) -> None:
-    efforts = list(GAMES)
-    means, lows, _ = np.transpose([champion(folder, worlds) for worlds in efforts])
+def effort(folder: Path) -> None:
+    efforts = list(EFFORTS)
+    found = [
+        measure(folder, f"search-v1(worlds={worlds})", "champion-v1", "champion-v1", games)
+        for worlds, games in EFFORTS.items()
+    ]
+    means, lows, _ = np.transpose(found)
     figure, axes = plt.subplots(figsize=(5.5, 3.2), layout="constrained")
     axes.errorbar(efforts, means, means - lows, marker="o", capsize=4)
     axes.axhline(0, color="grey", linestyle=":")
     axes.set(xscale="log", xlabel="Worlds", ylabel="Margin a game, with its 95% interval")
-    axes.set_title("search against three champion")
+    axes.set_title("search-v1 against three champion-v1")
     axes.set_xticks(efforts, map(str, efforts))
     axes.minorticks_off()
     figure.savefig(folder / "effort.png", dpi=130)
 
 
 if __name__ == "__main__":
-    for part in (champion, others, rollout, speed, plot):
+    for part in (champion, others, rollout, speed, effort):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))

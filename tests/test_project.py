@@ -30,7 +30,7 @@ assert wizard_cli.main(["report", "m"]) == 0
 """
     out = python("-c", code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert out.startswith(str(tmp_path / "site"))
-    assert "runs/quick alone against a table of champion-v1" in out
+    assert "runs/quick alone against a table of champion-v2" in out
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)

@@ -95,10 +95,10 @@ def test_agents_of_one_spec_share_a_batch(monkeypatch):
         (lambda: SimulatingBidder(8), "simulate-v1(worlds=8)"),
         (lambda: RolloutAgent(beliefs=np.False_), "rollout-v1(beliefs=False)"),
         (
-            lambda: SearchAgent(load("champion"), worlds=2),
+            lambda: SearchAgent(load("champion-v1"), worlds=2),
             "search-v1(network='champion-v1', worlds=2)",
         ),
-        (lambda: copy.deepcopy(load("champion")), "champion-v1"),
+        (lambda: copy.deepcopy(load("champion")), "champion-v2"),
         (lambda: changed(load("rule"), name="Ours"), "Ours"),
         (lambda: changed(load("random"), name="champion-v1"), "random-v1"),
         (lambda: changed(load("naive(shift=1)"), name="naive-v1"), "naive-v1(shift=1)"),
@@ -136,7 +136,7 @@ def test_changed_weights_get_another_name_and_hash(spec):
     assert load(agent) is agent
     agent.network.value.bias.data += 1
     modified = load(agent)
-    assert modified.name == "modified " + name.replace("champion-v1", "champion")
+    assert modified.name == "modified " + name.replace("champion-v2", "champion")
     assert modified.hashes.keys() == {modified.name}
     assert modified.hashes[modified.name] != hashes[name]
 

@@ -196,11 +196,11 @@ def test_shipped_configs_run(tmp_path, path):
     assert len(train(config, tmp_path / "run").metrics()) == 1
 
 
-def test_the_stages_of_the_next_champion_can_be_read():
-    configs = [load_config(path) for path in (ROOT / "train/stages").glob("*.toml")]
-    assert {config.encoder for config in configs} == {"canonical-v2"}
-    for path in (ROOT / "train/stages").glob("*.safetensors"):
-        assert load(path).win_bonus > 0
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/champion_v2/*")), ids=lambda p: p.stem)
+def test_the_champions_configs_fit_its_networks(path):
+    config = load_config(path)
+    for rules in config.all_rules:
+        assert load("champion-v2", rules).for_rules(rules).network.shape == config.network.shape
 
 
 @pytest.mark.parametrize(

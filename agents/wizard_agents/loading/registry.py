@@ -15,6 +15,7 @@ from wizard_agents.bots.styles import Counter, Hoarder, Sharer
 from wizard_agents.identity import set_origin, spec_text
 from wizard_agents.loading import versions
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
+from wizard_agents.search.paired import PairedSearch
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
 
@@ -37,6 +38,10 @@ def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
 
 def _champion_v1() -> Agent:
     return _champion(1, "players", {6: "-six"})
+
+
+def _champion_v2() -> Agent:
+    return _champion(2, "family", {"anniversary": "-anniversary", "extreme": "-extreme"})
 
 
 def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
@@ -65,11 +70,13 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "counter-v1": Counter,
     "hoarder-v1": Hoarder,
     "sharer-v1": Sharer,
+    "champion-v2": _champion_v2,
+    "search-v2": PairedSearch,
 }
 # Users may have had run folders of these names before they were built in, and those come first.
 _LATECOMERS = {"listener", "counter", "hoarder", "sharer"}
 # The setting `network` of a search is a spec, and these are its defaults.
-_NETWORKS = {"search-v1": "champion-v1"}
+_NETWORKS = {"search-v1": "champion-v1", "search-v2": "champion-v2"}
 BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
 
 

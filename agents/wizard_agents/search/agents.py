@@ -78,10 +78,12 @@ class Searcher(Chooser):
         close = priors > priors.max(1, keepdims=True) - _MAX_PRIOR_GAP
         return np.where(best_few(priors, self._actions) & close, priors, -np.inf)
 
+    def _in_endgame(self, view: View) -> Bools:
+        return view.hand_size - view.plays // view.rules.players <= self._endgame
+
     def _branches(self, view: View, noise: Floats, tried: Bools) -> Iterator[tuple[Ints, Branches]]:
         """Batches of worlds and their `[choice]` tables, wherever several actions are tried."""
-        unsure = tried.sum(1) > 1
-        late = view.hand_size - view.plays // view.rules.players <= self._endgame
+        unsure, late = tried.sum(1) > 1, self._in_endgame(view)
         for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
             if (rows := np.flatnonzero(tables)).size:
                 for batch in ahead.branches(view.select(rows), noise[rows], tried[rows]):

@@ -110,7 +110,8 @@ def test_a_round_without_penalties_still_ends_and_is_won():
 
 
 @pytest.mark.parametrize(
-    "spec", ["rule", "naive", "zero", "simulate", "rollout", "search", "champion", "heuristic+rule"]
+    "spec",
+    ["rule", "naive", "zero", "simulate", "rollout", "search", "champion-v1", "heuristic+rule"],
 )
 @pytest.mark.parametrize("edition", ["30", "extreme"])
 def test_an_agent_for_the_base_game_says_so(spec, edition):

@@ -68,6 +68,14 @@ def test_a_saved_game_goes_on_with_the_version_of_its_day(tmp_path, later):
     assert GameSession.open(tmp_path / "new")._agents[0].name == "rule-v2"
 
 
+@pytest.mark.parametrize("name", ["champion", "search"])
+def test_in_a_released_game_the_bare_name_is_version_1(tmp_path, name):
+    manifest = shutil.copytree(SAMPLES / "table-v1", tmp_path / "old") / "table.json"
+    manifest.write_text(manifest.read_text().replace('"rule"', f'"{name}"'))
+    assert GameSession.open(tmp_path / "old")._agents[0].name == f"{name}-v1"
+    assert load(name).name == f"{name}-v2"
+
+
 def test_a_saved_game_of_version_2_opens():
     assert GameSession.open(SAMPLES / "table-v2")._agents[0].name == "rule-v1"
 

@@ -11,8 +11,10 @@ from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables
 from wizard_env.cards import WIZARD
 
+SEARCHERS = ["rollout", "search-v1", "search-v2", "simulate"]
 
-@pytest.mark.parametrize("spec", ["rollout(worlds=4)", "search(worlds=4)", "simulate(worlds=4)"])
+
+@pytest.mark.parametrize("spec", [f"{name}(worlds=4)" for name in SEARCHERS])
 def test_search_bids_alike_whether_the_hidden_cards_beat_its_card_or_not(spec):
     """A search that knew the real deal would bid 1 against the weak hands, and else 0."""
     agent = load(spec)
@@ -24,7 +26,7 @@ def test_search_bids_alike_whether_the_hidden_cards_beat_its_card_or_not(spec):
     assert bids(["G1", "G2", "G3"]) == bids(["W", "B12", "B13"])
 
 
-@pytest.mark.parametrize("spec", ["rollout", "search", "simulate"])
+@pytest.mark.parametrize("spec", SEARCHERS)
 def test_the_worlds_searched_match_the_real_deal_only_by_chance(spec, monkeypatch):
     """The agent gets the real tables' views and noise, so a leak through either would show."""
     tables = Tables(60, Rules(turned_wizard="no_trump"), hand_sizes=3, seed=2)
@@ -47,15 +49,17 @@ def test_the_worlds_searched_match_the_real_deal_only_by_chance(spec, monkeypatc
 
 
 def test_a_search_over_a_changed_network_does_not_take_its_name():
-    network = load("champion")
+    network = load("champion-v1")
     assert SearchAgent(network).name == "search-v1(network='champion-v1')"
     network.network.value.bias.data += 1
     assert SearchAgent(network).name == "search-v1(network='modified')"
 
 
-def test_with_one_action_to_try_search_is_its_network():
-    margin = match("search(actions=1)", "champion", games=8, rules=Rules(schedule=(5,))).summary()
-    assert margin["margin"] == {"mean": 0, "low": 0, "high": 0}
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_with_one_action_to_try_search_is_its_network(version):
+    agents = f"search-{version}(actions=1)", f"champion-{version}"
+    margin = match(*agents, games=8, rules=Rules(schedule=(5,))).summary()["margin"]
+    assert margin == {"mean": 0, "low": 0, "high": 0}
 
 
 def test_beliefs_begin_with_the_endgame():
@@ -73,22 +77,22 @@ def test_search_improves_on_any_network():
     """The sample is hardly trained, and has no value that search could use."""
     weak = str(SAMPLES / "run-v1")
     results = match(
-        f"search(network={weak!r}, worlds=8)", weak, games=80, rules=Rules(schedule=(3,))
+        f"search-v1(network={weak!r}, worlds=8)", weak, games=80, rules=Rules(schedule=(3,))
     )
     assert results.summary()["margin"]["low"] > 0
     assert list(load(f"search(network={weak!r})").hashes) == [weak]
 
 
-def test_six_players_get_the_champions_other_network():
-    champion = load("champion")
+def test_six_players_get_the_first_champions_other_network():
+    champion = load("champion-v1")
     for players in (4, 6):
         view = Tables(50, Rules(players=players), hand_sizes=5).view()
         usual = champion.for_rules(Rules()).scores(view)
         assert (champion.scores(view) == usual).all() == (players == 4)
 
 
-def test_the_champions_value_is_the_margin_to_come():
-    agent, tables = load("champion"), Tables(600, hand_sizes=3)
+def test_the_first_champions_value_is_the_margin_to_come():
+    agent, tables = load("champion-v1"), Tables(600, hand_sizes=3)
     view = tables.view()
     Seating([agent], np.zeros((600, 4), int)).play(tables)
     mine = tables.scores[np.arange(600), view.seat]

@@ -226,7 +226,7 @@ def test_advice_on_a_typed_hand(wizard):
     out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 8")
     assert "Seat 2 to bid" in out
     assert re.search(r"Margin\s+\S+\s+bid 2 ", out)
-    assert "Assumes that champion-v1 plays on at every seat" in out
+    assert "Assumes that champion-v2 plays on at every seat" in out
     assert "Chances of each number of tricks" in out
 
 
