@@ -97,6 +97,7 @@ def test_metrics_without_an_update_are_damaged(tmp_path, line):
         ("discount = nan", "discount"),
         ("[rules]\nplayers = 7", "rules: players must be"),
         ("variants = [{ranks = 3}]", "may not change the deck"),
+        ("variants = [{edition = '20'}]", "the run is for the base game"),
         ("[opponents]\nself = 0", "a share above 0"),
         ("carry_scores = true\nreward = 'win'", "carry_scores needs"),
         ("version = 2", "version 2 is newer than version 1"),

@@ -40,6 +40,10 @@ def test_a_base_network_grows_into_one_for_any_special_cards(tmp_path):
     [
         ({}, "cannot shrink the width of its start, which is 384"),
         ({"start": ""}, "grow needs a start"),
+        (
+            {"start": "champion-v2", "network": {"width": 384, "depth": 4, "head": 64}},
+            "set encoder to canonical-v2",
+        ),
         ({"start": "rule"}, "not a trained agent"),
         (
             {"rules": {"edition": "extreme"}, "network": {"width": 384, "depth": 4, "head": 64}},

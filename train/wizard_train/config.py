@@ -215,6 +215,11 @@ class Config(Section):
         settings = {key: value for key, value in change.items() if key in _MAY_VARY}
         options = {key: value for key, value in change.items() if key not in settings}
         rules = Rules.from_dict(self.rules.to_dict() | options)
+        if rules.family != self.rules.family:
+            raise WizardError(
+                f"a variant is {rules.title}, and the run is for {self.rules.title}. One network "
+                "plays the base game, games with special cards, or Extreme; name its own in [rules]"
+            )
         if not same_base_cards(rules, self.rules):
             raise WizardError("variants may not change the deck, except for its special cards")
         varied: dict[str, Any] = dict(self, **settings, rules=rules, variants=())

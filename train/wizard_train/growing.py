@@ -11,6 +11,7 @@ from wizard_agents import features
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.network import Network
 from wizard_env import WizardError
+from wizard_train.specs import canonical_name
 
 # A new layer keeps this share of its random weights. With none, its ReLU would pass no gradient.
 _NEW_LAYER_SCALE = 0.01
@@ -25,6 +26,11 @@ def grow(start: NetworkAgent, new: nn.Module, version: int) -> None:
     for name, size in old.shape.items():
         if new.shape[name] < size:
             raise WizardError(f"grow cannot shrink the {name} of its start, which is {size}")
+    if version < start.inputs.version:
+        needed = canonical_name(start.inputs.version)
+        raise WizardError(
+            f"grow cannot drop features that its start reads; set encoder to {needed}"
+        )
     had, has = features.fields(old.rules, start.inputs.version), features.fields(new.rules, version)
     table, choice = (_columns(*pair) for pair in zip(had, has, strict=True))
     units, heads = torch.arange(old.width), torch.arange(old.shape["head"])

@@ -104,7 +104,11 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
     for key in settings.keys() - (known := inspect.signature(make).parameters):
         raise unknown(f"setting of {name}", key, known)
     if full in _NETWORKS:
-        arguments["network"] = _trained(settings.get("network", _NETWORKS[full]), load)
+        network = settings.get("network", _NETWORKS[full])
+        arguments["network"] = _trained(network, load)
+        # Stored results have the bare name for version 1, and must match when they are resumed.
+        if not (exact := with_version(network)).endswith("-v1") and "network" in settings:
+            settings = {**settings, "network": exact}
     agent = make(**arguments)
     set_origin(agent, spec_text(full, settings))
     return agent

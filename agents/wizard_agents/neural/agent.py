@@ -99,7 +99,8 @@ class NetworkAgent(Chooser):
         fits = same_base_cards if playing.any_specials else same_cards
         if (own := playing.trained_on) is not None and not fits(own, rules):
             raise WizardError(
-                f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}"
+                f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}. "
+                "It needs the cards that it knows; heuristic plays with any"
             )
 
     @property

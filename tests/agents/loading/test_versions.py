@@ -76,6 +76,12 @@ def test_in_a_released_game_the_bare_name_is_version_1(tmp_path, name):
     assert load(name).name == f"{name}-v2"
 
 
+def test_a_search_is_named_with_its_networks_version():
+    assert load("search-v1(network='champion')").name == "search-v1(network='champion-v2')"
+    with versions.as_in({}):
+        assert load("search(network='champion')").name == "search-v1(network='champion')"
+
+
 def test_a_saved_game_of_version_2_opens():
     assert GameSession.open(SAMPLES / "table-v2")._agents[0].name == "rule-v1"
 
