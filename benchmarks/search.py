@@ -60,7 +60,7 @@ def champion(folder: Path) -> None:
 
 def others(folder: Path) -> None:
     for opponent in ("rule", "heuristic"):
-        measure(folder, "search", "champion", opponent, 240)
+        measure(folder, "search-v1", "champion-v1", opponent, 240)
 
 
 def rollout(folder: Path) -> None:
