@@ -127,7 +127,7 @@ def test_seals_can_be_taken_back_until_the_turn_ends(wizard, typing):
     out = wizard(f"{PLAY} --edition extreme --players 5 --schedule 2")
     assert [action for seat, action in saved().moves if seat == 0] == ["seal R", "seal R", "done"]
     assert "nothing that you can take back" in out
-    assert "In your place, champion" in out
+    assert "In your place, champion " in out
     assert "A white seal fits any trick." in out
 
 
