@@ -2,16 +2,14 @@
 
     python benchmarks/model_card.py AGENT [WORKERS [PART ...]]
 
-The parts are strong, weak, editions and sheet; all are played unless some are named.
+The parts are strong, weak and editions; all are played unless some are named.
 """
 
 import sys
 from pathlib import Path
 
-from wizard_agents import Agent, load
 from wizard_agents.arena import match
-from wizard_env import Rules, View
-from wizard_env.support.arrays import Floats, Ints
+from wizard_env import Rules
 
 GAMES, SEED = 10_000, 2028
 HERE = Path(__file__).parent
@@ -25,36 +23,23 @@ PARTS = {
     "strong": [("champion-v1", Rules(**options)) for options in OPTIONS],
     "weak": [(opponent, Rules()) for opponent in BOTS + NETWORKS],
     "editions": [("heuristic", Rules(edition=name)) for name in ("20", "25", "30", "extreme")],
-    "sheet": [(opponent, Rules()) for opponent in ("champion-v1", "rule", "heuristic")],
 }
 COLUMNS = {"win_share": ".1%", "margin": "+.1f", "accuracy": ".1%"}
-
-
-class WithoutSheet(Agent):
-    """Shows an agent its observation alone, which has the totals but no score sheet."""
-
-    def __init__(self, spec: str) -> None:
-        self.agent = load(spec)
-
-    def act(self, view: View, noise: Floats) -> Ints:
-        bare = View.from_observations(view.observations, view.legal, view.rules, view.seat)
-        return self.agent.act(bare, noise)
 
 
 def main(spec: str, workers: str = "1", *parts: str) -> None:
     print("| Against | Rules | Win share | Margin | Bids made |\n" + "|---" * 5 + "|")
     for part in parts or PARTS:
-        agent, note = (WithoutSheet(spec), ", no sheet") if part == "sheet" else (spec, "")
         for opponent, rules in PARTS[part]:
             played = match(
-                agent, opponent, rules=rules, games=GAMES, seed=SEED, workers=int(workers)
+                spec, opponent, rules=rules, games=GAMES, seed=SEED, workers=int(workers)
             )
             summary = played.summary()
             cells = [
                 "{} [{}, {}]".format(*(format(value, style) for value in summary[name].values()))
                 for name, style in COLUMNS.items()
             ]
-            print(f"| `{Path(opponent).stem}` | {rules}{note} | {' | '.join(cells)} |", flush=True)
+            print(f"| `{Path(opponent).stem}` | {rules} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
