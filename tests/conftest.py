@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -8,6 +9,11 @@ from wizard_cli import main
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    # With all the libraries imported, each full garbage collection would take about a second.
+    gc.freeze()
 
 
 @pytest.fixture
