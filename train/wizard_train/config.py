@@ -243,7 +243,7 @@ class Config(Section):
         if self.actors and self.workers > 1:
             raise WizardError("actors feed a single learning process; use them or workers")
         if self.batches > (self.episodes if self.actors else 1):
-            raise WizardError("batches need actors to play them, and an episode each")
+            raise WizardError("batches need actors to play them, and an episode each; use fewer")
         for change in self.variants:
             self._varied(change)
         return self

@@ -99,7 +99,8 @@ class NetworkAgent(Chooser):
         fits = same_base_cards if playing.any_specials else same_cards
         if (own := playing.trained_on) is not None and not fits(own, rules):
             raise WizardError(
-                f"{self.name} was trained for {_cards(own)}, and these rules are {_cards(rules)}. "
+                f"{self.name} was trained for {_cards(own, rules)}, "
+                f"and these rules are {_cards(rules, own)}. "
                 "It needs the cards that it knows; heuristic plays with any"
             )
 
@@ -138,6 +139,9 @@ def _after_importing(parts: Mapping[str, Any], kind: type[NetworkAgent]) -> Netw
     return kind.__new__(kind)
 
 
-def _cards(rules: Rules) -> str:
+def _cards(rules: Rules, other: Rules) -> str:
+    """Names the game, and also its deck if that differs from the usual one or from `other`'s."""
+    compared = (rules, other) if rules.spec is other.spec else (rules,)
+    unusual = any(each.changes().keys() & {"ranks", "wizards", "jesters"} for each in compared)
     deck = f" with a deck of ranks={rules.ranks}, wizards={rules.wizards}, jesters={rules.jesters}"
-    return rules.title + deck * bool(rules.changes().keys() & {"ranks", "wizards", "jesters"})
+    return rules.title + deck * unusual

@@ -43,7 +43,8 @@ def test_it_plays_the_editions_under_their_options(champion, options):
 @pytest.mark.parametrize("spec", ["champion-v2", "search-v2"])
 @pytest.mark.parametrize("deck", [{"ranks": 7}, {"wizards": 2}], ids=str)
 def test_another_deck_is_refused_before_a_game(spec, deck):
-    with pytest.raises(WizardError, match=r"champion-v2 was trained for .* a deck of ranks="):
+    both_decks = r"champion-v2 was trained for .* ranks=13, wizards=4, .* a deck of ranks="
+    with pytest.raises(WizardError, match=both_decks):
         match(spec, "random", rules=Rules(**deck), games=4)
 
 
