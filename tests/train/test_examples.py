@@ -34,6 +34,15 @@ def test_an_example_learns_and_enters_a_match(tmp_path, example, settings):
     )
 
 
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
+@pytest.mark.parametrize("example", ["aec_actor_critic", "torchrl_self_play", "sb3_maskable_ppo"])
+def test_an_example_does_not_overwrite_a_model(tmp_path, example):
+    (out := tmp_path / "policy.zip").write_text("a week of training")
+    with pytest.raises(SystemExit, match="exists already"):
+        runpy.run_path(str(ROOT / "train" / "examples" / f"{example}.py"))["train"](out, 0)
+    assert out.read_text() == "a week of training"
+
+
 def test_the_vec_env_plays_the_single_environments_game():
     options = {"rules": SHORT, "opponents": "rule"}
     batch, single = WizardVecEnv(2, **options), gymnasium.make("Wizard-v0", **options)

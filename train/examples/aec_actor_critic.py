@@ -66,6 +66,9 @@ def train(
     seed: int = 0,
 ) -> None:
     """Each update plays `rounds` single rounds, with hand sizes drawn from `schedule`."""
+    out = out.expanduser()
+    if out.exists():
+        raise SystemExit(f"{out} exists already; name a new file with --out")
     torch.manual_seed(seed)
     env = wizard_env.env(episode="round", schedule=schedule)
     env.reset(seed=seed)
@@ -87,7 +90,7 @@ def train(
         optimizer.step()
         if update % 20 == 0:
             print(f"update {update}: {np.mean([e[0][-1] for e in episodes]):.1f} points a round")
-    torch.save(policy.state_dict(), out.expanduser())
+    torch.save(policy.state_dict(), out)
 
 
 class Trained(wizard_agents.Agent):

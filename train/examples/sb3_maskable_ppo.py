@@ -20,6 +20,9 @@ def train(
     out: Path = Path("sb3.zip"), steps: int = 500_000, tables: int = 256, seed: int = 0
 ) -> None:
     """Learns from `steps` decisions, in single rounds against the rule bot."""
+    out = out.expanduser().with_suffix(out.suffix or ".zip")  # as sb3 would name it
+    if out.exists():
+        raise SystemExit(f"{out} exists already; name a new file with --out")
     env = WizardVecEnv(tables, features=True, opponents="rule", episode="round")
     model = MaskablePPO(
         "MlpPolicy",
@@ -33,7 +36,7 @@ def train(
         seed=seed,
         verbose=1,
     )
-    model.learn(steps, log_interval=10).save(out.expanduser())
+    model.learn(steps, log_interval=10).save(out)
 
 
 class Trained(wizard_agents.Agent):

@@ -42,6 +42,9 @@ def train(
     out: Path = Path("tianshou.pt"), steps: int = 10_000, hand_size: int = 3, seed: int = 0
 ) -> None:
     """Learns from `steps` moves."""
+    out = out.expanduser()
+    if out.exists():
+        raise SystemExit(f"{out} exists already; name a new file with --out")
     torch.manual_seed(seed)
     np.random.seed(seed)  # noqa: NPY002 (Tianshou explores with numpy's global generator.)
     envs = DummyVectorEnv([lambda: make_env(hand_size)] * ENVS)
@@ -66,7 +69,7 @@ def train(
         update_step_num_gradient_steps_per_sample=0.1,
     )
     dqn.run_training(settings)
-    torch.save(network.state_dict(), out.expanduser())
+    torch.save(network.state_dict(), out)
 
 
 class Trained(wizard_agents.Agent):

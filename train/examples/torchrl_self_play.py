@@ -57,6 +57,9 @@ def train(
     seed: int = 0,
 ) -> None:
     """Each update plays `rounds` single rounds, with hand sizes drawn from `schedule`."""
+    out = out.expanduser()
+    if out.exists():
+        raise SystemExit(f"{out} exists already; name a new file with --out")
     torch.manual_seed(seed)
     game = wizard_env.env(episode="round", schedule=schedule)
     env = PettingZooWrapper(
@@ -84,7 +87,7 @@ def train(
             optimizer.step()
         if update % 10 == 0:
             print(f"update {update}: mean return {40 * batch['value_target'].mean():.1f} points")
-    torch.save(net.state_dict(), out.expanduser())
+    torch.save(net.state_dict(), out)
 
 
 class Trained(wizard_agents.Agent):

@@ -6,8 +6,7 @@ Whatever an agent is called, its name stays text.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -15,26 +14,7 @@ from wizard_cli.output.output_table import OutputTable
 from wizard_cli.output.terminal import printable
 from wizard_cli.report.failures import attempt
 from wizard_cli.report.layout import Page, Picture
-from wizard_env.support.files import write_whole
 from wizard_train.runs.figures import render
-
-Item = TypeVar("Item", OutputTable, Picture)
-
-# Every table and figure that a report can have. Other files are the user's, and are left alone.
-CONTEST_TABLES = (
-    *("standings", "pairings", "differences", "head_to_head_margin", "head_to_head_win_share"),
-    *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
-    *("bidding_by_bid", "regret", "worst"),
-)
-TABLES = (
-    *CONTEST_TABLES,
-    *("evaluation", "contests", "groups", "group_differences", "group_opponents"),
-    *("group_settings", "group_runs", "conditions", "conditions_margin", "conditions_win_share"),
-)
-FIGURES = (
-    *("standings", "accuracy", "bias", "learning", "contests"),
-    *("curves", "performance", "improvement", "conditions"),
-)
 
 # pandas' own escaping leaves out <, >, |, [ and *.
 _LATEX = {
@@ -110,30 +90,17 @@ FIGURE_FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
 }
 
 
-def write(folder: Path, page: Page) -> list[str]:
-    """Replaces the exports of any earlier report with this page's, and returns what failed."""
-    return [
-        *_replace(folder / "tables", TABLES, page.tables, FORMATS),
-        *_replace(folder / "figures", FIGURES, page.pictures, FIGURE_FORMATS),
+def files(page: Page, tell: Callable[[str], None]) -> dict[str, bytes]:
+    """Every export of the page, by its path in the report's folder. `tell` hears of failures."""
+    kinds: list[tuple[str, Sequence[Any], Mapping[str, Callable[[Any], str | bytes]]]] = [
+        ("tables", page.tables, FORMATS),
+        ("figures", page.pictures, FIGURE_FORMATS),
     ]
-
-
-def _replace(
-    folder: Path,
-    names: Sequence[str],
-    items: Sequence[Item],
-    formats: Mapping[str, Callable[[Item], str | bytes]],
-) -> list[str]:
-    failures: list[str] = []
-    with attempt(f"the folder {folder.name}", failures.append):
-        folder.mkdir(exist_ok=True)
-    if failures:
-        return failures
-    # The old files go first, so that neither a failure nor a kill leaves one among the new.
-    for name, suffix in product(names, formats):
-        with attempt(f"room for a new {folder.name}/{name}.{suffix}", failures.append):
-            (folder / f"{name}.{suffix}").unlink(missing_ok=True)
-    for item, (suffix, export) in product(items, formats.items()):
-        with attempt(f"{folder.name}/{item.name}.{suffix}", failures.append):
-            write_whole(folder / f"{item.name}.{suffix}", export(item))
-    return failures
+    made = {}
+    for folder, items, formats in kinds:
+        for item, (suffix, export) in product(items, formats.items()):
+            name = f"{folder}/{item.name}.{suffix}"
+            with attempt(name, tell):
+                data = export(item)
+                made[name] = data.encode() if isinstance(data, str) else data
+    return made

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from wizard_agents import load
+from wizard_agents import load, report_files
 from wizard_agents.arena import Conditions, Results, conditions, store
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.output.terminal import say
@@ -19,7 +19,7 @@ from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
-from wizard_env.support.files import user_path, write_whole
+from wizard_env.support.files import user_path
 from wizard_train.experiments import Comparison
 from wizard_train.runs.folder import MANIFEST as RUN_MANIFEST
 from wizard_train.runs.folder import Run
@@ -76,11 +76,11 @@ def write_contests(contests: Mapping[str, Results], out: Path) -> Path:
 
 
 def _write(page: Page, folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    if failures := exports.write(folder, page):
-        page.parts.append(Part("Exports", failures=failures))
+    lost = Part("Exports")
+    files = exports.files(page, lost.failures.append)
+    page.parts += [lost] * bool(lost.failures)
     for part in page.parts:
         for failure in part.failures:
             say(failure)
-    write_whole(folder / "report.html", page.html())
-    return folder / "report.html"
+    report_files.replace(folder, files | {report_files.PAGE: page.html().encode()})
+    return folder / report_files.PAGE

@@ -34,14 +34,14 @@ def test_a_contests_figures_keep_names_as_text_and_hold_the_tables_numbers(wizar
     assert sorted(drawn["y"]) == pytest.approx(sorted(results.bidding("position")["bias"]))
 
 
-def test_a_runs_curves_come_with_the_logged_points_and_replace_older_figures(wizard):
+def test_a_runs_curves_come_with_the_logged_points_and_leave_other_figures(wizard):
     shutil.copytree(SAMPLES / "run-v1", "run")
     Path("run/figures").mkdir()
     for name in ("bias.pdf", "mine.pdf"):
         Path("run/figures", name).write_text("old")
     wizard("report run")
     names = {path.name for path in Path("run/figures").iterdir()}
-    assert names == {"learning.svg", "learning.pdf", "learning.csv", "mine.pdf"}
+    assert names == {"learning.svg", "learning.pdf", "learning.csv", "bias.pdf", "mine.pdf"}
     assert "against random" in words_in("run/figures/learning.svg")
     drawn = pd.read_csv("run/figures/learning.csv").set_index("measure")
     margin = drawn.loc["margin", ["decisions", "mean", "low", "high"]]

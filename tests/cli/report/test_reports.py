@@ -14,7 +14,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from helpers import SAMPLES
-from wizard_agents import advice, arena
+from wizard_agents import advice, arena, report_files
 from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
 from wizard_agents.arena.running.schedule import Schedule
@@ -29,6 +29,11 @@ from wizard_env import Rules, Tables, load_records, record
 from wizard_train.runs.figures import render
 
 SMALL = "heuristic rule --games 24 --schedule 1 --out t"
+CONTEST_TABLES = {
+    *("standings", "pairings", "differences", "head_to_head_margin", "head_to_head_win_share"),
+    *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
+    *("bidding_by_bid", "regret", "worst"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -114,8 +119,8 @@ def test_every_table_states_its_own_sample(wizard):
     assert "210 games" not in out + Path("t/tables/standings.md").read_text()
 
     judged = advice.bid_regret(Results("t"), bids=3)
-    assert {Path(name).stem for name in exported("t")} == set(exports.CONTEST_TABLES)
-    for name in set(exports.CONTEST_TABLES):
+    assert {Path(name).stem for name in exported("t")} == CONTEST_TABLES
+    for name in CONTEST_TABLES:
         source = judged if name in ("regret", "worst") else duels if "head" in name else mixed
         assert_states("t", name, source["game"].nunique(), source["deal"].nunique())
 
@@ -134,7 +139,6 @@ def test_the_benchmark_states_its_sample(wizard, monkeypatch):
 
 
 def assert_sound(output):
-    assert output.name in exports.TABLES
     assert not {"nan", "inf", "-0.0", "None"} & {
         word.strip("[],+%") for cell in output.cells.to_numpy().ravel() for word in cell.split()
     }
@@ -282,9 +286,8 @@ def broken(*arguments, **keywords):
 )
 def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, lost, figures):
     arena.tournament(["heuristic", "rule"], games=24, rules=Rules(schedule=(1,)), out="t")
-    Path("t/tables").mkdir()
-    for name in (*exports.TABLES, "mine"):
-        Path(f"t/tables/{name}.csv").write_text("old")
+    report_files.replace(Path("t"), {f"tables/{name}.csv": b"old" for name in CONTEST_TABLES})
+    Path("t/tables/mine.csv").write_text("old")
     monkeypatch.setattr(target, broken)
     assert main(["tournament", "--resume", "t"]) == 0
     out, err = capsys.readouterr()
@@ -293,8 +296,8 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
     assert "ZeroDivisionError: <out of luck>" in err
     assert "ZeroDivisionError: &lt;out of luck&gt;" in Path("t/report.html").read_text()
     assert page_of("t").count("<img") == figures
-    assert len(list(Path("t/figures").iterdir())) == 3 * figures
-    names = set(exports.CONTEST_TABLES) - lost - {"pairings"}
+    assert len(list(Path("t").glob("figures/*"))) == 3 * figures
+    names = CONTEST_TABLES - lost - {"pairings"}
     assert exported("t") == {"mine.csv", *(f"{n}.{end}" for n in names for end in exports.FORMATS)}
     assert [path.stem for path in Path("t/tables").iterdir() if path.read_text() == "old"] == [
         "mine"

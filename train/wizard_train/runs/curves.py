@@ -1,6 +1,8 @@
 """The learning curves of one run, or of one method's seeds."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain, count
 from math import ceil
 from pathlib import Path
 
@@ -9,11 +11,12 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
+from PIL import Image
 
 from wizard_env.support.files import write_whole
 from wizard_env.support.text import printable
 from wizard_train.config import Config
-from wizard_train.runs.figures import STYLE, PaperFigure, render
+from wizard_train.runs.figures import SIGNATURE, STYLE, PaperFigure, render
 from wizard_train.runs.folder import NASH_CONV, Run
 
 _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bids made"}
@@ -92,5 +95,17 @@ def _plot(axes: Axes, curve: pd.DataFrame, marker: str = ".", color: str | None 
     axes.fill_between(*band, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
-def save_curves(runs: Sequence[Run], path: Path) -> None:
-    write_whole(path, render(draw_curves(runs), "png"))
+def save_curves(runs: Sequence[Run], path: Path) -> Path:
+    """Saves them as `path`, or under a numbered name if the user has a file there. Returns it."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    free = next(it for it in chain([path], numbered) if not it.exists() or _is_our_picture(it))
+    write_whole(free, render(draw_curves(runs), "png"))
+    return free
+
+
+def _is_our_picture(path: Path) -> bool:
+    with suppress(OSError), Image.open(path) as picture:
+        software = picture.info.get("Software", "")
+        # Release 0.1 did not sign its curves, but they all have one size.
+        return software == SIGNATURE or ("Matplotlib" in software and picture.size == (1320, 374))
+    return False

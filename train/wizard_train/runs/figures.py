@@ -20,6 +20,12 @@ STYLE: Any = {
     "svg.fonttype": "none",  # text elements, and not the outlines of their letters
     "svg.hashsalt": "wizard",  # the same figure then gives the same file
 }
+SIGNATURE = "Drawn by Wizard Lab"  # in a PNG, so that it can be told from a user's picture
+_METADATA: dict[str, dict[str, str | None]] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+    "png": {"Software": SIGNATURE},
+}
 
 
 class PaperFigure(Figure):
@@ -36,6 +42,6 @@ class PaperFigure(Figure):
 
 def render(figure: Figure, suffix: str) -> bytes:
     """The figure as a "png", "svg" or "pdf" file, without the date on which it was made."""
-    buffer, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    figure.savefig(buffer, format=suffix, dpi=110, metadata=undated.get(suffix))
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=suffix, dpi=110, metadata=_METADATA[suffix])
     return buffer.getvalue()
