@@ -1,42 +1,124 @@
+import errno
+import importlib
 import os
+import sys
+from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
-from helpers import python
+from helpers import moments
+from wizard_agents import encode, load
+from wizard_env import Rules, Tables, View
 
 LOOP = """
+import parts
+from parts import TUPLE, Pair, helper
 from wizard_agents.compiling import compiled
 
-def helper():
-    return {}
-
 @compiled
-def loop():
-    return helper()
+def loop(pair):
+    return {}
 """
-RUN = "import mine; print(mine.loop())"
+PARTS = """
+from collections import namedtuple
+
+Pair = namedtuple("Pair", "a b")
+TUPLE, NUMBER, DEFAULT = (1, 1), 1, 1
+
+def helper(number=DEFAULT):
+    return 1 * number
+"""
 
 
-def test_an_edited_helper_is_compiled_anew(tmp_path):
-    for answer in ("1", "22"):
-        (tmp_path / "mine.py").write_text(LOOP.format(answer))
-        assert python("-c", RUN, cwd=tmp_path).strip() == answer
-    assert list(tmp_path.glob("__pycache__/*.nbi"))
+@pytest.fixture
+def loaded(tmp_path, monkeypatch):
+    """Writes the two modules and imports them anew, as a later run would."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+
+    def load_loop(expression="helper()", parts=PARTS):
+        if not (mine := tmp_path / "mine.py").exists():
+            mine.write_text(LOOP.format(expression))
+        (tmp_path / "parts.py").write_text(parts)
+        sys.modules.pop("mine", None), sys.modules.pop("parts", None)
+        module = importlib.import_module("mine")
+        return lambda: module.loop(module.Pair(a=1, b=2))
+
+    yield load_loop
+    del sys.modules["mine"], sys.modules["parts"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "old", "new", "answer"),
+    [
+        ("helper()", "1 *", "2 *", 2),
+        ("helper()", "1, 1\n", "1, 2\n", 2),
+        ("pair.a", "a b", "b a", 1),
+        ("Pair(1, 2).a", "a b", "b a", 2),
+        ("TUPLE[0]", "(1, 1)", "(2, 1)", 2),
+        ("parts.NUMBER", "), 1,", "), 2,", 2),
+        ("[helper() for _ in range(1)][0]", "1 *", "2 *", 2),
+    ],
+    ids=["helper", "default", "argument", "class", "tuple", "attribute", "comprehension"],
+)
+def test_an_edit_in_another_file_is_compiled_anew(loaded, expression, old, new, answer):
+    assert loaded(expression)() == 1
+    assert loaded(parts=PARTS.replace(old, new))() == answer
+
+
+def test_an_edit_during_a_run_does_not_give_later_runs_the_old_code(loaded, tmp_path):
+    running, edited = loaded(), PARTS.replace("1 *", "22 *")
+    (tmp_path / "parts.py").write_text(edited)
+    assert running() == 1
+    assert loaded(parts=edited)() == 22
 
 
 @pytest.mark.parametrize(("suffix", "kept"), [("nbi", 0), ("nbc", 100)])
-def test_a_cache_file_that_was_cut_short_is_made_again(tmp_path, suffix, kept):
-    (tmp_path / "mine.py").write_text(LOOP.format(7))
-    python("-c", RUN, cwd=tmp_path)
+def test_a_cache_file_is_used_again_unless_it_was_cut_short(loaded, tmp_path, suffix, kept):
+    loaded()()
     (file,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+    written = file.stat().st_ino
+    loaded()()
+    assert (list(tmp_path.glob(f"__pycache__/*.{suffix}")), file.stat().st_ino) == ([file], written)
     os.truncate(file, kept)
-    assert python("-c", RUN, cwd=tmp_path).strip() == "7"
+    assert loaded()() == 1
     assert file.stat().st_size > kept
 
 
-def test_loops_run_where_nothing_can_be_written(tmp_path):
-    (tmp_path / "mine.py").write_text(LOOP.format(1))
+def test_loops_run_where_nothing_can_be_written(loaded, tmp_path, monkeypatch):
     # Permissions would not stop root, but a file in a folder's place stops everybody.
     (blocked := tmp_path / "__pycache__").touch()
-    home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(blocked))
-    assert python("-c", RUN, cwd=tmp_path, env=os.environ | home).strip() == "1"
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(blocked))
+    assert loaded()() == 1
+
+
+def test_loops_run_when_the_disk_is_full(loaded, tmp_path, monkeypatch):
+    refused = []
+
+    def refuse(source, target):
+        refused.append(Path(target).suffix)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    assert loaded()() == 1
+    assert refused == [".nbi"]
+
+
+@pytest.mark.parametrize("edition", ["base", "30"])
+def test_loops_give_the_same_values_as_python(edition, monkeypatch):
+    rules = Rules(edition=edition, players=3, schedule=(5,))
+    tables = Tables(1, rules, scores=[[1200, -150, 0]])
+    view = View.join([tables.view() for _ in moments(tables)])
+
+    def values():
+        actions = load("heuristic", rules).act(view, np.zeros(len(view)))
+        return actions, *encode(view, 1), *encode(view, 2)
+
+    from_machine_code = values()
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    for found, expected in zip(values(), from_machine_code, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
