@@ -21,6 +21,7 @@ from wizard_env.support.files import check_format, parse_json, read_lines, user_
 FORMAT, VERSION = "wizard-record", 1
 MAX_LINE = 1 << 28  # characters; a file is read a game at a time, so it may have any size
 _LAST_LINE = re.compile(r'"finished"\s*:')  # inside a JSON string, the quotes would be escaped
+_LINE_KINDS = ("format", "moves", "finished")  # the keys that tell lines apart
 _MOST_LINES = 50_000  # more than the longest game needs, with a line for each move
 _CHECKED_TOGETHER = 2048  # games
 _shared_move = cache(Move)  # a large file then takes a pointer for each move, not a tuple
@@ -44,7 +45,7 @@ def _lines(game: Record) -> Iterator[dict[str, Any]]:
     header = {"format": FORMAT, "version": VERSION, "rules": game.rules.to_dict()}
     extras = {"names": game.names, "note": game.note, "scores": game.opening_scores}
     header["noise_key"] = f"{game.noise_key:016x}"
-    yield header | {key: value for key, value in extras.items() if any(value)}
+    yield header | {key: value for key, value in extras.items() if any(value or ())}
     for round_ in game.rounds:
         yield round_.deal.to_dict()
         yield from ({"moves": moves} for moves in _grouped(round_.moves, game.rules))
@@ -140,14 +141,15 @@ class _Draft:
         check_format(header, FORMAT, VERSION)
         _check_keys(header, "format", "version", "rules", "names", "note", "scores", "noise_key")
         rules = Rules.from_dict(header.get("rules", {}))
-        names, note = header.get("names", []), header.get("note", "")
+        names, note = header.get("names", []), _text(header.get("note", ""))
         if not isinstance(names, list) or len(names) not in (0, rules.players):
             raise WizardError(f"names are one for each seat, not {names!r}")
         key = header.get("noise_key", "0")
         if not isinstance(key, str) or not re.fullmatch("[0-9a-fA-F]{1,16}", key):
             raise WizardError(f"noise_key is up to 16 hexadecimal digits, not {key!r}")
         opening = tuple(opening_scores(header, rules))
-        return cls(rules, tuple(map(str, names)), str(note), opening, int(key, 16))
+        seats = (f"Seat {seat}" if name is None else _text(name) for seat, name in enumerate(names))
+        return cls(rules, tuple(seats), note, opening, int(key, 16))
 
     def add_deal(self, entry: dict[str, Any], line: int) -> None:
         _check_keys(entry, *deals.deal_keys())
@@ -209,6 +211,11 @@ class _Draft:
         )
 
 
+def _text(value: Any) -> str:
+    """A name or a note. One that is not a JSON string is kept as its file wrote it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _check_keys(entry: dict[str, Any], *known: str) -> None:
     for key in entry:
         check_choice("key", key, known)
@@ -247,6 +254,8 @@ def _parse(lines: dict[int, str]) -> _Draft:
 
 def _parse_line(drafts: list[_Draft], line: str, number: int) -> None:
     entry = parse_json(line)
+    if isinstance(entry, dict):  # Many programs write null for what they leave out.
+        entry = {key: it for key, it in entry.items() if it is not None or key in _LINE_KINDS}
     if not drafts:
         drafts.append(_Draft.begin(entry))
     elif not isinstance(entry, dict):

@@ -1,3 +1,4 @@
+import json
 import pickle
 from dataclasses import replace
 
@@ -161,3 +162,18 @@ def test_arrays_hold_what_each_seat_saw():
 def test_a_path_is_not_taken_for_records():
     with pytest.raises(WizardError, match="load_records"):
         to_arrays("games.jsonl")
+
+
+def test_null_stands_for_what_is_left_out(tmp_path):
+    def loaded(**header):
+        lines = [
+            {"format": "wizard-record", "version": 1, "rules": {"players": 3}} | header,
+            {"round": 1, "dealer": 2, "hands": [["R1"], ["R2"], ["J"]], "turned": "G1"},
+            {"finished": False, "scores": None},
+        ]
+        (path := tmp_path / "game.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        return load_records(path)[0]
+
+    assert loaded(note=None, names=None, scores=None, noise_key=None) == loaded()
+    game = loaded(names=["Ann", None, 7], note={"sauté": True})
+    assert (game.names, game.note) == (("Ann", "Seat 1", "7"), '{"sauté": true}')
