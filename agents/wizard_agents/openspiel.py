@@ -20,13 +20,14 @@ from wizard_env.adapters.openspiel import (
     game_of_round,
     load_game,
     states_of,
+    unwrapped,
 )
 from wizard_env.engine import rng
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.checks import check_choice, check_int
 from wizard_env.support.errors import require
-from wizard_env.tree import Payoff
+from wizard_env.tree import GameTree, Payoff
 
 if TYPE_CHECKING:
     import pyspiel
@@ -39,34 +40,41 @@ __all__ = ["AgentBot", "AgentPolicy", "BotAgent", "PolicyAgent", "load_game"]
 
 
 def _checked(game: object) -> WizardGame:
-    if not isinstance(game, WizardGame):
+    if (own := unwrapped(game)) is None:
         raise WizardError(f"this needs the game python_wizard, as load_game gives it, not {game!r}")
-    return game
+    return own
+
+
+def _tree_of(state: Any, game: WizardGame) -> GameTree:
+    """Our own states know their round and totals. Those of a `cached_tree` have the game's."""
+    return state.tree if isinstance(state, WizardState) else game.tree
 
 
 class AgentPolicy(Policy):
     """One of our agents as an OpenSpiel policy, for `nash_conv`, `policy_value` and the like.
 
     Args:
-        game: The game, from `load_game`.
+        game: The game, from `load_game`, or a `cached_tree` of it.
         agent: The agent, in any form that `load` takes. It must be deterministic, or state its
             `probabilities`.
     """
 
-    def __init__(self, game: WizardGame, agent: Spec) -> None:
-        super().__init__(game, list(range(_checked(game).num_players())))
-        self._agent = load(agent, game.rules)
-        self._known: dict[bytes, dict[int, float]] = {}  # by observation
+    def __init__(self, game: pyspiel.Game, agent: Spec) -> None:
+        self._game = _checked(game)
+        super().__init__(game, list(range(game.num_players())))
+        self._agent = load(agent, self._game.rules)
+        self._known: dict[tuple[GameTree, str], dict[int, float]] = {}  # by information state
 
-    def action_probabilities(self, state: WizardState, player_id: int | None = None) -> Any:
+    def action_probabilities(self, state: pyspiel.State, player_id: int | None = None) -> Any:
         """The probabilities of the actions that the agent may take in `state`, by action."""
         if state.current_player() < 0 or player_id not in (None, state.current_player()):
             return {}
         if len(legal := state.legal_actions()) == 1:
             return {legal[0]: 1.0}
-        view = state.view()
-        if (key := view.observations.tobytes()) not in self._known:
-            probs = ask(self._agent, state.tree, view, np.array([state.history()]))[0]
+        tree = _tree_of(state, self._game)
+        if (key := (tree, state.information_state_string())) not in self._known:
+            history = np.array([state.history()])
+            probs = ask(self._agent, tree, tree.replay(history).view(), history)[0]
             self._known[key] = {action: float(probs[action]) for action in legal if probs[action]}
         return dict(self._known[key])
 
@@ -75,29 +83,31 @@ class AgentBot(pyspiel.Bot):
     """Any of our agents as an OpenSpiel bot, for one seat of `evaluate_bots` or of your own loop.
 
     Args:
-        game: The game, from `load_game`.
+        game: The game, from `load_game`, or a `cached_tree` of it.
         agent: The agent, in any form that `load` takes.
         seed: Decides the agent's random choices.
     """
 
-    def __init__(self, game: WizardGame, agent: Spec, seed: int = 0) -> None:
+    def __init__(self, game: pyspiel.Game, agent: Spec, seed: int = 0) -> None:
         pyspiel.Bot.__init__(self)
-        seats = np.zeros((1, _checked(game).num_players()), np.int64)
-        self._seating = Seating([load(agent, game.rules)], seats)
+        self._game = _checked(game)
+        seats = np.zeros((1, game.num_players()), np.int64)
+        self._seating = Seating([load(agent, self._game.rules)], seats)
         self._rng = np.random.default_rng(check_int("the seed", seed, 0))
 
-    def step(self, state: WizardState) -> int:
+    def step(self, state: pyspiel.State) -> int:
         """The agent's action for the player to act in `state`."""
         if state.current_player() < 0:
             raise WizardError("no player is to act in this state")
-        tables = state.tree.replay(np.array([state.history()]), self._rng.integers(1 << 63))
+        history = np.array([state.history()])
+        tables = _tree_of(state, self._game).replay(history, self._rng.integers(1 << 63))
         return int(self._seating.actions(tables, self._seating.movers(tables))[0])
 
     def restart(self) -> None:
         """Begins a new game, so that an agent with a memory forgets the last one."""
         self._seating.leave(np.arange(1))
 
-    def restart_at(self, state: WizardState) -> None:
+    def restart_at(self, state: pyspiel.State) -> None:
         """As `restart`. The agent sees all that it may know of `state` when it is to act."""
         self.restart()
 
@@ -131,12 +141,13 @@ class PolicyAgent(_Guest):
     def __init__(self, policy: Any, name: str = "OpenSpiel policy") -> None:
         if not hasattr(policy, "action_probabilities"):
             raise WizardError(f"{policy!r} is not an OpenSpiel policy")
-        self.name, self._policy, self._game = name, policy, getattr(policy, "game", None)
+        self.name, self._policy = name, policy
+        self._game = unwrapped(getattr(policy, "game", None))
 
     def check(self, rules: Rules) -> None:
         """Refuses `rules` with a round that is not of the policy's game, if it names its game."""
         super().check(rules)
-        if isinstance(own := self._game, WizardGame):
+        if (own := self._game) is not None:
             for size in set(rules.hand_sizes):
                 if game_of_round(rules, size, own.reward).rules != own.rules:
                     raise WizardError(

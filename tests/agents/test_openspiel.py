@@ -30,6 +30,19 @@ def test_nash_conv_equals_openspiels(spec, bids, reward):
     assert ours.nash_conv > 1
 
 
+def test_a_cached_tree_serves_as_the_game():
+    cached = pyspiel.load_game(f"cached_tree(game={load_game(FOUR)})")
+    theirs = nash_conv(cached, AgentPolicy(cached, "rule"))
+    assert theirs == pytest.approx(exploitability("rule", FOUR).nash_conv)
+    plain, wrapped = (
+        pyspiel.evaluate_bots(game.new_initial_state(), [AgentBot(game, "rule")] * 3, 0)
+        for game in (load_game(FOUR), cached)
+    )
+    assert plain == wrapped
+    with pytest.raises(WizardError, match="is for 3 players"):
+        load(PolicyAgent(policy.UniformRandomPolicy(cached)), replace(FOUR, bids="hidden"))
+
+
 def test_an_agent_is_itself_after_a_trip_through_openspiel():
     rules = Rules(players=3, schedule=(3,), bids="delayed")
     agent = load("naive(jitter=1, greedy=0.4)")

@@ -92,13 +92,18 @@ class WizardGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return self.tree.deal_length
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer:
-        """An observer for one player's information state, or for its present observation."""
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer | None:
+        """An observer for one player's information state, or for its present observation.
+
+        For any other `kind` the answer is None, by which OpenSpiel knows that there is none.
+        """
         if isinstance(kind, dict):  # Without a kind, OpenSpiel passes the parameters first.
             kind, params = None, kind
         own = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or (kind is not None and not (kind.public_info and kind.private_info == own)):
-            raise WizardError(f"{NAME} offers only what one player knows, and takes no parameters")
+        if params:
+            raise WizardError(f"the observers of {NAME} take no parameters")
+        if kind is not None and not (kind.public_info and kind.private_info == own):
+            return None
         return Observer(self.tree, perfect_recall=kind is not None and kind.perfect_recall)
 
 
@@ -113,6 +118,14 @@ def load_game(rules: Rules, reward: Payoff = "points") -> WizardGame:
     require_feature(rules, "determinization", "the OpenSpiel game")
     require_one_round(rules, "the OpenSpiel game")
     return game_of_round(rules, rules.hand_sizes[0], reward)
+
+
+def unwrapped(game: object) -> WizardGame | None:
+    """The `python_wizard` that `game` is, or that it keeps in a `cached_tree`, if any."""
+    if isinstance(game, pyspiel.Game) and game.get_type().short_name == "cached_tree":
+        params = dict(game.get_parameters()["game"])
+        return WizardGame(params) if params.pop("name") == NAME else None
+    return game if isinstance(game, WizardGame) else None
 
 
 @lru_cache(maxsize=256)

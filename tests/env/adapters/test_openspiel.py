@@ -4,6 +4,8 @@ from collections import Counter
 
 import pyspiel
 import pytest
+from open_spiel.python.algorithms.generate_playthrough import playthrough
+from open_spiel.python.observation import make_observation
 
 from wizard_env import IllegalActionError, Rules, WizardError
 from wizard_env.adapters.openspiel import load_game
@@ -86,6 +88,16 @@ def test_the_order_of_finished_tricks_is_recalled_but_not_observed():
     assert one.observation_string(0) == other.observation_string(0)
     assert one.observation_tensor(0) == other.observation_tensor(0)
     assert all(a != b for a, b in zip(knowledge(one, 0), knowledge(other, 0), strict=True))
+
+
+def test_a_playthrough_does_without_the_observers_that_are_not_offered():
+    public = pyspiel.IIGObservationType(
+        perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE
+    )
+    assert make_observation(pyspiel.load_game(GAMES[3]), public) is None
+    text = playthrough("python_wizard(hand_size=1,players=3,ranks=1)", None, seed=0)
+    assert "InformationStateString(0)" in text
+    assert "IsTerminal() = True" in text
 
 
 def test_copies_go_on_independently():
