@@ -27,6 +27,7 @@ def average(paths: list[str], out: Path, half: bool = False) -> None:
         last.inputs,
         win_bonus=last.win_bonus,
         any_specials=last.any_specials,
+        partner=last.partner,
     )
 
 

@@ -1,5 +1,6 @@
 """Who plays: bots, trained networks, users' agents, and the single-seat Gymnasium environments."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,8 @@ from wizard_agents.envs.wrappers import (
 from wizard_agents.exact.nash_conv import Exploitability, exploitability
 from wizard_agents.features import Features, encode
 from wizard_agents.features.inputs import Encode
-from wizard_agents.loading.specs import load
+from wizard_agents.loading.specs import load, load_partner
+from wizard_agents.loading.trained import with_partner
 from wizard_agents.loading.users.turn import Player, Turn
 
 if TYPE_CHECKING:
@@ -40,7 +42,11 @@ __all__ = [
 
 
 def load_weights(
-    path: str | Path, network: "nn.Module | None", encoder: Encode | None = None
+    path: str | Path,
+    network: "nn.Module | None",
+    encoder: Encode | None = None,
+    *,
+    trust_code: bool = False,
 ) -> Agent:
     """Makes an agent from a network class of your own and the weights that were trained for it.
 
@@ -51,10 +57,13 @@ def load_weights(
         network: An instance of the network that was trained. The weights are loaded into it.
             None stands for the built-in network.
         encoder: The encoder that `train` was given, if any.
+        trust_code: A network that learnt only bids or only cards is joined by its partner. This
+            allows a partner that is a file, a module or a program to run.
     """
     from wizard_agents.neural import weights  # loads torch
 
-    return weights.load_weights(path, network, encoder)
+    agent = weights.load_weights(path, network, encoder)
+    return with_partner(agent, "both", partial(load_partner, trusted=trust_code))
 
 
 for _id, _name in (("Wizard-v0", "Seat"), ("WizardBid-v0", "Bid")):

@@ -12,6 +12,7 @@ from wizard_agents import load
 from wizard_agents.features.inputs import Encode, Inputs
 from wizard_agents.loading.parts import blaming_user, make_encoder, make_network
 from wizard_agents.loading.registry import is_built_in
+from wizard_agents.loading.specs import load_network
 from wizard_agents.loading.syntax import split_settings
 from wizard_agents.loading.trained import weights_path
 from wizard_agents.neural.agent import NetworkAgent
@@ -132,8 +133,11 @@ def _start_agent(config: Config) -> NetworkAgent | None:
     """The trained agent whose network the run takes over, if there is one."""
     if not (spec := config.start or config.exploit):
         return None
-    agent = load(spec, None if config.grow else config.rules)
+    # An exploiter's target that learnt half of the game is a pair, and no network plays as it does.
+    agent = load_network(spec) if config.start else load(spec)
     if isinstance(agent, NetworkAgent):
+        if not config.grow:
+            agent.check(config.rules)
         return agent.for_rules(config.rules)
     if config.start:
         raise WizardError(f"start = {spec!r} is not a trained agent, so it has no weights")

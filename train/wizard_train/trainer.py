@@ -17,6 +17,7 @@ from wizard_agents.agent import all_hashes
 from wizard_agents.features.inputs import Encode, names_in
 from wizard_agents.loading import versions
 from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.neural.config import Partner
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import openblas_where_faster, products_in
@@ -338,6 +339,10 @@ class _Trainer:
         # An agent needs the user's network and encoder to play, but not the learner.
         code = {role: copy for role, copy in self.facts["code"].items() if role != "learner"}
         code = code | {"shape": config.network.shape} if code else {}
+        partner = None
+        if config.learn != "both":
+            of_its_day = self.facts[versions.FIELD]
+            partner = Partner(learn=config.learn, spec=config.partner, agent_versions=of_its_day)
         save_weights(
             self.network,
             config.rules,
@@ -347,4 +352,5 @@ class _Trainer:
             code,
             win_bonus=bonus,
             any_specials=not all(same_cards(rules, config.rules) for rules in config.all_rules),
+            partner=partner,
         )

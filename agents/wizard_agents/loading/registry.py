@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wizard_agents.agent import Agent
+from wizard_agents.agent import Agent, Pair, roles
 from wizard_agents.bots.bidders import FairBidder, ListeningBidder, ZeroBidder
 from wizard_agents.bots.editions import AnyEditionBot
 from wizard_agents.bots.naive import NaiveBot
@@ -46,9 +46,13 @@ def _champion_v2() -> Agent:
 
 def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
     """The trained agent that a search is to use as its policy."""
-    from wizard_agents.neural.agent import NetworkAgent  # loads torch
+    from wizard_agents.neural.agent import NetworkAgent, Partnered  # loads torch
 
     policy = load(spec) if isinstance(spec, str) else None
+    if isinstance(policy, Pair):
+        for half in roles(policy):
+            if isinstance(half, NetworkAgent) and half.partner:
+                return Partnered(half, policy)
     if not isinstance(policy, NetworkAgent):
         raise WizardError(f"search needs a trained agent as its network, not {spec!r}")
     return policy

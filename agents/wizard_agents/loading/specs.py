@@ -5,6 +5,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
@@ -28,7 +29,7 @@ from wizard_agents.loading.registry import (
     with_version,
 )
 from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
-from wizard_agents.loading.trained import load_trained
+from wizard_agents.loading.trained import Task, load_trained, with_partner
 from wizard_agents.loading.users import making
 from wizard_agents.loading.users.agent import ModifiedAgent, UserAgent
 from wizard_agents.loading.users.options import BotKeywords, BotOptions
@@ -41,6 +42,7 @@ from wizard_env.support.files import user_path
 Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
 MAX_LABEL = 100
 _PROGRAM = "program"
+_SOURCE = re.compile(r"(.*\.py|[\w.]+):\w+")
 
 # A name that reads as a built-in agent's, alone or in a pair, with or without settings.
 _RESERVED = re.compile(rf"(^|\+)\s*({'|'.join(BUILT_IN)})\s*(\(.*\))?( #\d+)?\s*($|\+)")
@@ -85,6 +87,31 @@ def load(spec: Spec, rules: Rules | None = None, **options: Unpack[BotKeywords])
     if rules is not None:
         agent.check(rules)
     return agent
+
+
+def load_network(spec: str) -> Agent:
+    """As `load`, but a run that learnt half of the game comes without its partner."""
+    return _load_text(spec.strip(), BotOptions(), "weights")
+
+
+def load_partner(spec: str, task: Task, trusted: bool, options: BotOptions | None = None) -> Agent:
+    """The partner that a stored run names. Any code that it needs runs only if `trusted`."""
+    if not trusted and _names_code(spec):
+        raise WizardError("it runs code; if you trust that, load the run with trust_code=true")
+    return _load_text(spec.strip(), options or BotOptions(), task)
+
+
+def _names_code(value: Any) -> bool:
+    """Whether a spec, or any spec among its settings, is a file, module, program or trusted run."""
+    if not isinstance(value, str):
+        return isinstance(value, list | tuple) and any(map(_names_code, value))
+    return any(
+        target == _PROGRAM
+        or _SOURCE.fullmatch(target)
+        or settings.get("trust_code")
+        or _names_code(list(settings.values()))
+        for target, settings in (split_settings(half) for _, half in _split(value.strip())[1])
+    )
 
 
 def commands_in(spec: str) -> list[str]:
@@ -146,9 +173,13 @@ def _split(text: str) -> tuple[str | None, list[tuple[str | None, str]]]:
     return label, halves
 
 
-def _load_text(text: str, options: BotOptions) -> Agent:
+def _load_text(text: str, options: BotOptions, task: Task = "both") -> Agent:
     label, halves = _split(text)
-    agents = [_labelled(_load_one(half, options), name) for name, half in halves]
+    tasks: list[Task] = ["bids", "play"] if len(halves) == 2 else [task]
+    agents = [
+        _labelled(_load_one(half, options, its_task), name)
+        for (name, half), its_task in zip(halves, tasks, strict=True)
+    ]
     return _labelled(Pair(*agents) if len(agents) == 2 else agents[0], label)
 
 
@@ -169,13 +200,13 @@ def _labelled(agent: Agent, label: str | None) -> Agent:
     return agent
 
 
-def _load_one(text: str, options: BotOptions) -> Agent:
+def _load_one(text: str, options: BotOptions, task: Task) -> Agent:
     target, settings = split_settings(text)
     if is_built_in(target):
         return make_built_in(target, settings, load)
     if target == _PROGRAM and (settings or not is_path(target)):
         return making.from_command(spec_text(target, settings), settings, options)
-    if re.fullmatch(r"(.*\.py|[\w.]+):\w+", target):
+    if _SOURCE.fullmatch(target):
         return making.from_source(spec_text(target, settings), target, settings, options)
     if target.endswith(".py"):
         raise WizardError(f"{target}: name the bot in the file too, as in {target}:bot")
@@ -184,7 +215,9 @@ def _load_one(text: str, options: BotOptions) -> Agent:
             raise unknown(f"setting of {target}", key, [])
         return _named_by_path(tabular.TabularAgent.load(user_path(target)), target, settings)
     if target.endswith(".safetensors") or "/" in target or is_path(target):
-        return _named_by_path(load_trained(target, settings), target, settings)
+        agent = _named_by_path(load_trained(target, settings), target, settings)
+        trusted = bool(settings.get("trust_code"))
+        return with_partner(agent, task, partial(load_partner, trusted=trusted, options=options))
     raise unknown("agent", target, [*BARE_NAMES, *(BUILT_IN if "-v" in target else ())])
 
 

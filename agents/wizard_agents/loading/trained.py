@@ -1,13 +1,15 @@
 """Trained agents. Those with a user's own network or encoder run that code only with consent."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-from wizard_agents.agent import Agent
+from wizard_agents.agent import Agent, Pair, roles
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.identity import spec_text
+from wizard_agents.loading import versions
 from wizard_agents.loading.parts import Copy, Part, make_encoder, make_network
 from wizard_env import WizardError
 from wizard_env.support.checks import check_flag
@@ -16,6 +18,9 @@ from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, validate
 
 WEIGHTS_FILE = "weights.safetensors"  # in a run folder
+Task: TypeAlias = Literal["both", "bids", "play", "weights"]
+"""What an agent is loaded for: all decisions, one half of a pair, or only its network."""
+_AWAITING_PARTNER = ContextVar[tuple[str, ...]]("agents whose partners are loading", default=())
 
 
 class _Code(Section):
@@ -71,3 +76,29 @@ def load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
     agent = file.agent(network, encoder, "".join(p.source.digest for p in parts.values()))
     agent.parts, agent.shape = parts, code.shape
     return agent
+
+
+def with_partner(agent: Agent, task: Task, load: Callable[[str, Task], Agent]) -> Agent:
+    """A trained agent as it was trained: its partner makes the decisions that it did not learn."""
+    partner = getattr(agent, "partner", None)
+    if partner is None or task in (partner.learn, "weights"):
+        return agent
+    bids, waiting = partner.learn == "bids", _AWAITING_PARTNER.get()
+    token = _AWAITING_PARTNER.set((*waiting, agent.name))
+    try:
+        if agent.name in waiting:
+            raise WizardError("it is its own partner")
+        with versions.as_in({versions.FIELD: partner.agent_versions}):
+            other = roles(load(partner.spec, "play" if bids else "bids"))[bids]
+    except WizardError as error:
+        learnt = "to bid" if bids else "to play the cards"
+        pair = f"{agent.name}+OTHER" if bids else f"OTHER+{agent.name}"
+        raise WizardError(
+            f"{agent.name} learnt only {learnt}, and its partner {partner.spec} is not loaded: "
+            f"{error}. To give it another partner, write {pair}"
+        ) from None
+    finally:
+        _AWAITING_PARTNER.reset(token)
+    if task != "both":
+        return other
+    return Pair(agent, other) if bids else Pair(other, agent)

@@ -8,12 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wizard_agents.agent import Chooser
+from wizard_agents.agent import Chooser, Pair, action_probs
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.config import Partner
 from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_env import Rules, View, WizardError
+from wizard_env.cards import is_card_play
 from wizard_env.rules import same_base_cards, same_cards
 from wizard_env.support.arrays import Floats, Ints
 
@@ -50,6 +52,8 @@ class NetworkAgent(Chooser):
         seat's probability of winning the game, in units of the game's reward scale."""
         self.any_specials = False
         """Whether it was trained with several sets of special cards, and so takes any set."""
+        self.partner: Partner | None = None
+        """Who made the other decisions, if it learnt only to bid or only to play the cards."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process must import the user's code before it can unpickle the network.
@@ -131,6 +135,37 @@ class ByRules(NetworkAgent):
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
         return self.for_rules(view.rules)._run(view)
+
+
+class Partnered(NetworkAgent):
+    """A network that learnt half of the game and the agent beside it, as one policy for a search.
+
+    It has no `margin_scale`, because the network's value knows only its own half.
+    """
+
+    def __init__(self, own: NetworkAgent, pair: Pair) -> None:
+        super().__init__(own.network, pair.name, own.trained_on, inputs=own.inputs)
+        self.parts, self._pair, self._plays_cards = own.parts, pair, pair.player is own
+
+    def choose(self, view: View, noise: Floats) -> Ints:
+        return self._pair.act(view, noise)
+
+    def scores(self, view: View) -> Floats:
+        """Where the partner decides, the scores are its log-probabilities."""
+        scores = super().scores(view)
+        if (rows := np.flatnonzero(is_card_play(view.phase) != self._plays_cards)).size:
+            partner = self._pair.bidder if self._plays_cards else self._pair.player
+            probs = action_probs(partner, view.select(rows), np.full(len(rows), 0.5))
+            with np.errstate(divide="ignore"):
+                scores[rows] = np.log(probs)
+        return scores
+
+    def check(self, rules: Rules) -> None:
+        self._pair.check(rules)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return self._pair.hashes
 
 
 def _after_importing(parts: Mapping[str, Any], kind: type[NetworkAgent]) -> NetworkAgent:

@@ -1,6 +1,6 @@
-"""A network's kind and shape, as configs and weights files state it."""
+"""A network's kind, shape and partner, as configs and weights files state them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -29,3 +29,17 @@ class NetworkConfig(Section):
     def shape(self) -> dict[str, int]:
         """The width, depth and head, by name."""
         return {name: getattr(self, name) for name in MAX_SHAPE}
+
+
+class Partner(Section):
+    """The agent that made the decisions which a network did not learn.
+
+    Args:
+        learn: What the network learnt.
+        spec: The agent that made the other decisions.
+        agent_versions: What bare names such as `champion` stood for during the training.
+    """
+
+    learn: Literal["bids", "play"]
+    spec: str
+    agent_versions: dict[str, int]

@@ -17,15 +17,17 @@ from torch import Tensor, nn
 from wizard_agents import features
 from wizard_agents.features.inputs import Encode, Inputs
 from wizard_agents.neural.agent import NetworkAgent
-from wizard_agents.neural.config import MAX_SHAPE
+from wizard_agents.neural.config import MAX_SHAPE, Partner
 from wizard_agents.neural.contexts import explain_out_of_memory
 from wizard_agents.neural.network import Network
 from wizard_env import Rules, WizardError
 from wizard_env.support.checks import check_flag, check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
+from wizard_env.support.folders import read_manifest
+from wizard_env.support.settings import read_toml, validate
 
 # Version 2 adds `own_encoder` and `code`. A file that needs neither is written as version 1.
-# Either may have `win_bonus` and `any_specials`, which a reader can do without.
+# Either may have `win_bonus`, `any_specials` and `partner`, which a reader can do without.
 FORMAT, VERSION = "wizard-weights", 2
 MAX_BYTES = 1 << 30
 
@@ -40,6 +42,7 @@ def save_weights(
     *,
     win_bonus: float = 0,
     any_specials: bool = False,
+    partner: Partner | None = None,
 ) -> None:
     """Writes a weights file.
 
@@ -59,6 +62,7 @@ def save_weights(
     }
     traits = {"win_bonus": win_bonus, "any_specials": any_specials}
     header |= {key: value for key, value in traits.items() if value}
+    header |= {"partner": partner.model_dump()} if partner else {}
     # Each tensor is copied, because safetensors refuses weights that two layers share.
     tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
     # One key, because safetensors writes several in a random order and the hash would vary.
@@ -120,7 +124,15 @@ class WeightsFile:
         sha256 = both if code_hashes else self.sha256
         agent = NetworkAgent(network, str(self.path), self.rules, sha256, inputs)
         agent.margin_scale, agent.win_bonus, agent.any_specials = scale, bonus, any_specials
+        agent.partner = self._partner()
         return agent
+
+    def _partner(self) -> Partner | None:
+        stated = self.header.get("partner") or _partner_in_folder(self.path)
+        if stated is None:
+            return None
+        fields = stated if isinstance(stated, dict) else {}
+        return validate(Partner, fields, f"{self.path}: partner")
 
     def _fill(self, network: nn.Module | None, inputs: Inputs) -> nn.Module:
         built, tensors, shape = network is None, self.tensors, self.header.get("network")
@@ -139,6 +151,18 @@ class WeightsFile:
         return network.eval()
 
 
+def _partner_in_folder(path: Path) -> dict[str, Any] | None:
+    """Version 0.1 named a run's partner only in the files beside its weights."""
+    config, manifest = path.with_name("config.toml"), path.with_name("run.json")
+    if path.name != "weights.safetensors" or not (config.exists() and manifest.exists()):
+        return None
+    settings = read_toml(config)
+    if (learn := settings.get("learn", "both")) == "both":
+        return None
+    versions = read_manifest(manifest, "wizard-run", 2).get("agent_versions", {})
+    return {"learn": learn, "spec": settings.get("partner"), "agent_versions": versions}
+
+
 def fill(network: nn.Module, tensors: Mapping[str, Tensor], assign: bool = False) -> None:
     """`load_state_dict`, with an error of one line."""
     try:
@@ -146,6 +170,10 @@ def fill(network: nn.Module, tensors: Mapping[str, Tensor], assign: bool = False
     except RuntimeError as error:
         detail = str(error).splitlines()[-1].strip()
         raise WizardError(f"the tensors do not fit the network: {detail}") from None
+    # A user's network may hold infinities on purpose, as an attention mask does.
+    is_damaged = torch.isnan if type(network) is not Network else lambda t: ~t.isfinite()
+    if any(is_damaged(parameter).any() for parameter in network.parameters()):
+        raise WizardError("some weights are not finite")
 
 
 @contextmanager
@@ -165,8 +193,6 @@ def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
         raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
     check_format(header, FORMAT, VERSION)
     features.check_version(header.get("encoder"))
-    if not all(tensor.float().isfinite().all() for tensor in tensors.values()):
-        raise WizardError("some weights are not finite")
     return tensors, header
 
 
