@@ -44,8 +44,9 @@ def _opened(scene: Scene, tables: Tables) -> Scene:
     made = [None if bid == NO_BID else bid for bid in bids.tolist()]
     # A seat's own view has its bid, even where the bids are secret.
     guide = tables.rules.spec.guide
-    words = [
-        told if scene["bids"][seat] == made[seat] else guide.bid(tables.view(seat=seat), seat)
-        for seat, told in enumerate(scene["bid_words"])
-    ]
-    return scene | {"hand": hand, "shown": held, "bids": made, "bid_words": words}
+    words, marks = list(scene["bid_words"]), list(scene["marks"])
+    for seat, bid in enumerate(made):
+        if scene["bids"][seat] != bid:
+            own = tables.view(seat=seat)
+            words[seat], marks[seat] = guide.bid(own, seat), guide.mark(own, seat)
+    return scene | {"hand": hand, "shown": held, "bids": made, "bid_words": words, "marks": marks}

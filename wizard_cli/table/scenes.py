@@ -6,7 +6,7 @@ from wizard_cli.table.session import MadeMove
 from wizard_env import NO_BID, NO_SEAT, Phase, Rules, View
 from wizard_env.engine import scoring
 from wizard_env.games import GAMES
-from wizard_env.games.guide import Guide
+from wizard_env.games.guide import Guide, Mark
 from wizard_env.games.phrases import Seats, listed, sentences
 from wizard_env.render import narration, text
 from wizard_env.render.text import Trick
@@ -95,6 +95,8 @@ class Scene(TypedDict):
     """Earlier events of the round that still matter."""
     bid_words: list[str]
     """[seat] the bid with its label."""
+    marks: list[Mark]
+    """[seat] how its tricks stand against its bid."""
     all_bids: tuple[str, str]
     """A label, and the sum of the bids."""
     card_notes: dict[str, str]
@@ -144,6 +146,7 @@ def scene(view: View, seats: Seats) -> Scene:
         "told": "",
         "notes": guide.notes(view, seats),
         "bid_words": [guide.bid(view, seat) for seat in range(rules.players)],
+        "marks": [guide.mark(view, seat) for seat in range(rules.players)],
         "all_bids": guide.all_bids(view),
         "card_notes": guide.changed_card_notes(view),
         "explained": None,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from itertools import takewhile
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from wizard_env.cards import UNDECIDED
 from wizard_env.games.phrases import Seats, capitalized, card_words, listed
@@ -78,6 +78,9 @@ class Paragraph(NamedTuple):
 Rulebook = dict[str, list[Paragraph]]
 """The rules under their headings."""
 
+Mark = Literal["met", "over", ""]
+"""A bid is "met" if it is made without another trick, and "over" if it can no longer be made."""
+
 
 class Guide(ABC):
     """Every `view` is one seat's, of a single table, so no sentence can give a secret away."""
@@ -149,6 +152,10 @@ class Guide(ABC):
     @abstractmethod
     def bid(self, view: View, seat: int) -> str:
         """The bid of `seat` with its label, such as "bid 2"."""
+
+    def mark(self, view: View, seat: int) -> Mark:
+        """How the tricks of `seat` stand against its bid, if that is known and is a number."""
+        return ""
 
     @abstractmethod
     def all_bids(self, view: View) -> tuple[str, str]:

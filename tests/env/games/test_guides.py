@@ -6,6 +6,7 @@ import pytest
 
 from crowded_tables import GAMES, NAMES, crowded, made
 from helpers import every_game, make, moments, position
+from wizard_cli.table import scenes
 from wizard_env import Phase, Rules, Tables
 from wizard_env.games import GAMES as SPECS
 from wizard_env.games.phrases import Seats
@@ -105,6 +106,29 @@ def test_the_witchs_swap_shows_both_cards():
 def test_the_bomb_cancels_the_trick_and_the_cloud():
     tables = special(["Cloud B1", "G5 B2", "Bomb B3"], "Cloud, as G, G5")
     assert told(tables, "Bomb").endswith("voids the trick, so nobody takes it. You lead next.")
+
+
+def test_no_move_of_the_bid_is_promised_after_the_bomb():
+    tables = special(["Bomb B1", "Cloud B2", "G9 B3"], "Bomb")
+    assert "no bid moves" in tables.rules.spec.guide.changed_card_notes(tables.view())["Cloud"]
+    make(tables, "Cloud")
+    assert why(tables).endswith("so nobody takes it and no bid moves.")
+
+
+def test_a_bid_that_must_still_move_has_no_tick():
+    tables = special(["Cloud B1", "G5 B2", "G9 B3"], "Cloud, as G, G5, G9", edition="20")
+    assert why(tables).endswith(
+        "You have won 1. The Cloud has yet to move your bid of 1 to 0 or 2."
+    )
+    assert scenes.scene(tables.view(), SEATS)["marks"] == ["", "met", "met"]
+
+
+def test_a_cloud_that_was_taken_twice_moves_the_bid_twice():
+    hands, first = ["Cloud B1 B2", "Witch Y1 Y2", "G9 G1 G2"], "Cloud, as G, Witch, G9, Y1, Cloud"
+    tables = special(hands, f"{first}, B1, Cloud, as Y, G1", cloud="round_end")
+    assert why(tables).endswith("The Cloud has yet to move your bid of 1 to 1 or 3.")
+    make(tables, "B2, Y2, G2")
+    assert "the new bid moves once more" in why(tables)
 
 
 def test_the_werewolf_and_the_vampire_tell_of_trump():

@@ -48,9 +48,8 @@ function seated(node, seat) {
 }
 
 function plate(scene, seat) {
-  const bid = scene.bids[seat], won = scene.tricks[seat], me = seat === scene.seat;
-  const counts = bid !== null && !scene.seals && scene.phase !== "bid";
-  const met = counts && won === bid, over = counts && won > bid;
+  const won = scene.tricks[seat], me = seat === scene.seat;
+  const met = scene.marks[seat] === "met", over = scene.marks[seat] === "over";
   const paid = scene.moment === "round" ? scene.sheet.at(-1)[seat][2] : null;
   const labelled = (className, label, ...value) => make("span", className, `${label} `, make("b", "", value));
   const name = make("b", "name", scene.winners.includes(seat) && "★ ", state.table.names[seat]);

@@ -3,6 +3,7 @@
 from wizard_env.cards import NO_BID
 from wizard_env.games.anniversary.cards import VAMPIRE, VOCABULARY
 from wizard_env.games.anniversary.options import cloud_at_once
+from wizard_env.games.anniversary.wording import clouds
 from wizard_env.games.guide import Explanation
 from wizard_env.games.phrases import Seats, card_words, sentences
 from wizard_env.support.text import counted
@@ -47,10 +48,9 @@ def declare(view: View, seats: Seats, against_wizard: str) -> Explanation:
         why = f"The Juggler counts as a 7½ of the suit that you name. {effect}"
     elif card == "Cloud":
         when = "" if cloud_at_once(view.rules) else " at the round's end"
-        why = (
-            "The Cloud counts as a 9¾ of the suit that you name. "
-            f"Whoever takes this trick must move their bid by one{when}."
-        )
+        moving = f"Whoever takes this trick must move their bid by one{when}."
+        effect = clouds.CANCELLED if clouds.in_trick(view, "Bomb") else moving
+        why = f"The Cloud counts as a 9¾ of the suit that you name. {effect}"
     else:
         ask = f"choose the {card}'s shape"
         why = f"As a Wizard the {card} beats every suit; as a Jester it loses to every suit."
@@ -78,10 +78,12 @@ def shift(view: View, seats: Seats) -> Explanation:
     me = view.seat[0]
     bid, won, left = view.bids[0, me], view.tricks[0, me], view.hand[0].sum()
     to_come = f"with {counted(left, 'trick')} to come" if left else "and no trick is left"
+    again = "You took it twice, so the new bid moves once more."
     why = sentences(
         f"You took a trick with the Cloud in it, so your bid of {bid} must move by one.",
         "A bid of 0 can only go up." * int(bid == 0),
-        f"The new bid is the one that is scored. You have won {won}, {to_come}.",
+        again if clouds.moves_owed(view, me) > 1 else "The new bid counts in place of the old.",
+        f"You have won {won}, {to_come}.",
     )
     return Explanation("shift", "move your bid for the Cloud", why)
 

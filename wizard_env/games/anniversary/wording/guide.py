@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from wizard_env.cards import DECLARE, GIVE, NO_BID, NO_CARD, NO_SUIT, PASS, PLAY, SHIFT, TAKE, TRUMP
-from wizard_env.games.anniversary.cards import SPECIALS, VAMPIRE, VOCABULARY, WEREWOLF
+from wizard_env.games.anniversary.cards import CLOUD, SPECIALS, VAMPIRE, VOCABULARY, WEREWOLF
 from wizard_env.games.anniversary.options import cloud_at_once
-from wizard_env.games.anniversary.wording import decisions
+from wizard_env.games.anniversary.wording import clouds, decisions
 from wizard_env.games.anniversary.wording.rulebook import rulebook
 from wizard_env.games.base.wording.guide import BaseGuide, suit_word
-from wizard_env.games.guide import Choice, Explainer, Explanation, Rulebook, Swap, trick_so_far
+from wizard_env.games.guide import Choice, Explainer, Explanation, Rulebook, Swap
 from wizard_env.games.phrases import LETTERS, Seats, card_words, listed, sentences
 from wizard_env.rules import Rules
 from wizard_env.view import View
@@ -39,12 +39,33 @@ class AnniversaryGuide(BaseGuide):
         return listed([*plain, "a special card"], "or")
 
     def _against_wizard(self, view: View) -> str:
-        cards = {meaning for _, meaning in trick_so_far(view)}
-        if "Bomb" in cards:
+        if clouds.in_trick(view, "Bomb"):
             return "The Bomb is in the trick, so even a Wizard wins nothing."
-        if "Dragon" in cards:
+        if clouds.in_trick(view, "Dragon"):
             return "The Dragon is in the trick, so a Wizard would lose."
         return super()._against_wizard(view)
+
+    def _stake(self, view: View) -> str:
+        me = view.seat[0]
+        bid, won, owed = view.bids[0, me], view.tricks[0, me], clouds.moves_owed(view, me)
+        if clouds.in_trick(view, "Cloud") and not clouds.in_trick(view, "Bomb"):
+            cause, moves = "If you take this trick, the Cloud moves", owed + 1
+        elif owed:
+            cause, moves = "The Cloud has yet to move", owed
+        else:
+            return super()._stake(view)
+        bids = listed(list(map(str, clouds.moved(bid, moves))), "or")
+        return f"You have won {won}. {cause} your bid of {bid} to {bids}."
+
+    def _one_too_many(self, view: View) -> str:
+        if clouds.in_trick(view, "Bomb"):
+            return "Nobody takes this trick, so it cannot put you over your bid."
+        if clouds.may_join_trick(view):
+            return "Winning this trick without the Cloud would put you over your bid."
+        return super()._one_too_many(view)
+
+    def _final_bids(self, view: View, seat: int) -> list[int]:
+        return clouds.moved(view.bids[0, seat], clouds.moves_owed(view, seat))
 
     def refusal(self, view: View, action: str) -> str:
         if view.phase[0] == TAKE and action in VOCABULARY.cards:
@@ -148,17 +169,21 @@ class AnniversaryGuide(BaseGuide):
         return rulebook(rules)
 
     def changed_card_notes(self, view: View) -> dict[str, str]:
+        notes = {}
+        if view.rules.deck[CLOUD] and clouds.in_trick(view, "Bomb"):
+            notes["Cloud"] = f"The Cloud is a 9¾ of the suit that you name. {clouds.CANCELLED}"
         if not view.hand[0, VAMPIRE] or view.turned[0] == NO_CARD:
-            return {}
+            return notes
         if view.turned[0] == WEREWOLF:
             note = (
                 "The Werewolf is face up, so the Vampire turns the next card of the deck and "
                 "copies it. That card also sets trump anew, from this trick on."
             )
-            return {"Vampire": note}
+            return notes | {"Vampire": note}
         turned = VOCABULARY.cards[view.turned[0]]
         copies = f"The Vampire copies the face-up card, {card_words(view.rules, turned)}."
-        return {"Vampire": sentences(copies, self.card_notes(view.rules).get(turned, ""))}
+        effect = (self.card_notes(view.rules) | notes).get(turned, "")
+        return notes | {"Vampire": sentences(copies, effect)}
 
 
 def _counted_as(view: View, trick: int) -> set[str]:

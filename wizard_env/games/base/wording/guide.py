@@ -9,6 +9,7 @@ from wizard_env.games.guide import (
     Explainer,
     Explanation,
     Guide,
+    Mark,
     Rulebook,
     card_choice,
     explain_following,
@@ -62,7 +63,21 @@ class BaseGuide(Guide):
         kind, cause = explain_following(view, self._name_suitless(view.rules, suitless))
         wizard = (self._against_wizard(view) or "A Wizard beats every suit.") * ("W" in held)
         jester = "A Jester loses to every suit." * ("J" in held)
-        return Explanation(kind, "play", sentences(cause, wizard, jester, _tricks_needed(view)))
+        return Explanation(kind, "play", sentences(cause, wizard, jester, self._stake(view)))
+
+    def _stake(self, view: View) -> str:
+        """How the seat's tricks stand against its bid."""
+        me = view.seat[0]
+        missing = view.bids[0, me] - view.tricks[0, me]
+        if missing > 0:
+            return f"You need {counted(missing, 'more trick' if view.tricks[0, me] else 'trick')}."
+        if missing == 0:
+            return self._one_too_many(view)
+        return f"You are {counted(-missing, 'trick')} over your bid."
+
+    def _one_too_many(self, view: View) -> str:
+        """What this trick means to a seat that has as many as it bid."""
+        return "Winning this trick would put you over your bid."
 
     def _against_wizard(self, view: View) -> str:
         """Why a Wizard that is played now cannot take the trick, if it cannot."""
@@ -107,6 +122,16 @@ class BaseGuide(Guide):
         made = turn < due if view.phase[0] == BID else view.phase[0] != TRUMP or view.played.any()
         return "secret bid" if made else "no bid yet"
 
+    def mark(self, view: View, seat: int) -> Mark:
+        if view.phase[0] == BID or view.bids[0, seat] == NO_BID:
+            return ""
+        won, bids = view.tricks[0, seat], self._final_bids(view, seat)
+        return "met" if bids == [won] else "over" if won > max(bids) else ""
+
+    def _final_bids(self, view: View, seat: int) -> list[int]:
+        """The bids by which `seat` could be scored, if it took no further trick."""
+        return [view.bids[0, seat]]
+
     def all_bids(self, view: View) -> tuple[str, str]:
         bids = view.bids[0]
         label, total = f"Bids for {counted(view.hand_size[0], 'trick')}", bids[bids != NO_BID].sum()
@@ -125,14 +150,3 @@ def suit_word(rules: Rules, letter: str) -> str:
     """The word for the letter of a suit, or of a Wizard or a Jester."""
     suits = rules.vocabulary.suits
     return LETTERS.get(letter) or suits.words[suits.letters.index(letter)]
-
-
-def _tricks_needed(view: View) -> str:
-    """How the seat's tricks stand against its bid."""
-    me = view.seat[0]
-    missing = view.bids[0, me] - view.tricks[0, me]
-    if missing > 0:
-        return f"You need {counted(missing, 'more trick' if view.tricks[0, me] else 'trick')}."
-    if missing == 0:
-        return "Winning this trick would put you over your bid."
-    return f"You are {counted(-missing, 'trick')} over your bid."
