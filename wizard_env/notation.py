@@ -58,54 +58,32 @@ _NUMBER_OF = {
     for name in (rank.lower(), word)
 }
 _NUMBER_OF["t"] = _NUMBER_OF["10"]
-
-
-def _whole_word(pattern: str) -> str:
-    return rf"(?<![a-z])(?:{pattern})(?![a-z])"
-
-
 _SYMBOL = f"[{''.join(_SYMBOLS)}]"
-_SUIT = rf"(?:{_whole_word('|'.join(filter(str.isalpha, COLOUR_OF)))}|{_SYMBOL})"
-_RANK = rf"(?:{_whole_word('|'.join(filter(str.isalpha, _NUMBER_OF)))}|(?<!\d)\d+)"
-_FORMS = (
-    _whole_word("[akqjt][hdcs]|[hdcs][akqjt]"),  # AS, SA
-    _RANK + _SUIT,  # 10h, Q♦
-    _SUIT + _RANK,  # h10, ♦Q
-    # "J ♠7" is a Jester and a seven, so a suit that touches a rank belongs to that rank.
-    rf"{_RANK}\s+(?:of\s+)?{_SUIT}(?!{_RANK})",  # ace of spades, 10 h
-    rf"{_SUIT}\s+{_RANK}(?!{_SUIT})",  # hearts 10
-)
-AMERICAN_CARD = re.compile(f"({'|'.join(_FORMS)})", re.IGNORECASE | re.ASCII)
-"""Matches a rank with an American suit. A J without a suit is a Jester, and does not match."""
+
+
+def american_kind(word: str) -> str | None:
+    """A lower-case `word`'s character in the shape of a list of cards, if it is an American one."""
+    if word in COLOUR_OF:
+        return "s" if word.isalpha() else "y"
+    if word in _NUMBER_OF:
+        return "j" if word == "j" else "r"
+    return None
 
 
 def in_colours(words: list[str]) -> list[str] | None:
     """The lower-case `words` of an American name as those of the colour name, or else None.
 
-    The name is a card, or it ends in a suit, as "trump spades" does.
+    The name is a card, or it ends in a suit, as "trump spades" does. A J alone is a Jester.
     """
-    if AMERICAN_CARD.fullmatch(" ".join(words)):
-        parts = list(words[0]) if len(words) == 1 else [word for word in words if word != "of"]
+    parts = list(words[0]) if len(words) == 1 else [word for word in words if word != "of"]
+    if len(parts) == 2:
         rank, suit = sorted(parts, key=lambda part: part in COLOUR_OF)
-        # No card has rank 0, so a rank that the American deck lacks stays unreadable.
-        return [COLOUR_OF[suit], str(_NUMBER_OF.get(rank.lstrip("0"), 0))]
+        if suit in COLOUR_OF and (rank in _NUMBER_OF or rank.isdigit()):
+            # No card has rank 0, so a rank that the American deck lacks stays unreadable.
+            return [COLOUR_OF[suit], str(_NUMBER_OF.get(rank.lstrip("0"), 0))]
     if words and words[-1] in COLOUR_OF:
         return [*words[:-1], COLOUR_OF[words[-1]]]
     return None
-
-
-def share_suit(names: list[str], card: str) -> list[str]:
-    """`names` and then `card`, whose suit goes to the bare ranks before it: "A K Q of spades".
-
-    A J that opens such a row is still a Jester.
-    """
-    _, of, suit = " ".join(card.lower().split()).partition(" of ")
-    start = len(names)
-    while of and start and names[start - 1].lower() in _NUMBER_OF:
-        start -= 1
-    while start < len(names) and names[start].lower() == "j":
-        start += 1
-    return [*names[:start], *(f"{rank} of {suit}" for rank in names[start:]), card]
 
 
 def american_notation(name: str) -> Notation:

@@ -1,4 +1,6 @@
 import json
+import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -16,12 +18,12 @@ RANKS = "2 two,3 three,4 four,5 five,6 six,7 seven,8 eight,9 nine,10 t,j jack,q 
 
 
 def read(text):
-    return " ".join(BASE.cards[BASE.read_card(name)] for name in BASE.split_cards(text))
+    return " ".join(BASE.cards[BASE.card_number(name)] for name in BASE.split_cards(text))
 
 
 def spellings():
     """Pairs of a colour name and a way to type that card."""
-    yield from [("W", "w"), ("W", "wizard"), ("J", "j"), ("J", "jester")]
+    yield from [("W", "w"), ("W", "wizard"), ("J", "n"), ("J", "jester")]
     for colour, suit in SUITS.items():
         word, letter, symbol = suit.split()
         for number, rank in enumerate(RANKS.split(","), 1):
@@ -53,9 +55,9 @@ def test_cards_keep_their_meaning_beside_each_other(cards, separator, case):
     [
         ("AS 10h Th Q♦", "B13 R9 R9 Y11"),
         ("J JS J", "J B10 J"),
-        ("J ♠7 J S8", "J B6 J B7"),
+        ("J ♠7; J S8 J 9♠ J", "J B6 J B7 J B8 J"),
         ("J ♠ 7 ♥", "B10 R6"),
-        ("J♠7♥J", "B10 R6 J"),
+        ("J♠7♥ J", "B10 R6 J"),
         ("J, hearts 7", "J R6"),
         ("“the Ace of Spades and the 2 of ❤️.”", "B13 R1"),
         ("red seven, two blue", "R7 B2"),
@@ -63,7 +65,17 @@ def test_cards_keep_their_meaning_beside_each_other(cards, separator, case):
         ("green 5 6 red 7 blue", "G5 R6 B7"),
         ("5 6 7 green W", "G5 G6 G7 W"),
         ("A K Q J of spades 10 9 8 of hearts", "B13 B12 B11 B10 R9 R8 R7"),
-        ("J K Q of spades", "J B12 B11"),
+        ("J, K Q of spades", "J B12 B11"),
+        ("♠ A J 4", "B13 B10 B3"),
+        ("♠A J 4 ♥J 2", "B13 B10 B3 R10 R1"),
+        ("clubs 3 7, hearts K 4, W", "G2 G6 R12 R3 W"),
+        ("hearts K 4, J", "R12 R3 J"),
+        ("Spades: A, J, 4\nHearts: K\nJ", "B13 B10 B3 R12 J"),
+        ("S K 4 H J 2", "B12 B3 R10 R1"),
+        ("K, Q and J of spades", "B12 B11 B10"),
+        ("clubs 3 7, 4 of hearts", "G2 G6 R3"),
+        ("gelb 3, Narr, Z", "Y3 J W"),
+        ("Rot 1 13, GRÜN 5, gruen 6, blaue 2, N und Zauberer", "R1 R13 G5 G6 B2 J W"),
         ("R13B2J 7 red J 7 g", "R13 B2 J R7 J G7"),
     ],
 )
@@ -71,9 +83,84 @@ def test_lists_of_cards(text, cards):
     assert read(text) == cards
 
 
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("spades K J, hearts 4", ["spades K, spades J, hearts 4", "spades K, Jester, hearts 4"]),
+        ("J 10 9 of spades", ["'J of spades, 10 of", "'Jester, 10 of"]),
+        ("♠K J ♥4", ["♠K, ♠J", "♠K, Jester"]),
+        ("spades A, K, J W", ["spades J, W", "Jester, W"]),
+        ("J and 10 of spades", ["'J of spades", "'Jester"]),
+        ("green 5 6 7 red", ["green 6, 7 red", "6 red, 7 red"]),
+        ("a king of hearts", ["'a of hearts, king of hearts'", "'king of hearts'"]),
+    ],
+)
+def test_text_with_two_readings_is_refused_with_both(text, readings):
+    with pytest.raises(WizardError, match="the cards could be") as refusal:
+        read(text)
+    assert all(reading in str(refusal.value) for reading in readings)
+
+
+def test_a_hand_that_is_written_by_suits_is_read_rightly_or_refused():
+    rng, understood = random.Random(0), 0
+    forms = ["{word} {ranks}", "{word}: {ranks}", "{symbol}{ranks}", "{letter} {ranks}"]
+    forms += ["{ranks} of {word}", "{ranks} {symbol}"]
+    shorts = [rank.upper() for rank in ("2", "9", "10", "j", "q", "a")]
+    for _ in range(600):
+        form, within, parts = rng.choice(forms), rng.choice([" ", ", ", " and "]), []
+        for suit in rng.sample(list(SUITS.values()), rng.randint(1, 3)):
+            (word, letter, symbol), ranks = suit.split(), rng.sample(shorts, rng.randint(1, 3))
+            text = form.format(word=word, letter=letter, symbol=symbol, ranks=within.join(ranks))
+            parts.append((text, " ".join(rank + letter for rank in ranks)))
+        parts += [(card, card) for card in rng.choices("WJ", k=rng.randrange(3))]
+        texts, cards = zip(*rng.sample(parts, len(parts)), strict=True)
+        with suppress(WizardError):
+            text = rng.choice([" ", ", ", "; ", "\n"]).join(texts)
+            assert read(text) == read("; ".join(cards)), text
+            understood += 1
+    assert understood > 350
+
+
+@pytest.mark.parametrize("text", ["red 5, 1 wizard", "hearts 7 and a wizard", "R13 5", "AS K 10H"])
+def test_what_may_be_a_count_or_a_slip_borrows_no_suit(text):
+    with pytest.raises(WizardError, match="is not a card"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        *[("gelb 3", "Y3"), ("7 Grün", "G7"), ("7 red", "R7"), ("Z", "W"), ("Narr", "J")],
+        *[("Wolke", "Cloud"), ("Trumpf blau", "trump B"), ("trump keine", "trump none")],
+    ],
+)
+def test_moves_and_answers_have_the_names_that_hands_have(typed, name):
+    assert EDITION.actions[EDITION.action_number(typed)] == name
+    assert EDITION.read_move(typed, EDITION.actions) == name
+
+
+def test_a_g_beside_german_colours_could_be_either():
+    assert helpers.position(["G3", "Z", "N"], "Y1").view().hand[0].argmax() == 28
+    with pytest.raises(WizardError, match="'G3' could be gelb or grün"):
+        helpers.position(["G3", "Z", "N"], "rot1")
+
+
+def test_a_record_may_have_each_hand_as_typed_text(tmp_path):
+    lines = [
+        {"format": "wizard-record", "version": 1, "rules": {"players": 3, "schedule": [2]}},
+        {"round": 1, "dealer": 2, "hands": ["rot 3 7", "Z N", ["gelb 1", "2 blau"]], "turned": "N"},
+        {"moves": [[0, "bid 1"], [1, "bid 0"], [2, "bid 0"], [0, "rot 7"], [1, "Narr"]]},
+        {"finished": False},
+    ]
+    (path := tmp_path / "game.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (game,) = load_records(path)
+    assert game.rounds[0].deal.hands == (("R3", "R7"), ("W", "J"), ("Y1", "B2"))
+    assert game.moves[-2:] == ((0, "R7"), (1, "J"))
+
+
 @pytest.mark.parametrize("text", ["A", "jack", "aces", "hearts", "14S", "0h", "joker", "♠AK"])
 def test_half_a_name_is_no_card(text):
-    with pytest.raises(WizardError, match="is not a card; write"):
+    with pytest.raises(WizardError, match="is not a card of the base game; write"):
         read(text)
 
 

@@ -27,9 +27,9 @@ class Advise(Section):
     """Shows what each legal action is worth, for a typed position or a moment of a record."""
 
     hand: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARDS")] = ()
-    """The cards that you, who are to act, still hold: "W R13 B2", or American "W AH 3S"."""
+    """The cards that you, who are to act, still hold: "W R13 B2", "hearts A 4" or "rot 13, Z"."""
     trump: Annotated[str | None, tyro.conf.arg(metavar="SUIT")] = None
-    """A colour (R, Y, G, B), an American suit (H, D, C, S) or none."""
+    """A colour (R, Y, G, B, or in English or German), an American suit (H, D, C, S) or none."""
     turned: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARD")] = ()
     """The turned card, if you know it. A Wizard without --trump asks which suit to name."""
     bids_made: Annotated[tuple[str, ...], tyro.conf.arg(metavar="N,N")] = ()

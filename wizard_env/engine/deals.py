@@ -16,6 +16,8 @@ from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.checks import check_choice, check_int
 from wizard_env.support.errors import WizardError
 
+_HANDS_ARE = "a deal's hands are the cards of each seat, like [['R7', 'W'], ...] or ['R7 W', ...]"
+
 
 def deal_keys() -> list[str]:
     """The keys that a deal may have, in a record or from a user."""
@@ -122,7 +124,7 @@ class Deal:
             for key in ("turned", *_reserve_keys())
             if deal.get(key) is not None
         }
-        with names.notation(typed_cards(deal)).in_errors():
+        with names.notation(typed_cards(deal, rules)).in_errors():
             _check_deck(held, undealt, rules)
 
         size, sizes = len(held[0]), rules.hand_sizes
@@ -135,15 +137,24 @@ class Deal:
         return cls(dealer, held, undealt.get("turned"), number, reserve)
 
 
-def typed_cards(deal: Mapping[str, Any]) -> list[str]:
+def typed_cards(deal: Mapping[str, Any], rules: Rules) -> list[str]:
     """The cards of a deal whose names have been read, as they were typed."""
     undealt = (deal.get(key) for key in ("turned", *_reserve_keys()))
-    return [*(card for hand in deal["hands"] for card in hand), *filter(None, undealt)]
+    held = (card for hand in deal["hands"] for card in _names(hand, rules))
+    return [*held, *filter(None, undealt)]
+
+
+def _names(hand: Any, rules: Rules) -> Sequence[Any]:
+    """The cards of a hand that is a list of their names, or one text."""
+    if not isinstance(hand, str | list | tuple):
+        raise WizardError(_HANDS_ARE)
+    return rules.vocabulary.split_cards(hand) if isinstance(hand, str) else hand
 
 
 def _parse_hands(given: Any, rules: Rules) -> tuple[tuple[str, ...], ...]:
-    if not isinstance(given, list | tuple) or not all(isinstance(h, list | tuple) for h in given):
-        raise WizardError("a deal's hands are a list of cards for each seat, like [['R7'], ...]")
+    if not isinstance(given, list | tuple):
+        raise WizardError(_HANDS_ARE)
+    given = [_names(hand, rules) for hand in given]
     if len(given) != rules.players:
         raise WizardError(f"the deal has {len(given)} hands for {rules.players} players")
     sizes = [len(hand) for hand in given]

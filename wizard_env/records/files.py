@@ -168,7 +168,7 @@ class _Draft:
                 raise WizardError("expected round {}, dealt by seat {}".format(*expected))
         self.rounds.append((deal, []))
         self.deal_lines.append(line)
-        self.typed += deals.typed_cards(entry)
+        self.typed += deals.typed_cards(entry, self.rules)
 
     def add_moves(self, entry: dict[str, Any], line: int) -> None:
         _check_keys(entry, "moves")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,30 +10,36 @@ import numpy as np
 
 from wizard_env.cards import NO_CARD, UNDECIDED
 from wizard_env.notation import (
-    AMERICAN_CARD,
     Notation,
+    american_kind,
     american_notation,
     in_colours,
     is_half_american,
-    share_suit,
 )
 from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError, unknown
+from wizard_env.vocabulary import card_lists
 
 MAX_TEXT = 10_000  # characters; a whole deck in words takes about 1,000
 _WORD = re.compile(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]")
-_FILLER = re.compile(r"[.(){}\u2018\u2019\u201c\u201d]|\b(?:and|the)\b", re.IGNORECASE)
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty"
 )
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
-# In the shape of a text, C is a colour's word, c its letter, n a number and x anything else.
-_GROUP = re.compile(
-    r"(?P<shared>Cn(?:n(?![Cc](?:n[Cc])*(?!n)))+"  # green 5 6 7; but not the 6 of green 5 6 red
-    r"|nn+C(?!n))"  # 5 6 7 green
-    r"|[Ccn].?|x"
-)
+_GERMAN_STEMS = {
+    "red": ("rot",),
+    "yellow": ("gelb",),
+    "green": ("grün", "gruen", "grun"),
+    "blue": ("blau",),
+    "violet": ("violett", "lila"),
+}
+_GERMAN_COLOURS = {
+    stem + ending: colour
+    for colour, stems in _GERMAN_STEMS.items()
+    for stem in stems
+    for ending in ("", "e", "er", "es", "en")
+}
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"  # they ask for a symbol as text, or as an emoji
 
 
@@ -54,7 +60,7 @@ class Suits(NamedTuple):
 
 
 class Vocabulary:
-    """Maps names to numbers and back. It reads "R7", "r 7" and "Red 07" as the same card.
+    """Maps names to numbers and back. It reads "R7", "7 r", "Red 07" and "rot 7" as one card.
 
     `calls` are the actions that are not cards, `examples` ends the message about an unknown
     name, and `synonyms` maps further words to the ones that the names use. With `american`, the
@@ -72,9 +78,10 @@ class Vocabulary:
     ) -> None:
         self.suits, self.cards, self.actions = suits, tuple(cards), (*cards, *calls)
         self._examples, self._american = examples, american
-        self._colours = {*suits.words, *suits.letters.lower()}
-        self._synonyms = dict(zip(suits.words, suits.letters.lower(), strict=True))
-        self._synonyms |= {**_DIGITS, **synonyms}
+        letters = dict(zip(suits.words, suits.letters.lower(), strict=True))
+        german = {word: letters[it] for word, it in _GERMAN_COLOURS.items() if it in letters}
+        self._colours = {*letters, *letters.values(), *german}
+        self._synonyms = {**letters, **german, **_DIGITS, **synonyms}
         self._numbers = {
             spelling: number
             for number, name in enumerate(self.actions)
@@ -98,52 +105,25 @@ class Vocabulary:
         return number
 
     def card_number(self, name: object) -> int:
-        if (number := self._look_up_card(name)) is None:
-            examples = self._examples.partition(" or ")[0]
-            raise WizardError(f"{name!r} is not a card of {examples}{self._doubt(name)}")
-        return number
-
-    def split_cards(self, text: str) -> list[str]:
-        """The name of each card in text such as "r13, Blue 2 wizard" or "J♠ ace of hearts"."""
-        names: list[str] = []
-        # Splitting at a pattern with a group leaves its matches at the odd places.
-        for place, part in enumerate(AMERICAN_CARD.split(_FILLER.sub(",", clean(text)))):
-            if place % 2:
-                names = share_suit(names, part)
-            else:
-                names += self._split_colour_names(part)
-        return names
-
-    def _split_colour_names(self, text: str) -> Iterator[str]:
-        words = list(_WORD.finditer(text))
-        shape = "".join(self._shape(word[0].casefold()) for word in words)
-        for group in _GROUP.finditer(shape):
-            run = words[group.start() : group.end()]
-            if group["shared"]:
-                colour = run.pop(group[0].index("C"))
-                yield from (f"{colour[0]} {number[0]}" for number in run)
-            elif "c" in group[0].lower():
-                yield text[run[0].start() : run[-1].end()]
-            else:
-                yield from (word[0] for word in run)
-
-    def _shape(self, word: str) -> str:
-        if word in self._colours:
-            return "C" if len(word) > 1 else "c"
-        return "n" if word.isdigit() or word in _DIGITS else "x"
-
-    def read_card(self, name: str) -> int:
-        """The card that one of the names from `split_cards` stands for. "13 red" is R13."""
-        for spelling in (name, " ".join(reversed(_words(name)))):
-            if (card := self._look_up_card(spelling)) is not None:
-                return card
+        if (number := self._look_up(name)) is not None and number < len(self.cards):
+            return number
         ranks = max(int(card[1:]) for card in self.cards if card[1:].isdigit())
         usual = (
-            f"; write a colour and a rank from 1 to {ranks}, as in R7 or red 7; "
-            + "an American card, as in 10H or queen of spades; " * self._american
-            + "or wizard or jester"
+            f"; write a colour and a rank from 1 to {ranks}, as in R7 or red 7"
+            + "; an American card, as in 10H or queen of spades" * self._american
+            + "; or wizard or jester" * ("W" in self.cards)
         )
-        raise WizardError(f"{name!r} is not a card{self._doubt(name) or usual}")
+        game = self._examples.partition(",")[0]
+        raise WizardError(f"{name!r} is not a card of {game}{self._doubt(name) or usual}")
+
+    def split_cards(self, text: str) -> list[str]:
+        """The name of each card in text such as "r13, Blue 2 5 wizard" or "J♠ ace of hearts"."""
+        return card_lists.split(clean(text), self._kind_of)
+
+    def _kind_of(self, word: str) -> str:
+        if word in self._colours:
+            return "c"
+        return american_kind(word) or ("r" if word.isdigit() or word in _DIGITS else "x")
 
     def read_trump(self, text: str) -> int:
         """The suit that `text` names, or `suits.none` for no trump."""
@@ -201,7 +181,8 @@ class Vocabulary:
         Of American names, the first decides between letters and symbols.
         """
         names = list(dict.fromkeys(names))
-        unusual = (name for name in names if name not in self._numbers)
+        unusual = [name for name in names if name not in self._numbers]
+        _check_german(unusual, names)
         american = next((name for name in unusual if in_colours(_words(name))), None)
         if american is None or not self._american:
             return Notation.COLOURS
@@ -230,17 +211,23 @@ class Vocabulary:
             return None
         return self._numbers.get(name if name in self._numbers else self._spelling(name))
 
-    def _look_up_card(self, name: object) -> int | None:
-        number = self._look_up(name)
-        return number if number is not None and number < len(self.cards) else None
-
     def _spelling(self, text: str) -> str:
         """One spelling for all ways to type a name."""
         typed = _words(text)
         typed = (self._american and in_colours(typed)) or typed
         words = " ".join(self._synonyms.get(word, word) for word in typed)
         words = re.sub(r"\b0+(?=\d)", "", words.replace("no trump", "none"))
+        words = re.sub(r"^(\d+) (?:of )?(\w)$(?<!\d)", r"\2 \1", words)  # "13 red" is R13.
         return re.sub(r"(?<!\d) | (?!\d)", "", words)  # two numbers stay apart: "1 0" is not 10
+
+
+def _check_german(unusual: list[str], names: list[str]) -> None:
+    """Refuses the letter G beside German colours, which are among the `unusual` names."""
+    if german := [name for name in unusual if _GERMAN_COLOURS.keys() & _words(name)]:
+        for name in (name for name in names if "g" in _words(name)):
+            raise WizardError(
+                f"{german[0]!r} is German, so {name!r} could be gelb or grün; write its colour out"
+            )
 
 
 def clean(text: str) -> str:

@@ -35,8 +35,8 @@ def position(
     """Builds a position of the base game from what one player knows, for `advise`.
 
     Seats are numbered in the order of the bids: seat 0 sits at the dealer's left, and the last
-    seat deals. Cards and suits have their colour names or their American ones, such as "AS",
-    "10h" and "spades", and `advise` answers in the same names.
+    seat deals. Cards and suits have their colour names, in English or German, or their American
+    ones, such as "AS", "10h" and "spades". `advise` answers in the names of the same deck.
 
     Args:
         hand: The cards that the player who is now to act still holds, such as "W R13 B2".

@@ -38,13 +38,14 @@ def read_cards(
         hand_names = []
 
     held, others, face_up = (
-        list(map(VOCABULARY.read_card, names)) for names in (hand_names, shown_names, turned_names)
+        list(map(VOCABULARY.card_number, names))
+        for names in (hand_names, shown_names, turned_names)
     )
     play_names = _without_trick_marks(play_names, players)
     played = []
     for index, name in enumerate(play_names):
         try:
-            played.append(VOCABULARY.read_card(name))
+            played.append(VOCABULARY.card_number(name))
         except WizardError as error:
             raise WizardError(f"in trick {index // players + 1}, {error}") from None
     suit = None if trump is None else VOCABULARY.read_trump(trump)
@@ -55,7 +56,7 @@ def read_cards(
 
 def _names(cards: Cards) -> list[str]:
     texts: Sequence[Any] = cards if isinstance(cards, list | tuple) else [cards]
-    return VOCABULARY.split_cards(", ".join(map(clean, texts)))
+    return VOCABULARY.split_cards("; ".join(map(clean, texts)))
 
 
 def _without_trick_marks(names: list[str], players: int) -> list[str]:

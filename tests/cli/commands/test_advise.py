@@ -34,6 +34,11 @@ def test_american_names_are_answered_in_kind(wizard):
     assert out == wizard(f"advise --record game.jsonl {QUICK}")
 
 
+def test_german_names_get_the_same_advice(wizard):
+    german = wizard(f"advise --hand gelb 3, Narr, Z --trump rot {QUICK}")
+    assert german == wizard(f"advise --hand Y3 J W --trump R {QUICK}")
+
+
 def test_secret_bids_and_a_forced_card(wizard):
     position = "--hand G1 B2 --trump R --bids ?,1,?,? --plays G3 --bids delayed"
     assert "Recommended: G1, the only legal move." in wizard(f"advise {position} {QUICK}")

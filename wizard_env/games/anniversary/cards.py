@@ -11,6 +11,18 @@ from wizard_env.vocabulary import Vocabulary
 _OF_20 = ("Dragon", "Fairy", "Bomb", "Werewolf", "Juggler", "Cloud")
 SPECIALS = (*_OF_20, "Shapeshifter", "Witch", "Vampire")
 EDITIONS = {"20": _OF_20, "25": (*_OF_20, "Shapeshifter"), "30": SPECIALS}
+_GERMAN = {
+    "drache": "dragon",
+    "fee": "fairy",
+    "bombe": "bomb",
+    "werwolf": "werewolf",
+    "jongleur": "juggler",
+    "wolke": "cloud",
+    "gestaltenwandler": "shapeshifter",
+    "gestaltwandler": "shapeshifter",
+    "hexe": "witch",
+    "vampir": "vampire",
+}
 
 VOCABULARY = Vocabulary(
     BASE_SUITS,
@@ -23,7 +35,7 @@ VOCABULARY = Vocabulary(
         "bid up",
     ),
     "the anniversary editions, such as 'R7', 'Dragon' or 'bid 2'",
-    SYNONYMS | {"shifter": "shapeshifter"},
+    SYNONYMS | _GERMAN | {"shifter": "shapeshifter"},
     american=True,
 )
 CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)

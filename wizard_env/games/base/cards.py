@@ -4,7 +4,13 @@ from wizard_env import cards
 from wizard_env.vocabulary import Suits, Vocabulary
 
 SUITS = Suits(cards.SUITS, cards.SUIT_WORDS, cards.NO_SUIT)
-SYNONYMS = {"wizard": "w", "jester": "j", "nt": "none", "notrump": "none"}
+SYNONYMS = {
+    **dict.fromkeys(("wizard", "zauberer", "z"), "w"),
+    **dict.fromkeys(("jester", "narr", "n"), "j"),
+    **dict.fromkeys(("nt", "notrump", "keine", "keiner"), "none"),
+    **dict.fromkeys(("kein", "ohne"), "no"),
+    "trumpf": "trump",
+}
 VOCABULARY = Vocabulary(
     SUITS,
     cards.CARD_NAMES,
