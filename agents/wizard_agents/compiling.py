@@ -8,7 +8,7 @@ step into such code under `NUMBA_DISABLE_JIT=1`, which runs it as Python.
 import hashlib
 import pickle
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, wraps
 from types import CodeType, FunctionType, ModuleType
@@ -26,7 +26,7 @@ _BUILT_INTO_NUMBA = re.compile(r"(numpy|math|numba)\b")  # the modules whose cod
 
 def compiled(function: Callable[P, T]) -> Callable[P, T]:
     """Compiles `function` at its first call. The machine code is kept on disk for later runs."""
-    codes: dict[Hashable, Callable[..., T]] = {}
+    codes: dict[object, Callable[..., T]] = {}
 
     @wraps(function)
     def call(*args: P.args, **_: P.kwargs) -> T:
@@ -42,7 +42,7 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> object:
     """Tells apart all that `numba.typeof` does, in far less time."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num
@@ -94,7 +94,7 @@ def _describe(value: Any, names: tuple[str, ...] = ()) -> Any:
         case tuple():
             return _describe(type(value)), list(map(_describe, value))
         case types.BaseTuple():  # Numba's own name for a named tuple leaves out its fields.
-            return getattr(value, "fields", None), _describe(tuple(value.types))
+            return getattr(value, "fields", None), _describe(tuple(cast(Any, value)))
         case type():
             parts = "__name__", "_fields", "_field_defaults", "__members__"
             return [getattr(value, part, None) for part in parts]

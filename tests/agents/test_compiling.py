@@ -10,6 +10,7 @@ import pytest
 
 from helpers import moments
 from wizard_agents import encode, load
+from wizard_agents.compiling import compiled
 from wizard_env import Rules, Tables, View
 
 LOOP = """
@@ -106,6 +107,15 @@ def test_loops_run_when_the_disk_is_full(loaded, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", refuse)
     assert loaded()() == 1
     assert refused == [".nbi"]
+
+
+def test_without_the_jit_a_loop_reads_fields_and_small_integers_as_numba_does(monkeypatch):
+    @compiled
+    def loop(records):
+        return 1000 * records[0].round
+
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    assert loop(np.array([(7,)], [("round", np.int8)])) == 7000
 
 
 @pytest.mark.parametrize("edition", ["base", "30"])
