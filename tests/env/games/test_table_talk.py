@@ -50,9 +50,7 @@ BASE_CLAIMS = {
         m.my_clouds or (m.later[m.me] == int(n)) == (m.excess[m.me] == 0)
     ),
     r"You are (\d+) tricks? over": lambda m, n: m.excess[m.me] >= int(n),
-    "Winning this trick would put you over": lambda m: (
-        not m.bombed and (not m.won or m.excess[m.me] > 0)
-    ),
+    r"would put you over your bid\.": lambda m: not m.bombed and (not m.won or m.excess[m.me] > 0),
     "yours would lose": lambda m: not (m.plays_a_wizard() and m.won),
 }
 CARD_CLAIMS = {
@@ -62,7 +60,7 @@ CARD_CLAIMS = {
     ),
 }
 SPECIAL_CLAIMS = {
-    "Winning this trick without the Cloud would put you over": lambda m: (
+    "would put you over your bid, unless": lambda m: (
         not m.bombed and (not m.won or m.clouded or m.excess[m.me] > 0)
     ),
     "[Nn]obody takes (?:it|this trick)|wins nothing": lambda m: not m.taken.any(),

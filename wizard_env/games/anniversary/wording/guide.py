@@ -61,7 +61,7 @@ class AnniversaryGuide(BaseGuide):
         if clouds.in_trick(view, "Bomb"):
             return "Nobody takes this trick, so it cannot put you over your bid."
         if clouds.may_join_trick(view):
-            return "Winning this trick without the Cloud would put you over your bid."
+            return "Winning this trick would put you over your bid, unless that moves."
         return super()._one_too_many(view)
 
     def _final_bids(self, view: View, seat: int) -> list[int]:
@@ -169,8 +169,8 @@ class AnniversaryGuide(BaseGuide):
         return rulebook(rules)
 
     def changed_card_notes(self, view: View) -> dict[str, str]:
-        notes = {}
-        if view.rules.deck[CLOUD] and clouds.in_trick(view, "Bomb"):
+        notes, has_cloud = {}, view.hand[0, CLOUD] or view.turned[0] == CLOUD
+        if has_cloud and clouds.in_trick(view, "Bomb"):
             notes["Cloud"] = f"The Cloud is a 9¾ of the suit that you name. {clouds.CANCELLED}"
         if not view.hand[0, VAMPIRE] or view.turned[0] == NO_CARD:
             return notes
