@@ -35,16 +35,17 @@ _Name = Annotated[str, Field(pattern=r"^(report\.html|(tables|figures)/\w+\.\w+)
 class _List(Section):
     format: str = FORMAT
     version: int = VERSION
-    about: list[str] = Field(default_factory=list)
-    """The folders inside this one, or "." for all of it, whose changes outdate the report."""
+    is_in_place: bool = False
+    """Whether it is about the folder that it is in. A report that was put elsewhere is a copy for
+    the user to keep, and is never withdrawn."""
     is_withdrawn: bool = False
     files: dict[_Name, list[str]] = Field(default_factory=dict)
     """The SHA-256 of each file. While it is being replaced, it has the old and the new one."""
 
 
-def replace(folder: Path, files: Mapping[str, bytes], about: Sequence[str] = ()) -> None:
+def replace(folder: Path, files: Mapping[str, bytes], is_in_place: bool = False) -> None:
     """Puts a report's `files` in place of the last one's, or refuses and changes nothing."""
-    _replace(folder, files, _List(about=list(about)))
+    _replace(folder, files, _List(is_in_place=is_in_place))
 
 
 @contextmanager
@@ -62,26 +63,35 @@ def outdating_reports(folder: Path) -> Iterator[None]:
         _withdraw(folder)
 
 
-def is_withdrawn(folder: Path) -> bool:
-    """Whether `folder` has a report that was outdated, and has not been written anew."""
-    with suppress(WizardError):
-        return (folder / LIST).exists() and _read(folder).is_withdrawn
-    return False
+def withdrawn(folder: Path) -> list[Path]:
+    """The folders in and around `folder` whose reports are out of date."""
+    lists = (*sorted(folder.glob(f"*/{LIST}")), *sorted(folder.glob(f"*/seed-*/{LIST}")))
+    found = []
+    for place in (*_with_holders(folder), *(path.parent for path in lists)):
+        with suppress(OSError, WizardError):
+            found += [place] * _read(place).is_withdrawn
+    return found
+
+
+def _with_holders(folder: Path) -> list[Path]:
+    """`folder`, and the folder of conditions or seeds, and the sweep, that it is a part of."""
+    whole = folder.resolve()
+    holders = [whole.parent] * whole.name.startswith("seed-")
+    holders += [whole.parent] * (whole.parent / "conditions.json").exists()
+    holders += [it.parent for it in (whole, *holders) if (it.parent / "sweep.json").exists()]
+    return [folder, *holders]
 
 
 def _withdraw(changed: Path) -> None:
-    changed = changed.resolve()
-    for folder in (changed, *changed.parents):
+    for folder in _with_holders(changed):
         # A report that cannot be read or changed is no reason to stop a contest or a run.
         with suppress(OSError, WizardError):
             listed = _read(folder)
-            is_affected = any(changed.is_relative_to(folder / name) for name in listed.about)
-            if is_affected and not listed.is_withdrawn:
+            if listed.is_in_place and not listed.is_withdrawn:
                 files = {}
                 if PAGE in _intact(folder, listed):
-                    page = (folder / PAGE).read_bytes().replace(_OUT_OF_DATE, b"<body>")
-                    files[PAGE] = page.replace(b"<body>", _OUT_OF_DATE, 1)
-                _replace(folder, files, _List(about=listed.about, is_withdrawn=True))
+                    files[PAGE] = (folder / PAGE).read_bytes().replace(b"<body>", _OUT_OF_DATE, 1)
+                _replace(folder, files, _List(is_in_place=True, is_withdrawn=True))
 
 
 def _replace(folder: Path, files: Mapping[str, bytes], after: _List) -> None:
@@ -137,7 +147,7 @@ def _read(folder: Path) -> _List:
         return validate(_List, folders.read_manifest(path, FORMAT, VERSION), str(path))
     if (folder / PAGE).is_file() and any(any(folder.glob(name)) for name in _MANIFESTS):
         files = {name: [_hash((folder / name).read_bytes())] for name in _unlisted(folder)}
-        return _List(about=["."] * bool(files), files=files)
+        return _List(is_in_place=bool(files), files=files)
     return _List()
 
 

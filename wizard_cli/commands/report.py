@@ -14,8 +14,7 @@ from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
 from wizard_train.experiments import Comparison
-from wizard_train.experiments.groups import name_folders
-from wizard_train.experiments.sweep_folder import is_sweep
+from wizard_train.experiments.groups import left_out, name_folders
 
 _SIDE_BY_SIDE = Path("report")  # where a report of several folders goes by default
 
@@ -24,10 +23,11 @@ class Report(Section):
     """Writes a self-contained report.html, with its tables and figures as files for a paper."""
 
     folders: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="DIR")]
-    """A tournament, a match, a training run, a folder of seeds or a sweep. Several are set side by
-    side, and NAME=DIR names one."""
+    """A tournament, a match, a training run, a folder of seeds, a sweep, or a folder that holds
+    runs and sweeps. Several are set side by side, and NAME=DIR names one."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
-    """Where to write; by default the folder itself, or ./report for several."""
+    """Where to write; by default the folder itself, or ./report for several. A file that the
+    report did not write is never replaced."""
     measure: Literal["margin", "win_share", "nash_conv"] = "margin"
     """What training runs are compared in."""
     against: Annotated[
@@ -55,12 +55,16 @@ def main(arguments: list[str]) -> None:
             f"{contests[0].folder} is a contest, so it cannot be set beside training runs, and "
             "takes no --measure, --against or --baseline"
         )
-    if is_alone and not is_sweep(first) and not chosen:
+    wants_regret = flags.regret_bids or flags.regret_agent != writing.REGRET_AGENT
+    if wants_regret and not (is_alone and contests):
+        raise WizardError("--regret-bids and --regret-agent are for one match or tournament")
+    if is_alone and not chosen and not left_out(flags.folders):
         page = writing.write_report(first, flags.regret_bids, flags.regret_agent, out)
     elif contests:
         if len(results := {it.name: open_results(it.folder) for it in contests}) < len(contests):
             raise WizardError("two of the contests have the same name")
         page = writing.write_contests(results, out)
     else:
-        page = writing.write_comparison(Comparison(*flags.folders, **chosen), out)
+        is_in_place = is_alone and out.resolve() == first.resolve()
+        page = writing.write_comparison(Comparison(*flags.folders, **chosen), out, is_in_place)
     print(printable(str(page)))

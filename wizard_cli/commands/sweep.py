@@ -14,7 +14,7 @@ from wizard_cli.config_flags import (
 )
 from wizard_cli.grid import read_grid
 from wizard_cli.output import group_tables, terminal
-from wizard_cli.report.writing import write_comparison
+from wizard_cli.report.writing import refresh_reports, write_comparison
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
@@ -79,16 +79,21 @@ def main(arguments: list[str]) -> None:
 
 
 def _conclude(sweep: experiments.Sweep) -> None:
-    failures = sweep.failures()
-    if len(failures) < sum(map(len, sweep.groups().values())):
+    errors = [f"{folder} failed: {cause}" for folder, cause in sweep.failures().items()]
+    has_results = len(errors) < sum(map(len, sweep.groups().values()))
+    if errors:
+        errors += ["Each has its traceback in error.txt. " + how_to_resume("sweep", sweep.folder)]
+    if has_results:
         comparison = experiments.Comparison(sweep)
         if not comparison.summary().empty:
             group_tables.groups(comparison).show()
         for line in (*comparison.verdict(), *comparison.warnings):
             print(terminal.printable(line))
-        page = write_comparison(comparison, sweep.folder)
-        print(terminal.printable(f"The report is in {page}"))
-    if failures:
-        lines = [f"{folder} failed: {cause}" for folder, cause in failures.items()]
-        advice = "Each has its traceback in error.txt. " + how_to_resume("sweep", sweep.folder)
-        raise WizardError("\n".join([*lines, advice]))
+        try:
+            page = write_comparison(comparison, sweep.folder, is_in_place=True)
+            print(terminal.printable(f"The report is in {page}"))
+            refresh_reports(sweep.folder)
+        except WizardError as error:  # It must not hide the runs that failed.
+            errors.append(str(error))
+    if errors:
+        raise WizardError("\n".join(errors))

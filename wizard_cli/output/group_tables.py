@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from wizard_cli.output.contests.measures import defined
 from wizard_cli.output.output_table import (
     COLUMNS,
     INTERVALS,
@@ -13,18 +14,20 @@ from wizard_cli.output.output_table import (
 )
 from wizard_train.experiments import Comparison
 from wizard_train.experiments.measures import MEASURES, OF_GAMES
+from wizard_train.experiments.statistics import MIN_SEEDS
 
 _OVER_SEEDS = f"{INTERVALS} The seed is the unit."
 
 
 def groups(comparison: Comparison) -> OutputTable:
-    """Each group's mean and interquartile mean, with what they cost and were measured on."""
+    """Each group's interquartile mean and mean, with what they cost and were measured on."""
     table, measure = comparison.summary(), comparison.measure
+    words = MEASURES[measure].words
     cells = pd.DataFrame(
         {
             "Seeds": format_column(table, "seeds"),
-            "Mean": format_column(table, "mean", like=measure),
-            "Interquartile mean": format_column(table, "iqm", like=measure),
+            f"Interquartile mean {words}": format_column(table, "iqm", like=measure),
+            f"Mean {words}": format_column(table, "mean", like=measure),
             "Decisions": format_column(table, "decisions"),
             "Seconds": format_column(table, "seconds"),
         }
@@ -44,16 +47,18 @@ def groups(comparison: Comparison) -> OutputTable:
         else:
             cells[heading] = values
     title = f"{MEASURES[measure].title} at the end of training"
-    return from_cells("groups", title, f"{note} {_OVER_SEEDS}", None, table, cells)
+    note += f" {_OVER_SEEDS} Where runs can fail, the interval of the mean is too short."
+    return from_cells("groups", title, note, None, table.assign(measure=measure), cells)
 
 
 def differences(comparison: Comparison) -> OutputTable:
     """For each pair of groups, the difference of their means and the probability of improvement."""
-    table = comparison.differences()
+    table, measure = comparison.differences(), comparison.measure
+    heading = f"Difference in mean {MEASURES[measure].words}"
     cells = pd.DataFrame(
         {
-            "Difference": format_column(table, "difference", like=comparison.measure),
             COLUMNS["probability"][0]: format_column(table, "probability"),
+            heading: format_column(table, "difference", like=measure),
             "p": format_column(table, "p"),
         }
     )
@@ -62,13 +67,17 @@ def differences(comparison: Comparison) -> OutputTable:
         f"{_OVER_SEEDS} Each interval is for its own pair; p is Welch's, adjusted for all pairs "
         "(Holm), and is significant under 0.05."
     )
+    if table["p"].isna().any():
+        note += f" A probability or a test needs {MIN_SEEDS} seeds in each group."
+    table = table.assign(measure=measure)
     return from_cells("group_differences", "Differences", note, None, table, cells)
 
 
 def by_opponent(comparison: Comparison) -> OutputTable:
     """Each group's means against each of its evaluation opponents."""
     title, table = "Against each opponent", comparison.by_opponent()
-    return from_columns("group_opponents", title, _OVER_SEEDS, None, table, "seeds", *OF_GAMES)
+    note = f"Means of the runs' last evaluations. {_OVER_SEEDS} {defined(list(OF_GAMES))}"
+    return from_columns("group_opponents", title, note, None, table, "seeds", *OF_GAMES)
 
 
 def runs(comparison: Comparison) -> OutputTable:
@@ -76,13 +85,14 @@ def runs(comparison: Comparison) -> OutputTable:
     table = comparison.runs().set_index(["group", "seed", "folder"])
     cells = pd.DataFrame(
         {
-            COLUMNS[comparison.measure][0]: format_column(
+            MEASURES[comparison.measure].title: format_column(
                 table, "performance", like=comparison.measure
             ),
             "Decisions": format_column(table, "decisions"),
             "Seconds": format_column(table, "seconds"),
         }
     )
+    table = table.assign(measure=comparison.measure)
     return from_cells("group_runs", "Each run", "At its last evaluation.", None, table, cells)
 
 

@@ -1,10 +1,11 @@
 """The tables that set several matches or tournaments together: conditions and benchmarks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from wizard_agents.arena import Conditions
+from wizard_agents.arena import Conditions, Results
+from wizard_agents.arena.running.schedule import MIN_DEALS
 from wizard_agents.arena.suite import GAMES, SMALL_DEALS, find_suite
 from wizard_cli.output.contests import verdicts
 from wizard_cli.output.contests.measures import defined
@@ -21,36 +22,76 @@ from wizard_cli.output.output_table import (
 from wizard_cli.output.result_tables import (
     OF_GAMES,
     about_agents,
-    about_latecomers,
+    about_left_out,
     sample_of_matches,
     span,
 )
+from wizard_env.support.text import counted
+
+Field = Mapping[str, Results]  # the conditions that the same agents played, by their names
 
 
 def conditions(group: Conditions) -> list[OutputTable]:
     """A match's measures under each condition, or a tournament's margins and win shares."""
-    table, first = group.standings(), next(iter(group.results.values()))
-    samples = pd.DataFrame([results.standings().attrs for results in group.results.values()])
-    note = f"From {span(samples['games'], 'game')} on {span(samples['deals'], 'deal')} a condition;"
-    note += f" seed {first.settings['seed']}.{about_latecomers(first)}"
-    note += f" Each condition is a change to: {group.rules}."
-    note += f"{about_agents(first)} {INTERVALS}"
+    return [it for ending, field in fields(group).items() for it in of_field(group, field, ending)]
+
+
+def fields(group: Conditions) -> dict[str, Field]:
+    """The conditions, split by who played them. Each key is the ending of its exports' names.
+
+    Every figure depends on the opponents, so those of different fields never share a table.
+    """
+    found: dict[object, dict[str, Results]] = {}
+    for name, results in group.results.items():
+        settings, ranked = results.settings, frozenset(results.standings().index)
+        alone = settings["entrants"][0] if settings["kind"] == "match" else None
+        agents = frozenset(settings["hashes"].items()), frozenset(settings["labels"].items())
+        if ranked:
+            found.setdefault((ranked, alone, agents), {})[name] = results
+    return {f"_{number}" * (number > 1): field for number, field in enumerate(found.values(), 1)}
+
+
+def standings_of(field: Field) -> pd.DataFrame:
+    """The standings of each `condition` and `entrant`."""
+    return pd.concat({name: it.standings() for name, it in field.items()}, names=["condition"])
+
+
+def reservations(group: Conditions, shown: Field) -> list[str]:
+    """What a reader of the conditions that are `shown` must know before trusting them."""
+    lines = []
+    if len(fields(group)) > 1:
+        lines.append("Not all conditions had the same agents, so each field has its own tables.")
     if waiting := [name for name in group.conditions if not _is_finished(group, name)]:
-        note += f" Not finished: {'; '.join(waiting)}."
+        lines.append(f"Not finished: {'; '.join(waiting)}.")
+    deals = {name: results.standings()["deals"].min() for name, results in shown.items()}
+    if few := [f"{name} (only {counted(n, 'deal')})" for name, n in deals.items() if n < MIN_DEALS]:
+        lines.append(f"Take these as rough: {'; '.join(few)}.")
+    return lines + [f"With {name}:{it}" for name in shown if (it := about_left_out(shown[name]))]
+
+
+def of_field(group: Conditions, field: Field, ending: str) -> list[OutputTable]:
+    """The tables of `conditions` for one of the `fields`."""
+    table, first = standings_of(field), next(iter(field.values()))
+    samples = pd.DataFrame([results.standings().attrs for results in field.values()])
+    seeds = ", ".join(dict.fromkeys(str(results.settings["seed"]) for results in field.values()))
+    note = f"From {span(samples['games'], 'game')} on {span(samples['deals'], 'deal')} a condition;"
+    note += f" seed {seeds}. Each condition is a change to: {group.rules}.{about_agents(first)} "
+    note += " ".join([INTERVALS, *reservations(group, field)])
     names = short_names(first)
     if first.settings["kind"] == "match":
         alone, rival = names
         title = f"{names[alone]} alone against a table of {names[rival]}"
-        own, note = table.xs(alone, level="entrant"), f"{note} {defined(*OF_GAMES)}"
-        return [from_columns("conditions", title, note, None, own, "games", *OF_GAMES)]
+        note += f" {defined(OF_GAMES, *(results.rules for results in field.values()))}"
+        own = table.xs(alone, level="entrant")
+        return [from_columns(f"conditions{ending}", title, note, None, own, "games", *OF_GAMES)]
 
     order = table["margin"].groupby("entrant").mean().sort_values(ascending=False).index
     tables = []
     for column in ("margin", "win_share"):
         cells = format_column(table, column).unstack("condition")
-        cells = cells.reindex(index=order, columns=list(group.results)).fillna(MISSING)
-        title, text = f"{COLUMNS[column][0]} at mixed tables", f"{note} {defined(column)}"
-        output = from_cells(f"conditions_{column}", title, text, None, table, cells)
+        cells = cells.reindex(index=order, columns=list(field)).fillna(MISSING)
+        title, text = f"{COLUMNS[column][0]} at mixed tables", f"{note} {defined([column])}"
+        output = from_cells(f"conditions_{column}{ending}", title, text, None, table, cells)
         tables.append(output.renamed(names))
     return tables
 
@@ -71,7 +112,7 @@ def benchmark(table: pd.DataFrame) -> OutputTable:
     )
     note = f"Alone against a table of each opponent, standard rules. {INTERVALS}{hashes}"
     title = f"{table.attrs['agent']} on {_suite(table)}"
-    sample, note = sample_of_matches(table, "players"), f"{note} {defined(*OF_GAMES)}"
+    sample, note = sample_of_matches(table, "players"), f"{note} {defined(OF_GAMES)}"
     return from_columns("benchmark", title, note, sample, table, "games", "deals", *OF_GAMES)
 
 
@@ -94,7 +135,7 @@ def leaderboard(board: pd.DataFrame, own: Collection[str] = ()) -> OutputTable:
     size = f"{GAMES:,} games" if board.attrs["size"] == "full" else f"{SMALL_DEALS} deals"
     note = (
         f"Each column is the margin in one match of {size}, headed by the opponent and the number "
-        f"of players. {defined('margin')} {INTERVALS}"
+        f"of players. {defined(['margin'])} {INTERVALS}"
     )
     if len(smaller):
         note += f" * This agent is slow, and played only the first {SMALL_DEALS} deals of each."

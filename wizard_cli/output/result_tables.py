@@ -1,12 +1,15 @@
 """The tables that describe matches, tournaments and training runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from wizard_agents.arena import Results
+from wizard_agents.arena import Results, SequentialResults
 from wizard_agents.arena.running.schedule import MIN_DEALS
+from wizard_agents.arena.stats.tallies import columns_of
+from wizard_cli.output.contests import verdicts
 from wizard_cli.output.contests.measures import defined
 from wizard_cli.output.contests.names import shared_card_player, short_names
 from wizard_cli.output.output_table import (
@@ -20,6 +23,7 @@ from wizard_cli.output.output_table import (
     from_cells,
     from_columns,
 )
+from wizard_env import Rules
 from wizard_env.support.text import counted
 
 OF_GAMES = ("win_share", "score", "margin", "accuracy")
@@ -54,33 +58,40 @@ def about_agents(results: Results) -> str:
     return f" The bidders' cards are played by {player}." * bool(player) + labels
 
 
-def about_latecomers(results: Results) -> str:
-    """A sentence, with a space before it, if entrants have joined since the contest began."""
-    stages = results.settings["earlier_stages"]
+def about_left_out(results: Results) -> str:
+    """If the standings leave out games of a grown tournament, why, with a space before it."""
+    if results.settings["kind"] != "tournament" or not results.settings["earlier_stages"]:
+        return ""
+    mixed, duels = (table.attrs["games"] for table in (results.standings(), results.head_to_head()))
+    if not (left_out := results.games - mixed - duels):
+        return ""
     return (
-        " Entrants joined later, so earlier tables count only as far as they leave everyone the "
-        "same mix of opponents."
-    ) * any(stage["entrants"] < len(results.settings["entrants"]) for stage in stages)
+        f" It has grown. Of its {results.games:,} games, {mixed:,} count in the standings, "
+        f"{duels:,} are duels, and {left_out:,} are left out, as they would not give all "
+        "entrants the same mix of opponents."
+    )
 
 
 def _conditions(results: Results) -> str:
-    about_bids, seed = results.rules.spec.wording.about_bids, results.settings["seed"]
     sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
-    return f"{results.rules}; seed {seed}{sealed}.{about_agents(results)} {about_bids}".rstrip()
+    return f"{results.rules}; seed {results.settings['seed']}{sealed}.{about_agents(results)}"
 
 
 def describe(results: Results) -> str:
     """The games, rules and seed of the whole contest. A table may use only some of its games."""
     planned = f" of {results.settings['games']:,}" * (results.settings["kind"] != "comparison")
     part = "" if results.is_finished else f"{planned} (unfinished)"
-    return f"{results.games:,} games{part} in all; {_conditions(results)}"
+    return (
+        f"{results.games:,} games{part} in all; {_conditions(results)}{about_left_out(results)} "
+        f"{results.rules.spec.wording.about_bids}"
+    ).rstrip()
 
 
 def _measured(
     results: Results, name: str, title: str, note: str, table: pd.DataFrame, *columns: str
 ) -> OutputTable:
     """A table of entrants under their short names, with its measures defined in its note."""
-    note = f"{note} {defined(*columns)}".strip()
+    note = f"{note} {defined(columns, results.rules)}".strip()
     output = from_columns(name, title, note, _sample_of(table), table, *columns)
     return output.renamed(short_names(results))
 
@@ -95,7 +106,7 @@ def standings(results: Results) -> OutputTable:
         note += f" The {kind} is unfinished."
     if kind == "comparison":
         note += " These intervals do not allow for the stop, and are a little too narrow."
-    note += about_latecomers(results)
+    note += about_left_out(results)
     answers = results.answers()
     answers = answers[answers.index.isin(table.index)]
     counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
@@ -105,6 +116,9 @@ def standings(results: Results) -> OutputTable:
     if kind == "tournament":
         title, table = "Standings at mixed tables", table.join(results.ratings())
         columns = [*OF_GAMES, "rating", *counts]
+        if not (is_rated := np.isfinite(table["rating"])).all():
+            table["rating"] = table["rating"].where(is_rated)
+            note += " An entrant has no rating if it is always ahead of the rest, or always behind."
     else:
         *alone, rival = short_names(results).values()
         title = f"{' or '.join(alone)} alone against a table of {rival}"
@@ -137,7 +151,7 @@ def head_to_head(results: Results, intervals: bool = True) -> list[OutputTable]:
         _matrix(
             f"head_to_head_{column}",
             f"{COLUMNS[column][0]} head to head",
-            f"{note} {defined(column)}",
+            f"{note} {defined([column])}",
             duels,
             format_column(duels, column, intervals).reindex(grid).set_axis(labels),
         )
@@ -152,7 +166,7 @@ def pairings(results: Results) -> list[OutputTable]:
     if max(len(table.index.unique(level)) for level in (0, 1)) == len(table):
         return []
     note = "Margins at mixed tables. Rows are bidders, and columns are card players."
-    note += f" {defined('margin')}"
+    note += f" {defined(['margin'])}"
     return [
         _matrix("pairings", "Bidders by card players", note, table, format_column(table, "margin"))
     ]
@@ -168,7 +182,19 @@ def differences(results: Results) -> OutputTable:
         "(Holm), and is significant under 0.05."
     )
     table, columns = results.differences(), ("difference", "p", "games_needed")
+    if (looks := table.attrs.get("looks", 1)) > 1:
+        note += f" The contest has grown, so the intervals and p allow for {looks} looks at it."
     return _measured(results, "differences", "Differences", note, table, *columns)
+
+
+def comparison(results: SequentialResults) -> OutputTable:
+    """The result of a comparison, which unlike its other tables allows for the stop."""
+    pair = pd.MultiIndex.from_tuples([results.settings["entrants"][:2]], names=["first", "second"])
+    table = pd.DataFrame([results.difference], pair).set_axis(columns_of("difference"), axis=1)
+    table = table.replace([-np.inf, np.inf], np.nan).assign(verdict=results.verdict)
+    table.attrs = results.standings().attrs
+    note = f"{verdicts.answer(results)} Played with {_conditions(results)}"
+    return _measured(results, "comparison", "The comparison", note, table, "difference")
 
 
 def bidding(results: Results, by: str = "") -> OutputTable:
@@ -178,7 +204,10 @@ def bidding(results: Results, by: str = "") -> OutputTable:
     table = table.iloc[places.get_indexer(table.index.get_level_values(0)).argsort(kind="stable")]
     title = f"Bidding by {by.replace('_', ' ')}" if by else "Bidding"
     note = "Position 1 bids first." * (by == "position")
-    columns = "rounds", "mean_bid", "mean_tricks", "bias", "accuracy", "over", "under", "points"
+    shares = ["accuracy", "over", "under"]
+    if (rest := (1 - table[shares].sum(axis=1)).round(12)).any():  # as with seals of other colours
+        table, shares = table.assign(otherwise=rest), [*shares, "otherwise"]
+    columns = "rounds", "mean_bid", "mean_tricks", "bias", *shares, "points"
     return _measured(results, f"bidding_by_{by}" if by else "bidding", title, note, table, *columns)
 
 
@@ -190,10 +219,10 @@ def sample_of_matches(table: pd.DataFrame, same_deals: str) -> Sample:
     return Sample(int(table["games"].sum()), int(table.groupby(same_deals)["deals"].max().sum()))
 
 
-def evaluations(lines: pd.DataFrame) -> OutputTable:
+def evaluations(lines: pd.DataFrame, rules: Sequence[Rules]) -> OutputTable:
     """The last evaluation of each training run against each opponent."""
     note = f"These deals are used for selection; a match gives figures to publish. {INTERVALS}"
-    note += f" {defined(*OF_GAMES)}"
+    note += f" {defined(OF_GAMES, *rules)}"
     title, sample = "The last evaluation", sample_of_matches(lines, "run")
     return from_columns("evaluation", title, note, sample, lines, "games", "deals", *OF_GAMES)
 

@@ -13,21 +13,9 @@ import pandas as pd
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.output.terminal import printable
 from wizard_cli.report.failures import attempt
+from wizard_cli.report.latex import latex
 from wizard_cli.report.layout import Page, Picture
 from wizard_train.runs.figures import render
-
-# pandas' own escaping leaves out <, >, |, [ and *.
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # These need braces, or at the start of a row they would be read as an argument of `\\`.
-    "[": "{[}",
-    "*": "{*}",
-} | {character: f"\\{character}" for character in "&%$#_{}"}
 
 
 def _as_csv(numbers: pd.DataFrame) -> str:
@@ -48,10 +36,6 @@ def csv(table: OutputTable) -> str:
     return _as_csv(numbers)
 
 
-def _escaped(table: OutputTable, escape: Callable[[str], str]) -> pd.DataFrame:
-    return table.cells.map(escape).rename(columns=escape)
-
-
 def markdown(table: OutputTable) -> str:
     """The cells as a pipe table, and the note below it."""
 
@@ -62,24 +46,9 @@ def markdown(table: OutputTable) -> str:
         table.cells.shape[1] - table.label_columns
     )
     # The cells are formatted already, and a name such as "1e3" must not be read as a number.
-    grid = _escaped(table, escape).to_markdown(index=False, disable_numparse=True, colalign=sides)
+    cells = table.cells.map(escape).rename(columns=escape)
+    grid = cells.to_markdown(index=False, disable_numparse=True, colalign=sides)
     return f"{grid}\n\n{escape(table.note)}\n"
-
-
-def latex(table: OutputTable) -> str:
-    """The cells as a booktabs `tabular`, with the note in a comment."""
-
-    def escape(text: str) -> str:
-        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(c, c) for c in text))
-
-    sides = ("l" * table.label_columns).ljust(table.cells.shape[1], "r")
-    # Without this option, pandas leaves out the last rows of a very large table.
-    with pd.option_context("styler.render.max_elements", table.cells.size + 1):
-        tabular = _escaped(table, escape).to_latex(index=False, escape=False, column_format=sides)
-    if table.sample:  # a paper's reader never sees the note, so the sample gets a row of its own
-        row = rf"\multicolumn{{{len(sides)}}}{{l}}{{\footnotesize {table.sample}}} \\"
-        tabular = tabular.replace("\\bottomrule\n", f"\\bottomrule\n{row}\n")
-    return f"% Needs \\usepackage{{booktabs}}. {table.note}\n{tabular}"
 
 
 FORMATS = {"csv": csv, "md": markdown, "tex": latex}

@@ -3,6 +3,7 @@
 import base64
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import jinja2
@@ -65,6 +66,8 @@ class Page:
     settings: str = ""
     answer: list[str] = field(default_factory=list)
     """What the results show, which stands before all else."""
+    warnings: list[str] = field(default_factory=list)
+    """Sentences that qualify the answer, such as that the work is unfinished."""
 
     @property
     def tables(self) -> list[OutputTable]:
@@ -78,4 +81,6 @@ class Page:
         loader = jinja2.FileSystemLoader(Path(__file__).parent)
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
         templates.filters |= {"printable": printable}
-        return templates.get_template("page.html").render(page=self)
+        return templates.get_template("page.html").render(
+            page=self, now=datetime.now().astimezone()
+        )

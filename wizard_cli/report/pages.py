@@ -1,16 +1,13 @@
-"""What a report says, and in which order."""
+"""What the report of a contest says, and in which order."""
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import pandas as pd
-import tomli_w
 from matplotlib import rc_context
 
 from wizard_agents import Agent, advice
-from wizard_agents.arena import Conditions, Results
+from wizard_agents.arena import Conditions, Results, SequentialResults
 from wizard_cli.output import advice_tables, cautions, overview_tables, result_tables
 from wizard_cli.output.contests import verdicts
 from wizard_cli.output.contests.names import short_names
@@ -19,9 +16,7 @@ from wizard_cli.report import plots
 from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
 from wizard_env.support.text import counted
-from wizard_train.runs.curves import curve_points, draw_curves, evaluation_games, opponents_in
 from wizard_train.runs.figures import STYLE
-from wizard_train.runs.folder import Run
 
 _STANDINGS = "Margins and win shares with 95% intervals, as defined under the table below"
 _SPLITS = ("hand_size", "position", "trump", "bid")
@@ -46,25 +41,35 @@ def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
     )
     with parts[0].attempt("the answer"):
         page.answer = [verdicts.answer(results)]
+    if not results.is_finished:
+        page.warnings.append(f"The {results.settings['kind']} is unfinished.")
     return page
 
 
 @rc_context(STYLE)
 def of_conditions(group: Conditions) -> Page:
     """The report of one contest under several conditions."""
-    standings, first = group.standings().reset_index(), next(iter(group.results.values()))
-    part = Part("Across the conditions", warnings=cautions.about(*group.results.values()))
+    if not group.results:
+        raise WizardError(f"{group.folder} has no finished games yet")
+    first, fields = next(iter(group.results.values())), overview_tables.fields(group)
     command = command_line("report", first.folder)
-    part.text.append(f"Each condition has a full report of its own, as from: {command}")
-    with part.attempt("the plot of the standings"):
-        plot = plots.standings(standings, ["condition", "entrant"], short_names(first))
-        part.draw("conditions", _STANDINGS, plot)
-    with part.attempt("the standings"):
-        part.tables += overview_tables.conditions(group)
+    text = f"Each condition has a full report of its own, as from: {command}"
+    parts = [Part("Across the conditions", [text], cautions.about(*group.results.values()))]
+    for ending, field in fields.items():
+        if len(fields) > 1:
+            parts.append(Part(f"With {'; '.join(field)}"))
+        part, names = parts[-1], short_names(next(iter(field.values())))
+        with part.attempt("the plot of the standings"):
+            standings = overview_tables.standings_of(field).reset_index()
+            plot = plots.standings(standings, ["condition", "entrant"], names)
+            part.draw(f"conditions{ending}", _STANDINGS, plot)
+        with part.attempt("the standings"):
+            part.tables += overview_tables.of_field(group, field, ending)
     title = f"A {first.settings['kind']} under {counted(len(group.conditions), 'condition')}"
-    page = Page(title, result_tables.about_agents(first).strip(), [part])
-    with part.attempt("the answers"):
+    page = Page(title, result_tables.about_agents(first).strip(), parts)
+    with parts[0].attempt("the answers"):
         page.answer = overview_tables.answers(group)
+        page.warnings = overview_tables.reservations(group, group.results)
     return page
 
 
@@ -72,6 +77,9 @@ def _standings(results: Results, is_match: bool) -> Part:
     part = Part("Standings")
     with part.attempt("the verdict"):
         part.text += verdicts.verdict(results) + verdicts.how_to_grow(results)
+    if isinstance(results, SequentialResults):
+        with part.attempt("the result of the comparison"):
+            part.tables.append(result_tables.comparison(results))
     with part.attempt("the plot of the standings"):
         plot = plots.standings(results.standings().reset_index(), names=short_names(results))
         part.draw("standings", _STANDINGS, plot)
@@ -134,52 +142,3 @@ def _regret(results: Results, bids: int, agent: Agent) -> Part:
             worst = advice_tables.worst_bids(table, 10, results)
             (part.tables if worst.cells.empty else part.folded).append(worst)
     return part
-
-
-def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
-    """The report of the training `runs` in `folder`, one for each seed."""
-    part, logs = Part("Learning"), dict[Run, pd.DataFrame]()
-    for run in runs:
-        with part.attempt(f"a report of {run.folder.resolve().name}"):
-            if not (log := run.metrics()).empty:
-                logs[run] = log
-    if not logs:
-        raise WizardError("\n".join(part.failures) or f"{folder} has not finished an update yet")
-    with part.attempt("the exploiter's gain"):
-        part.text += [gain for run in logs if (gain := result_tables.gain(run.manifest()))]
-    with part.attempt("the learning curves"):
-        plot = plots.Plot(draw_curves(list(logs)), curve_points(list(logs)))
-        part.draw("learning", "Learning curves", plot)
-    with part.attempt("the table of evaluations"):
-        if lines := [line for run, log in logs.items() for line in _last_evaluations(run, log)]:
-            table = pd.DataFrame(lines).set_index(["run", "update", "opponent"])
-            part.tables.append(result_tables.evaluations(table))
-        else:
-            part.text.append("No evaluation has been played.")
-
-    first, subtitle, settings = next(iter(logs)), "", ""
-    with part.attempt("the summary of the settings"):
-        config, ends = first.config(), pd.DataFrame([log.iloc[-1] for log in logs.values()])
-        settings = tomli_w.dumps(config.model_dump())
-        subtitle = (
-            f"{first.manifest()['learner_class']}; {config.rules}; "
-            f"{ends['decisions'].sum():,.0f} decisions in {ends['seconds'].sum():,.0f} s "
-            "of training."
-        )
-    return Page(f"Training run {folder.resolve().name}", subtitle, [part], settings)
-
-
-def _last_evaluations(run: Run, log: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """A row for each opponent, with the run's last evaluation against it."""
-    config = run.config()
-    for opponent in opponents_in(log):
-        last = log.dropna(subset=f"{opponent}/margin").iloc[-1].dropna()
-        games = evaluation_games(log, opponent, config)
-        sample = {"games": games, "deals": games // config.rules.players}
-        labels = {"run": run.folder.resolve().name, "update": int(last["update"])}
-        measures = {
-            column.removeprefix(f"{opponent}/"): last[column]
-            for column in last.index
-            if column.rpartition("/")[0] == opponent
-        }
-        yield labels | {"opponent": opponent} | measures | sample

@@ -1,10 +1,8 @@
 """The figures of a match's or tournament's report, each with the numbers that it draws."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -12,12 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from wizard_agents.arena.stats.tallies import columns_of
-from wizard_cli.output.terminal import printable
-from wizard_train.runs.figures import PaperFigure
+from wizard_train.runs.figures import LINE, WIDTH, PaperFigure, wrapped
 
 MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
 _MARKERS = "os^Dv"
-_LABEL = 40
+_LABEL = 28  # the characters in a line of a row's label
 
 
 class Plot(NamedTuple):
@@ -25,11 +22,6 @@ class Plot(NamedTuple):
 
     figure: Figure
     data: pd.DataFrame
-
-
-def _label(name: str) -> str:
-    name = printable(name)
-    return name if len(name) <= _LABEL else f"{name[:15]}...{name[18 - _LABEL :]}"
 
 
 def standings(
@@ -41,8 +33,8 @@ def standings(
 
     Here and below, `names` gives the name that an entrant is shown under.
     """
-    figure = PaperFigure((10, 1.1 + 0.3 * len(table)))
-    places = -np.arange(len(table))
+    ticks, places, bottom = _rows(table, labels, names or {})
+    figure = PaperFigure((WIDTH, 0.7 + LINE * bottom))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, column, title in zip(
         panels, ("margin", "win_share"), ("Margin a game", "Win share"), strict=True
@@ -51,11 +43,34 @@ def standings(
         axes.plot(table[column], places, "o", markersize=4)
         axes.set_title(title)
     panels[0].axvline(0, color="grey", linestyle=":", linewidth=1)
-    shown = table[[*labels]].astype(str).map(lambda name: _label((names or {}).get(name, name)))
-    panels[0].set_yticks(places, [": ".join(row) for row in shown.to_numpy()])
-    panels[0].set_ylim(0.4 - len(table), 0.6)
+    panels[0].set_yticks(list(ticks), list(ticks.values()))
+    for place, label in zip(ticks, panels[0].get_yticklabels(), strict=True):
+        label.set_fontweight("normal" if place in places else "bold")
+    panels[0].set_ylim(max(bottom, 1), 0)
+    for axes in panels:
+        axes.tick_params(left=False)
     panels[1].xaxis.set_major_formatter(PercentFormatter(1))
+    panels[1].locator_params("x", nbins=3)
     return Plot(figure, table[[*labels, *columns_of("margin"), *columns_of("win_share")]])
+
+
+def _rows(
+    table: pd.DataFrame, labels: Sequence[str], names: Mapping[str, str]
+) -> tuple[dict[float, str], list[float], float]:
+    """The labels by their places, each row's place, and the height of all, in lines of text.
+
+    The last of the columns `labels` names a row, and the others head a run of rows.
+    """
+    ticks, places, bottom, heading = dict[float, str](), list[float](), 0.0, list[str]()
+    for *above, name in table[[*labels]].astype(str).to_numpy():
+        for text in [*above * (above != heading), names.get(name, name)]:
+            label = wrapped(text, _LABEL)
+            height = label.count("\n") + 1.4
+            place, bottom = bottom + height / 2, bottom + height
+            ticks[place] = label
+        places.append(place)
+        heading = above
+    return ticks, places, bottom
 
 
 def _lines(axes: Axes, table: pd.DataFrame, names: Mapping[str, str], x: str, y: str) -> None:
@@ -68,7 +83,9 @@ def _lines(axes: Axes, table: pd.DataFrame, names: Mapping[str, str], x: str, y:
             places, own[f"{y}_low"], own[f"{y}_high"], color=colour, alpha=0.15, linewidth=0
         )
     if x != "trump":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    else:
+        axes.tick_params("x", labelsize=7)
     axes.set_xlabel(x.replace("_", " ").capitalize())
 
 
@@ -79,21 +96,20 @@ def _points(table: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
     return points.astype({"x": object}).assign(x_axis=x, y_axis=y)
 
 
-def _figure(panels: int, names: Mapping[str, str]) -> Figure:
-    figure = PaperFigure((10, 3.3 + 0.22 * ceil(len(names) / 3)))
-    figure.subplots(1, panels)
+def _figure(panels: int, share_y: bool = False) -> PaperFigure:
+    figure = PaperFigure((WIDTH, 2.2))
+    figure.subplots(1, panels, sharey=share_y)
     return figure
 
 
-def _legend(figure: Figure, names: Mapping[str, str]) -> Figure:
-    lines = figure.axes[0].get_lines()[: len(names)]
-    figure.legend(lines, list(map(_label, names.values())), loc="outside lower center", ncols=3)
+def _legend(figure: PaperFigure, names: Mapping[str, str]) -> Figure:
+    figure.legend_below(figure.axes[0].get_lines()[: len(names)], list(names.values()))
     return figure
 
 
 def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Mapping[str, str]) -> Plot:
     """The share of bids made by hand size, and the mean tricks taken after each bid."""
-    figure = _figure(2, names)
+    figure = _figure(2)
     made, taken = figure.axes
     _lines(made, by_size, names, "hand_size", "accuracy")
     made.set_title("Bids made")
@@ -113,7 +129,7 @@ def calibration(by_size: pd.DataFrame, by_bid: pd.DataFrame, names: Mapping[str,
 
 def bias(tables: dict[str, pd.DataFrame], names: Mapping[str, str]) -> Plot:
     """The bid less the tricks taken, with a panel for each of the bidding `tables`."""
-    figure = _figure(len(tables), names)
+    figure = _figure(len(tables), share_y=True)
     for axes, (key, table) in zip(figure.axes, tables.items(), strict=True):
         _lines(axes, table, names, key, "bias")
         axes.axhline(0, color="grey", linestyle=":", linewidth=1)

@@ -29,18 +29,21 @@ def of_groups(comparison: Comparison) -> list[Part]:
 
     part = Part("Across seeds")
     with part.attempt("the curves"):
-        text = "Mean learning curves, with 95% intervals over seeds"
-        part.draw("curves", text, Plot(comparison.plot_curves(), comparison.curves()))
+        text = "Learning curves: the interquartile mean, with 95% intervals over seeds"
+        data = comparison.curves().assign(measure=comparison.measure)
+        part.draw("curves", text, Plot(comparison.plot_curves(), data))
     with part.attempt("the plot of performance"):
         text = "Performance at the end: bars are 95% intervals, and dots are seeds"
         seeds = comparison.runs()[["group", "seed", "performance"]]
         data = seeds.join(summary.filter(regex="^(mean|iqm)"), on="group")
+        data = data.assign(measure=comparison.measure)
         part.draw("performance", text, Plot(comparison.plot_performance(), data))
-    if not (pairs := comparison.differences()).empty:
+    if (pairs := comparison.differences())["probability"].notna().any():
         with part.attempt("the plot of improvement"):
             text = "The probability of improvement, with 95% intervals"
             data = pairs.filter(like="probability").reset_index()
             part.draw("improvement", text, Plot(comparison.plot_improvement(), data))
+    if not pairs.empty:
         with part.attempt("the differences"):
             part.tables.append(group_tables.differences(comparison))
     with part.attempt("the tables of opponents and runs"):
@@ -73,7 +76,7 @@ def of_contests(contests: Mapping[str, Results]) -> Part:
         table = pd.concat(standings, names=["contest"])
         note = f"Of all games of a match, or of a tournament's mixed tables. {INTERVALS}"
         columns = "games", "deals", "win_share", "score", "margin", "accuracy"
-        note += f" {defined(*columns)}"
+        note += f" {defined(columns, *(results.rules for results in contests.values()))}"
         part.tables.append(from_columns("contests", "Standings", note, None, table, *columns))
         with part.attempt("the plot of the standings"):
             plot = plots.standings(table.reset_index(), ["contest", "entrant"])

@@ -1,7 +1,7 @@
 """Writing a report: its page, and its tables and figures as files.
 
-Each function returns the page's path. A part that fails is left out, and is named on the page and
-on stderr.
+Each function returns the page's path. A part that fails is left out and named on the page; the rest
+is written, and then a `WizardError` names it too.
 """
 
 import sys
@@ -14,13 +14,14 @@ from wizard_agents.arena import Conditions, Results, conditions, store
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.output.terminal import say
 from wizard_cli.recorded_games import refuse_several_contests
-from wizard_cli.report import exports, pages, side_by_side
+from wizard_cli.report import exports, pages, run_page, side_by_side
 from wizard_cli.report.layout import Page, Part
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
 from wizard_train.experiments import Comparison
+from wizard_train.experiments.sweep_folder import is_sweep
 from wizard_train.runs.folder import MANIFEST as RUN_MANIFEST
 from wizard_train.runs.folder import Run
 
@@ -33,7 +34,7 @@ def write_report(
     regret_agent: str = REGRET_AGENT,
     out: Path | None = None,
 ) -> Path:
-    """Of a contest, its conditions, a run or a folder of seeds. It goes in `out`, or `folder`.
+    """Of a contest, its conditions, a run, its seeds or a sweep. It goes in `out`, or `folder`.
 
     The regret of `regret_bids` bids is estimated, with `regret_agent` making all later moves.
     """
@@ -52,22 +53,41 @@ def write_report(
             page = pages.of_results(results, bids, agent)
     elif (folder / conditions.MANIFEST).exists():
         page = pages.of_conditions(Conditions(folder))
+    elif is_sweep(folder):
+        page = _of_groups(Comparison(folder))
     elif not folder.is_dir():
         raise WizardError(f"{folder}: no such folder")
     else:
         if not [*folder.glob(RUN_MANIFEST), *folder.glob(f"*/{RUN_MANIFEST}")]:
             refuse_several_contests(folder)
-        page = pages.of_runs(folder, runs := Run(folder).seeds())
+        page = run_page.of_runs(folder, runs := Run(folder).seeds())
         if len(runs) > 1:
             with page.parts[0].attempt("the summary of the seeds"):
                 page.parts[:0] = side_by_side.of_groups(Comparison(folder))
-    return _write(page, out or folder)
+    out = out or folder
+    return _write(page, out, is_in_place=out.resolve() == folder.resolve())
 
 
-def write_comparison(comparison: Comparison, out: Path) -> Path:
-    """Of groups of seeds, side by side."""
+def refresh_reports(folder: Path) -> None:
+    """Writes anew the reports in and around `folder` that its changes have put out of date."""
+    errors = []
+    for place in report_files.withdrawn(user_path(folder)):
+        try:
+            say(f"Brought up to date: {write_report(place)}")
+        except WizardError as error:
+            errors.append(str(error))
+    if errors:
+        raise WizardError("\n".join(errors))
+
+
+def write_comparison(comparison: Comparison, out: Path, is_in_place: bool = False) -> Path:
+    """Of groups of seeds, side by side. It `is_in_place` if they are all in the folder `out`."""
+    return _write(_of_groups(comparison), out, is_in_place)
+
+
+def _of_groups(comparison: Comparison) -> Page:
     subtitle = "Each training run counts once, so all intervals are over seeds."
-    return _write(Page("Methods compared", subtitle, side_by_side.of_groups(comparison)), out)
+    return Page("Methods compared", subtitle, side_by_side.of_groups(comparison))
 
 
 def write_contests(contests: Mapping[str, Results], out: Path) -> Path:
@@ -75,12 +95,11 @@ def write_contests(contests: Mapping[str, Results], out: Path) -> Path:
     return _write(Page("Contests side by side", "", [side_by_side.of_contests(contests)]), out)
 
 
-def _write(page: Page, folder: Path) -> Path:
-    lost = Part("Exports")
+def _write(page: Page, folder: Path, is_in_place: bool = False) -> Path:
+    lost, path = Part("Exports"), folder / report_files.PAGE
     files = exports.files(page, lost.failures.append)
     page.parts += [lost] * bool(lost.failures)
-    for part in page.parts:
-        for failure in part.failures:
-            say(failure)
-    report_files.replace(folder, files | {report_files.PAGE: page.html().encode()})
-    return folder / report_files.PAGE
+    report_files.replace(folder, files | {path.name: page.html().encode()}, is_in_place)
+    if failures := [failure for part in page.parts for failure in part.failures]:
+        raise WizardError("\n".join([f"the report {path} is incomplete.", *failures]))
+    return path

@@ -18,16 +18,40 @@ def test_markdown_keeps_names_and_figures_as_they_are_written():
     ]
 
 
-def test_latex_has_the_sample_in_its_last_row():
-    assert exports.latex(TABLE).splitlines() == [
-        r"% Needs \usepackage{booktabs}. From 8 games on 2 deals. A_note.",
-        r"\begin{tabular}{lr}",
-        r"\toprule",
-        r"Entrant & Margin \\",
-        r"\midrule",
-        r"1e3 & +1.0 \\",
-        r"007 & $-$2.5 \\",
-        r"\bottomrule",
-        r"\multicolumn{2}{l}{\footnotesize From 8 games on 2 deals.} \\",
-        r"\end{tabular}",
-    ]
+def rows_of(tex):
+    return [line.removesuffix(r" \\") for line in tex.splitlines() if line.endswith(r" \\")]
+
+
+def named(*names, columns=("margin",)):
+    ends = {"": -123.4, "_low": -234.5, "_high": -12.3}
+    numbers = {column + end: value for column in columns for end, value in ends.items()}
+    numbers = pd.DataFrame(numbers, pd.Index(names, name="entrant"))
+    return from_columns("standings", "Title", "A note.", None, numbers, *columns)
+
+
+def test_latex_prints_the_note_with_its_sample():
+    tex = exports.latex(TABLE)
+    assert rows_of(tex) == ["Entrant & Margin", "1e3 & +1.0", "007 & $-$2.5"]
+    assert r"From 8 games on 2 deals. A\_note." in tex.split("\\bottomrule")[1]
+
+
+def test_latex_needs_no_font_that_pdflatex_lacks():
+    tex = exports.latex(named("λ=1 Δ", "Jürgen", "中", "文", "a--b"))
+    assert tex.isascii()
+    labels = [row.partition(" & ")[0] for row in rows_of(tex)[1:]]
+    assert labels == [r"$\lambda$=1 $\Delta$", r"J\"{u}rgen", "{[}U+4E2D]", "{[}U+6587]", "a-{}-b"]
+
+
+def test_a_wide_latex_table_puts_its_intervals_below_the_values():
+    tex = exports.latex(named("a", columns=("score", "margin", "difference", "regret")))
+    assert rows_of(tex)[1:] == ["a" + " & $-$123.4" * 4, " & {[}$-$234.5, $-$12.3]" * 4]
+
+
+def test_a_huge_latex_table_is_continued_in_parts_that_fit_a_page():
+    names = [f"bots/{number}/{'long_name_' * 4}.py" for number in range(30)]
+    columns = ("score", "margin", "difference", "regret", "bias", "points", "behind", "in_bids")
+    tex = exports.latex(named(*names, columns=columns))
+    parts = [rows_of(part) for part in tex.split("\\toprule")[1:]]
+    assert max(map(len, parts)) < 50
+    assert max(part[0].count("&") for part in parts) <= 3
+    assert tex.count("$-$123.4") == len(names) * len(columns)

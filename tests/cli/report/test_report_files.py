@@ -12,6 +12,7 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import report_files
 from wizard_agents.report_files import LIST, PAGE
+from wizard_cli.report.writing import refresh_reports
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.runs.curves import save_curves
@@ -116,6 +117,47 @@ def test_a_later_edit_of_the_releases_table_is_kept(tmp_path):
     table.write_text(table.read_text().replace("Margin &", "Lead &"))
     report_files.replace(tmp_path, NEW)
     assert "Lead &" in table.read_text()
+
+
+@pytest.mark.parametrize(
+    ("changed", "manifest", "outdated"),
+    [
+        ("players-3", "conditions.json", {".", "players-3"}),
+        ("group/seed-0", "sweep.json", {".", "group", "group/seed-0"}),
+        ("a-match", "run.json", {"a-match"}),
+    ],
+)
+def test_a_change_withdraws_the_reports_on_it_at_once(tmp_path, changed, manifest, outdated):
+    (tmp_path / manifest).touch()
+    places = {".", "other", changed, str(Path(changed).parent)}
+    for place in places:
+        report_files.replace(tmp_path / place, OLD, is_in_place=True)
+    with report_files.outdating_reports(tmp_path / changed):
+        for place in places:
+            assert (b"out of date" in (tmp_path / place / PAGE).read_bytes()) == (place in outdated)
+            assert (tmp_path / place / "tables/a.csv").exists() == (place not in outdated)
+        report_files.replace(tmp_path / changed, NEW, is_in_place=True)
+    assert set(report_files.withdrawn(tmp_path)) == {tmp_path / place for place in outdated}
+
+
+def test_a_copy_and_an_edited_file_are_never_withdrawn(tmp_path):
+    for name in ("copy", "own"):
+        report_files.replace(tmp_path / name, OLD, is_in_place=name == "own")
+        (tmp_path / name / PAGE).write_text("<body>mine")
+        with report_files.outdating_reports(tmp_path / name):
+            pass
+    assert contents(tmp_path / "copy") == OLD | {PAGE: b"<body>mine"}
+    assert contents(tmp_path / "own") == {PAGE: b"<body>mine"}
+
+
+def test_the_releases_report_is_withdrawn_and_then_brought_up_to_date(tmp_path):
+    released_report(tmp_path)
+    with report_files.outdating_reports(tmp_path):
+        assert "out of date" in (tmp_path / PAGE).read_text()
+    refresh_reports(tmp_path)
+    assert "out of date" not in (tmp_path / PAGE).read_text()
+    assert (tmp_path / "tables/evaluation.csv").exists()
+    assert report_files.withdrawn(tmp_path) == []
 
 
 def test_curves_replace_only_our_own_picture(tmp_path):

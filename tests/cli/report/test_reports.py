@@ -144,7 +144,7 @@ def assert_sound(output):
     }
     assert len(exports.csv(output).splitlines()) == len(output.numbers) + 1
     assert str(output.sample) in exports.markdown(output)
-    assert exports.latex(output).count("\\\\\n") == len(output.cells) + 2
+    assert str(output.sample) in exports.latex(output)
 
 
 @st.composite
@@ -289,7 +289,7 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
     report_files.replace(Path("t"), {f"tables/{name}.csv": b"old" for name in CONTEST_TABLES})
     Path("t/tables/mine.csv").write_text("old")
     monkeypatch.setattr(target, broken)
-    assert main(["tournament", "--resume", "t"]) == 0
+    assert main(["tournament", "--resume", "t"]) == 1
     out, err = capsys.readouterr()
     assert "Margin head to head" in out
     assert "do not differ significantly" in out
@@ -307,7 +307,7 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
 def test_a_failing_export_is_named_and_the_others_are_written(wizard, monkeypatch):
     made_up("t", 2, 8, match=True)
     monkeypatch.setitem(exports.FORMATS, "md", broken)
-    wizard("report t")
+    assert "t/report.html is incomplete" in wizard("report t", 1)
     assert "Could not make tables/standings.md: ZeroDivisionError" in page_of("t")
     assert {Path(name).suffix for name in exported("t")} == {".csv", ".tex"}
 
@@ -349,7 +349,7 @@ def test_a_damaged_seed_does_not_cost_the_others(wizard):
     for seed in (0, 1):
         shutil.copytree(SAMPLES / "run-v1", f"band/seed-{seed}")
     Path("band/seed-0/metrics.jsonl").write_text("{\n")
-    wizard("report band")
+    wizard("report band", 1)
     assert "metrics.jsonl is damaged" in page_of("band")
     assert set(pd.read_csv("band/tables/evaluation.csv")["run"]) == {"seed-1"}
 

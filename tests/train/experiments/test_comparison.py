@@ -1,12 +1,15 @@
 """Comparisons of run folders whose evaluations are made up, so that the right answer is known."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from helpers import SAMPLES
 from train.tiny_runs import tiny
+from wizard_cli.output import group_tables
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.experiments import Comparison
@@ -77,6 +80,35 @@ def test_single_runs_of_one_method_form_a_group_and_a_seed_counts_once():
         Comparison("a", "c")
 
 
+def test_a_folder_of_runs_stands_for_its_sweeps_and_seeds_too_and_names_the_rest():
+    group("runs/seeds", [1, 2, 3])
+    shutil.move(f"{group('x', [5])}/seed-0", "runs/seed-test")
+    shutil.copytree(SAMPLES / "sweep-v1", "runs/grid")
+    shutil.copytree(SAMPLES / "results-v1", "runs/match")
+    every = Comparison("runs")
+    groups = ["grid: ppo.clip=0.1", "grid: ppo.clip=0.3", "seed-test", "seeds"]
+    assert sorted(every.settings().index) == groups
+    assert f"{Path('runs/match')} is left out" in " ".join(every.warnings)
+
+
+def test_one_seed_each_gives_no_probability_of_improvement():
+    both = Comparison(group("a", [1]), group("b", [2]))
+    assert both.differences()["probability"].isna().all()
+    assert "%" not in group_tables.differences(both).cells.to_csv()
+
+
+def test_the_interquartile_mean_leads_and_columns_name_their_measure():
+    steady, failing = group("steady", [7, 8, 9, 10, 11]), group("failing", [-90, 20, 21, 22, 23])
+    assert (
+        "interquartile mean margin a game of failing against rule is +21.0 ["
+        in (Comparison(failing).verdict()[0])
+    )
+    cells = group_tables.groups(Comparison(steady, failing)).cells
+    assert list(cells.columns[2:4]) == ["Interquartile mean margin a game", "Mean margin a game"]
+    assert list(cells["Group"]) == ["failing", "steady"]
+    assert Comparison(failing).plot_curves().axes[0].get_lines()[0].get_ydata()[-1] == 21
+
+
 def test_the_report_has_every_figure_for_a_paper_with_its_data(wizard):
     wizard(f"report <b>$x$={group('a', [1, 2, 4])} @SUM={group('b', [5, 7, 8])} --out paper")
     page = Path("paper/report.html").read_text()
@@ -85,6 +117,7 @@ def test_the_report_has_every_figure_for_a_paper_with_its_data(wizard):
     for name in ("curves", "performance", "improvement"):
         path = Path("paper/figures", name)
         assert re.search(r"<text[^>]*>&lt;b&gt;\$x\$", path.with_suffix(".svg").read_text())
+        assert 'width="342pt"' in path.with_suffix(".svg").read_text()  # a line has 345
         assert b"/FontFile2" in path.with_suffix(".pdf").read_bytes()
         assert "'@SUM" in pd.read_csv(path.with_suffix(".csv")).to_numpy()
 

@@ -37,7 +37,7 @@ def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
     means = comparison.summary()["mean"]
     assert means["learning"] == pytest.approx(exact.nash_conv)
     assert means.iloc[0] < means.iloc[1]  # Less is better, and the best comes first.
-    assert comparison.differences()["probability"].tolist() == [1]
+    assert comparison.differences()["difference"].item() < 0
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def _of_one_group(summary: pd.DataFrame, measure: str) -> Iterator[str]:
     words, style, *_ = MEASURES[measure]
     if (row := summary.iloc[0])["seeds"] >= MIN_SEEDS:
         yield (
-            f"Over {row['seeds']} seeds, the mean {words} of {row.name} against "
-            f"{row['opponents']} is {_with_interval(row, 'mean', style)}."
+            f"Over {row['seeds']} seeds, the interquartile mean {words} of {row.name} against "
+            f"{row['opponents']} is {_with_interval(row, 'iqm', style)}."
         )
 
 
@@ -60,9 +60,10 @@ def _of_a_pair(row: pd.Series, summary: pd.DataFrame, measure: str) -> str:
     words, style, *_ = MEASURES[measure]
     first, second = row["first"], row["second"]
     p = "p < 0.001" if row["p"] < 0.001 else f"p = {row['p']:.3f}"
+    typical = " and ".join(_with_interval(summary.loc[it], "iqm", style) for it in (first, second))
     evidence = (
-        f"against {summary['opponents'][first]}, the difference in mean {words} is "
-        f"{_with_interval(row, 'difference', style)} ({p})"
+        f"against {summary['opponents'][first]}, their interquartile means are {typical}, and "
+        f"the difference in mean {words} is {_with_interval(row, 'difference', style)} ({p})"
     )
     if row["significant"]:
         return f"{first} is better than {second}: {evidence}."
@@ -80,7 +81,11 @@ def _of_many_pairs(
         name = baseline or rows["first"].iloc[0]  # the rows are ordered by their first group's mean
         best = "highest" if MEASURES[measure].sign > 0 else "lowest"
         role = "is the baseline" if baseline else f"has the {best} mean {MEASURES[measure].words}"
-        yield f"Against {opponents}, with {rules}, {name} {role}."
+        typical = _with_interval(summary.loc[name], "iqm", MEASURES[measure].style)
+        yield (
+            f"Against {opponents}, with {rules}, {name} has an interquartile mean of {typical}, "
+            f"and {role}."
+        )
         rows = rows[(rows["first"] == name) | (rows["second"] == name)]
         leads, is_clear = rows["first"] == name, rows["significant"]
         rivals = rows["second"].where(leads, rows["first"])
@@ -104,6 +109,11 @@ def _of_seeds(seeds: pd.Series) -> Iterator[str]:
             f"There are few seeds for {_with_seeds(rough, len(seeds))}, so the intervals are rough "
             f"and only a large difference can show. Use {ENOUGH_SEEDS} or more for a paper."
         )
+        if (rough == MIN_SEEDS).any():
+            yield (
+                f"Of {MIN_SEEDS} seeds, the interquartile mean is the mean, and its interval is "
+                "too short if runs can fail."
+            )
 
 
 def warnings(

@@ -19,6 +19,7 @@ from wizard_train.experiments.groups import (
     Group,
     LoggedRun,
     differing,
+    left_out,
     name_folders,
     read_groups,
     shared,
@@ -61,8 +62,9 @@ class Comparison:
         self.measure, self._baseline = measure, baseline
         if any(isinstance(folder, list | tuple) for folder in folders):
             raise WizardError("give each folder as an argument, as in Comparison(*folders)")
-        paths = (f.folder if isinstance(f, Run | Sweep) else f for f in folders)
+        paths = [f.folder if isinstance(f, Run | Sweep) else f for f in folders]
         self._groups, self.warnings = read_groups(name_folders(paths), measure not in OF_GAMES)
+        self.warnings += left_out(paths)
         if not self._groups:
             raise WizardError("\n".join(self.warnings) or "name at least one folder to compare")
         self._evaluated = [group for group in self._groups if group.opponents]
@@ -103,11 +105,12 @@ class Comparison:
         return pd.DataFrame(rows, columns=columns)
 
     def summary(self) -> pd.DataFrame:
-        """A row for each group, best first.
+        """A row for each group, with the best interquartile mean first.
 
         It has the number of `seeds`, the `mean` and the interquartile mean (`iqm`) of their
         performance, a run's mean `decisions` and `seconds`, and the evaluations' `rules`,
-        `opponents` and `games` against each opponent.
+        `opponents` and `games` against each opponent. Quote `iqm`: a few seeds often hold no failed
+        run, and where runs can fail, the interval of `mean` is then too short.
         """
         rows, costs = [], self.runs().groupby("group")[["decisions", "seconds"]].mean()
         for group in self._ranked:
@@ -120,7 +123,8 @@ class Comparison:
             rows.append([group.name, len(values), *estimates, *cost, *conditions, games])
         columns = ["group", "seeds", *columns_of("mean"), *columns_of("iqm"), *costs]
         columns += ["rules", "opponents", "games"]
-        return pd.DataFrame(rows, columns=columns).set_index("group")
+        table = pd.DataFrame(rows, columns=columns).set_index("group")
+        return table.sort_values("iqm", ascending=self._sign < 0, kind="stable")
 
     def by_opponent(self) -> pd.DataFrame:
         """A row for each group and opponent: the mean `margin` and `win_share` over its `seeds`."""
@@ -140,7 +144,7 @@ class Comparison:
 
         `difference` is that between their means, and `probability` is that of a run of the first
         beating a run of the second. `p` is Welch's, adjusted for all rows (Holm), and is
-        `significant` under 0.05. With too few seeds it is NaN.
+        `significant` under 0.05. With too few seeds, `probability` and `p` are NaN.
         """
         return self._differences.copy()
 
@@ -163,18 +167,20 @@ class Comparison:
     def curves(self) -> pd.DataFrame:
         """A row for each `group` and `update` at which all its `seeds` were evaluated.
 
-        It has their `mean` performance, and their mean `decisions` and `seconds` of training.
+        It has the `mean` and `iqm` of their performance, and their mean `decisions` and `seconds`.
         """
         rows = []
         for group in self._evaluated:
             seeds = len(group.counted)
             for update, at in pd.concat(self._curves[group.name]).groupby("update"):
                 if len(at) == seeds:  # or the curve would jump wherever a seed drops out
-                    mean = self._possible(statistics.mean(at["performance"].to_numpy()))
+                    values = at["performance"].to_numpy()
+                    mean, iqm = statistics.mean(values), statistics.interquartile_mean(values)
+                    estimates = *self._possible(mean), *self._possible(iqm)
                     costs = at["decisions"].mean(), at["seconds"].mean()
-                    rows.append([group.name, update, seeds, *costs, *mean])
-        columns = ["group", "update", "seeds", "decisions", "seconds", *columns_of("mean")]
-        return pd.DataFrame(rows, columns=columns)
+                    rows.append([group.name, update, seeds, *costs, *estimates])
+        columns = ["group", "update", "seeds", "decisions", "seconds"]
+        return pd.DataFrame(rows, columns=[*columns, *columns_of("mean"), *columns_of("iqm")])
 
     def settings(self) -> pd.DataFrame:
         """A row for each group, and a column for each setting in which the groups differ."""
@@ -189,21 +195,21 @@ class Comparison:
         return claims.verdict(self.summary(), self.differences(), self.measure, self._baseline)
 
     def plot_curves(self) -> Figure:
-        """The learning curves of the ten best groups, against decisions and against time."""
+        """The interquartile means of the ten best groups, against decisions and against time."""
         return plots.curves(self.curves(), self.summary(), self._colours(), self.measure)
 
     def plot_performance(self) -> Figure:
-        """The mean and interquartile mean of the fifty best groups, with each seed as a dot."""
+        """The interquartile mean and mean of the fifty best groups, with each seed as a dot."""
         best = self.summary().head(MAX_GROUPS)
         return plots.performance(best, self.runs(), self._colours(), self.measure)
 
     def plot_improvement(self) -> Figure:
-        """The probability of improvement in the first twenty rows of `differences`."""
+        """The probability of improvement in the first rows of `differences`, twenty at most."""
         return plots.improvement(self.differences())
 
     def _colours(self) -> dict[str, int]:
         """Numbers the best groups in the order given, so that no colour depends on a rank."""
-        best = {group.name for group in self._ranked[: plots.MAX_CURVES]}
+        best = self.summary().index[: plots.MAX_CURVES]
         names = [group.name for group in self._evaluated if group.name in best]
         return {name: number for number, name in enumerate(names)}
 

@@ -15,11 +15,16 @@ from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
 from wizard_train.experiments.sweep_folder import Sweep, is_sweep
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import MANIFEST, NASH_CONV, Run
+from wizard_train.runs.folder import MANIFEST, NASH_CONV, SEEDS_PLAN, Run
 from wizard_train.runs.seeds import facts_of
 
 # Runs of one method may differ in these.
 _BOOKKEEPING = {"version", "seed", "device", "checkpoint_interval", "tensorboard", "processes"}
+# A folder that has any of these holds a contest, or runs that are nested deeper or not set up.
+_OTHER_RESULTS = (
+    *("results.json", "*/results.json", SEEDS_PLAN),
+    *(f"{'*/' * depth}{MANIFEST}" for depth in range(1, 5)),
+)
 
 
 class NamedFolder(NamedTuple):
@@ -33,17 +38,13 @@ class NamedFolder(NamedTuple):
 def name_folders(arguments: Iterable[str | Path]) -> list[NamedFolder]:
     """Reads each `DIR` or `NAME=DIR`. A folder is called by its path if its name is not unique.
 
-    A folder that merely holds runs stands for all of them.
+    A folder that merely holds runs, folders of seeds and sweeps stands for all of them.
     """
     sources = []
     for text in map(str, arguments):
-        name, _, rest = text.partition("=")
-        is_named = bool(name and rest) and not user_path(text).exists()
-        folder = user_path(rest if is_named else text)
-        if not folder.is_dir():
-            raise WizardError(f"{folder}: no such folder")
-        for each in _loose_runs(folder) or [folder]:
-            sources.append(NamedFolder(name if is_named else each.resolve().name, each, is_named))
+        name, folder = _name_and_folder(text)
+        for each in _held_in(folder) or [folder]:
+            sources.append(NamedFolder(name or each.resolve().name, each, bool(name)))
     uses = Counter(name for name, _ in {(s.name, s.folder.resolve()) for s in sources})
     return [
         s if s.is_named or uses[s.name] == 1 else NamedFolder(str(s.folder), s.folder, False)
@@ -51,11 +52,36 @@ def name_folders(arguments: Iterable[str | Path]) -> list[NamedFolder]:
     ]
 
 
-def _loose_runs(folder: Path) -> list[Path]:
-    """The runs in a folder that is neither a run nor a folder of seeds."""
-    if (folder / MANIFEST).exists() or any(folder.glob("seed-*")) or is_sweep(folder):
+def left_out(arguments: Iterable[str | Path]) -> list[str]:
+    """A sentence for each folder with results that stands beside those of `name_folders`."""
+    lines = []
+    for _, folder in map(_name_and_folder, map(str, arguments)):
+        held = _held_in(folder)
+        for other in sorted(set(folder.glob("[!.]*/")) - set(held)) if held else ():
+            if any(any(other.glob(pattern)) for pattern in _OTHER_RESULTS):
+                lines.append(f"{other} is left out: it is no run, folder of seeds or sweep.")
+    return lines
+
+
+def _name_and_folder(text: str) -> tuple[str, Path]:
+    name, _, rest = text.partition("=")
+    is_named = bool(name and rest) and not user_path(text).exists()
+    if not (folder := user_path(rest if is_named else text)).is_dir():
+        raise WizardError(f"{folder}: no such folder")
+    return name * is_named, folder
+
+
+def _held_in(folder: Path) -> list[Path]:
+    """The runs, folders of seeds and sweeps in a folder that is not itself one of these."""
+    if (folder / MANIFEST).exists() or is_sweep(folder):
         return []
-    return sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
+    found = [
+        inner
+        for inner in sorted(folder.glob("*/"))
+        if (inner / MANIFEST).exists() or is_sweep(inner) or any(inner.glob(f"seed-*/{MANIFEST}"))
+    ]
+    are_seeds = (it.name.startswith("seed-") and (it / MANIFEST).exists() for it in found)
+    return [] if all(are_seeds) else found
 
 
 @dataclass(frozen=True, eq=False)

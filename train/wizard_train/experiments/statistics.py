@@ -51,9 +51,9 @@ def probability_of_improvement(first: Floats, second: Floats) -> Estimate:
     The interval is Newcombe's score interval for the Mann-Whitney statistic. Unlike a bootstrap's,
     it does not shrink to a point when every run of one group beats every run of the other.
     """
-    share = float(np.sign(first[:, None] - second).mean() + 1) / 2
     if min(len(first), len(second)) < MIN_SEEDS:
-        return Estimate(share, nan, nan)
+        return Estimate(nan, nan, nan)  # One run each could only give 0% or 100%.
+    share = float(np.sign(first[:, None] - second).mean() + 1) / 2
     pairs, size, z = len(first) * len(second), (len(first) + len(second)) / 2, ndtri(1 - ALPHA / 2)
 
     def lower_bound(seen: float) -> float:

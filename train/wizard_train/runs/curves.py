@@ -14,9 +14,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image
 
 from wizard_env.support.files import write_whole
-from wizard_env.support.text import printable
 from wizard_train.config import Config
-from wizard_train.runs.figures import SIGNATURE, STYLE, PaperFigure, render
+from wizard_train.runs.figures import SIGNATURE, STYLE, WIDTH, PaperFigure, render
 from wizard_train.runs.folder import NASH_CONV, Run
 
 _PANELS = {"win_share": "Games won", "margin": "Margin a game", "accuracy": "Bids made"}
@@ -62,10 +61,13 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     points = curve_points(runs)
     curves = dict(iter(points.groupby(["opponent", "measure"])))
     opponents = [name for name in points["opponent"].unique() if name]
-    figure, is_exact = PaperFigure((12, 3.4)), ("", NASH_CONV) in curves
-    *panels, training = figure.subplots(1, len(_PANELS) + is_exact + 1, sharex=True)
+    is_exact = ("", NASH_CONV) in curves
+    figure = PaperFigure((WIDTH, 3.7 + 1.5 * is_exact))
+    layout = [["win_share", "margin"], ["accuracy", "points"], *[[NASH_CONV] * 2] * is_exact]
+    grid = figure.subplot_mosaic(layout, sharex=True)  # type: ignore[arg-type]
+    panels, training = [grid[measure] for measure in _PANELS], grid["points"]
     if is_exact:
-        exact, unit = panels.pop(), runs[0].config().evaluation.exploitability
+        exact, unit = grid[NASH_CONV], runs[0].config().evaluation.exploitability
         exact.set_title("NashConv" + f" in {unit}" * (unit != "off"))
         _plot(exact, curves["", NASH_CONV], color="black")
         exact.set_ylim(bottom=0)
@@ -75,7 +77,7 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
             _plot(axes, curves[opponent, measure])
         if not opponents:
             axes.text(0.5, 0.5, "not evaluated", ha="center", transform=axes.transAxes)
-    panels[0].legend(panels[0].get_lines(), [f"against {printable(name)}" for name in opponents])
+    figure.legend_below(panels[0].get_lines(), [f"against {name}" for name in opponents])
     panels[0].set_ylim(0, 1)
     for axes, even in zip(panels, (1 / runs[0].config().rules.players, 0), strict=False):
         axes.axhline(even, color="grey", linestyle=":", linewidth=1)
@@ -85,7 +87,9 @@ def draw_curves(runs: Sequence[Run]) -> Figure:
     _plot(training, curves["", "points"], marker="", color="dimgrey")
     training.xaxis.set_major_formatter(EngFormatter(sep=""))
     band = f"the range of {len(runs)} seeds" if len(runs) > 1 else "95% intervals"
-    figure.supxlabel(f"Decisions learnt from. Bands are {band}; dotted lines are even.", size=9)
+    figure.suptitle(f"Bands are {band}; dotted lines are even.", size="medium")
+    for axes in (grid[name] for name in layout[-1]):
+        axes.set_xlabel("Decisions learnt from")
     return figure
 
 

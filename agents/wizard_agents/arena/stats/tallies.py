@@ -59,14 +59,16 @@ def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
 def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows, with the further columns that the bidding table sums."""
     error = rows["bid"].astype(np.int32) - rows["tricks"]
+    # In Extreme a bid can be made with more tricks than seals, and is then not too low.
+    is_made = made(rows["points"].to_numpy())
     return rows.assign(
         rounds=np.int32(1),
         error=error,
         bids=rows["bid"].astype(np.int32),
         points=rows["points"].astype(np.int32),
-        made=made(rows["points"].to_numpy()).astype(np.int32),
-        over=(error > 0).astype(np.int32),
-        under=(error < 0).astype(np.int32),
+        made=is_made.astype(np.int32),
+        over=(~is_made & (error > 0)).astype(np.int32),
+        under=(~is_made & (error < 0)).astype(np.int32),
     )
 
 
