@@ -30,7 +30,8 @@ class AuxPPO(PPO):
     """
 
     network: Predicting
-    privileged = ("hands",)
+    # The features rename suits and ranks, so the target must name the cards as they do.
+    privileged = ("canonical_hands",)
 
     def __init__(self, *usual: Any, weight: float = 1.0) -> None:
         super().__init__(*usual)
@@ -39,7 +40,7 @@ class AuxPPO(PPO):
     def loss(self, minibatch: Minibatch) -> Tensor:
         trunk = self.network.encode(minibatch.batch)
         logits, values = self.network.decode(trunk, minibatch.batch)
-        holds = (minibatch.privileged["hands"][:, 1:] > 0).flatten(1).float()
+        holds = (minibatch.privileged["canonical_hands"][:, 1:] > 0).flatten(1).float()
         aux_loss = nn.functional.binary_cross_entropy_with_logits(
             self.network.holders(trunk), holds
         )

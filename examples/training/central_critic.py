@@ -30,7 +30,7 @@ class WithCritic(Network):
         )
 
     def with_all_hands(self, batch: Batch, hands: Tensor) -> tuple[Tensor, Tensor]:
-        """Like `forward`, but the values know the [decision, seat, card] `hands`."""
+        """Like `forward`, but the values know the [decision, seat, position] `hands`."""
         trunk = self.encode(batch)
         logits, values = self.decode(trunk, batch)
         # The critic only has to learn what the hidden cards add to the seat's own estimate.
@@ -41,11 +41,12 @@ class CentralPPO(PPO):
     """PPO whose advantages and value loss come from the central critic."""
 
     network: WithCritic
-    privileged = ("hands",)
+    # The features rename suits and ranks, so the critic must see the cards named as they are there.
+    privileged = ("canonical_hands",)
 
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         # The rollout's values were estimated while acting, and so without the hidden cards.
-        hands, values = rollout.privileged["hands"], []
+        hands, values = rollout.privileged["canonical_hands"], []
         with torch.no_grad():
             for part in torch.arange(len(rollout), device=hands.device).split(4096):
                 values.append(
@@ -54,5 +55,6 @@ class CentralPPO(PPO):
         return super().learn(replace(rollout, values=torch.cat(values)), rng)
 
     def loss(self, minibatch: Minibatch) -> Tensor:
-        logits, values = self.network.with_all_hands(minibatch.batch, minibatch.privileged["hands"])
+        hands = minibatch.privileged["canonical_hands"]
+        logits, values = self.network.with_all_hands(minibatch.batch, hands)
         return self.ppo_loss(minibatch, logits, values)

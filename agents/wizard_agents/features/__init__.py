@@ -11,6 +11,7 @@ from wizard_agents.features.encoding import (
     fields,
     sizes,
 )
+from wizard_agents.features.order import card_order, suit_order
 
 __all__ = [
     "VERSION",
@@ -18,8 +19,10 @@ __all__ = [
     "Features",
     "FieldSlices",
     "Sizes",
+    "card_order",
     "check_version",
     "encode",
     "fields",
     "sizes",
+    "suit_order",
 ]

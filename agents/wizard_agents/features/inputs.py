@@ -13,6 +13,7 @@ import numpy as np
 
 from wizard_agents.counting.arrays import Seats, where
 from wizard_agents.features.encoding import Features, Sizes, encode, sizes
+from wizard_agents.features.order import card_order, suit_order
 from wizard_env import NO_BID, NO_CARD, Rules, Tables, View, WizardError
 from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Array, Ints
@@ -61,6 +62,8 @@ BUILT_IN: dict[str, Callable[[View], Array]] = {
     "observation": lambda view: view.observations,
     "history": history,
     "sheet": sheet,
+    "suit_order": suit_order,
+    "card_order": card_order,
 }
 
 

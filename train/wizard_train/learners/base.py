@@ -29,7 +29,8 @@ class Learner(ABC):
         optimizers: The torch optimizers that `step` uses.
         update: The number of finished updates. The trainer counts it up.
         privileged: The hidden information to keep in each `Rollout`, for a critic or an auxiliary
-            loss: "hands" or "bids". A subclass sets it, as in `privileged = ("hands",)`.
+            loss, as in `privileged = ("canonical_hands", "bids")`. Those hands are in the order of
+            the canonical features, and "hands" has them by the cards' numbers.
     """
 
     privileged: tuple[str, ...] = ()

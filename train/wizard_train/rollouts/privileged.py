@@ -8,13 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wizard_agents.features import card_order
 from wizard_env import NO_BID, Tables
 from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Ints
 
-# By the field of `Tables.privileged`, the value for the seats that a smaller table lacks
+# By name, the value for the seats that a smaller table lacks
 PRIVILEGED = {
-    "hands": 0,  # [decision, seat, card] the copies held
+    "hands": 0,  # [decision, seat, card] the copies held, by the cards' numbers
+    "canonical_hands": 0,  # [decision, seat, position] the same, in the features' `card_order`
     "bids": NO_BID,  # [decision, seat] secret ones too
 }
 
@@ -24,9 +26,13 @@ def privileged_inputs(tables: Tables, rows: Ints, names: Sequence[str]) -> dict[
     if not names:
         return {}
     truth, players, inputs = tables.privileged(rows), tables.rules.players, {}
-    clockwise = np.arange(len(rows))[:, None], (tables.seat[rows, None] + range(players)) % players
+    seats = (tables.seat[rows, None] + np.arange(players)) % players
+    clockwise = np.arange(len(rows))[:, None], seats
     for name in names:
-        values = getattr(truth, name)
+        if name == "canonical_hands":
+            values = np.take_along_axis(truth.hands, card_order(tables.view(rows))[:, None], 2)
+        else:
+            values = getattr(truth, name)
         inputs[name] = np.full((len(rows), MAX_PLAYERS, *values.shape[2:]), PRIVILEGED[name], "i1")
         inputs[name][:, :players] = values[clockwise]
     return inputs

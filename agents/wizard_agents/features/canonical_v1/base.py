@@ -48,6 +48,19 @@ def _describe_all(
             choice += 1
 
 
+def sorted_suits(counts: Counts) -> Ints:
+    """[table, place] the suit there."""
+    places = np.empty((len(counts), NO_SUIT), np.int64)
+    _sort_all(counts, places)
+    return places.argsort(1)
+
+
+@compiled
+def _sort_all(counts: Counts, places: Ints) -> None:
+    for table in range(len(counts)):
+        sort_suits(counts[table], places[table])
+
+
 def sort_suits(count: Count, places: Ints) -> None:
     """A suit's place is the number of suits that come before it."""
     for suit in range(NO_SUIT):

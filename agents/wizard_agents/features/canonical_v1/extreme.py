@@ -262,12 +262,15 @@ _TABLE = _HAND + _SUITS + _OPPONENTS + _SITUATION + _OPTIONS
 _CHOICE = _CARD + _CALL
 
 
-def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
-    count = SealCount(cast(ExtremeView, view))
-    # Suits are sorted with red, the trump, first; then by length, and then by the ranks held.
-    holding = count.own @ (1 << RANKS | 1 << np.arange(RANKS))
+def sorted_suits(view: View) -> Ints:
+    """[table, place] the suit there: red, the trump; then by length, and then by the ranks held."""
+    holding = view.hand.reshape(-1, len(SUITS), RANKS) @ (1 << RANKS | 1 << np.arange(RANKS))
     holding[:, RED] = holding.max(initial=0) + 1
-    suits = (-holding).argsort(1, kind="stable")  # [table, place] the suit there
+    return (-holding).argsort(1, kind="stable")
+
+
+def encode(view: View, rows: Ints, actions: Ints) -> tuple[Floats, Floats]:
+    count, suits = SealCount(cast(ExtremeView, view)), sorted_suits(view)
     places = suits.argsort(1)  # [table, suit]
 
     choices = np.zeros((len(rows), _CHOICE.size), np.float32)
