@@ -147,8 +147,20 @@ class Batch(_Fields):
         Args:
             values: [choice] The numbers to pick from, such as log-probabilities.
             actions: [decision] A legal action of each decision.
+
+        Raises:
+            WizardError: An action is not legal at its decision.
         """
-        return self.total(values.where(self.actions == actions.index_select(0, self.rows), 0))
+        if actions.shape != (len(self.table),):
+            raise WizardError(
+                f"of_actions needs one action for each of the {len(self.table)} decisions, "
+                f"and not the shape {list(actions.shape)}"
+            )
+        taken = self.actions == actions.index_select(0, self.rows)
+        if taken.count_nonzero() != len(actions):
+            row = int(self.total(taken.long()).argmin())
+            raise WizardError(f"action {actions[row].item()} is not legal at decision {row}")
+        return self.total(values.where(taken, 0))
 
     def log_softmax(self, logits: Tensor) -> Tensor:
         """[choice] Log-probabilities among each decision's legal actions.

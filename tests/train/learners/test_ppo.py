@@ -8,7 +8,7 @@ from torch import nn
 from helpers import SHORT
 from train.scripted import ByNumber, rollout_of
 from wizard_agents.neural.batch import Batch
-from wizard_env import Tables
+from wizard_env import Tables, WizardError
 from wizard_train import Config, Rollout
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.ppo import PPO
@@ -72,3 +72,15 @@ def test_extreme_logits_stay_legal_and_finite(scale):
     metrics = ppo.learn(rollout_of(tables, ppo.explore), np.random.default_rng(0))
     assert tables.done.all()
     assert np.isfinite(list(metrics.values())).all()
+
+
+@pytest.mark.parametrize("action", [0, 999, -1])
+def test_only_a_legal_action_has_a_log_probability(action):
+    rows, actions = torch.tensor([0, 0, 1, 1]), torch.tensor([0, 1, 1, 2])
+    batch, values = (
+        Batch(torch.zeros(2, 1), torch.zeros(4, 1), rows, actions, 3),
+        -torch.arange(4.0),
+    )
+    assert batch.of_actions(values, torch.tensor([1, 2])).tolist() == [-1, -3]
+    with pytest.raises(WizardError, match=f"action {action} is not legal at decision 1"):
+        batch.of_actions(values, torch.tensor([1, action]))

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from train.scripted import ByNumber, rollout_of
 from train.tiny_runs import tiny
-from wizard_train import PPO, train
+from wizard_env import Tables
+from wizard_train import PPO, Config, train
+from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.subsampling import subsample
 
 ADVANTAGES = torch.linspace(-3, 3, 200)
@@ -35,6 +38,8 @@ def test_ppo_learns_from_its_share_with_weights(tmp_path):
     sizes, weights = [], []
 
     class Watched(PPO):
+        weighted = True
+
         def learn(self, rollout, rng):
             sizes.append(len(rollout))
             return super().learn(rollout, rng)
@@ -48,3 +53,26 @@ def test_ppo_learns_from_its_share_with_weights(tmp_path):
     assert len(drawn) == -(-sizes[-1] // 2)
     assert drawn.min() == pytest.approx(0.5, abs=0.02)
     assert drawn.max() > 1
+
+
+class Weighted(PPO):
+    weighted = True
+
+    def value_loss(self, minibatch, values):
+        return (minibatch.weights * minibatch.advantages.abs()).mean()
+
+
+class Unweighted(Weighted):
+    def value_loss(self, minibatch, values):
+        return minibatch.advantages.abs().mean()
+
+
+@pytest.mark.parametrize("learner", [Weighted, Unweighted])
+def test_a_loss_has_the_same_mean_whether_or_not_it_reads_the_weights(learner):
+    rollout, means = rollout_of(Tables(32, hand_sizes=4)), []
+    for settings in ({}, {"subsample": 0.25, "epochs": 40}):
+        config = Config(ppo=settings, optimizer={"steps": 1})
+        ppo = learner(ByNumber(0.0), config, ProcessGroup())
+        ppo.step = lambda _: None
+        means.append(ppo.learn(rollout, np.random.default_rng(0))["value_loss"])
+    assert means[1] == pytest.approx(means[0], rel=0.04)

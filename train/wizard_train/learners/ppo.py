@@ -12,8 +12,10 @@ from torch import Tensor
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.transfer import send
 from wizard_train.learners.base import Learner
-from wizard_train.learners.subsampling import subsample
+from wizard_train.learners.subsampling import subsample, subsample_evenly
 from wizard_train.rollouts.rollout import Rollout
+
+_LOSSES = {"loss", "ppo_loss", "policy_loss", "value_loss", "entropy_bonus"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Minibatch:
         advantages: [decision] Its advantage, normalised over the whole rollout.
         returns: [decision] The target for the value.
         playing: [decision] Whether a card was played, as opposed to a bid or naming trump.
-        weights: [decision] Its weight in the losses, which is 1 unless `ppo.subsample` is below 1.
+        weights: [decision] Its weight in the losses. It is 1 unless `ppo.subsample` is below 1 and
+            the learner's losses are `weighted`.
     """
 
     batch: Batch
@@ -46,7 +49,14 @@ class PPO(Learner):
 
     To change a term of the loss, override `policy_loss`, `value_loss` or `entropy_bonus`. To add
     one, override `loss`. The arguments are those of `Learner`.
+
+    Attributes:
+        weighted: Whether the losses that this very class defines multiply each decision by its
+            `weights`. It is not inherited. Unless all do, `ppo.subsample` draws decisions evenly,
+            which is noisier but needs no weights.
     """
+
+    weighted = True
 
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
         logits, values = self.network(batch)
@@ -63,7 +73,10 @@ class PPO(Learner):
         columns = rollout.actions, rollout.chances.log(), advantages, returns, rollout.playing
 
         for _ in range(ppo.epochs):
-            kept, weights = subsample(advantages, rollout.chances, ppo.subsample, rng)
+            if ppo.subsample == 1 or _is_weighted(type(self)):
+                kept, weights = subsample(advantages, rollout.chances, ppo.subsample, rng)
+            else:
+                kept, weights = subsample_evenly(rollout.chances, ppo.subsample, rng)
             # A tiny rollout is repeated, so that no minibatch is empty.
             order = np.resize(rng.permutation(kept), max(len(kept), num_minibatches))
             for part in np.array_split(order, num_minibatches):
@@ -140,3 +153,9 @@ class PPO(Learner):
         # Bids and trump have a coefficient of their own, so that they can keep exploring longer.
         entropy_coef = torch.where(minibatch.playing, 1.0, ppo.bid_entropy)
         return self.anneal(ppo.entropy, ppo.final_entropy) * (entropy_coef * entropy).mean()
+
+
+def _is_weighted(learner: type[PPO]) -> bool:
+    """Whether each class that defines one of the learner's losses says that it is `weighted`."""
+    classes = map(vars, learner.__mro__)
+    return all(own.get("weighted") is True for own in classes if _LOSSES & own.keys())

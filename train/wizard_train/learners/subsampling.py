@@ -17,6 +17,12 @@ _VALUE_PART = 0.15  # The value has something to learn even where the policy is 
 _FLOOR = 0.03  # Every decision can be drawn, so that no weight is huge.
 
 
+def subsample_evenly(probs: Tensor, share: float, rng: np.random.Generator) -> tuple[Ints, Tensor]:
+    """As `subsample`, but all decisions are equally likely, so every weight is 1."""
+    total = len(probs)
+    return rng.choice(total, math.ceil(share * total), replace=False), torch.ones_like(probs)
+
+
 def subsample(
     advantages: Tensor, probs: Tensor, share: float, rng: np.random.Generator
 ) -> tuple[Ints, Tensor]:
