@@ -1,11 +1,17 @@
 import shutil
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from helpers import SAMPLES
 from train.tiny_runs import same, stop_at, tiny
+from wizard_agents.neural.precision import has_bfloat16
 from wizard_env import WizardError
 from wizard_train import resume, train
+from wizard_train.devices import choose_device
 
 WIDE = {"episodes": 32, "network": {"width": 32, "head": 16}}  # enough for the fast products
 
@@ -45,3 +51,29 @@ def test_a_run_of_the_release_resumes_in_float32(tmp_path, bfloat16):
     bfloat16(True)
     run = resume(shutil.copytree(SAMPLES / "run-v1", tmp_path / "run"))
     assert run.manifest()["precision"] == "float32"
+
+
+def test_each_gpu_is_asked_about_its_own_bfloat16(monkeypatch):
+    current, generations = [0], [8, 7]
+
+    @contextmanager
+    def made_current(device):
+        current.append(device.index)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.cuda, "device", made_current)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: current[-1])
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda index: SimpleNamespace(major=generations[index])
+    )
+    assert [has_bfloat16(torch.device("cuda", index)) for index in (0, 1)] == [True, False]
+
+
+def test_actors_on_a_gpu_are_refused_on_windows(monkeypatch):
+    config = tiny(device="cuda", actors=2)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(WizardError, match="Windows cannot"):
+        choose_device(config)

@@ -19,7 +19,7 @@ import cloudpickle
 import numpy as np
 import torch
 from loky.process_executor import TerminatedWorkerError
-from torch import Tensor
+from torch import Tensor, nn
 
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept
 from wizard_agents.neural.precision import openblas_where_faster, products_in
@@ -84,7 +84,14 @@ class ActorPool:
         self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (self._folder / "set-up").write_bytes(cloudpickle.dumps((make_parts, precision)))
         # An actor that was replaced would take the rollouts in its memory with it.
-        self._executor, self._receiver = start_workers(config.actors, permanent=True), Receiver()
+        try:
+            self._executor = start_workers(config.actors, permanent=True)
+        except OSError as error:  # Its locks are POSIX semaphores, which Linux keeps in /dev/shm.
+            raise WizardError(
+                f"actors need shared memory, and got none ({error}); use workers in their place"
+            ) from None
+        self._receiver = Receiver()
+        stack.callback(self._receiver.close)
         stack.callback(self._executor.shutdown, kill_workers=True)
         self._out: deque[tuple[_Task, Future[_Result]]] = deque()
         # A game cannot be in two batches at once, so there may be several sets for each variant.
@@ -111,7 +118,7 @@ class ActorPool:
         first = update * config.batches + len(self._out)
         stop = min(update + _updates_ahead(config) + 1, config.updates) * config.batches
         self._worker.pool.draw_past(update, rng)
-        _write(_weights_of(self._learner, self._worker), self._folder / str(update))
+        _write(_networks_of(self._learner, self._worker), self._folder / str(update))
         (self._folder / str(update - _updates_ahead(config) - 1)).unlink(missing_ok=True)
         for number in range(first, stop):
             games = self._worker.carried.get(number % self._sets)
@@ -125,25 +132,26 @@ class ActorPool:
         return result
 
 
-def _weights_of(learner: Learner, worker: RolloutWorker) -> list[Tensor]:
-    """The tensors that an actor needs anew for each update."""
-    networks = [learner.network] + [worker.pool.past.network] * (worker.pool.snapshots is not None)
-    return [tensor for network in networks for tensor in network.state_dict().values()]
+def _networks_of(learner: Learner, worker: RolloutWorker) -> nn.Module:
+    """The networks whose weights an actor needs anew for each update."""
+    past = [worker.pool.past.network] * (worker.pool.snapshots is not None)
+    return nn.ModuleList([learner.network, *past])
 
 
 # Weights cross to a GPU and back in one piece, because each crossing waits for the other processes.
 
 
-def _write(weights: list[Tensor], path: Path) -> None:
+def _write(networks: nn.Module, path: Path) -> None:
+    weights: list[Tensor] = list(networks.state_dict().values())
     packing = Packing.of(weights)
     packing.fill(buffer := weights[0].new_empty(packing.size, dtype=torch.uint8), weights)
     buffer.cpu().numpy().tofile(path)
 
 
-def _read(path: Path, weights: list[Tensor]) -> None:
+def _read(path: Path, networks: nn.Module) -> None:
+    weights = list((state := networks.state_dict()).values())
     buffer = torch.from_numpy(np.fromfile(path, np.uint8)).to(weights[0].device)
-    for tensor, stored in zip(weights, Packing.of(weights).parts(buffer), strict=True):
-        tensor.copy_(stored)
+    networks.load_state_dict(dict(zip(state, Packing.of(weights).parts(buffer), strict=True)))
 
 
 def _play(task: _Task) -> _Result:
@@ -166,7 +174,7 @@ class _Actor:
 
     def play(self, task: _Task) -> _Result:
         learner, worker = self._learner, self._worker
-        _read(task.folder / str(task.played_by), _weights_of(learner, worker))
+        _read(task.folder / str(task.played_by), _networks_of(learner, worker))
         learner.update = task.played_by
         rng = np.random.default_rng([learner.config.seed, task.number, 0, 1])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners

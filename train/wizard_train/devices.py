@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from typing import Any
 
 import torch
@@ -17,6 +18,9 @@ def choose_device(config: Config) -> torch.device:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise WizardError('device = "cuda", but this torch sees no GPU')
+    if config.actors and sys.platform == "win32":
+        # `torch.multiprocessing` passes a CUDA tensor by a CUDA IPC handle, and has no other way.
+        raise WizardError("actors share GPU memory, which Windows cannot do; set actors to 0")
     return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 

@@ -33,7 +33,8 @@ _USE_OPENBLAS = ContextVar("whether numpy multiplies", default=False)
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the device multiplies bfloat16 in hardware. Emulating it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # Torch asks only about `torch.cuda.current_device()`.
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     # Torch has no public test for this in all the versions that we support.
     return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
 

@@ -1,3 +1,6 @@
+import errno
+import os
+import sys
 from concurrent.futures import Future
 
 import cloudpickle
@@ -92,3 +95,23 @@ def test_a_parcel_stays_whole_until_its_window_has_passed():
         for age, value in enumerate(reversed(opened[-3:])):
             assert (value["x"] == number - age).all()
             assert value["y"] == "text"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="/dev/shm is Linux's")
+def test_parcels_need_no_room_in_dev_shm():
+    parcel = Sender(window=1).pack(torch.arange(3), 0, CPU)
+    address = (opened := Receiver().open(parcel)).data_ptr()
+    assert opened.tolist() == [0, 1, 2]
+    maps = psutil.Process().memory_maps(grouped=False)
+    (path,) = (it.path for it in maps if int(it.addr.partition("-")[0], 16) == address)
+    assert path.startswith("/memfd:")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has memfd_create")
+def test_a_lack_of_shared_memory_is_said_in_one_line(tmp_path, monkeypatch, in_turn):
+    def refuse(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "memfd_create", refuse)
+    with pytest.raises(WizardError, match=r"^actors need shared memory.*No space left.*workers.*$"):
+        train(tiny(actors=1), tmp_path / "run")

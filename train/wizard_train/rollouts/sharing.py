@@ -2,13 +2,19 @@
 
 Mapping another process's memory is slow. So a sender uses the same few buffers again and again,
 and a receiver maps each of them only once.
+
+On Linux, torch keeps shared CPU tensors in /dev/shm, which has 64 MB in a usual container. So there
+the buffers are anonymous files in memory, which have no such limit and end with their last user.
 """
 
 import io
+import mmap
 import os
 import pickle
+import sys
 from dataclasses import dataclass
-from multiprocessing.reduction import ForkingPickler
+from multiprocessing import reduction
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +22,7 @@ import torch.multiprocessing  # This teaches `ForkingPickler` to share tensors.
 from torch import Tensor
 
 from wizard_agents.neural.transfer import Packing
+from wizard_env import WizardError
 
 _HEADROOM = 1.3  # A new buffer is this much larger than its first load, so that later ones fit.
 
@@ -52,9 +59,8 @@ class Sender:
         free = [key for key, b in self._buffers.items() if b.parcel <= number - self._window]
         key = max(free, key=lambda key: len(self._buffers[key].memory), default=len(self._buffers))
         if not free or len(self._buffers[key].memory) < packing.size:
-            memory = torch.empty(int(_HEADROOM * packing.size), dtype=torch.uint8, device=device)
+            memory, handle = _shared_memory(int(_HEADROOM * packing.size), device)
             self._buffers[key] = _Buffer(memory, number)
-            handle = bytes(ForkingPickler.dumps(memory))
         self._buffers[key].parcel = number
         packing.fill(self._buffers[key].memory, pickler.tensors)
         if device.type == "cuda":
@@ -74,6 +80,53 @@ class Receiver:
             self._buffers[parcel.buffer] = pickle.loads(parcel.handle)
         tensors = parcel.packing.parts(self._buffers[parcel.buffer])
         return _Unpickler(parcel.value, tensors).load()
+
+    def close(self) -> None:
+        """Lets go of the memory, once the senders have ended."""
+        senders = {sender for (sender, _), memory in self._buffers.items() if memory.is_cuda}
+        self._buffers.clear()
+        # Torch counts the users of a shared CUDA tensor in a file, which a killed sender leaves.
+        for sender in senders:
+            for path in Path("/dev/shm").glob(f"torch_{sender}_*"):
+                path.unlink(missing_ok=True)
+
+
+def _shared_memory(size: int, device: torch.device) -> tuple[Tensor, bytes]:
+    """[byte] A new buffer, and the bytes that another process unpickles to get the same one."""
+    try:
+        if sys.platform == "linux" and device.type == "cpu":
+            with os.fdopen(os.memfd_create("rollouts"), "r+b") as file:
+                file.truncate(size)
+                memory = _mapped(file.fileno())
+                return memory, pickle.dumps(_AnonymousFile(reduction.DupFd(file.fileno())))
+        memory = torch.empty(size, dtype=torch.uint8, device=device)
+        return memory, bytes(reduction.ForkingPickler.dumps(memory))
+    except torch.OutOfMemoryError:
+        raise
+    except (OSError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise WizardError(
+            f"actors need shared memory, and got none ({cause}); use workers in their place"
+        ) from None
+
+
+@dataclass
+class _AnonymousFile:
+    """It is unpickled as a tensor that maps the file."""
+
+    descriptor: Any  # what `DupFd` returns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.descriptor,)
+
+
+def _received(descriptor: Any) -> Tensor:
+    with os.fdopen(descriptor.detach(), "r+b") as file:
+        return _mapped(file.fileno())
+
+
+def _mapped(descriptor: int) -> Tensor:
+    return torch.frombuffer(mmap.mmap(descriptor, 0), dtype=torch.uint8)
 
 
 class _Pickler(pickle.Pickler):
