@@ -13,7 +13,7 @@ from wizard_env import WizardError
 from wizard_env.support.folders import is_unused
 from wizard_env.support.settings import Model, Section
 from wizard_train import Config, load_config
-from wizard_train.config import Weight
+from wizard_train.config import Weight, changed
 
 
 def _read_shares(words: list[str]) -> dict[str, float]:
@@ -63,7 +63,16 @@ def parse_with_config(
     flags = tyro.cli(
         model, args=overrides, prog=f"wizard {command} CONFIG", default=model(settings=defaults)
     )
-    return flags, Config(**dict(stored) | dict(dict(flags)["settings"]))
+    # A flag counts as the user's choice even where it repeats the config's value.
+    typed = {word.partition("=")[0].replace("_", "-") for word in overrides}
+    changes = dict(dict(flags)["settings"])
+    for name in ("optimizer", "network"):
+        changes[name] = {
+            key: value
+            for key, value in changes[name]
+            if f"--{name}.{key}".replace("_", "-") in typed
+        }
+    return flags, changed(stored, changes)
 
 
 def parse_resume(model: type[Model], command: str, arguments: list[str]) -> Model | None:

@@ -45,7 +45,7 @@ def test_numpy_values_are_settings(tmp_path):
 @pytest.mark.parametrize(
     ("text", "changes", "message"),
     [
-        ("", {"updates": 0}, "^updates: "),
+        ("version = 1", {"updates": 0}, "^updates: "),
         ("[ppo]\nepochs = 2", {"ppo": {"clip": -1}}, "^ppo: clip: "),
         ("updates = 0", {"seed": 1}, r"my\.toml: updates: "),
         ("updates = 0", {"seed": -1}, r"my\.toml with the given changes: seed: "),
@@ -89,6 +89,7 @@ def test_metrics_without_an_update_are_damaged(tmp_path, line):
     ("text", "message"),
     [
         ("updates = ", "line 1"),
+        ("# nothing yet", r"my\.toml has no settings"),
         ("updtes = 3", "did you mean 'updates'"),
         ("learning_rate = 0.1", "did you mean 'optimizer.learning_rate'"),
         ("[ppo]\nclip = -1", "ppo: clip: input should be greater than 0, not -1"),

@@ -129,6 +129,7 @@ def test_built_in_parts_are_stored_by_their_full_names():
         ("learner", "my.py:Hubert", "did you mean 'Huber'"),
         ("learner", "my.py:Typo", "is no learner"),
         ("learner", "my.py:Peeking(wieght=1)", "did you mean 'weight'"),
+        ("learner", "my.py:Forgetful", "numpy.ndarray.*could not be resumed"),
         ("learner", "my.py:Careless", "illegal action"),
         ("learner", "my.py:Unreduced", r"Unreduced.loss has the shape \[7\]"),
         ("learner", "my.py:Undeclared", r"give the learner `privileged = \('hands',\)`"),
@@ -138,6 +139,7 @@ def test_built_in_parts_are_stored_by_their_full_names():
         ("encoder", "my.py:with_trump(scal=1)", "did you mean 'scale'"),
         ("kind", "my.py:Remembers(dropuot=1)", "dropuot"),
         ("kind", "my.py:Remembers", "carry_scores"),
+        ("kind", "my.py:Extra", "_extra_state is a dict, and only tensors are saved"),
         ("kind", "my.py:Typo", "did you mean 'history'"),
         ("kind", "my.py:Cheat", "privileged input 'hands'"),
         ("kind", "my.py:Reaches", r"no input 'hands'.*my\.py"),
@@ -158,20 +160,9 @@ def test_the_version_2_sample_plays_and_resumes_with_its_own_code():
     assert resume(run.folder).metrics()["update"].tolist() == [1, 2, 3, 4]
 
 
-def test_a_shape_that_a_network_would_ignore_is_refused_unless_it_is_only_quicks():
-    Path("plain.py").write_text(
-        "from wizard_train import Network\n"
-        "class Fixed(Network):\n"
-        "    def __init__(self):\n"
-        "        super().__init__(width=8)\n"
-    )
-    small = {"updates": 1, "episodes": 8, "workers": 1, "evaluation": {"opponents": []}}
-    config = load_config("quick", network={"kind": "plain.py:Fixed"}, **small)
-    assert config.network.width != Config().network.width
-    train(config, "run")
-    assert load("run(trust_code=true)").network.width == 8
-    with pytest.raises(WizardError, match=r"network\.width = 50 would not reach"):
-        train(load_config("quick", network={"kind": "plain.py:Fixed", "width": 50}, **small), "no")
+def test_a_network_with_an_attention_mask_is_loaded_again():
+    train(tiny(updates=1, network={"kind": "my.py:Masked"}), "run")
+    assert load("run(trust_code=true)").network.mask.tolist() == [[0, -float("inf")], [0, 0]]
 
 
 def test_a_subclass_takes_the_shape_of_its_start_and_resumes_with_it():

@@ -55,6 +55,32 @@ class Fragile(PPO):
         return super().learn(rollout, rng)
 
 
+class Masked(Network):
+    def __init__(self, **usual):
+        super().__init__(**usual)
+        self.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(2))
+
+
+class Extra(Network):
+    def get_extra_state(self):
+        return {"revision": 1}
+
+
+class Fixed(Network):
+    def __init__(self):
+        super().__init__(width=8)
+
+
+class Swallows(Network):
+    def __init__(self, **usual):
+        super().__init__(width=8, rules=usual["rules"])
+
+
+class Halves(Network):
+    def __init__(self, width, **usual):
+        super().__init__(width=width // 2, **usual)
+
+
 class Cheat(Network):
     inputs = ("features", "hands")
 
@@ -96,6 +122,11 @@ class Blind(Network):
 class Chatty(PPO):
     def learn(self, rollout, rng):
         return super().learn(rollout, rng) | {"update": 0.5}
+
+
+class Forgetful(PPO):
+    def state_dict(self):
+        return super().state_dict() | {"mean": np.zeros(2)}
 
 
 class Careless(PPO):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.config import MAX_SHAPE, NetworkConfig
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.engine.scoring import Episode, Reward
@@ -18,6 +18,10 @@ from wizard_train import specs
 
 SELF, PAST = "self", "past"
 _MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus")
+START_RATE = 1e-4  # the learning rate for weights that are already trained
+# By section, the settings that yield to a run's start or network, unless the user has set them.
+# A section's `model_fields_set` tells which ones the user has.
+_YIELDING = {"optimizer": {"learning_rate", "final_learning_rate"}, "network": set(MAX_SHAPE)}
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -30,7 +34,8 @@ class OptimizerConfig(Section):
 
     Args:
         method: Muon for the weight matrices and Adam for the rest, or Adam for all.
-        learning_rate: The learning rate at the first update.
+        learning_rate: The learning rate at the first update. A run that starts from trained
+            weights takes 0.0001, unless you set it or the config names both a start and a rate.
         final_learning_rate: The learning rate at the end of the run; it is annealed linearly.
         steps: Gradient steps: PPO's number of minibatches in an epoch, or DQN's steps in an update.
         max_gradient: The norm to which gradients are clipped.
@@ -59,7 +64,8 @@ class PPOConfig(Section):
         final_entropy: That coefficient at the end of the run; it is annealed linearly.
         bid_entropy: How many times larger the entropy bonus is for bids and trump than for cards.
         subsample: The share of the decisions that an epoch learns from. Those with a large
-            gradient are favoured, and importance weights keep the mean gradient the same.
+            gradient are favoured, and importance weights keep the mean gradient the same. For a
+            loss of your own they are drawn evenly, unless its class sets `weighted = True`.
     """
 
     epochs: Count = 1
@@ -132,7 +138,8 @@ class Config(Section):
             probability of winning the game.
         learn: What the network decides; naming trump goes with the bids.
         partner: The agent that makes the decisions which `learn` leaves out.
-        start: A trained agent whose weights the run starts from. Its shape replaces `network`.
+        start: A trained agent whose weights the run starts from. Its shape replaces `network`, and
+            the learning rate is a low one unless you set it.
         grow: Keep `network`, `encoder` and `rules`, and carry the weights of `start` into them.
             The network may be larger than it was, and may read more features.
         opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
@@ -258,9 +265,13 @@ def load_config(source: str | Path, **changes: Any) -> Config:
             merged with the file's section; `opponents` is replaced whole.
     """
     path = find_config(source)
-    settings = specs.found_beside(path.parent, read_toml(path))
+    if not (settings := specs.found_beside(path.parent, read_toml(path))):
+        raise WizardError(f"{path} has no settings; to train with all defaults, write version = 1")
+    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
+    is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
+    presets = _presets(settings) if is_shipped or is_stored else {}
     try:
-        return Config(**_merge(settings, changes))
+        return _with_changes(settings, changes, presets)
     except WizardError as error:
         fault = error
     try:
@@ -269,6 +280,36 @@ def load_config(source: str | Path, **changes: Any) -> Config:
         origin = path if str(own) == str(fault) else f"{path} with the given changes"
         raise WizardError(f"{origin}: {fault}") from None
     raise fault  # the file is sound, so the changes are to blame
+
+
+def changed(config: Config, changes: Mapping[str, Any]) -> Config:
+    """`config` with a user's `changes`, which are merged as in `load_config`."""
+    unset = {
+        name: keys - getattr(config, name).model_fields_set for name, keys in _YIELDING.items()
+    }
+    return _with_changes(config.model_dump(), changes, unset)
+
+
+def as_stored(config: Config) -> Config:
+    """A config that was stored with every setting filled in, whether or not the user set it."""
+    return _with_changes(settings := config.model_dump(), {}, _presets(settings))
+
+
+def _presets(settings: Mapping[str, Any]) -> Mapping[str, set[str]]:
+    """What a shipped or stored config merely suggests. With a start, its rate was meant for one."""
+    has_start = settings.get("start") or settings.get("exploit")
+    return {"network": _YIELDING["network"]} if has_start else _YIELDING
+
+
+def _with_changes(
+    settings: dict[str, Any], changes: Mapping[str, Any], presets: Mapping[str, set[str]]
+) -> Config:
+    """The config in which `presets`, by section, count as set only where `changes` name them."""
+    config, named = Config(**_merge(settings, changes)), specs.spelt_out(dict(changes))
+    for name, keys in presets.items():
+        if isinstance(change := named.get(name, {}), Mapping):
+            getattr(config, name).model_fields_set.difference_update(keys - change.keys())
+    return config
 
 
 def own_specs(config: Config) -> dict[str, str]:
@@ -289,11 +330,14 @@ def _merge(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return settings
 
 
+def _shipped_folder() -> Path:
+    packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs"
+
+
 def find_config(source: str | Path, kind: str = "") -> Path:
     """The file that `source` is, or the shipped one of that name in the subfolder `kind`."""
-    packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
-    folder = (packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs") / kind
-    shipped = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    shipped = {path.stem: path for path in sorted((_shipped_folder() / kind).glob("*.toml"))}
     path = user_path(source)
     if str(source) in shipped:
         return shipped[str(source)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,7 +22,7 @@ from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import use_fast_products
 from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_env import Rules, WizardError
-from wizard_train.config import Config, load_config, own_specs, with_specs
+from wizard_train.config import START_RATE, Config, changed, own_specs, with_specs
 from wizard_train.distributed import ProcessGroup
 from wizard_train.growing import grow
 from wizard_train.learners.base import Learner
@@ -50,8 +51,8 @@ class Parts:
     """Makes the parts of one run. The network is on the CPU, with the weights that it starts from.
 
     Attributes:
-        config: The settings, with the network and encoder that a `start` brought along, and with
-            absolute paths in the specs, so that the run resumes from any folder.
+        config: The settings, with the network, encoder and rate that a `start` brought along, and
+            with absolute paths in the specs, so that the run resumes from any folder.
         code: By role, the user's code that the specs name.
         inputs: What the network reads.
         network: The network.
@@ -61,11 +62,17 @@ class Parts:
         self._given = given
         # A run that has a checkpoint no longer needs the weights that it started from.
         is_new = not (resumed and resumed.checkpoint.exists())
-        is_custom = given.network or given.encoder or own_specs(config).keys() - {"learner"}
+        is_custom = _is_custom(config, given)
         start = _start_agent(config) if is_new and not is_custom else None
         weights = _StartWeights.read(config) if is_new and is_custom and config.start else None
         if config.grow and is_custom:
             raise WizardError("grow works only with the built-in network and encoders")
+        # A stored run's settings have been settled, and a start brings its own shape.
+        chosen = (
+            set() if resumed or start or weights else config.network.model_fields_set - {"kind"}
+        )
+        if not resumed and (start or weights):
+            config = _with_start_rate(config)
         if start and not config.grow:
             config = _with_parts_of(start, config)
         elif weights and not given.network:
@@ -83,7 +90,7 @@ class Parts:
         version = CANONICAL.get(config.encoder, 1)
 
         torch.manual_seed(config.seed)
-        self.network = self._make_network(Inputs(encoder=encoder, version=version))
+        self.network = self._make_network(Inputs(encoder=encoder, version=version), chosen)
         self.inputs = Inputs.of(self.network, encoder, version)
         if start and config.grow:
             grow(start, self.network, version)
@@ -96,15 +103,23 @@ class Parts:
             self.config = self.config.model_copy(update={"network": shape})
         use_fast_products(self.network)
 
-    def _make_network(self, inputs: Inputs) -> nn.Module:
+    def _make_network(self, inputs: Inputs, chosen: set[str]) -> nn.Module:
         if self._given.network:
             return self._given.network()
         shape, rules = self.config.network.shape, self.config.rules
         with blaming_user("the encoder"):
             sizes = inputs.sizes(rules)
-        if "network" in self.code:
-            return make_network(self.code["network"], shape, rules, sizes, _chosen(self.config))
-        return Network(**shape, rules=rules, sizes=sizes)
+        if not (part := self.code.get("network")):
+            return Network(**shape, rules=rules, sizes=sizes)
+        make = partial(make_network, part, rules=rules, sizes=sizes)
+        network = make(shape)
+        for key in sorted(chosen):
+            if not _has_effect(key, shape, network, make):
+                raise WizardError(
+                    f"network.{key} = {shape[key]} would not reach {part.name}, "
+                    "whose own settings go in its brackets"
+                )
+        return network
 
     def make_learner(self, group: ProcessGroup) -> Learner:
         """The learner, for the network where it now lies."""
@@ -122,11 +137,33 @@ class Parts:
         return learner
 
 
-def _chosen(config: Config) -> list[str]:
-    """The settings of the shape that the user asked for, and that a `start` did not replace."""
-    # People try their own networks on `quick`, whose shape is then no wish of theirs.
-    shape, usual = config.network.shape, (NetworkConfig().shape, load_config("quick").network.shape)
-    return [] if config.start else [k for k in shape if all(shape[k] != u[k] for u in usual)]
+def _has_effect(
+    key: str, shape: dict[str, int], network: nn.Module, make: Callable[..., nn.Module]
+) -> bool:
+    """Whether a user's `network` has this setting of the `shape`, or would differ with another."""
+    if isinstance(network, Network) and network.shape[key] == shape[key]:
+        return True
+    with torch.random.fork_rng(devices=[]):
+        other = make(shape | {key: 2 * shape[key]})
+    return [p.shape for p in other.parameters()] != [p.shape for p in network.parameters()]
+
+
+def _is_custom(config: Config, given: Given) -> bool:
+    return bool(given.network or given.encoder or own_specs(config).keys() - {"learner"})
+
+
+def with_suitable_rate(config: Config) -> Config:
+    """`config` with the learning rate that a new run of it would take."""
+    has_start = config.start or (not _is_custom(config, Given()) and _start_agent(config))
+    return _with_start_rate(config) if has_start else config
+
+
+def _with_start_rate(config: Config) -> Config:
+    """A rate that suits fresh weights undoes trained ones within an update."""
+    users = config.optimizer.model_dump(exclude_unset=True)
+    rate = users.get("learning_rate", START_RATE)
+    final = users.get("final_learning_rate", min(config.optimizer.final_learning_rate, rate))
+    return changed(config, {"optimizer": {"learning_rate": rate, "final_learning_rate": final}})
 
 
 def _start_agent(config: Config) -> NetworkAgent | None:

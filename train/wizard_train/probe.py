@@ -1,6 +1,7 @@
 """A trial of a run's parts on a few decisions, so that a mistake costs no folder and no time."""
 
 import copy
+import io
 
 import numpy as np
 import torch
@@ -9,11 +10,14 @@ from torch import Tensor, nn
 from wizard_agents.features.inputs import FEATURES, Inputs, names_in
 from wizard_agents.loading.parts import blaming_user
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.network import Network
 from wizard_agents.neural.transfer import send
+from wizard_agents.neural.weights import check_storable
 from wizard_env import Rules, Tables, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.errors import unknown
 from wizard_train.config import Config
+from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner, check_loss
 from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO, Minibatch
@@ -40,6 +44,10 @@ def probe(learner: Learner, inputs: Inputs, config: Config) -> None:
         kind = type(learner)
         if isinstance(learner, PPO) and kind is not PPO and kind.learn is PPO.learn:
             _check_ppo_loss(learner, batch, tables)
+    if type(network) is not Network:
+        check_storable(network)
+    if type(learner).state_dict not in (Learner.state_dict, DQN.state_dict):
+        _check_state(learner)
 
 
 def _check_names(learner: Learner, inputs: Inputs, config: Config) -> None:
@@ -106,6 +114,24 @@ def _check_ppo_loss(learner: PPO, batch: Batch, tables: Tables) -> None:
         loss = copy.copy(learner).loss(minibatch)  # The copy spares any counters of the user's.
     learner.logged()  # This forgets what the trial has logged.
     check_loss(loss, name)
+
+
+def _check_state(learner: Learner) -> None:
+    """A checkpoint is loaded with `weights_only`, so other objects in it would bar a resume."""
+    alone, name = copy.copy(learner), f"{type(learner).__name__}.state_dict"
+    alone.team = ProcessGroup()  # It must not wait for a process that has already failed.
+    try:
+        state = alone.state_dict()
+    except AttributeError:  # Its `learn` may be what makes the state.
+        return
+    with blaming_user(name):
+        torch.save(state, file := io.BytesIO())
+    file.seek(0)
+    if others := sorted(torch.serialization.get_unsafe_globals_in_checkpoint(file)):
+        raise WizardError(
+            f"{name} needs {', '.join(others)} to be loaded, so the run could not be resumed; "
+            "keep to tensors and Python's plain values"
+        )
 
 
 def _two_tensors(outputs: object, name: str, wanted: str) -> tuple[Tensor, Tensor]:

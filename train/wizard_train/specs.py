@@ -61,7 +61,8 @@ def spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
             error = unknown(role, name, _SECTIONS[role])
             raise WizardError(f"{error} (write your own as file.py:name)")
         newest = canonical_name(max(features.VERSIONS))
-        settings = replaced(settings, {role: newest if name == "canonical" else name})
+        if (full := newest if name == "canonical" else name) != spec:
+            settings = replaced(settings, {role: full})
         if section := bracketed and _SECTIONS[role][name]:
             settings[section] = _section(settings, section) | bracketed
         elif bracketed:

@@ -4,7 +4,7 @@ A run folder keeps a copy of such code, so that its agent still loads after the 
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -151,13 +151,8 @@ def make_encoder(part: Part) -> Encode:
     return encoder
 
 
-def make_network(
-    part: Part, shape: Mapping[str, int], rules: Rules, sizes: Sizes, chosen: Iterable[str] = ()
-) -> Any:
-    """It is given `rules` and `sizes` if it takes them, and a subclass of ours the `shape` too.
-
-    `chosen` names the settings of the shape that the user asked for, which it must therefore take.
-    """
+def make_network(part: Part, shape: Mapping[str, int], rules: Rules, sizes: Sizes) -> Any:
+    """It is given `rules` and `sizes` if it takes them, and a subclass of ours the `shape` too."""
     from torch import nn
 
     from wizard_agents.neural.network import Network
@@ -170,12 +165,6 @@ def make_network(
     make: Any = part.bind(**offered)
     if is_ours and "**" in part.keywords():  # It passes further keywords on to `Network`.
         make = partial(make.func, **offered | make.keywords)
-    for key in chosen:
-        if make.keywords.get(key) != shape[key]:
-            raise WizardError(
-                f"network.{key} = {shape[key]} would not reach {part.name}, "
-                "whose own settings go in its brackets"
-            )
     with blaming_user(part.name):
         network = make()
     if not isinstance(network, nn.Module):

@@ -63,10 +63,29 @@ def save_weights(
     traits = {"win_bonus": win_bonus, "any_specials": any_specials}
     header |= {key: value for key, value in traits.items() if value}
     header |= {"partner": partner.model_dump()} if partner else {}
-    # Each tensor is copied, because safetensors refuses weights that two layers share.
-    tensors = {name: t.cpu().contiguous().clone() for name, t in network.state_dict().items()}
     # One key, because safetensors writes several in a random order and the hash would vary.
-    write_whole(path, safetensors.torch.save(tensors, {"wizard": json.dumps(header | additions)}))
+    write_whole(path, _as_bytes(network, {"wizard": json.dumps(header | additions)}))
+
+
+def check_storable(network: nn.Module) -> None:
+    """Raises `WizardError` unless a weights file can hold the network's state and give it back."""
+    try:
+        safetensors.torch.load(_as_bytes(network, None))
+    except (safetensors.SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise WizardError(f"a weights file cannot hold this network: {error}") from None
+
+
+def _as_bytes(network: nn.Module, metadata: dict[str, str] | None) -> bytes:
+    tensors = {}
+    for name, value in network.state_dict().items():
+        if not isinstance(value, Tensor):
+            raise WizardError(
+                f"its {name} is a {type(value).__name__}, and only tensors are saved. "
+                "Keep such state in a buffer, or have get_extra_state return a tensor"
+            )
+        # It is copied, because safetensors refuses weights that two layers share.
+        tensors[name] = value.cpu().contiguous().clone()
+    return safetensors.torch.save(tensors, metadata)
 
 
 def load_weights(

@@ -7,8 +7,7 @@ from typing import Any
 
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int
-from wizard_env.support.settings import validate
-from wizard_train.config import Config
+from wizard_train.config import Config, changed
 
 MAX_RUNS = 1000
 Vary = Mapping[str, Collection[Any]]
@@ -27,11 +26,14 @@ def expand(config: Config, vary: Vary, seeds: int) -> dict[str, Config]:
 
     configs, names = dict[str, Config](), dict[str, str]()
     for combination in product(*(_labelled(*item) for item in vary.items())):
-        settings = config.model_dump()
+        changes: dict[str, Any] = {}
         for setting, (_, value) in zip(vary, combination, strict=True):
-            settings = _changed(settings, setting, value)
+            changes = _with_change(changes, config, setting, value)
         name = ", ".join(label for label, _ in combination) or "base"
-        varied = validate(Config, settings, name)
+        try:
+            varied = changed(config, changes)
+        except WizardError as error:
+            raise WizardError(f"{name}: {error}") from None
         if (key := varied.model_dump_json()) in names:
             raise WizardError(f"{names[key]} and {name} are the same settings")
         if name in configs:
@@ -54,12 +56,15 @@ def _labelled(setting: str, values: Collection[Any]) -> list[tuple[str, Any]]:
     return [(f"{setting}={value}", value) for value in values]
 
 
-def _changed(settings: dict[str, Any], setting: str, value: Any) -> dict[str, Any]:
-    """`settings` with one of them changed. As in `load_config`, a section's values are merged."""
+def _with_change(
+    changes: dict[str, Any], config: Config, setting: str, value: Any
+) -> dict[str, Any]:
+    """`changes` to `config` and one more. As in `load_config`, a section's values are merged."""
     name, _, inner = setting.partition(".")  # only the first dot: an opponent may be "bot.py:act"
-    is_section = isinstance(settings.get(name), dict)
+    so_far = changes.get(name, config.opponents if name == "opponents" else {})
+    is_section = isinstance(config.model_dump().get(name), dict) and isinstance(so_far, dict)
     if inner and is_section:
-        return settings | {name: settings[name] | {inner: value}}
+        return changes | {name: so_far | {inner: value}}
     if is_section and isinstance(value, Mapping) and name != "opponents":
-        return settings | {name: settings[name] | dict(value)}
-    return settings | {setting: value}
+        return changes | {name: so_far | dict(value)}
+    return changes | {setting: value}

@@ -14,7 +14,7 @@ from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.errors import require
 from wizard_env.support.files import user_path, write_whole
-from wizard_train.config import Config
+from wizard_train.config import Config, as_stored
 from wizard_train.experiments import grid, launchers
 from wizard_train.experiments.sweep_folder import (
     ERROR_LOG,
@@ -59,7 +59,12 @@ def sweep(
         progress: Called at the start and after each run, with the number of runs that have ended,
             the number of all runs, and a sentence on what has happened.
     """
-    folder, plan = user_path(out), Plan.of(grid.expand(config, vary, seeds), int(seeds))
+    from wizard_train.parts import with_suitable_rate  # loads torch
+
+    # A stored plan cannot tell which settings were the user's, so the rates are settled first.
+    configs = grid.expand(config, vary, seeds)
+    plan = Plan.of({name: with_suitable_rate(each) for name, each in configs.items()}, int(seeds))
+    folder = user_path(out)
     if is_sweep(folder):
         if changes := _changes(read_plan(folder), plan):
             raise WizardError(f"{folder} holds another sweep: {'; '.join(changes)}")
@@ -87,6 +92,8 @@ def resume_sweep(
         progress: As for `sweep`.
     """
     plan = read_plan(folder := user_path(folder))
+    groups = (group.model_copy(update={"config": as_stored(group.config)}) for group in plan.groups)
+    plan = plan.changed(groups=tuple(groups))
     if seeds is not None:
         grid.check_size(len(plan.groups), seeds)
         if seeds < plan.seeds:
@@ -127,22 +134,34 @@ def _run(
 
 
 def _check(folder: Path, plan: Plan) -> None:
-    """Refuses the whole sweep if `train` would refuse a group, or its code has changed."""
+    """Refuses the whole sweep if `train` would refuse a group, two are alike, or code changed."""
     from wizard_train.distributed import under_torchrun  # these two load torch
     from wizard_train.trainer import check
 
     if under_torchrun():
         raise WizardError("a sweep starts its own processes, so it cannot run under torchrun")
+    trained = dict[str, str]()  # the groups' names, by the settings that their runs would have
     for group in plan.groups:
         try:
             with_seed(group.config, group.config.seed + plan.seeds - 1)  # it may be too large
             names = plan.runs(group).values()
             if not can_resume(folder / group.folder):
-                check(group.config)
+                twin = trained.setdefault(_in_effect(check(group.config)[0]), group.name)
+                if twin != group.name:
+                    raise WizardError(
+                        f"it would train the same weights as {twin}. A start brings its own "
+                        "network and encoder unless grow is set, and PPO and DQN each read "
+                        "only their own section"
+                    )
             elif not set(names) <= set(plan.finished):
                 _check_code([Run(folder / name) for name in names], group.config)
         except WizardError as error:
             raise WizardError(f"{group.name}: {error}") from None
+
+
+def _in_effect(config: Config) -> str:
+    """The settings as text, without the section of a built-in learner that is not the run's."""
+    return config.model_dump_json(exclude={"ppo": {"dqn"}, "dqn": {"ppo"}}.get(config.learner))
 
 
 def _check_code(runs: list[Run], config: Config) -> None:
