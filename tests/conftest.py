@@ -1,12 +1,16 @@
 import gc
 import os
 import signal
+import tempfile
 
 import pytest
 
 from wizard_cli import main
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# What the tests' imaginary user has trusted must not be noted for the real one.
+_STATE = tempfile.TemporaryDirectory(prefix="wizard-state-")
+os.environ["XDG_STATE_HOME"] = _STATE.name
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(metadata.version("wizard-lab") if command == "--version" else USAGE)
         return 0
 
-    from wizard_cli.output.terminal import printable
+    from wizard_cli.output.terminal import printable, showing_logs
     from wizard_env.support.checks import check_choice
     from wizard_env.support.errors import WizardError
 
@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     stops = [signal.SIGINT]
     try:
         check_choice("command", command, COMMANDS)
-        with _stopping_on_sigterm(stops):
+        with _stopping_on_sigterm(stops), showing_logs():
             folder = "contests." * (command in _CONTESTS)
             import_module(f"wizard_cli.commands.{folder}{command}").main(rest)
         sys.stdout.flush()

@@ -5,8 +5,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from wizard_agents.arena import Results, store
-from wizard_agents.arena.replaying import UntrustedError
-from wizard_cli.consent import ask
 from wizard_env import Record, WizardError
 from wizard_env.records import files
 from wizard_env.support.checks import check_int
@@ -25,11 +23,7 @@ def load_game(path: Path, number: int, trust_code: bool = False) -> tuple[Record
         total = results.games if is_open_ended else results.settings["games"]
         check_int("--game", number, 0, total - 1)
         with redirect_stdout(sys.stderr):  # a user's bot may print
-            try:
-                return results.record(number), total
-            except UntrustedError as error:
-                ask(error.specs, path, trust_code)
-                return results.record(number, trust_code=True), total
+            return results.record(number, trust_code=trust_code), total
     if not any(path.glob("*.jsonl")):
         refuse_several_contests(path)
     count = files.count_games(path)

@@ -294,8 +294,13 @@ class Tables:
         dealt = self._game.deals.deal(s.game[rows].repeat(list(map(len, spans))), rounds)
         named = iter(name_deals(dealt, rounds, self.rules))
         deals = [[next(named) for _ in span] for span in spans]
-        actions = [s.log[: s.moves[row], row].copy() for row in rows]
+        actions = [self.moves(row) for row in rows]
         return History(deals, actions, self._opening[rows], self._noise_keys[rows])
+
+    def moves(self, table: int) -> Ints:
+        """[move] the actions that have been taken in one table's game, secret ones too."""
+        s = self._game.state
+        return s.log[: s.moves[table], table].copy()
 
     def end_with_this_round(self) -> None:
         """Makes each game stop after the round in play, so that its last trick can be seen."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,37 +122,51 @@ class Chooser(Agent):
         return certain(view, without_noise(self.name, partial(self.act, view)))
 
 
-class SeatedAgent(Agent):
-    """An agent that may keep a memory for each seat that it holds. Users' bots are of this kind.
+class Seats(NamedTuple):
+    """The seats in which a `SeatedAgent` is asked. The bot itself is told only the `keys`."""
 
-    If it `remembers`, a `Seating` calls the methods below and not `act`. Their [table] `keys`
-    each stand for one seat of one game, and tell nothing else.
+    games: Ints  # [table] the game's number, for the results
+    seats: Ints  # [table] the seat's number
+    keys: Ints  # [table] stands for that seat of that game, and tells nothing else
+    copies: Ints | None  # [table] which process serves the seat, or None if one may serve all
+
+    def select(self, rows: Ints) -> "Seats":
+        copies = None if self.copies is None else self.copies[rows]
+        return Seats(self.games[rows], self.seats[rows], self.keys[rows], copies)
+
+
+class SeatedAgent(Agent):
+    """An agent that may keep something from one move to the next. Users' bots are of this kind.
+
+    A `Seating` calls the methods below, and not `act`.
     """
 
     @property
     @abstractmethod
     def remembers(self) -> bool:
-        """Whether it has a memory."""
+        """Whether it is meant to have a memory, and so hears how rounds and games end."""
 
     @property
     @abstractmethod
     def overlaps_calls(self) -> bool:
         """Whether it waits for several tables' answers at a time, and so wants many at once."""
 
-    def begin_to_act(self, view: View, noise: Floats) -> None:
-        """Hears that `act` will be called with `view`, so that another process may start on it."""
+    @property
+    @abstractmethod
+    def is_slow(self) -> bool:
+        """Whether its answers are worth saving one by one."""
 
     @abstractmethod
-    def act_in_seats(self, view: View, noise: Floats, keys: list[int]) -> Ints:
-        """As `act`."""
+    def ask(self, view: View, noise: Floats, seats: Seats) -> Iterator[tuple[Ints, Any]]:
+        """Sets it to work, and returns. The result yields tables and their actions as they come."""
 
     @abstractmethod
-    def round_over(self, view: View, noise: Floats, keys: list[int]) -> None:
+    def round_over(self, view: View, noise: Floats, seats: Seats) -> None:
         """Hears how a round ended. `view` shows it after its last move."""
 
     @abstractmethod
-    def game_over(self, seats: Ints, keys: list[int]) -> None:
-        """Forgets these `keys`, whose [table] seat numbers are `seats`."""
+    def game_over(self, seats: Seats) -> None:
+        """Forgets these seats."""
 
 
 def new_keys(count: int) -> Ints:

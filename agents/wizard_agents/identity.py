@@ -21,8 +21,13 @@ _LABELS = {"name", _ORIGIN, _SPEC}  # the attributes that have no effect on play
 
 
 def is_ours(agent: object) -> bool:
-    """Whether it is an agent of one of this package's classes, and not of a user's subclass."""
-    return isinstance(agent, Agent) and type(agent).__module__.startswith("wizard_agents.")
+    """Whether it is an agent of one of this package's classes, and not of a user's subclass.
+
+    An OpenSpiel policy or bot in one of our wrappers is still the user's.
+    """
+    module = type(agent).__module__
+    is_in_the_lab = module.startswith("wizard_agents.") and module != "wizard_agents.openspiel"
+    return isinstance(agent, Agent) and is_in_the_lab
 
 
 def spec_text(target: str, settings: Mapping[str, Any]) -> str:

@@ -92,7 +92,7 @@ class AgentBot(pyspiel.Bot):
         pyspiel.Bot.__init__(self)
         self._game = _checked(game)
         seats = np.zeros((1, game.num_players()), np.int64)
-        self._seating = Seating([load(agent, self._game.rules)], seats)
+        self._seating = Seating([load(agent, self._game.rules)], seats, shared=True)
         self._rng = np.random.default_rng(check_int("the seed", seed, 0))
 
     def step(self, state: pyspiel.State) -> int:

@@ -61,7 +61,7 @@ class WizardVecEnv(VecEnv):
         for options in self._options:
             check_reset_options(options)
         deals = {table: o["deal"] for table, o in enumerate(self._options) if o and "deal" in o}
-        self._learner.reset(seed := self._seeds[0])
+        self._learner.reset(seed := self._seeds[0], has_deals=bool(deals))
         if seed is not None:  # so that `get_attr` finds a seeded `np_random`
             gymnasium.vector.VectorEnv.reset(self._env, seed=int(seed))
         if deals:

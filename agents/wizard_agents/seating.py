@@ -1,6 +1,7 @@
 """Agents at the seats of a batch of tables."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,16 @@ from wizard_agents.agent import (
     Agent,
     BotError,
     SeatedAgent,
+    Seats,
     blaming,
     is_interchangeable,
     new_keys,
     roles,
 )
 from wizard_agents.identity import is_ours, is_unchanged, original_name
-from wizard_env import Tables, View, WizardError
+from wizard_env import Tables, WizardError
 from wizard_env.cards import is_card_play
-from wizard_env.support.arrays import Bools, Floats, Ints
+from wizard_env.support.arrays import Bools, Ints
 
 OPEN = -1  # a seat that the caller plays
 
@@ -29,12 +31,25 @@ class Seating:
     A caller that makes moves itself makes them through `advance`, so that agents with a memory
     hear how each round ends.
 
+    No process of a user's bot is shown two hands of one deal: each seat that it takes on a deal is
+    served by another copy of it. Whoever plays a deal again with a new seating first ends those
+    copies, with `UserAgent.end_games`.
+
     Args:
         agents: The agents that take part.
         seats: [table, seat] an index into `agents`, or OPEN.
+        deals: [table] equal numbers for tables with the same cards. By default all differ.
+        shared: Whether one copy of a user's bot serves all seats after all, as where the cards
+            are only imagined.
+
+    Attributes:
+        first_game: The number of the first table's game, for the bots' notes.
+        on_slow_answer: If set, it is told the tables and actions of a slow bot as they arrive.
     """
 
-    def __init__(self, agents: Sequence[Agent], seats: Ints) -> None:
+    def __init__(
+        self, agents: Sequence[Agent], seats: Ints, deals: Ints | None = None, shared: bool = False
+    ) -> None:
         # Pairs are taken apart, so that a bot which several of them share gets one large batch.
         parts = [(batch_key(part), part) for agent in agents for part in roles(agent)]
         distinct = dict(parts)
@@ -42,10 +57,11 @@ class Seating:
         # Entry 2i is the part that bids for agent i, and 2i + 1 the one that plays its cards.
         # An open seat's entries are -2 and -1, so two OPENs are appended.
         self._part_of = np.array([*(list(distinct).index(key) for key, _ in parts), OPEN, OPEN])
-        self.seats = seats
+        self.seats, self.first_game = seats, 0
+        self.on_slow_answer: Callable[[Ints, Any], None] | None = None
         seated = {i: part for i, part in enumerate(self._parts) if isinstance(part, SeatedAgent)}
-        self._memories = {i: _Memory(a, seats.shape) for i, a in seated.items() if a.remembers}
-        self._users_first = sorted(range(len(self._parts)), key=lambda i: i not in seated)
+        self._held = {i: _HeldSeats(it, seats.shape, deals, shared) for i, it in seated.items()}
+        self._memories = {i: held for i, held in self._held.items() if held.agent.remembers}
         self._overlapping = [i for i, part in seated.items() if part.overlaps_calls]
 
     def step(self, tables: Tables) -> bool:
@@ -73,23 +89,42 @@ class Seating:
     def actions(self, tables: Tables, movers: Ints) -> Ints:
         """[table] the choice of each table's mover, and 0 where that is OPEN."""
         actions, parts = np.zeros(len(tables), np.int64), self._parts_to_act(tables, movers)
-        asked: list[tuple[int, Ints, View, Floats]] = []
-        for index in self._users_first:
-            if (rows := (parts == index).nonzero()[0]).size:
-                view, noise = tables.view(rows), tables.noise(rows)
-                asked.append((index, rows, view, noise))
-                if isinstance(agent := self._parts[index], SeatedAgent):
-                    with blaming(rows):
-                        agent.begin_to_act(view, noise)
+        turns = {index: (parts == index).nonzero()[0] for index in range(len(self._parts))}
+        asked = []
+        for index, held in self._held.items():
+            if (rows := turns.pop(index)).size:
+                view = tables.view(rows)
+                seats = held.at(rows, view.seat)._replace(games=self.first_game + rows)
+                with blaming(rows):
+                    asked.append(
+                        (held.agent, rows, held.agent.ask(view, tables.noise(rows), seats))
+                    )
         # Our own agents think while users' bots do, in their processes.
-        for index, rows, view, noise in reversed(asked):
+        for index, rows in turns.items():
+            if rows.size:
+                with blaming(rows):
+                    actions[rows] = self._parts[index].act(tables.view(rows), tables.noise(rows))
+        for agent, rows, answers in asked:
             with blaming(rows):
-                if memory := self._memories.get(index):
-                    keys = memory.keys_of(rows, view.seat)
-                    actions[rows] = memory.agent.act_in_seats(view, noise, keys)
-                else:
-                    actions[rows] = self._parts[index].act(view, noise)
+                for some, chosen in answers:
+                    actions[rows[some]] = chosen
+                    if self.on_slow_answer and agent.is_slow:
+                        self.on_slow_answer(rows[some], chosen)
         return actions
+
+    def is_to_act(self, agent: Agent, tables: Tables) -> Bools:
+        """[table] whether this agent, which may be a half of a pair, is to act."""
+        index = next(i for i, part in enumerate(self._parts) if part is agent)
+        return self._parts_to_act(tables, self.movers(tables)) == index
+
+    def follow(self, tables: Tables, moves: Sequence[Sequence[int]]) -> Iterator[Ints]:
+        """Makes each table's `moves`. Before each step, it yields their [table] actions, or -1."""
+        steps = np.full((max(map(len, moves), default=0), len(moves)), -1)
+        for table, actions in enumerate(moves):
+            steps[: len(actions), table] = actions
+        for actions in steps:
+            yield actions
+            self.advance(tables, actions[actions >= 0], actions >= 0)
 
     def advance(self, tables: Tables, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
         """`tables.step(actions, where)`, which also tells agents of the rounds that it ends."""
@@ -122,23 +157,27 @@ class Seating:
             present = (halves == index).any(-1) | memory.holds(rows)
             places, seats = (present & stopped.done[:, None]).nonzero()
             if places.size:
-                view, keys = stopped.view(places, seats), memory.keys_of(rows[places], seats)
+                view, held = stopped.view(places, seats), memory.at(rows[places], seats)
                 try:
-                    memory.agent.round_over(view, stopped.noise()[places], keys)
+                    memory.agent.round_over(view, stopped.noise()[places], held)
                 except BotError as error:
                     error.row, error.seat = int(rows[places[error.row]]), int(seats[error.row])
                     raise
 
 
-class _Memory:
-    """The keys under which an agent remembers the seats that it holds."""
+class _HeldSeats:
+    """For each seat of a user's bot, its key and the copy that serves it. See `Seating`."""
 
-    def __init__(self, agent: SeatedAgent, shape: tuple[int, ...]) -> None:
-        self.agent = agent
+    def __init__(
+        self, agent: SeatedAgent, shape: tuple[int, ...], deals: Ints | None, shared: bool
+    ) -> None:
+        self.agent, self._deals, self._shared = agent, deals, shared
         self._keys = np.zeros(shape, np.int64)  # [table, seat] 0 where it has none
+        self._copies = np.indices(shape)[1]  # [table, seat]
+        self._taken = Counter[int]()  # by deal, the seats that it has taken
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._keys.any():
+        if self.agent.remembers and self._keys.any():
             raise WizardError(f"what {self.agent.name} remembers of a game cannot be copied")
         return vars(self)
 
@@ -146,19 +185,23 @@ class _Memory:
         """[row, seat] whether it has a key."""
         return self._keys[rows] != 0
 
-    def keys_of(self, rows: Ints, seats: Ints) -> list[int]:
-        """The keys of these [row] tables and seats. One that it lacks is drawn now."""
-        keys = self._keys[rows, seats]
-        if (new := keys == 0).any():
-            keys[new] = self._keys[rows[new], seats[new]] = new_keys(new.sum())
-        return keys.tolist()
+    def at(self, rows: Ints, seats: Ints) -> Seats:
+        """These [row] tables and seats. One that is new to it gets its key and its copy now."""
+        if (new := self._keys[rows, seats] == 0).any():
+            self._keys[rows[new], seats[new]] = new_keys(new.sum())
+            if self._deals is not None:
+                for row, seat in zip(rows[new].tolist(), seats[new].tolist(), strict=True):
+                    self._copies[row, seat] = self._taken[deal := self._deals[row]]
+                    self._taken[deal] += 1
+        copies = None if self._shared else self._copies[rows, seats]
+        return Seats(rows, seats, self._keys[rows, seats], copies)
 
     def forget(self, rows: Ints) -> None:
         places, seats = self.holds(rows).nonzero()
-        keys = self._keys[rows[places], seats].tolist()
-        self._keys[rows] = 0
-        if keys:
-            self.agent.game_over(seats, keys)
+        if places.size:
+            held = self.at(rows[places], seats)
+            self._keys[rows] = 0
+            self.agent.game_over(held)
 
 
 class Follower:
@@ -168,13 +211,16 @@ class Follower:
         agents: The agents that take part.
         seats: [seat] an index into `agents`, or OPEN if it is not known to be an agent's.
         table: The game, at the point from which agents with a memory are to follow it.
+        shared: As for `Seating`.
     """
 
-    def __init__(self, agents: Sequence[Agent], seats: Sequence[int], table: Tables) -> None:
-        self._seating = Seating(agents, np.array([seats]))
+    def __init__(
+        self, agents: Sequence[Agent], seats: Sequence[int], table: Tables, shared: bool = False
+    ) -> None:
+        self._seating = Seating(agents, np.array([seats]), shared=shared)
         # Agents with a memory follow the game on a copy, which lags behind.
         self._copy = table.select([0]) if any(map(remembers, agents)) else None
-        self._moves = 0 if self._copy is None else len(table.history().actions[0])
+        self._moves = 0 if self._copy is None else len(table.moves(0))
 
     def action(self, table: Tables, agent: int) -> int:
         """The choice of the agent with this index, for the seat to act."""
@@ -184,7 +230,7 @@ class Follower:
     def catch_up(self, table: Tables) -> None:
         """Tells the agents of the rounds that have ended since the last call."""
         if self._copy is not None:
-            for action in table.history().actions[0][self._moves :]:
+            for action in table.moves(0)[self._moves :]:
                 self._moves += 1
                 self._seating.advance(self._copy, [action])
 

@@ -13,6 +13,8 @@ from wizard_agents.arena import match
 from wizard_env import Rules, Tables, WizardError
 from wizard_train import Config, Run, load_config, resume, train
 from wizard_train.experiments import Comparison
+from wizard_train.runs.seeds import set_up_seeds
+from wizard_train.trainer import plan_seeds
 
 CUSTOM = {
     "learner": "my.py:Peeking(weight=0.25)",
@@ -57,17 +59,19 @@ def test_changed_code_is_refused_and_missing_code_comes_from_the_run(my_file):
     assert same(resume(run.folder), straight)
 
 
-def test_a_run_plays_its_own_copy_and_only_with_trust(my_file, caplog):
+def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
     train(tiny(updates=1, **CUSTOM), "run")
     my_file.write_text("raise SystemExit")
     (copy,) = Path("run").glob("code/*/my.py")
+    trained = copy.read_bytes()
     copy.write_text(f"{copy.read_text()}\nopen('ran', 'w').close()")
     with pytest.raises(WizardError, match=r'"run\(trust_code=true\)"'):
         load("run")
+    with pytest.raises(WizardError, match="has been edited since the run was trained"):
+        load("run(trust_code=true)")
     assert not Path("ran").exists()
+    copy.write_bytes(trained)
     agent, view = load("run(trust_code=true)"), Tables(4, SHORT["rules"]).view()
-    assert Path("ran").exists()
-    assert "not what this agent was trained with" in caplog.text
     shutil.copytree("run", "moved (1)")
     for path in ("run/", "moved (1)"):
         assert (load(f"{path}(trust_code=true)").scores(view) == agent.scores(view)).all()
@@ -75,6 +79,35 @@ def test_a_run_plays_its_own_copy_and_only_with_trust(my_file, caplog):
     assert match("search(network='run(trust_code=true)', worlds=2)", agent, **SHORT).games == 4
     later = train(tiny(updates=1, carry_scores=True, start="run(trust_code=true)"), "later")
     assert later.manifest()["code"].keys() == {"network", "encoder"}
+
+
+def test_a_named_file_and_an_edited_copy_count_on_resume():
+    Path("tuned.py").write_text(
+        "from wizard_train import PPO\n"
+        "class Tuned(PPO):\n"
+        "    def __init__(self, *usual, table): super().__init__(*usual)\n"
+    )
+    Path("table.txt").write_text("1")
+    run = stopped(tiny(learner="tuned.py:Tuned(table='table.txt')"), "run")
+    Path("table.txt").write_text("2")
+    with pytest.raises(WizardError, match=r"table\.txt has changed"):
+        resume(run.folder, trust_code=True)
+    Path("table.txt").write_text("1")
+    (copy,) = run.folder.glob("code/*/tuned.py")
+    copy.write_text("# edited")
+    with pytest.raises(WizardError, match=r"tuned\.py has been edited"):
+        resume(run.folder)
+
+
+def test_seeds_do_not_go_on_from_a_start_that_has_changed():
+    train(tiny(updates=1), "first")
+    plan_seeds(tiny(updates=1, start="first"), 2, Path("seeds"))
+    done, waiting = set_up_seeds(Path("seeds"))
+    resume(done.folder)
+    shutil.copy(train(tiny(updates=1, seed=5), "other").weights, "first")
+    resume(done.folder)
+    with pytest.raises(WizardError, match="the start has changed"):
+        resume(waiting.folder)
 
 
 def test_a_custom_learner_alone_needs_no_trust():
@@ -157,7 +190,7 @@ def test_a_mistake_is_named_before_a_folder_is_made(role, spec, message):
 def test_the_version_2_sample_plays_and_resumes_with_its_own_code():
     run = Run(shutil.copytree(SAMPLES / "run-v2", "run"))
     assert match("run(trust_code=true)", "rule", **SHORT).games == 4
-    assert resume(run.folder).metrics()["update"].tolist() == [1, 2, 3, 4]
+    assert resume(run.folder, trust_code=True).metrics()["update"].tolist() == [1, 2, 3, 4]
 
 
 def test_a_network_with_an_attention_mask_is_loaded_again():

@@ -1,5 +1,6 @@
 """The network, encoder and learner of a run: built in, named by a spec, or given as objects."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from torch import nn
 
 from wizard_agents import load
 from wizard_agents.features.inputs import Encode, Inputs
+from wizard_agents.loading import trust
 from wizard_agents.loading.parts import blaming_user, make_encoder, make_network
 from wizard_agents.loading.registry import is_built_in
 from wizard_agents.loading.specs import load_network
@@ -33,6 +35,7 @@ from wizard_train.runs.folder import Run
 from wizard_train.specs import CANONICAL, canonical_name
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "dqn": DQN}
+_START = "the start"
 MakeNetwork = Callable[[], nn.Module]
 
 
@@ -54,6 +57,7 @@ class Parts:
         config: The settings, with the network, encoder and rate that a `start` brought along, and
             with absolute paths in the specs, so that the run resumes from any folder.
         code: By role, the user's code that the specs name.
+        files: The SHA-256 of the start's weights, and of each file that the specs' settings name.
         inputs: What the network reads.
         network: The network.
     """
@@ -86,6 +90,12 @@ class Parts:
                 raise WizardError(f"the {role} is given twice: as an argument, and as {spec!r}")
         self.code = find_code(config, resumed, given.as_begun)
         self.config = with_specs(config, {role: p.anywhere for role, p in self.code.items()})
+        settings = (value for part in self.code.values() for value in part.settings.values())
+        self.files = {name: sha.hex() for name, sha in trust.named_files(settings).items()}
+        if first := start.network.state_dict() if start else weights and weights.tensors:
+            self.files[_START] = _digest(first)
+        elif resumed and not is_new and _START in (noted := resumed.manifest().get("files", {})):
+            self.files[_START] = noted[_START]  # Further seeds must begin as this one did.
         encoder = make_encoder(self.code["encoder"]) if "encoder" in self.code else given.encoder
         version = CANONICAL.get(config.encoder, 1)
 
@@ -135,6 +145,11 @@ class Parts:
         if not isinstance(learner, Learner):
             raise WizardError(f"{part.name} is no learner: it made a {type(learner).__name__}")
         return learner
+
+
+def _digest(tensors: dict[str, torch.Tensor]) -> str:
+    data = (it.detach().cpu().float().numpy().tobytes() for _, it in sorted(tensors.items()))
+    return hashlib.sha256(b"".join(data)).hexdigest()
 
 
 def _has_effect(

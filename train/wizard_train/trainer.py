@@ -15,13 +15,14 @@ import torch
 
 from wizard_agents.agent import all_hashes
 from wizard_agents.features.inputs import Encode, names_in
-from wizard_agents.loading import versions
+from wizard_agents.loading import trust, versions
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import Partner
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_agents.neural.weights import save_weights
+from wizard_agents.report_files import outdating_reports
 from wizard_env import WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support import folders
@@ -43,6 +44,7 @@ from wizard_train.parts import LEARNERS, Given, MakeNetwork, Parts
 from wizard_train.probe import probe
 from wizard_train.rollouts.worker import RolloutWorker
 from wizard_train.runs import checkpoints, curves, seeds
+from wizard_train.runs.code import code_behind, require_trust
 from wizard_train.runs.facts import MAY_CHANGE, check_unchanged
 from wizard_train.runs.folder import VERSION, Run
 from wizard_train.runs.writer import RunWriter
@@ -81,6 +83,7 @@ def resume(
     network: MakeNetwork | None = None,
     encoder: Encode | None = None,
     progress: Progress | None = None,
+    trust_code: bool = False,
 ) -> Run:
     """Continues a run from its last checkpoint; on the CPU, exactly as if it had not stopped.
 
@@ -90,8 +93,12 @@ def resume(
         network: The network class or function that `train` was given, if any.
         encoder: The encoder that `train` was given, if any.
         progress: Called with the metrics of each update.
+        trust_code: Whether to run code that the folder names and that is new to you, without
+            asking.
     """
-    return resume_with(Given(learner, network, encoder), Run(folder), progress)
+    run = Run(folder)
+    require_trust([run], run.folder, trust_code)
+    return resume_with(Given(learner, network, encoder), run, progress)
 
 
 def resume_with(given: Given, run: Run, progress: Progress | None = None) -> Run:
@@ -155,6 +162,8 @@ def _work(
         if config.actors:
             parts = partial(_actor_parts, config, run if resuming else None, given)
             trainer.start_actors(parts, stack)
+        if group.rank == 0 and trainer.learner.update < config.updates:
+            stack.enter_context(outdating_reports(run.folder))
         trainer.train(progress)
     return run
 
@@ -187,6 +196,7 @@ class _Trainer:
         agent = NetworkAgent(self.network, "learner", None, inputs=parts.inputs)
         self.agent = with_partner(agent, config)
         self.evaluation_opponents = evaluation_opponents(config)
+        trust.remember(code_behind(config, resumed, given.as_begun))
         if config.tensorboard:
             require("tensorboard", "tensorboard")
         self.facts: dict[str, Any] = {
@@ -198,6 +208,7 @@ class _Trainer:
             "custom_network": type(self.network) is not Network,
             "custom_encoder": parts.inputs.encoder is not None,
             "code": {role: part.record() for role, part in parts.code.items()},
+            "files": parts.files,
             "hashes": all_hashes(self.rollouts.pool.agents),
             versions.FIELD: versions.current(),
         }

@@ -15,18 +15,20 @@ from wizard_env.support.settings import Model, Section
 class Bots(Section):
     """The flags that say how users' bots are run."""
 
-    illegal: Illegal = BotOptions.illegal
-    """On a bot's illegal answer: stop; ask again with the reason; or play a random legal move."""
-    retries: Annotated[int, tyro.conf.arg(metavar="N")] = BotOptions.retries
-    """How often --illegal retry asks again, before it plays a random legal move."""
+    illegal: Illegal | None = None
+    """On a bot's illegal answer: stop, the default; ask again with the reason; or play a random
+    legal move."""
+    retries: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """How often to ask again before playing a random legal move, 2 by default. It implies
+    --illegal retry."""
     skip_forced: bool = False
     """Do not ask a user's bot when only one move is legal."""
     concurrency: Annotated[int, tyro.conf.arg(metavar="N")] = BotOptions.concurrency
-    """Calls of a slow Python bot that may overlap."""
+    """Calls of a slow bot that may overlap."""
     time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
     """The longest that one call of a user's bot may take; for a program, 60 by default."""
     in_process: bool = False
-    """Run bots from files in this process, for a debugger."""
+    """Run Python bots in this process, for a debugger. There they are shown several hands."""
 
     def bot_keywords(self) -> BotKeywords:
         """These flags as keyword arguments for `wizard_agents.load`."""
@@ -59,10 +61,9 @@ class Contest(Bots):
     ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
     """Play on Ray instead: a cluster's address, auto, or local."""
     sealed: bool = False
-    """Repeat no deal, and give each seat of a user's bot its own process, so that it cannot
-    learn a hidden card."""
+    """Give each game a deal of its own."""
     spot_checks: Annotated[int, tyro.conf.arg(metavar="N")] = SPOT_CHECKS
-    """Otherwise, the most decisions of a user's bot to put to a fresh copy of it."""
+    """The most decisions of a user's bot to put to a new copy, to see that it repeats them."""
     chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
     """Games played and saved together; by default up to 4,096."""
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()

@@ -10,8 +10,8 @@ from typing import Annotated
 
 import tyro
 
+from wizard_agents.loading.specs import require_trust
 from wizard_cli.commands.options import Bots, Serving, parse
-from wizard_cli.consent import require_consent
 from wizard_cli.output import cautions
 from wizard_cli.output.terminal import command_line, printable, say
 from wizard_cli.table import coach
@@ -37,7 +37,7 @@ class Play(Serving, Bots):
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Go on with the game in this folder."""
     trust_code: bool = False
-    """Run the programs that the game to resume names, without asking."""
+    """Run code that the game to resume names and that is new to you, without asking."""
     seed: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
@@ -120,7 +120,7 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
         folder = folder.parent
     if folder.is_dir():
         stack.enter_context(folders.locked(folder))
-    require_consent(stored_specs(folder), folder, flags.trust_code)
+    require_trust(stored_specs(folder), folder, flags.trust_code)
     session = GameSession.open(folder, flags.bot_keywords())
     for name, value in flags.rules.changes().items():
         if value != (saved := getattr(session.rules, name)):

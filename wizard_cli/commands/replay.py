@@ -22,7 +22,7 @@ class Replay(Serving):
     game: int = 0
     """Which of the file's games, from 0, as a match's rows number them."""
     trust_code: bool = False
-    """Run the programs and modules that a results folder names, to play its game again."""
+    """Run code that a results folder names and that is new to you, without asking."""
 
 
 def main(arguments: list[str]) -> None:

@@ -14,7 +14,8 @@ from wizard_cli.config_flags import (
 )
 from wizard_cli.grid import read_grid
 from wizard_cli.output import group_tables, terminal
-from wizard_cli.report.writing import refresh_reports, write_comparison
+from wizard_cli.report.refreshing import refresh_reports
+from wizard_cli.report.writing import write_comparison
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
@@ -28,6 +29,8 @@ class _Where(Section):
     """Runs at a time; by default as many as the cores have room for."""
     ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
     """Train on Ray instead: a cluster's address, auto, or local."""
+    trust_code: bool = False
+    """Run code that the folder names and that is new to you, without asking."""
 
 
 class Sweep(_Where):
@@ -64,7 +67,7 @@ def main(arguments: list[str]) -> None:
     else:
         flags, config = parse_with_config(Sweep, "sweep", arguments)
         folder = user_path(flags.out or new_folder(f"{Path(arguments[0]).stem}-sweep"))
-    options: dict[str, Any] = flags.model_dump(include={"seeds", "parallel", "ray"})
+    options: dict[str, Any] = flags.model_dump(include={"seeds", "parallel", "ray", "trust_code"})
     options["progress"] = lambda done, total, news: terminal.say(f"[{done}/{total}] {news}")
     try:
         if isinstance(flags, Resume):

@@ -17,6 +17,7 @@ from wizard_cli.config_flags import (
     parse_with_config,
 )
 from wizard_cli.output import terminal
+from wizard_cli.report.refreshing import refresh_reports
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
@@ -44,13 +45,15 @@ class Resume(Section):
     """Continues a run, or a folder of seeds, from its last checkpoint and with its own settings."""
 
     resume: Annotated[Path, tyro.conf.arg(metavar="DIR")]
+    trust_code: bool = False
+    """Run code that the folder names and that is new to you, without asking."""
 
 
 def main(arguments: list[str]) -> None:
     if resume := parse_resume(Resume, "train", arguments):
         folder = user_path(resume.resume)
         with _resume_hint(folder):
-            _resume_all(folder)
+            _resume_all(folder, resume.trust_code)
         return
     flags, config = parse_with_config(Train, "train", arguments)
     _start(config, flags.seeds, user_path(flags.out or new_folder(Path(arguments[0]).stem)))
@@ -89,10 +92,12 @@ def _resume_hint(folder: Path) -> Iterator[None]:
         raise
 
 
-def _resume_all(folder: Path) -> None:
+def _resume_all(folder: Path, trust_code: bool = False) -> None:
+    from wizard_train.runs.code import require_trust
     from wizard_train.runs.seeds import set_up_seeds
 
-    runs = [(run.folder, run.config()) for run in set_up_seeds(folder)]
+    require_trust(seeds := set_up_seeds(folder), folder, trust_code)
+    runs = [(run.folder, run.config()) for run in seeds]
     _conclude(folder, [_train(path, config, resuming=True) for path, config in runs])
 
 
@@ -133,13 +138,12 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
 
     if not is_first_process():
         return
-    if len(runs) > 1:
-        save_curves(runs, folder / "curve.png")
+    curve = save_curves(runs, folder / "curve.png") if len(runs) > 1 else runs[0].curve
     for run in runs:
         last = run.metrics().iloc[-1]
         summary = f"{run.folder}: {last['decisions']:,.0f} decisions in {last['seconds']:,.0f} s."
         print(terminal.printable(f"{summary} {gain(run.manifest())}".strip()))
-    print(terminal.printable(f"The learning curve is in {folder / 'curve.png'}"))
+    print(terminal.printable(f"The learning curve is in {curve}"))
     config, agent = runs[0].config(), str(runs[0].folder)
     if len(runs[0].folder.parts) == 1 or agent.startswith("-"):
         agent = f"./{agent}"  # or it could be read as a built-in agent's name, or as a flag
@@ -148,3 +152,4 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
     specs = {"bids": f"{agent}+{config.partner}", "play": f"{config.partner}+{agent}"}
     words = "match", specs.get(config.learn, agent), "heuristic", *terminal.rule_flags(config.rules)
     print(terminal.printable(f"Next: {terminal.command_line(*words)}"))
+    refresh_reports(folder)

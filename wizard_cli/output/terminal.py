@@ -1,5 +1,6 @@
 """Messages and progress bars, which go to stderr, and text made safe for a terminal."""
 
+import logging
 import math
 import re
 import shlex
@@ -41,6 +42,25 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+class _Sayer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def showing_logs() -> Iterator[None]:
+    """Says what the library logs meanwhile, such as how many games it has reused."""
+    logger, handler = logging.getLogger("wizard_agents"), _Sayer()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
 @contextmanager
 def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
     """Shows a bar that counts `unit`, and yields a function of (done, total) that moves it.
@@ -54,8 +74,6 @@ def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
 
     def report(done: int, total: int) -> None:
         nonlocal logged
-        if unit == "games" and done and bar.tasks[0].total is None:
-            say(f"Keeping the {done:,} games that were played before.")
         bar.update(task, completed=done, total=total)
         if bar.disable and (time.monotonic() - logged > _LOG_INTERVAL or done == total):
             say(f"{done:,} of {total:,} {unit}")

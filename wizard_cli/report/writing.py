@@ -12,7 +12,6 @@ from pathlib import Path
 from wizard_agents import load, report_files
 from wizard_agents.arena import Conditions, Results, conditions, store
 from wizard_agents.arena.stats.comparison import open_results
-from wizard_cli.output.terminal import say
 from wizard_cli.recorded_games import refuse_several_contests
 from wizard_cli.report import exports, pages, run_page, side_by_side
 from wizard_cli.report.layout import Page, Part
@@ -66,18 +65,6 @@ def write_report(
                 page.parts[:0] = side_by_side.of_groups(Comparison(folder))
     out = out or folder
     return _write(page, out, is_in_place=out.resolve() == folder.resolve())
-
-
-def refresh_reports(folder: Path) -> None:
-    """Writes anew the reports in and around `folder` that its changes have put out of date."""
-    errors = []
-    for place in report_files.withdrawn(user_path(folder)):
-        try:
-            say(f"Brought up to date: {write_report(place)}")
-        except WizardError as error:
-            errors.append(str(error))
-    if errors:
-        raise WizardError("\n".join(errors))
 
 
 def write_comparison(comparison: Comparison, out: Path, is_in_place: bool = False) -> Path:

@@ -9,9 +9,18 @@ import signal
 import sys
 from contextlib import suppress
 
+EXIT_SECONDS = 2  # that a process gets to end by itself once its input has ended
+
+
+def describe_exit(status: int) -> str:
+    """How a process has ended, as a sentence without its subject."""
+    if status < 0:
+        return f"was ended by signal {-status}, {signal.strsignal(-status)}"
+    return f"exited with status {status}"
+
 
 def end_family(pid: int, running: bool = True) -> None:
-    """Kills the leader of a process group, if it may be `running`, and its descendants."""
+    """Kills a process, if it may be `running`, with its descendants and any group that it leads."""
     if running:
         import psutil  # A keeper that is never needed stays small without it.
 

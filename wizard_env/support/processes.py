@@ -11,7 +11,7 @@ from typing import Any
 import loky
 import psutil
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def start_workers(count: int, permanent: bool = False) -> Any:
@@ -19,7 +19,7 @@ def start_workers(count: int, permanent: bool = False) -> Any:
 
     Loky replaces a worker whose memory has grown by 300 MB, unless the workers are `permanent`.
     """
-    env = _ONE_THREAD | ({"LOKY_MAX_MEMORY_LEAK_SIZE": str(sys.maxsize)} if permanent else {})
+    env = ONE_THREAD | ({"LOKY_MAX_MEMORY_LEAK_SIZE": str(sys.maxsize)} if permanent else {})
     return loky.ProcessPoolExecutor(count, initializer=_set_up, initargs=(os.getpid(),), env=env)
 
 

@@ -104,7 +104,8 @@ def across(
 
     for name in (name for name in map(_name, manifest.conditions) if name in wanted):
         where = store.folder / _folder_name(name)
-        results = contest(*agents, rules=wanted[name], out=where, progress=progress, **options)
+        with store.keeping_slow_work():
+            results = contest(*agents, rules=wanted[name], out=where, progress=progress, **options)
         played, left = played + results.settings["games"], left - 1
     return Conditions(store)
 
@@ -131,9 +132,9 @@ def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[st
     for argument in arguments:
         for spec in argument if isinstance(argument, list | tuple) else [argument]:
             agent = load(spec, **{"sealed": False} | keywords)
-            close_bots([agent])
             for rules in all_rules:
                 agent.check(rules)
+            close_bots([agent])
 
 
 def _extended(folder: Path, base: Rules, changes: dict[str, dict[str, Any]]) -> _Manifest:

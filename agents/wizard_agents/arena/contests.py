@@ -31,14 +31,14 @@ def match(agent: Spec, opponent: Spec, **options: Unpack[Options]) -> Results:
         games: Games in all, rounded up to whole rotations of a deal; 2,000 by default.
         seed: Fixes the deals and the agents' random choices; 0 by default.
         out: The results folder. One that has the same settings is resumed, and grows if `games`
-            has been raised. Without it, the rows are kept in a temporary folder for as long as
-            the `Results` exist.
+            has been raised, once users' bots have played a few of its games again. Without it,
+            the rows are kept in a temporary folder for as long as the `Results` exist.
         workers: The number of processes that play; 1 by default. It does not change the rows.
         ray: Plays on Ray instead: a cluster's address, "auto" for a running cluster, or "local".
-        sealed: Whether each game has a deal of its own, and no process of a user's bot holds two
-            seats of one game. Then a bot cannot learn a hidden card, whatever it keeps.
-        spot_checks: Otherwise, about how many decisions of a plain or batched bot are put to a
-            fresh copy of it, to see that it keeps nothing; at most 256 by default.
+        sealed: Whether each game has a deal of its own. Either way, no process of a user's bot
+            is shown two hands of one deal.
+        spot_checks: The most decisions of a plain or batched bot that are put to a new copy of
+            it, to see that it repeats them; 256 by default, and none if sealed.
         illegal, retries, skip_forced, concurrency, time_limit, in_process: How users' bots are
             run, as for `wizard_agents.load`.
         chunk: Games that are played and saved together; by default up to about 4,096, or 256

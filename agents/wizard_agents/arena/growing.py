@@ -58,7 +58,7 @@ def continued(job: Job, store: Store, options: Options, effect: float | None) ->
 
     if wanted.kind == "tournament" and wanted.games > MAX_GROWN:
         raise WizardError(f"a tournament can grow to {MAX_GROWN:,} games, not {wanted.games:,}")
-    if options.get("chunk") is None and _is_chosen(last, job):
+    if options.get("chunk") is None and _is_chosen(last, job, options):
         wanted = wanted.model_copy(update={"chunk": last.chunk, "first_chunk": None})
     return replace(ordered, plan=replace(plan, stages=(*plan.stages, wanted)))
 
@@ -75,11 +75,11 @@ def _other_entrants(job: Job, old: list[str], last: Stage, wanted: Stage) -> Ite
 def _other_settings(stored: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     known = {*stored["labels"], *stored["entrants"]}
     labels = {label: spec for label, spec in now["labels"].items() if label in known}
-    fixed = {name: now[name] for name in _FIXED}
+    fixed = {name: now[name] for name in _FIXED if name != "retries" or now["illegal"] == "retry"}
     return folders.differences(stored, fixed | {"labels": labels})
 
 
-def _is_chosen(stage: Stage, job: Job) -> bool:
+def _is_chosen(stage: Stage, job: Job, options: Options) -> bool:
     """Whether the user chose this stage's chunk, as for a slow bot, so that it should stay."""
-    usual = usual_chunk(job.agents, stage.games, job.rules.players)
+    usual = usual_chunk(job.agents, stage.games, job.rules.players, options)
     return stage.first_chunk is None and stage.chunk != usual

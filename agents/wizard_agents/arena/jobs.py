@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from math import ceil
 
 from wizard_agents.agent import Agent, all_hashes
-from wizard_agents.arena.options import GAMES, MAX_CHUNK, MAX_GAMES, Options, bot_keywords
+from wizard_agents.arena.options import (
+    GAMES,
+    MAX_CHUNK,
+    MAX_GAMES,
+    MAX_WORKERS,
+    Options,
+    bot_keywords,
+)
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.running.plan import Kind, Plan, Stage
 from wizard_agents.arena.store import ContestSettings
@@ -24,7 +31,7 @@ def make_job(
     agents: Sequence[Agent], kind: Kind, options: Options, stream: str = "play", duels: bool = True
 ) -> Job:
     """Checks the options and plans the games. Jobs on different `stream`s share no deals."""
-    sealed = BotOptions(**bot_keywords(options)).sealed
+    sealed = BotOptions().updated(bot_keywords(options)).sealed
     rules = checked_rules(options.get("rules"))
     for agent in agents:
         agent.check(rules)
@@ -39,7 +46,7 @@ def make_job(
     elif is_comparison:
         chunk, first = _largest_chunk(agents), _round_up(_FIRST_LOOK, unit)
     else:
-        chunk = usual_chunk(agents, games, unit)
+        chunk = usual_chunk(agents, games, unit, options)
     stage = Stage(
         kind=kind,
         entrants=len(agents),
@@ -53,9 +60,15 @@ def make_job(
     return Job(tuple(agents), _names(agents), rules, plan, stream, records, sealed)
 
 
-def usual_chunk(agents: Sequence[Agent], games: int, players: int) -> int:
-    """Large batches are fastest, but even a short contest should keep a few workers busy."""
-    pieces = max(ceil(games / _largest_chunk(agents)), min(4, ceil(games / 512)))
+def usual_chunk(agents: Sequence[Agent], games: int, players: int, options: Options) -> int:
+    """Large batches are fastest, but even a short contest should keep a few workers busy.
+
+    A user's bot has many processes, each with a small part of a batch. So its games are divided
+    only among the workers that there are.
+    """
+    workers = check_int("workers", options.get("workers", 1), 1, MAX_WORKERS)
+    busy = min(workers, 4) if user_agents(agents) and not options.get("ray") else 4
+    pieces = max(ceil(games / _largest_chunk(agents)), min(busy, ceil(games / 512)))
     return _round_up(ceil(games / pieces), players)
 
 
@@ -78,7 +91,7 @@ def _names(agents: Sequence[Agent]) -> tuple[str, ...]:
 
 def settings_of(job: Job, options: Options, effect: float | None = None) -> ContestSettings:
     """What a results folder notes about the job."""
-    bots, (*earlier, stage) = BotOptions(**bot_keywords(options)), job.plan.stages
+    bots, (*earlier, stage) = BotOptions().updated(bot_keywords(options)), job.plan.stages
     return ContestSettings(
         kind=stage.kind,
         entrants=list(job.names),

@@ -18,6 +18,7 @@ GAMES = 2000
 MAX_GAMES = 100_000_000
 MAX_ENTRANTS = 500
 MAX_CHUNK = 65_536
+MAX_WORKERS = 1024
 SPOT_CHECKS = 256
 
 
@@ -34,6 +35,7 @@ class Options(BotKeywords, total=False):
     chunk: int | None
     records: bool
     progress: Callable[[int, int], None]
+    out_is_named: bool  # False where a command has chosen `out` for its user
 
 
 def bot_keywords(options: Options) -> BotKeywords:

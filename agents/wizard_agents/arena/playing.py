@@ -4,17 +4,18 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from wizard_agents.agent import BotError
+from wizard_agents.arena import reusing
 from wizard_agents.arena.growing import continued
 from wizard_agents.arena.jobs import settings_of
-from wizard_agents.arena.options import SPOT_CHECKS, Options
+from wizard_agents.arena.options import MAX_WORKERS, SPOT_CHECKS, Options
 from wizard_agents.arena.running.chunks import Chunk, Job
 from wizard_agents.arena.running.cluster import on_ray
 from wizard_agents.arena.running.workers import TRIES, in_processes, in_this_process
 from wizard_agents.arena.store import MANIFEST, Store
+from wizard_agents.report_files import outdating_reports
 from wizard_env import WizardError, save_records
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
@@ -32,7 +33,7 @@ def opened(
     It yields the job as it now stands, with any earlier stages. `notes` go into the manifest.
     """
     out = options.get("out")
-    workers = check_int("workers", options.get("workers", 1), 1, 1024)
+    workers = check_int("workers", options.get("workers", 1), 1, MAX_WORKERS)
     spot_checks = check_int("spot checks", options.get("spot_checks", SPOT_CHECKS), 0, 1 << 20)
     # A worker's memory may run out, and the system may then end a bot's process in its place.
     tries = TRIES if workers > 1 or options.get("ray") else 1
@@ -41,28 +42,25 @@ def opened(
     if job.records and out is None:
         raise WizardError("records need a folder to be kept in; give one as out")
     store = Store.temporary() if out is None else Store(user_path(out))
-    with closing(job), folders.locked(store.folder):
+    job = replace(job, folder=store.folder.absolute())
+    with closing(job), folders.locked(store.folder), store.keeping_slow_work():
         if (store.folder / MANIFEST).exists():
             if store.added_by_growth() == []:  # as when a new entrant failed in its first games
                 store.undo_growth()
             job = continued(job, store, options, effect)
+            job = reusing.checked(job, store, options.get("out_is_named", True))
             settings = settings_of(job, options, effect)
         store.begin(settings, notes)
+        if out is not None:
+            reusing.announce(job, store)
         try:
             yield job, store
         except BotError as error:
-            if out is not None:
-                save_failure(error, store.folder / FAILURE)
+            if error.record and out is not None:
+                save_records([error.record], store.folder / FAILURE)
+                error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
             raise
         (store.folder / FAILURE).unlink(missing_ok=True)
-
-
-def save_failure(error: BotError, path: Path) -> None:
-    """Saves the game in which a bot failed, if there was one, and says so in the error."""
-    if error.record:
-        path.parent.mkdir(exist_ok=True)
-        save_records([error.record], path)
-        error.args = (f"{error}\nThe game is saved in {path}",)
 
 
 def play(
@@ -89,7 +87,7 @@ def play(
         chunks = in_processes(job, missing, min(int(workers), chunks_in_all - len(finished)))
     else:
         chunks = in_this_process(job, missing)
-    with closing(chunks):
+    with closing(chunks), outdating_reports(store.folder):
         for chunk in _in_order(chunks, finished) if is_enough else chunks:
             store.add(chunk)
             done += job.games_in(chunk.number)

@@ -1,7 +1,7 @@
 """One game of a results folder as a record: the kept one, or else one that is played again."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,25 +10,20 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.agent import Agent, Pair
+from wizard_agents.arena.running.chunks import goes_as_in
 from wizard_agents.arena.store import Store, changed_code, plan_of
 from wizard_agents.loading.registry import is_built_in
-from wizard_agents.loading.specs import Spec, commands_in, load
+from wizard_agents.loading.specs import Spec, load, require_trust
 from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
 from wizard_agents.loading.users.agent import close_bots
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.loading.users.options import stored_keywords
 from wizard_agents.seating import Seating
 from wizard_env import Phase, Record, Rules, Tables, View, WizardError, games, record
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.checks import check_int
 
-_OUTCOME = {"bid": "bids", "tricks": "tricks", "points": "points"}  # in the rows, and on the sheet
-
-
-class UntrustedError(WizardError):
-    """Playing a game again would run the code or commands in `specs`."""
-
-    specs: Sequence[str] = ()
+_LOADABLE = r"[/\\:]|\.safetensors$|^program$"
 
 
 def spec_of(name: str, labels: Mapping[str, str]) -> str:
@@ -40,35 +35,11 @@ def spec_of(name: str, labels: Mapping[str, str]) -> str:
 
 def can_be_loaded(spec: str) -> bool:
     """Whether it is a real spec, and not just the name of a function or object. It runs nothing."""
+    halves = (split_label(half)[1] for half in split_pair(split_label(spec)[1]))
     return all(
-        is_built_in(target) or is_path(target) or re.search(r"[/\\:]|\.safetensors$", target)
-        for target in _targets(spec)
-    ) or bool(commands_in(spec))
-
-
-def needs_trust(spec: str, folder: Path) -> bool:
-    """Whether it runs code that a stranger's results `folder` could have chosen.
-
-    A plain bot in a Python file under the working directory is taken to be the user's own.
-    """
-    if commands_in(spec) or "trust_code" in spec:
-        return True
-    for half in _halves(spec):
-        target, settings = split_settings(half)
-        if source := re.fullmatch(r"(.+):\w+", target):
-            path = Path(source[1]).resolve()
-            is_own = path.is_relative_to(Path.cwd()) and not path.is_relative_to(folder.resolve())
-            if settings or path.suffix != ".py" or not is_own:
-                return True
-    return False
-
-
-def _halves(spec: str) -> Iterator[str]:
-    return (split_label(half)[1] for half in split_pair(split_label(spec)[1]))
-
-
-def _targets(spec: str) -> Iterator[str]:
-    return (split_settings(half)[0] for half in _halves(spec))
+        is_built_in(target) or is_path(target) or re.search(_LOADABLE, target)
+        for target, _ in map(split_settings, halves)
+    )
 
 
 def needed(rows: pd.DataFrame, rules: Rules) -> pd.Series:
@@ -105,8 +76,7 @@ def game_of(store: Store, number: int, agents: Sequence[Spec], trust_code: bool)
         Seating(seated, np.arange(rules.players)[None]).play(tables)
     finally:
         close_bots(list(loaded.values()))
-    sheet = tables.sheet()
-    if any((getattr(sheet, it).ravel() != rows[column]).any() for column, it in _OUTCOME.items()):
+    if not goes_as_in(rows, tables, 0):
         raise WizardError(
             f"game {number} went another way when it was played again: an agent has changed, or "
             "does not repeat its moves. Keep such games with --records"
@@ -118,7 +88,7 @@ def _load(
     names: list[str], given: Sequence[Spec], manifest: dict[str, Any], folder: Path, trusted: bool
 ) -> dict[str, Agent]:
     """The agents with these `names`: those `given`, and the others from their specs."""
-    keywords: Any = {key: manifest[key] for key in BotKeywords.__annotations__ if key in manifest}
+    keywords: Any = stored_keywords(manifest)
     own = {agent.name: agent for agent in (load(spec, **keywords) for spec in given)}
     plain = {name: re.sub(r" #\d+$", "", name) for name in names}
     specs = {name: spec_of(name, manifest["labels"]) for name in names if plain[name] not in own}
@@ -127,10 +97,7 @@ def _load(
             f"{folder} kept no records, and {name} cannot be loaded by that name. In Python, give "
             "it as in Results(folder).record(game, agents=[bot])"
         )
-    if not trusted and (risky := [spec for spec in specs.values() if needs_trust(spec, folder)]):
-        error = UntrustedError(f"{folder} would run {', '.join(risky)}; allow that with trust_code")
-        error.specs = risky
-        raise error
+    require_trust(specs.values(), folder, trusted)
     return {n: load(specs[n], **keywords) if n in specs else own[plain[n]] for n in names}
 
 

@@ -1,11 +1,13 @@
 """The results folder: a manifest, and one Parquet file of rows for each finished chunk."""
 
 import json
+import logging
 import shutil
 import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, product
 from pathlib import Path
@@ -16,21 +18,27 @@ import pyarrow
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from wizard_agents.agent import Agent, all_hashes
+from wizard_agents.arena.running import journal
 from wizard_agents.arena.running.chunks import Chunk
 from wizard_agents.arena.running.plan import Kind, Plan, Stage
 from wizard_agents.loading import versions
 from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.loading.users.options import BotOptions, Illegal
+from wizard_agents.report_files import outdating_reports
 from wizard_env import Record, Rules, WizardError
 from wizard_env.records.files import find_game
 from wizard_env.support import folders
-from wizard_env.support.files import parse_json, read_text, write_whole
+from wizard_env.support.files import read_text, write_whole
 from wizard_env.support.settings import Section, validate
 
-FORMAT, VERSION = "wizard-results", 3
+FORMAT, VERSION = "wizard-results", 4  # Version 4 adds to `Answers`, and has journals.
 MANIFEST = "results.json"
 _FILES = {"rows": "parquet", "records": "jsonl", "answers": "json"}  # of a chunk, by their folder
-_MAX_COUNTS = 1 << 22  # bytes in a chunk's file of counts
+_MAX_ANSWERS = 1 << 30  # bytes in a chunk's file about users' bots
+
+
+class StaleError(WizardError):
+    """The games in a folder may not be those of the agents that are to go on with it."""
 
 
 class ContestSettings(Section):
@@ -87,8 +95,15 @@ def changed_code(manifest: Mapping[str, Any], agents: Sequence[Agent]) -> list[s
     return list(folders.differences(dict(manifest), {"hashes": hashes}))
 
 
-class _Counts(Section):
-    bots: dict[str, dict[str, NonNegativeInt]]
+class Answers(Section):
+    """What a chunk keeps about users' bots."""
+
+    bots: dict[str, dict[str, NonNegativeInt]] = Field(default_factory=dict)
+    """The counts of each, by the names of `Results.answers`."""
+    rejected: list[dict[str, Any]] = Field(default_factory=list)
+    """Illegal answers, with the columns of `Results.rejected`."""
+    moves: dict[NonNegativeInt, list[NonNegativeInt]] = Field(default_factory=dict)
+    """By number, all actions of a few of their games."""
 
 
 class Store:
@@ -96,13 +111,27 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._deletion: weakref.finalize[..., Store] | None = None
 
     @classmethod
     def temporary(cls) -> Self:
         """A store in a new folder, which is deleted once nothing refers to the store."""
         store = cls(Path(tempfile.mkdtemp(prefix="wizard-")))
-        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
+        store._deletion = weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
         return store
+
+    @contextmanager
+    def keeping_slow_work(self) -> Iterator[None]:
+        """If this block fails, a temporary folder that holds a slow bot's answers is kept."""
+        try:
+            yield
+        except BaseException:
+            if self._deletion and any(self.folder.glob(f"**/{journal.FOLDER}")):
+                self._deletion.detach()
+                logging.getLogger(__name__).warning(
+                    "The answers so far are kept. To go on, give out=%r.", str(self.folder)
+                )
+            raise
 
     def manifest(self) -> dict[str, Any]:
         """The whole manifest once its settings are checked, with defaults for any it lacks."""
@@ -125,7 +154,8 @@ class Store:
             (self.folder / "stages").mkdir(exist_ok=True)
             write_whole(self._before(contest.earlier_stages), path.read_bytes())
             stored.pop("specs", None)  # They may lack an entrant now.
-            folders.write_manifest(path, stored | manifest)
+            with outdating_reports(self.folder):
+                folders.write_manifest(path, stored | manifest)
         (self.folder / "rows").mkdir(exist_ok=True)
 
     def added_by_growth(self) -> list[int] | None:
@@ -148,11 +178,16 @@ class Store:
             aside.mkdir(parents=True)
             shutil.copy(self.folder / MANIFEST, aside)
         # The manifest changes last, so that after a kill the growth can be resumed or undone.
-        for number, kind in product(numbers, _FILES):
-            if (path := self._path(kind, number)).exists():
-                (aside / kind).mkdir(exist_ok=True)
-                path.rename(aside / kind / path.name)
-        before.replace(self.folder / MANIFEST)
+        with outdating_reports(self.folder):
+            for number, kind in product(numbers, _FILES):
+                if (path := self._path(kind, number)).exists():
+                    (aside / kind).mkdir(exist_ok=True)
+                    path.rename(aside / kind / path.name)
+            before.replace(self.folder / MANIFEST)
+
+    def growths_undone(self) -> int:
+        """How many growths were taken back after they had played games."""
+        return sum(1 for _ in self.folder.glob(f"undone/*/{MANIFEST}"))
 
     def _before(self, earlier_stages: Sequence[object]) -> Path:
         """Where the manifest is kept as it stood before the growth that followed these stages."""
@@ -163,6 +198,12 @@ class Store:
         numbers = (path.stem.removeprefix("part-") for path in self.folder.glob("rows/*.parquet"))
         return sorted(map(int, filter(str.isdecimal, numbers)))
 
+    def begun(self) -> list[int]:
+        """The numbers of the unfinished chunks of which a slow bot's answers are saved."""
+        paths = self.folder.glob(f"{journal.FOLDER}/part-*-*.jsonl")
+        numbers = set(map(int, filter(str.isdecimal, (path.stem.split("-")[1] for path in paths))))
+        return sorted(numbers - set(self.finished()))
+
     def record(self, chunk: int, place: int) -> Record | None:
         """The record of the game at this `place` of a chunk, if it was kept."""
         return find_game(path, place) if (path := self._path("records", chunk)).exists() else None
@@ -172,26 +213,30 @@ class Store:
         if chunk.records:
             (self.folder / "records").mkdir(exist_ok=True)
             write_whole(self._path("records", chunk.number), chunk.records)
-        if chunk.counts:
+        if chunk.answers:
             (self.folder / "answers").mkdir(exist_ok=True)
-            text = json.dumps({"bots": chunk.counts}) + "\n"
-            write_whole(self._path("answers", chunk.number), text)
+            write_whole(self._path("answers", chunk.number), json.dumps(chunk.answers) + "\n")
         chunk.rows.attrs = self.manifest()
         data = chunk.rows.to_parquet(index=False, compression="zstd")
         write_whole(self._path("rows", chunk.number), data)
+        for path in self.folder.glob(f"{journal.FOLDER}/part-{chunk.number:07}-*.jsonl"):
+            path.unlink()
 
     def counts(self) -> dict[str, Counter[str]]:
         """The counts of each user's bot, summed over the finished chunks."""
         totals: dict[str, Counter[str]] = {}
-        paths = (self._path("answers", number) for number in self.finished())
-        for path in filter(Path.exists, paths):
-            try:
-                bots = _Counts(**parse_json(read_text(path, _MAX_COUNTS))).bots
-            except (WizardError, TypeError):
-                raise WizardError(f"{path} is damaged; delete its rows, and resume") from None
-            for name, counts in bots.items():
+        for number in self.finished():
+            for name, counts in self.answers(number).bots.items():
                 totals.setdefault(name, Counter()).update(counts)
         return totals
+
+    def answers(self, chunk: int) -> Answers:
+        if not (path := self._path("answers", chunk)).exists():
+            return Answers()
+        try:
+            return Answers.model_validate_json(read_text(path, _MAX_ANSWERS))
+        except ValueError:
+            raise WizardError(f"{path} is damaged; delete its rows, and resume") from None
 
     def parts(
         self, columns: Sequence[str] | None = None, chunks: Iterable[int] | None = None

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from wizard_agents.agent import Agent
 from wizard_agents.loading.specs import Spec, load
+from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Phase, Tables, View, WizardError
 from wizard_env.adapters.config import EnvConfig, next_games
@@ -48,7 +50,7 @@ class LearnerSeat:
         specs: list[Any] = list(cast(Sequence[Spec], opponents)) if several else [opponents]
         if len(specs) not in (1, others):
             raise WizardError(f"opponents are one agent or {others} of them, not {len(specs)}")
-        self._agents = [load(spec, self.rules) for spec in specs]
+        self._agents = [self._load(spec) for spec in specs]
         # [k] the index of the agent that sits k places to the learner's left
         self._clockwise = np.array([OPEN, *(np.arange(others) % len(specs))])
         self._card_player: int | None = None  # an index into the agents, if the learner only bids
@@ -56,10 +58,15 @@ class LearnerSeat:
         self._tables: Tables | None = None
         self._seating = Seating([], self._no_seats())
         self._start: tuple[int, int] | None = None  # the seed, and the latest batch's first game
+        self._seeds = set[int]()  # those whose deals the users' bots may have seen
+
+    def _load(self, spec: Spec) -> Agent:
+        """Since an option is given, no bot shares a process with the caller's."""
+        return load(spec, self.rules, sealed=False)
 
     def leave_cards_to(self, spec: Spec) -> None:
         """Lets the learner only bid. This agent names trump and plays the cards for its seat."""
-        self._agents.append(load(spec, self.rules))
+        self._agents.append(self._load(spec))
         self._card_player = len(self._agents) - 1
 
     @property
@@ -73,14 +80,26 @@ class LearnerSeat:
         """The seed of the games that are being played."""
         return self._start[0] if self._start else 0
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None = None) -> None:
-        """Starts the first games of `seed`. Without one, it starts the current seed's next."""
-        start = next_games(seed, self._start, self.count)
+    def reset(
+        self, seed: int | None, options: Mapping[str, Any] | None = None, has_deals: bool = False
+    ) -> None:
+        """Starts the first games of `seed`. Without one, it starts the current seed's next.
+
+        `has_deals` says that a call of `on_deals` follows.
+        """
+        start, is_given = next_games(seed, self._start, self.count), "deal" in (options or ())
         games = start[1] + self._all
         self._tables, self._start = self.config.start(start[0], games, options), start
         self.seats = np.zeros(self.count, np.int64)
         self._seating.leave(self._all)
-        self._seating = Seating(self._agents, self._no_seats())
+        may_repeat = is_given or has_deals or seed in self._seeds
+        self._seeds.add(start[0])
+        for bot in user_agents(self._agents):
+            bot.hosts.copy_again()
+            if may_repeat:
+                bot.end_games()
+        deals = np.zeros(self.count, np.int64) if is_given else None
+        self._seating = Seating(self._agents, self._no_seats(), deals)
         self._take_seats(self._all, games)
 
     def restart(self, rows: Ints) -> None:
@@ -91,6 +110,9 @@ class LearnerSeat:
             self.tables.restart(rows, games=games, hand_sizes=self.config.hand_sizes(seed, games))
             self._start = seed, max(latest, int((games - rows).max()))
             self._seating.leave(rows)
+            for bot in user_agents(self._agents):
+                if not bot.remembers:  # New copies would lack the memories of the other tables.
+                    bot.hosts.copy_again()
             self._take_seats(rows, games)
 
     def on_deals(self, deals: Sequence[Mapping[str, Any]]) -> Self:
@@ -98,7 +120,8 @@ class LearnerSeat:
         batch = copy.copy(self)
         batch._tables = Tables.from_deals(deals, self.rules, self.seed)
         batch.seats = self.seats.copy()
-        batch._seating = Seating(self._agents, self._seating.seats.copy())
+        _, alike = np.unique([str(it) for it in batch._tables.history().deals], return_inverse=True)
+        batch._seating = Seating(self._agents, self._seating.seats.copy(), alike)
         batch._play_others()
         return batch
 

@@ -33,7 +33,7 @@ def policy(spec: Spec, env: Any) -> Callable[[Mapping[str, Array]], int | None]:
         if followed is None or followed[0] is not tables:
             if followed:
                 followed[1].leave()
-            followed = tables, Follower([agent], [OPEN] * game.rules.players, tables)
+            followed = tables, Follower([agent], [OPEN] * game.rules.players, tables, shared=True)
         return followed[1]
 
     def act(observation: Mapping[str, Array]) -> int | None:

@@ -46,7 +46,8 @@ def ask(agent: Agent, tree: GameTree, view: View, histories: Ints) -> Floats:
 def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise: Floats) -> Ints:
     """[table] the action of an agent with a memory, once it has sat through each history."""
     tables = tree.start(histories[:, : tree.deal_length], rng.spread(noise, 1)[:, 0])
-    seating = Seating([agent], np.where(np.arange(tree.rules.players) == seats[:, None], 0, OPEN))
+    held = np.where(np.arange(tree.rules.players) == seats[:, None], 0, OPEN)
+    seating = Seating([agent], held, shared=True)
     try:
         for actions in histories[:, tree.deal_length :].T:
             if (moving := actions >= 0).any():

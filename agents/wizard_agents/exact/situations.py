@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.exact.sequence_form import Responses, SequenceForm
-from wizard_agents.loading.users.turn import turns_of
+from wizard_agents.loading.users.turn import Turn
 from wizard_env.tree import GameTree
 
 _ROUNDING = 1e-12  # a smaller gain is a tie
@@ -44,7 +44,8 @@ def costliest(
     if not rows.size:
         return []
     states, names, situations = form.states[rows], tree.rules.action_names, []
-    turns = turns_of(tree.replay(states["history"]).view(), np.zeros(len(rows)))
+    view = tree.replay(states["history"]).view()
+    turns = (Turn(view, table, 0) for table in range(len(view)))
     for row, state, turn in zip(rows, states, turns, strict=True):
         choices = form.sequences[state["first"] : state["first"] + state["width"]]
         probs = choices["reach"] / form.sequences["reach"][state["parent"]]

@@ -11,7 +11,7 @@ from wizard_env import WizardError
 from wizard_env.support.files import read_bytes
 
 MAX_BYTES = 1 << 26  # of a file together with all that it imports
-_THE_LAB = ("wizard_env", "wizard_agents", "wizard_train", "wizard_cli")
+THE_LAB = ("wizard_env", "wizard_agents", "wizard_train", "wizard_cli")
 _IMPORTERS = ("import_module", "__import__")
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
@@ -39,11 +39,7 @@ def read_with_imports(folder: Path, entries: Iterable[Path]) -> dict[str, bytes]
 def own_files(folder: Path, module: str) -> list[Path]:
     """The files in `folder` that `import module` would run in a script that lies there."""
     top = module.partition(".")[0]
-    if (
-        top in _THE_LAB
-        or top in sys.builtin_module_names
-        or machinery.FrozenImporter.find_spec(top)
-    ):
+    if top in THE_LAB or top in sys.builtin_module_names or machinery.FrozenImporter.find_spec(top):
         return []
     specs = find_specs(module, [str(folder)])
     # A plain folder, which has no `__init__.py`, gives way to an installed package of its name.

@@ -63,6 +63,8 @@ class Part:
         if ".py:" in spec and not (folder / f"{spec.partition('.py:')[0]}.py").exists():
             raise WizardError(f"{spec} is missing from {folder}; keep a run's folder together")
         part = cls.find(spec, folder)
+        if part.source.files and part.source.digest != copy.sha256:
+            raise WizardError(f"the code in {folder} has been edited since the run was trained")
         return cls(part.source, split_settings(like)[1]) if like else part
 
     @property

@@ -4,7 +4,8 @@ import copy
 import re
 import shlex
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
@@ -21,6 +22,7 @@ from wizard_agents.identity import (
     spec_behind,
     spec_text,
 )
+from wizard_agents.loading import trust
 from wizard_agents.loading.registry import (
     BARE_NAMES,
     BUILT_IN,
@@ -28,8 +30,9 @@ from wizard_agents.loading.registry import (
     make_built_in,
     with_version,
 )
+from wizard_agents.loading.source import Source
 from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
-from wizard_agents.loading.trained import Task, load_trained, with_partner
+from wizard_agents.loading.trained import Task, code_of_trained, load_trained, with_partner
 from wizard_agents.loading.users import making
 from wizard_agents.loading.users.agent import ModifiedAgent, UserAgent
 from wizard_agents.loading.users.options import BotKeywords, BotOptions
@@ -41,7 +44,6 @@ from wizard_env.support.files import user_path
 
 Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
 MAX_LABEL = 100
-_PROGRAM = "program"
 _SOURCE = re.compile(r"(.*\.py|[\w.]+):\w+")
 
 # A name that reads as a built-in agent's, alone or in a pair, with or without settings.
@@ -63,16 +65,16 @@ def load(spec: Spec, rules: Rules | None = None, **options: Unpack[BotKeywords])
         illegal: What becomes of an illegal answer from a user's bot. "stop", the default, raises
             `BotError`; "replace" plays a random legal move; and "retry" first asks again, with
             the reason in `turn.rejection`.
-        retries: How often "retry" asks again before it replaces the answer; 2 by default.
+        retries: How often "retry" asks again before it replaces the answer; 2 by default. Giving
+            it implies "retry".
         skip_forced: Whether to make a move without asking the bot, if no other is legal.
-        concurrency: How many calls of a function or `Player` may overlap, in threads of its
-            process; 1 by default.
+        concurrency: How many calls of a slow bot may overlap; 1 by default.
         time_limit: Seconds allowed for each call. By default a program has 60, and Python has
             no limit.
-        in_process: Whether a bot from a file runs in this process, where a debugger can reach
-            it, and not in one of its own.
-        sealed: Whether the bot gets a process for each seat number, so that none of them ever
-            holds two seats of one game.
+        in_process: Whether a Python bot plays all its seats in this process, where a debugger can
+            reach it and an object need not be copied. It is then shown several hands of a deal.
+        sealed: Whether the bot gets a process for each seat number even where your own code asks
+            it, as through `act` or `policy`.
 
     Raises:
         WizardError: The spec names no agent, or the agent cannot play under `rules`.
@@ -96,28 +98,53 @@ def load_network(spec: str) -> Agent:
 
 def load_partner(spec: str, task: Task, trusted: bool, options: BotOptions | None = None) -> Agent:
     """The partner that a stored run names. Any code that it needs runs only if `trusted`."""
-    if not trusted and _names_code(spec):
+    if not trusted and code_in(spec):
         raise WizardError("it runs code; if you trust that, load the run with trust_code=true")
     return _load_text(spec.strip(), options or BotOptions(), task)
 
 
-def _names_code(value: Any) -> bool:
-    """Whether a spec, or any spec among its settings, is a file, module, program or trusted run."""
-    if not isinstance(value, str):
-        return isinstance(value, list | tuple) and any(map(_names_code, value))
-    return any(
-        target == _PROGRAM
-        or _SOURCE.fullmatch(target)
-        or settings.get("trust_code")
-        or _names_code(list(settings.values()))
-        for target, settings in (split_settings(half) for _, half in _split(value.strip())[1])
-    )
+def code_in(spec: str, within: tuple[str, ...] = ()) -> list[trust.Code]:
+    """The users' code and the commands that loading `spec` would run. This runs nothing.
+
+    `within` are the specs that have led to this one, since a run may be its own partner.
+    """
+    halves = () if spec in within else _split(spec.strip())[1]
+    inner = partial(code_in, within=(*within, spec))
+    return [code for _, half in halves for code in _code_in_one(half, inner)]
 
 
-def commands_in(spec: str) -> list[str]:
-    """The commands that loading `spec` would run as programs. This runs nothing."""
-    halves = (split_settings(half) for _, half in _split(spec.strip())[1])
-    return [shlex.join(Command.parse(it).words) for name, it in halves if name == _PROGRAM and it]
+def runs_code(spec: str) -> bool:
+    """Whether loading `spec` may run a user's code or a command."""
+    try:
+        return bool(code_in(spec))
+    except WizardError:
+        return True
+
+
+def _code_in_one(text: str, inner: Callable[[str], list[trust.Code]]) -> Iterator[trust.Code]:
+    target, settings = split_settings(text)
+    if is_built_in(target):
+        yield from inner(it) if isinstance(it := settings.get("network"), str) else ()
+    elif _is_program(target, settings):
+        # What a command such as `make` runs also depends on the folder that it starts in.
+        words = Command.parse(settings).words
+        digest = trust.digest_with_files(repr((words, Path.cwd())).encode(), words)
+        yield trust.Code(f"the command {shlex.join(words)}", digest)
+    elif _SOURCE.fullmatch(target):
+        yield trust.Code.of(spec_text(target, settings), Source.find(target), settings)
+    elif settings.get("trust_code"):
+        parts, partner = code_of_trained(target)
+        yield from (trust.Code.of(part.name, part.source, part.settings) for part in parts)
+        yield from inner(partner) if partner else ()
+
+
+def require_trust(specs: Iterable[str], folder: Path, trust_code: bool) -> None:
+    """Returns if the agents that the stored `folder` names may be loaded."""
+    trust.require([code for spec in specs for code in code_in(spec)], folder, trust_code)
+
+
+def _is_program(target: str, settings: dict[str, Any]) -> bool:
+    return target == "program" and bool(settings or not is_path(target))
 
 
 def is_trained(agent: Agent) -> bool:
@@ -148,7 +175,7 @@ def _truthfully_named(agent: Agent, options: BotKeywords) -> Agent:
     if original and not is_unchanged(agent):
         if name == original or _RESERVED.search(name):
             name = "modified " + _RESERVED.sub(_without_version, original)
-        return making.from_object(name, agent, BotOptions(**options), ModifiedAgent)
+        return making.from_object(name, agent, BotOptions().updated(options), ModifiedAgent)
     if isinstance(agent, UserAgent) and options:
         agent = agent.with_options(options)
     if name != original and _RESERVED.search(name):
@@ -180,6 +207,8 @@ def _load_text(text: str, options: BotOptions, task: Task = "both") -> Agent:
         _labelled(_load_one(half, options, its_task), name)
         for (name, half), its_task in zip(halves, tasks, strict=True)
     ]
+    with suppress(WizardError):  # A run may name a partner that is gone, and is not needed now.
+        trust.remember(code_in(text))
     return _labelled(Pair(*agents) if len(agents) == 2 else agents[0], label)
 
 
@@ -204,7 +233,7 @@ def _load_one(text: str, options: BotOptions, task: Task) -> Agent:
     target, settings = split_settings(text)
     if is_built_in(target):
         return make_built_in(target, settings, load)
-    if target == _PROGRAM and (settings or not is_path(target)):
+    if _is_program(target, settings):
         return making.from_command(spec_text(target, settings), settings, options)
     if _SOURCE.fullmatch(target):
         return making.from_source(spec_text(target, settings), target, settings, options)

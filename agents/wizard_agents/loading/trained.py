@@ -1,6 +1,5 @@
 """Trained agents. Those with a user's own network or encoder run that code only with consent."""
 
-import logging
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -64,10 +63,6 @@ def load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
         )
 
     parts = {role: Part.stored(dict(copy), path.parent) for role, copy in copies.items()}
-    for folder in {c.folder for role, c in copies.items() if parts[role].source.digest != c.sha256}:
-        logging.getLogger(__name__).warning(
-            "Warning: the code in %s is not what this agent was trained with.", path.parent / folder
-        )
     encoder = make_encoder(parts["encoder"]) if "encoder" in parts else None
     network = None
     if "network" in parts:
@@ -76,6 +71,17 @@ def load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
     agent = file.agent(network, encoder, "".join(p.source.digest for p in parts.values()))
     agent.parts, agent.shape = parts, code.shape
     return agent
+
+
+def code_of_trained(target: str) -> tuple[list[Part], str | None]:
+    """The user's code that a trained agent needs, and its partner's spec. None of it is run."""
+    from wizard_agents.neural.weights import WeightsFile  # loads torch
+
+    file = WeightsFile.read(path := weights_path(target))
+    code, partner = file.header.get("code"), file.partner()
+    copies = [code.get(role) for role in ("network", "encoder")] if isinstance(code, dict) else []
+    parts = [Part.stored(copy, path.parent) for copy in copies if copy]
+    return parts, partner.spec if partner else None
 
 
 def with_partner(agent: Agent, task: Task, load: Callable[[str, Task], Agent]) -> Agent:

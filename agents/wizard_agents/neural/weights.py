@@ -143,10 +143,10 @@ class WeightsFile:
         sha256 = both if code_hashes else self.sha256
         agent = NetworkAgent(network, str(self.path), self.rules, sha256, inputs)
         agent.margin_scale, agent.win_bonus, agent.any_specials = scale, bonus, any_specials
-        agent.partner = self._partner()
+        agent.partner = self.partner()
         return agent
 
-    def _partner(self) -> Partner | None:
+    def partner(self) -> Partner | None:
         stated = self.header.get("partner") or _partner_in_folder(self.path)
         if stated is None:
             return None

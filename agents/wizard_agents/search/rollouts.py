@@ -108,7 +108,7 @@ class Lookahead:
                 opening = tables.scores
                 tables.step(actions.repeat(worlds))
                 mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
-                seating = Seating([others, self.player], mine.astype(np.int64))
+                seating = Seating([others, self.player], mine.astype(np.int64), shared=True)
                 belief = beliefs.weights[rows], beliefs.tempered[rows]
                 yield Branches(part[rows], actions, *belief, tables, mine, opening, seating)
 

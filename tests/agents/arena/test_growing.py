@@ -172,7 +172,7 @@ def test_a_tournament_of_the_release_grows(folder):
     assert before.items() < files(folder / "old").items()
     assert grown.standings()["games"].tolist() == [48] * 3
     assert (grown.settings["version"], grown.settings["versions"]) == (
-        3,
+        4,
         stored.settings["versions"],
     )
 

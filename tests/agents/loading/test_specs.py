@@ -116,7 +116,7 @@ def test_quoted_settings_may_hold_anything(folder, module, text):
     half = f"{module}:echo(text={text!r})"
     for spec in (half, f"{half}+naive-v1(shift=1)", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
         assert load(spec).name == spec
-    assert load(half).copies.recipe.settings == {"text": text}
+    assert load(half).hosts.recipe.settings == {"text": text}
 
 
 @pytest.mark.parametrize("name", ["a+b", "c++ (v=2)", "Ann's (a+b)", "a(b", "a+b)", "x(a=1)+y"])

@@ -66,7 +66,7 @@ def test_a_newcomer_with_a_bug_can_be_mended_and_a_growth_undone(wizard, no_repo
     Path("my.py").write_text(BOT.replace("turn.rng", "trun.rng"))
     assert "NameError" in wizard("tournament --resume t --add my.py:bot --in-process", status=1)
     Path("my.py").write_text(BOT + "# mended\n")
-    wizard("tournament --resume t --in-process")
+    wizard("tournament --resume t --in-process --trust-code")
     assert "my.py:bot" in Results("t").standings().index
     assert "--undo" in wizard("tournament --resume t --games 30 --in-process", status=1)
 
@@ -81,7 +81,7 @@ def test_growing_is_refused_after_a_bot_has_changed(wizard, no_report):
     wizard(f"tournament my.py:bot rule {TINY} --games 8 --out t --in-process")
     Path("my.py").write_text(BOT + "# changed\n")
     for command in ("tournament --resume t --add zero --in-process", "replay t --game 0"):
-        assert "my.py:bot have changed" in wizard(command, status=1)
+        assert "my.py:bot have changed" in wizard(f"{command} --trust-code", status=1)
 
 
 def test_a_bare_name_that_joins_an_old_folder_means_the_newest(wizard, no_report, monkeypatch):
@@ -143,14 +143,6 @@ def test_a_function_that_only_bid_is_not_needed_and_one_that_played_is_asked_for
     with pytest.raises(WizardError, match="bot cannot be loaded"):
         results.record(3)
     assert results.record(3, agents=[bot]).names[3] == "bot"
-
-
-def test_code_that_a_folder_brings_along_is_not_run_unasked(wizard):
-    Path("m").mkdir()
-    Path("m/.my.py").write_text(BOT)
-    wizard(f"match m/.my.py:bot rule {TINY} --games 4 --out m")
-    assert "m would run:\n  m/.my.py:bot" in wizard("replay m", status=1)
-    assert "Round 2" in wizard("replay m --trust-code")
 
 
 def test_benchmark_alone_shows_the_leaderboard(wizard):

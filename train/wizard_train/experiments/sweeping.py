@@ -3,12 +3,13 @@
 Starting and resuming take the same steps, so a sweep may be stopped at any moment.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 import loky
 
+from wizard_agents.loading import trust
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
@@ -24,9 +25,9 @@ from wizard_train.experiments.sweep_folder import (
     read_plan,
     write_plan,
 )
-from wizard_train.runs.code import changed_code, find_code
+from wizard_train.runs.code import changed_code, code_behind, find_code
 from wizard_train.runs.folder import Run, is_set_up
-from wizard_train.runs.seeds import add_seeds, can_resume, with_seed
+from wizard_train.runs.seeds import add_seeds, can_resume, set_up_seeds, with_seed
 
 Progress = Callable[[int, int, str], None]
 DEFAULT_SEEDS = 5
@@ -41,6 +42,7 @@ def sweep(
     parallel: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    trust_code: bool = False,
 ) -> Sweep:
     """Trains every combination of the varied settings, each with the same seeds.
 
@@ -58,6 +60,7 @@ def sweep(
         ray: Train on Ray instead of in local processes: a cluster's address, "auto" or "local".
         progress: Called at the start and after each run, with the number of runs that have ended,
             the number of all runs, and a sentence on what has happened.
+        trust_code: As for `resume_sweep`, if `out` holds the sweep already.
     """
     from wizard_train.parts import with_suitable_rate  # loads torch
 
@@ -68,7 +71,14 @@ def sweep(
     if is_sweep(folder):
         if changes := _changes(read_plan(folder), plan):
             raise WizardError(f"{folder} holds another sweep: {'; '.join(changes)}")
-        return resume_sweep(folder, seeds=seeds, parallel=parallel, ray=ray, progress=progress)
+        return resume_sweep(
+            folder,
+            seeds=seeds,
+            parallel=parallel,
+            ray=ray,
+            progress=progress,
+            trust_code=trust_code,
+        )
     if not folders.is_unused(folder):
         raise WizardError(f"{folder} is not empty, and a sweep never overwrites anything")
     return _run(folder, plan, parallel, ray, progress)
@@ -81,6 +91,7 @@ def resume_sweep(
     parallel: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    trust_code: bool = False,
 ) -> Sweep:
     """Continues the unfinished runs of a sweep from their checkpoints, failed ones included.
 
@@ -90,6 +101,8 @@ def resume_sweep(
         parallel: As for `sweep`.
         ray: As for `sweep`.
         progress: As for `sweep`.
+        trust_code: Whether to run code that the folder names and that is new to you, without
+            asking.
     """
     plan = read_plan(folder := user_path(folder))
     groups = (group.model_copy(update={"config": as_stored(group.config)}) for group in plan.groups)
@@ -99,7 +112,21 @@ def resume_sweep(
         if seeds < plan.seeds:
             raise WizardError(f"{folder} has {plan.seeds} seeds, and none can be taken away")
         plan = plan.changed(seeds=int(seeds))
+    trust.require(_stored_code(folder, plan), folder, trust_code)
     return _run(folder, plan, parallel, ray, progress)
+
+
+def _stored_code(folder: Path, plan: Plan) -> Iterator[trust.Code]:
+    """The code that the unfinished groups would run. Their runs have configs of their own."""
+    for group in plan.groups:
+        names, home = plan.runs(group).values(), folder / group.folder
+        if all(name in plan.finished and is_set_up(Run(folder / name)) for name in names):
+            continue
+        if not can_resume(home):
+            yield from code_behind(group.config, None)
+            continue
+        for run in filter(is_set_up, set_up_seeds(home)):
+            yield from code_behind(run.config(), run, as_begun=True)
 
 
 def _changes(stored: Plan, wanted: Plan) -> list[str]:
@@ -126,6 +153,9 @@ def _run(
     with folders.locked(folder):
         # A finished run whose folder has been deleted is trained again.
         finished = tuple(name for name in plan.finished if is_set_up(Run(folder / name)))
+        names = {name for group in plan.groups for name in plan.runs(group).values()}
+        for name in names & plan.failed.keys():
+            (folder / name / ERROR_LOG).unlink(missing_ok=True)
         plan = plan.changed(finished=finished, failed={})
         write_plan(folder, plan)
         if unfinished := _set_up(folder, plan):
@@ -186,7 +216,6 @@ def _set_up(folder: Path, plan: Plan) -> dict[Path, Config]:
         add_seeds(home, runs)
         for seed, name in runs.items():
             if name not in plan.finished:
-                (folder / name / ERROR_LOG).unlink(missing_ok=True)
                 unfinished[folder / name] = with_seed(group.config, seed)
     # Seed by seed, so that the groups of a stopped sweep have about as many runs each.
     return dict(sorted(unfinished.items(), key=lambda item: item[1].seed))

@@ -1,9 +1,12 @@
 """The user's code behind a run: where it is read from, and whether it has changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from wizard_agents.loading import trust
 from wizard_agents.loading.parts import Part
+from wizard_agents.loading.specs import code_in
+from wizard_env import WizardError
 from wizard_train.config import Config, own_specs
 from wizard_train.runs.folder import Run
 
@@ -27,13 +30,38 @@ def find_code(config: Config, run: Run | None, as_begun: bool = False) -> dict[s
     return {role: find(role, spec) for role, spec in own_specs(config).items()}
 
 
+def code_behind(config: Config, run: Run | None, as_begun: bool = False) -> list[trust.Code]:
+    """All users' code and commands that training with `config` would run. This runs nothing."""
+    parts = find_code(config, run, as_begun).values()
+    agents = [config.exploit, *config.evaluation.opponents]
+    agents += [spec for it in config.all_variants for spec, share in it.opponents.items() if share]
+    agents += [config.partner] * (config.learn != "both")
+    agents += [config.start] * (not (run and run.checkpoint.exists()))
+    own = [trust.Code.of(part.name, part.source, part.settings) for part in parts]
+    return own + [code for spec in agents if spec for code in code_in(spec)]
+
+
+def require_trust(runs: Sequence[Run], folder: Path, trust_code: bool) -> None:
+    """Returns if these `runs` in `folder` may go on. A run whose code has changed may not."""
+    for run in runs:
+        if changes := changed_code(run, find_code(run.config(), run)):
+            raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
+    trust.require((it for run in runs for it in code_behind(run.config(), run)), folder, trust_code)
+
+
 def changed_code(run: Run, code: Mapping[str, Part]) -> list[str]:
     """In words, how `code` differs from what the run began with."""
     changes = []
     for role, old in run.manifest().get("code", {}).items():
-        if role in code and code[role].source.digest != old["sha256"]:
-            copy, source = run.folder / old["folder"], code[role].source
-            names = [name for name, data in source.files.items() if not _holds(copy / name, data)]
+        if role not in code:
+            continue
+        copy, source = run.folder / old["folder"], code[role].source
+        names = [name for name, data in source.files.items() if not _holds(copy / name, data)]
+        if source.digest == old["sha256"]:
+            # A copy that is only missing is made again, as after a kill while it was written.
+            edited = [copy / name for name in names if (copy / name).exists()]
+            changes += [f"{path} has been edited since the run began" for path in edited]
+        else:
             changes.append(
                 f"the code in {' and '.join(names) or source.module} has changed"
                 + f" (to go on, put back the run's copy from {copy})" * bool(names)

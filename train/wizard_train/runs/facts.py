@@ -32,7 +32,7 @@ def check_unchanged(
         state: Its checkpoint, if it has one.
     """
     stored, wanted = facts | run.manifest(), dict(facts)  # Old runs lack some.
-    del wanted["precision"], wanted["code"]
+    del wanted["precision"], wanted["code"], wanted["files"]
     if state:
         # A setting that is newer than the checkpoint was at its default.
         defaults = Config().model_dump(mode="json")
@@ -42,7 +42,10 @@ def check_unchanged(
         wanted = settings | wanted
     else:
         del wanted["processes"]  # Nothing that was saved depends on their number yet.
-    if changes := changed_code(run, code) + list(folders.differences(stored, wanted)):
+    changes = changed_code(run, code) + list(folders.differences(stored, wanted))
+    files = stored["files"].items()
+    changes += [f"{name} has changed" for name, sha in files if facts["files"].get(name) != sha]
+    if changes:
         if any(stored[key] > wanted[key] for key in _GIVEN) and not stored["code"]:
             changes.append("give wizard_train.resume the run's own learner, network and encoder")
         raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")

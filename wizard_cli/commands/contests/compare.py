@@ -3,17 +3,19 @@
 import json
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
 
 from wizard_agents import arena
 from wizard_agents.arena.comparing import EFFECT
-from wizard_cli.commands.contests.folders import default_folder
+from wizard_agents.arena.options import Options
+from wizard_cli.commands.contests.folders import in_a_folder, telling_how_to_go_on
 from wizard_cli.commands.options import Contest, parse
 from wizard_cli.output import cautions, result_tables, terminal
 from wizard_cli.output.contests import verdicts
-from wizard_env.support.files import user_path
+from wizard_cli.report.refreshing import refresh_reports
 
 
 class Compare(Contest):
@@ -45,21 +47,20 @@ class Compare(Contest):
 def main(arguments: list[str]) -> None:
     flags = parse(Compare, "compare", arguments)
     specs = [spec for spec in (flags.a, flags.b, flags.play, flags.against) if spec is not None]
-    options = flags.options()
-    options["out"] = out = user_path(flags.out or default_folder("comparison", flags, specs))
     choices: dict[str, Any] = flags.model_dump(include={"effect", "play", "against"})
-    try:
-        with redirect_stdout(sys.stderr):  # a user's bot may print
-            results = arena.compare(flags.a, flags.b, watch=_tell, **choices, **options)
-    except KeyboardInterrupt:
-        again = terminal.command_line("compare", *arguments)
-        raise KeyboardInterrupt(f"Continue with: {again}") from None
 
+    def play(out: Path, options: Options) -> arena.SequentialResults:
+        again = "compare", *arguments, *(() if flags.out else ("--out", out))
+        # A user's bot may print.
+        with telling_how_to_go_on(out, *again), redirect_stdout(sys.stderr):
+            return arena.compare(flags.a, flags.b, watch=_tell, **choices, **options)
+
+    results = in_a_folder("comparison", flags, specs, play)
     lines = [
         verdicts.answer(results),
         result_tables.describe(results),
         *cautions.about(results),
-        f"The games are in {out}",
+        f"The games are in {results.folder}",
     ]
     if results.verdict == "undecided":
         lines[-1] += ". To go on, name that folder as --out, and raise --games."
@@ -67,6 +68,7 @@ def main(arguments: list[str]) -> None:
         print(json.dumps(results.summary()))
     for line in lines:
         print(terminal.printable(line), file=sys.stderr if flags.as_json else sys.stdout)
+    refresh_reports(results.folder)
 
 
 def _tell(summary: dict[str, Any]) -> None:

@@ -1,14 +1,26 @@
-"""The folder that a contest gets if it is given none."""
+"""The folder that a contest is played in, and how to go on with it after a stop."""
 
 import hashlib
+import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import redirect_stdout
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
-from wizard_agents import load
+from wizard_agents import BotError, load
+from wizard_agents.arena import Conditions, conditions, store
+from wizard_agents.arena.options import Options
+from wizard_agents.arena.stats.comparison import open_results
+from wizard_agents.loading.specs import runs_code
 from wizard_cli.commands.options import Contest
+from wizard_cli.output.terminal import command_line, say
+from wizard_env.support.files import user_path
 
+Played = TypeVar("Played")
+_RESULTS = Path("results")
 # These flags are no part of its name, as they do not change the rows.
 _UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
 _UNNAMED |= {"spot_checks", "trust_code", "add", "undo", "as_json"}
@@ -16,11 +28,75 @@ _UNNAMED |= {"spot_checks", "trust_code", "add", "undo", "as_json"}
 _NAMED_IF_SET = {"sealed", "illegal", "retries", "skip_forced", "duels", "vary", "conditions"}
 
 
-def default_folder(kind: str, flags: Contest, specs: Iterable[str]) -> Path:
-    """It is named after the settings and the agents' code, so that the same command resumes it."""
+def in_a_folder(
+    kind: str, flags: Contest, specs: list[str], play: Callable[[Path, Options], Played]
+) -> Played:
+    """Calls `play` with the folder that --out names, or else with one under results/.
+
+    That one is named after the settings and the agents' code, so that the same command resumes it.
+    A user's bot may have changed in other ways. So a finished folder never answers for it, and an
+    unfinished one is left for the next if the bot does not repeat its games.
+    """
+    if flags.out:
+        return play(out := user_path(flags.out), flags.options() | {"out": out})
+    name, has_code = _default_name(kind, flags, specs), any(map(runs_code, specs))
+    for number in count(1):
+        out = _RESULTS / (name if number == 1 else f"{name}-{number}")
+        if not (has_code and _is_finished(out)):
+            try:
+                return play(out, flags.options() | {"out": out, "out_is_named": False})
+            except store.StaleError as error:
+                say(f"{error}.")
+    raise AssertionError
+
+
+@contextmanager
+def kept_until_finished(specs: Iterable[str]) -> Iterator[Path | None]:
+    """A new folder, if a user's bot plays, so that its answers outlast a failure or a kill."""
+    folder = None
+    with suppress(OSError):  # Where nothing can be written, the match is played all the same.
+        if any(map(runs_code, specs)):
+            _RESULTS.mkdir(exist_ok=True)
+            folder = _RESULTS / Path(tempfile.mkdtemp(prefix="match-", dir=_RESULTS)).name
+    is_needed = False
+    try:
+        yield folder
+    except BaseException:
+        is_needed = bool(folder and has_begun(folder))
+        raise
+    finally:
+        if folder and not is_needed:
+            shutil.rmtree(folder)
+            with suppress(OSError):
+                _RESULTS.rmdir()
+
+
+@contextmanager
+def telling_how_to_go_on(folder: Path | None, *words: object) -> Iterator[None]:
+    """After Ctrl-C or a bot's failure, gives these `words` as the command that continues."""
+    try:
+        yield
+    except (KeyboardInterrupt, BotError) as error:
+        if folder and has_begun(folder):
+            error.args = (f"{error}\nContinue with: {command_line(*words)}".lstrip(),)
+        raise
+
+
+def has_begun(folder: Path) -> bool:
+    """Whether it holds a contest, or one for each condition or each match of a suite."""
+    return any(folder.glob(store.MANIFEST)) or any(folder.glob(f"*/{store.MANIFEST}"))
+
+
+def _is_finished(folder: Path) -> bool:
+    has_conditions = (folder / conditions.MANIFEST).exists()
+    places = Conditions(folder).folders.values() if has_conditions else [folder]
+    return all(store.Store(it).finished() and open_results(it).is_finished for it in places)
+
+
+def _default_name(kind: str, flags: Contest, specs: Iterable[str]) -> str:
     with redirect_stdout(sys.stderr):  # loading a bot may print
         agents = [load(spec, **flags.bot_keywords()) for spec in specs]
     unset = _NAMED_IF_SET - flags.model_dump(exclude_defaults=True).keys()
     settings = flags.model_dump_json(exclude=_UNNAMED | unset)
     settings += str([(agent.name, agent.hashes) for agent in agents])
-    return Path("results") / f"{kind}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"
+    return f"{kind}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"

@@ -2,19 +2,18 @@
 
 import json
 import sys
-from contextlib import suppress
-from itertools import count
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Annotated
 
 import tyro
 
-from wizard_agents import BotError, arena
-from wizard_agents.arena.playing import save_failure
+from wizard_agents import arena
+from wizard_cli.commands.contests.folders import kept_until_finished, telling_how_to_go_on
 from wizard_cli.commands.contests.varying import VariedContest
 from wizard_cli.commands.options import parse
 from wizard_cli.output import cautions, overview_tables, result_tables, terminal
-from wizard_env import WizardError
+from wizard_cli.report.refreshing import refresh_reports
+from wizard_env.support.files import user_path
 
 
 class Match(VariedContest):
@@ -31,37 +30,32 @@ class Match(VariedContest):
 
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
-    agents = flags.agent, flags.opponent
-    conditions = flags.all_conditions()
-    with terminal.progress("games in all" if conditions else "games") as report:
-        options = flags.options()
-        options["progress"] = report
-        try:
+    agents, conditions = (flags.agent, flags.opponent), flags.all_conditions()
+    with ExitStack() as stack:
+        out, again = flags.out and user_path(flags.out), ["match", *arguments]
+        if not (out or flags.records):
+            out = stack.enter_context(kept_until_finished(agents))
+            again += ["--out", str(out)]
+        stack.enter_context(telling_how_to_go_on(out, *again))
+        with terminal.progress("games in all" if conditions else "games") as report:
+            options = flags.options() | {"out": out, "progress": report}
             if conditions:
                 group = arena.across(conditions, arena.match, *agents, **options)
             else:
                 results = arena.match(*agents, **options)
-        except KeyboardInterrupt:
-            if flags.out is None:
-                raise
-            again = terminal.command_line("match", *arguments)
-            raise KeyboardInterrupt(f"Continue with: {again}") from None
-        except BotError as error:
-            if flags.out is None:  # There is no results folder to keep the game in.
-                paths = (Path("results", f"failure-{number}.jsonl") for number in count(1))
-                with suppress(OSError, WizardError):  # The bot's failure is the news to report.
-                    save_failure(error, next(path for path in paths if not path.exists()))
-            raise
-    if conditions:
-        summaries = {name: results.summary() for name, results in group.results.items()}
-        summary, (table,) = {"conditions": summaries}, overview_tables.conditions(group)
-        lines = cautions.about(*group.results.values())
-    else:
-        summary, table = results.summary(), result_tables.standings(results)
-        lines = cautions.about(results)
+        if conditions:
+            summaries = {name: results.summary() for name, results in group.results.items()}
+            summary, tables = {"conditions": summaries}, overview_tables.conditions(group)
+            lines = cautions.about(*group.results.values())
+        else:
+            summary, tables = results.summary(), [result_tables.standings(results)]
+            lines = cautions.about(results)
     if flags.as_json:
         print(json.dumps(summary))
     else:
-        table.show()
+        for table in tables:
+            table.show()
     for line in lines:
         print(terminal.printable(line), file=sys.stderr if flags.as_json else sys.stdout)
+    if flags.out:
+        refresh_reports(flags.out)

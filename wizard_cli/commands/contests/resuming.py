@@ -12,13 +12,14 @@ from wizard_agents.arena import Conditions, conditions, store
 from wizard_agents.arena.replaying import can_be_loaded, spec_of
 from wizard_agents.identity import all_labels
 from wizard_agents.loading import versions
-from wizard_agents.loading.users.options import BotKeywords
-from wizard_cli.output.terminal import command_line, say
+from wizard_agents.loading.users.options import BotKeywords, stored_keywords
+from wizard_cli.output.terminal import say
+from wizard_cli.report.refreshing import refresh_reports
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.settings import Section, validate
 
-_STORED = ("rules", "seed", "duels", "records", "sealed", "illegal", "retries", "skip_forced")
+_STORED = ("rules", "seed", "duels", "records")
 
 
 class _Specs(Section):
@@ -60,6 +61,7 @@ class Stored:
         entrants = (*self.specs.entrants, *added)
         games = ceil(self.manifest["games_asked"] * len(entrants) / len(self.specs.entrants))
         settings = {name: self.manifest[name] for name in _STORED} | self._changes
+        settings |= stored_keywords(self.manifest)
         return settings | {"entrants": entrants, "play": self.specs.play, "games": games}
 
     def newcomers(self, specs: Sequence[str], keywords: BotKeywords) -> list[str]:
@@ -93,4 +95,4 @@ def undo_growth(folder: Path) -> None:
             contest.undo_growth()
     games = first.manifest()["games_asked"]
     say(f"{folder} is back at {games:,} games. Any that were played since are in undone/.")
-    say(f"To write its report anew: {command_line('report', folder)}")
+    refresh_reports(folder)

@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 import tyro
 
 from wizard_agents import arena
-from wizard_agents.arena import conditions, store
-from wizard_cli.commands.contests.folders import default_folder
+from wizard_agents.loading.specs import require_trust
+from wizard_cli.commands.contests.folders import in_a_folder, telling_how_to_go_on
 from wizard_cli.commands.contests.resuming import Stored, undo_growth
 from wizard_cli.commands.contests.varying import VariedContest
 from wizard_cli.commands.options import parse
-from wizard_cli.consent import require_consent
 from wizard_cli.output import cautions, overview_tables, result_tables, terminal
 from wizard_cli.output.contests import verdicts
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.failures import attempt
+from wizard_cli.report.refreshing import refresh_reports
 from wizard_cli.report.writing import write_report
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
@@ -54,42 +54,48 @@ class Tournament(VariedContest):
     undo: bool = False
     """With --resume, only take back the latest growth. Its games are moved aside."""
     trust_code: bool = False
-    """Run the programs that the folder to resume names, without asking."""
+    """Run code that the folder to resume names and that is new to you, without asking."""
 
 
 def main(arguments: list[str]) -> None:
     if (flags := parse(Tournament, "tournament", arguments)).undo:
         if not flags.resume:
             raise WizardError("--undo is for a stored contest; name its folder with --resume")
+        if others := flags.model_dump(exclude_defaults=True).keys() - {"resume", "undo"}:
+            listed = ", ".join(sorted(it.replace("_", "-") for it in others))
+            raise WizardError(f"--undo only takes back a growth, so it cannot change: {listed}")
         undo_growth(user_path(flags.resume))
         return
+    if flags.resume and flags.out and user_path(flags.out) != user_path(flags.resume):
+        raise WizardError("--resume goes on in its own folder, so it takes no --out")
     flags, is_match = _with_defaults(flags, arguments)
     if flags.regret_bids:
         check_int("--regret-bids", flags.regret_bids, 0)
         require_feature(flags.rules, "determinization", "regret")
-    specs, varied = (*flags.entrants, *flags.play), flags.all_conditions()
-    out = user_path(flags.resume or flags.out or default_folder("tournament", flags, specs))
-    try:
-        with terminal.progress("games in all" if varied else "games") as report:
-            options: dict[str, Any] = {**flags.options(), "out": out, "progress": report}
-            contest: Any = arena.match if is_match else arena.tournament
-            agents = flags.entrants if is_match else (flags.entrants, flags.play)
-            options |= {} if is_match else {"duels": flags.duels}
+    varied = flags.all_conditions()
+
+    def play(out: Path, options: Any) -> None:
+        contest: Any = arena.match if is_match else arena.tournament
+        agents = flags.entrants if is_match else (flags.entrants, flags.play)
+        options |= {} if is_match else {"duels": flags.duels}
+        with telling_how_to_go_on(out, "tournament", "--resume", out, *flags.bot_flags()):
+            with terminal.progress("games in all" if varied else "games") as options["progress"]:
+                if varied:
+                    group = arena.across(varied, contest, *agents, **options)
+                else:
+                    results = contest(*agents, **options)
             if varied:
-                group = arena.across(varied, contest, *agents, **options)
+                _show_conditions(group)
             else:
-                results = contest(*agents, **options)
-        if varied:
-            _show_conditions(group)
-        else:
-            _show(results, bidding=bool(flags.play))
-        page = write_report(out, flags.regret_bids)
-    except KeyboardInterrupt:
-        if not any((out / name).exists() for name in (store.MANIFEST, conditions.MANIFEST)):
-            raise  # It never began, so there is nothing to resume.
-        hint = terminal.command_line("tournament", "--resume", out, *flags.bot_flags())
-        raise KeyboardInterrupt(f"Continue with: {hint}") from None
-    terminal.say(f"Rows are in {out if varied else out / 'rows'}, and the full report in {page}")
+                _show(results, bidding=bool(flags.play))
+            page = write_report(out, flags.regret_bids)
+            refresh_reports(out)
+        terminal.say(
+            f"Rows are in {out if varied else out / 'rows'}, and the full report in {page}"
+        )
+
+    named = flags.model_copy(update={"out": flags.resume or flags.out})
+    in_a_folder("tournament", named, [*flags.entrants, *flags.play], play)
 
 
 def _show_conditions(group: arena.Conditions) -> None:
@@ -128,7 +134,9 @@ def _with_defaults(flags: Tournament, arguments: list[str]) -> tuple[Tournament,
         stored = Stored(user_path(flags.resume))
         unseen = [*(() if flags.entrants else stored.specs.entrants)]
         unseen += () if flags.play else stored.specs.play
-        require_consent(unseen, flags.resume, flags.trust_code)
+        require_trust(
+            [spec for spec in unseen if spec not in flags.add], flags.resume, flags.trust_code
+        )
         added = stored.newcomers(flags.add, flags.bot_keywords())
         base = validate(Tournament, stored.flags(added), str(flags.resume))
         entrants = (*flags.entrants, *added) if flags.entrants else ()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from wizard_agents.arena import Results
-from wizard_agents.arena.replaying import can_be_loaded, needed, needs_trust, spec_of
+from wizard_agents.arena.replaying import can_be_loaded, needed, spec_of
 from wizard_agents.arena.stats.results import marked_parts
 from wizard_cli.output.terminal import command_line
 
@@ -24,6 +24,5 @@ def replay_commands(results: Results, games: pd.Series, seats: Iterable[int]) ->
         if not all(map(can_be_loaded, specs)):
             commands.append(None)
             continue
-        trust = ["--trust-code"] * any(needs_trust(spec, results.folder) for spec in specs)
-        commands.append(command_line("replay", folder, "--game", game, "--seat", seat, *trust))
+        commands.append(command_line("replay", folder, "--game", game, "--seat", seat))
     return commands

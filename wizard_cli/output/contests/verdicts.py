@@ -34,10 +34,12 @@ def answer(results: Results) -> str:
     lead = behind.iloc[0]
     gap = points(*lead[["difference", "difference_low", "difference_high"]])
     gap = f"it leads {behind.index[0]} by {gap} points of margin a game"
-    corrected = f", once corrected for {len(table):,} pairs" * (len(table) > 1)
+    counts = {"pairs": len(table), "looks at it as it grew": table.attrs["looks"]}
+    corrected = " and ".join(f"{count:,} {what}" for what, count in counts.items() if count > 1)
+    corrected = corrected and f", once corrected for {corrected}"
     if not (rivals := list(behind.index[~behind["significant"]])):
         if len(behind) == 1:
-            return f"{names[best]} is best: {gap}, with {_p(lead['p'])}."
+            return f"{names[best]} is best: {gap}, with {_p(lead['p'])}{corrected}."
         weakest = _p(behind["p"].max())
         return f"{names[best]} is best: {gap}. Its least certain lead has {weakest}{corrected}."
     if more := rivals[_NAMED_RIVALS:]:

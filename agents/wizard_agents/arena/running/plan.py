@@ -77,6 +77,9 @@ class Plan:
         part = next(part for part in _parts(self) if chunk < part.first_chunk + part.chunks)
         return range(part.chunk_start(chunk), part.chunk_start(chunk + 1))
 
+    def begins_a_stage(self, chunk: int) -> bool:
+        return any(part.first_chunk == chunk for part in _parts(self))
+
     def chunk_of(self, game: int) -> int:
         """The number of the chunk that holds this game."""
         lineup = game // self.players

@@ -33,7 +33,7 @@ class SharingSeating(Seating):
     """
 
     def __init__(self, agents: Sequence[Agent], seats: Ints, tables: Tables) -> None:
-        super().__init__(agents, seats)
+        super().__init__(agents, seats, tables.games)
         ours = [is_ours(part) and not isinstance(part, SeatedAgent) for part in self._parts]
         # [part] The last entry of each is for tables at which nobody is to act.
         self._shares = np.array([*ours, False])

@@ -69,7 +69,7 @@ def in_processes(job: Job, numbers: Iterable[int], workers: int) -> Generator[Ch
             backlog.died(taken)
         finally:
             # Workers that are idle may exit in peace, so that their bots' processes do too.
-            hosting = any(bot.copies.have_processes for bot in job.bots)
+            hosting = any(bot.has_hosts for bot in job.bots)
             pool.shutdown(kill_workers=bool(taken) or not hosting)
 
 

@@ -26,9 +26,19 @@ class Estimate(NamedTuple):
     high: float
 
 
-def student(deals: int) -> float:
+def share_of_alpha(look: int) -> float:
+    """The share of ALPHA that the tests of a contest may spend when it is judged the `look`th time.
+
+    Whoever plays on until a difference shows gives chance many tries. The shares after the first
+    sum to 1/5, so that equal players are told apart in under 6% of contests however often they
+    grow. This is alpha spending, as in Lan and DeMets (1983).
+    """
+    return 1 if look == 1 else 1 / (5 * look * (look - 1))
+
+
+def student(deals: int, alpha: float = ALPHA) -> float:
     """Student's critical value: an interval's half-width in standard errors. NaN for one deal."""
-    return float(stdtrit(deals - 1, 1 - ALPHA / 2))
+    return float(stdtrit(deals - 1, 1 - alpha / 2))
 
 
 def _sum(values: Floats) -> float:
@@ -48,10 +58,10 @@ def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
     return overall / total, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
 
 
-def mean_interval(sums: Floats, counts: Floats) -> Estimate:
+def mean_interval(sums: Floats, counts: Floats, alpha: float = ALPHA) -> Estimate:
     """Student's interval from `[deal]` sums and counts. One deal gives NaN bounds."""
     mean, error = _mean_and_error(sums, counts)
-    reach = student(len(sums)) * error
+    reach = student(len(sums), alpha) * error
     return Estimate(mean, mean - reach, mean + reach)
 
 
@@ -89,7 +99,7 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(stepped, 1)[order.argsort()]
 
 
-def deals_needed(differences: Floats, tests: int) -> float:
+def deals_needed(differences: Floats, tests: int, alpha: float = ALPHA) -> float:
     """Deals needed to detect a true difference of the size seen, with probability POWER.
 
     This is the normal approximation, with Bonferroni's correction for the number of `tests`.
@@ -97,6 +107,6 @@ def deals_needed(differences: Floats, tests: int) -> float:
     """
     if len(differences) < 2 or _sum(differences) == 0:
         return nan
-    z = ndtri(1 - ALPHA / 2 / tests) + ndtri(POWER)
+    z = ndtri(1 - alpha / 2 / tests) + ndtri(POWER)
     needed = np.ceil((z * differences.std(ddof=1) / differences.mean()) ** 2)
     return float(max(needed, len(differences) + 1))

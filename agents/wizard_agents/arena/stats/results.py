@@ -11,6 +11,7 @@ import pandas as pd
 
 from wizard_agents.arena.replaying import game_of
 from wizard_agents.arena.stats import intervals, tallies
+from wizard_agents.arena.stats.intervals import ALPHA
 from wizard_agents.arena.stats.ratings import ratings
 from wizard_agents.arena.store import Store, plan_of
 from wizard_agents.loading.specs import Spec
@@ -21,6 +22,7 @@ from wizard_env.support.files import user_path
 
 BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")
 _COUNTS = ("decisions", "illegal", "retried", "replaced", "rechecked", "differed", "unchecked")
+_REJECTED = ("bot", "game", "round", "seat", "answer", "legal")
 
 
 class Results:
@@ -85,8 +87,8 @@ class Results:
         Args:
             game: Its number in the rows.
             agents: Any of them that were given as functions or objects, and not as specs.
-            trust_code: Whether to run programs and modules that the folder names. Plain bots in
-                files under the working directory are run without it.
+            trust_code: Whether to run code that the folder names and that is new to you, without
+                asking.
         """
         return game_of(self._store, game, agents, trust_code)
 
@@ -113,11 +115,14 @@ class Results:
     def differences(self) -> pd.DataFrame:
         """For each pair of entrants, `first` and `second`, a paired t-test of their margins.
 
+        In a contest that has grown, all columns allow for the earlier looks at it. Their number,
+        this one included, is in `attrs["looks"]`.
+
         Columns:
             difference: The first's margin less the second's, on the same deals.
             p: The p-value, with Holm's correction for the number of pairs.
             significant: Whether `p` is below 0.05.
-            games_needed: About how large a contest would have to be to detect a true difference
+            games_needed: About how large this contest must grow to detect a true difference
                 of the size seen, with 80% power. NaN if it is significant, or an exact tie.
         """
         deals = self._ranked(self._by_deal)
@@ -129,15 +134,19 @@ class Results:
         paired = deals[deals["block"].isin(means.index)]  # an unfinished one may lack an entrant
         pairs = list(combinations(self.standings().index, 2)) if len(means) else []
         gaps = [(means[first] - means[second]).to_numpy() for first, second in pairs]
+        stages, undone = len(self._plan.stages), self._store.growths_undone()
+        looks = stages + undone if stages > 1 else 1
+        share = intervals.share_of_alpha(looks)
         table = pd.DataFrame(
-            [intervals.mean_interval(gap, np.ones(len(gap))) for gap in gaps],
+            [intervals.mean_interval(gap, np.ones(len(gap)), share * ALPHA) for gap in gaps],
             pd.MultiIndex.from_tuples(pairs, names=["first", "second"]),
             tallies.columns_of("difference"),
             dtype=float,
         )
-        p = intervals.holm(np.array([intervals.p_value(gap) for gap in gaps]))
-        needed = np.array([intervals.deals_needed(gap, len(gaps)) for gap in gaps])
-        significant = p < intervals.ALPHA
+        p = intervals.holm(np.array([intervals.p_value(gap) / share for gap in gaps]))
+        next_alpha = ALPHA * intervals.share_of_alpha(stages + undone + 1)
+        needed = np.array([intervals.deals_needed(gap, len(gaps), next_alpha) for gap in gaps])
+        significant = p < ALPHA
         size = self.games
         is_as_planned = self.is_finished and not self.settings["earlier_stages"]
         if self.settings["kind"] == "tournament" and not is_as_planned:
@@ -147,7 +156,8 @@ class Results:
         table = table.assign(
             p=p, significant=significant, games_needed=np.where(significant, np.nan, games)
         )
-        return self._with_sample(table, paired)
+        self._with_sample(table, paired).attrs["looks"] = looks
+        return table
 
     def ratings(self) -> pd.DataFrame:
         """Each entrant's Bradley-Terry `rating`, best first.
@@ -211,12 +221,25 @@ class Results:
                 a random legal move.
             rechecked, differed: The decisions that the spot check put to a fresh copy of the bot,
                 and how many of them the copy answered differently.
-            unchecked: The decisions that it could not put, because no fresh copy would run.
+            unchecked: The decisions that it could not put, because the copy failed.
+            in_process: The decisions that it made in our process, where it saw several hands.
         """
         counts = self._store.counts()
-        lines = [[bot[column] for column in _COUNTS] for bot in counts.values()]
-        table = pd.DataFrame(lines, pd.Index(list(counts), name="bot"), _COUNTS, dtype=int)
+        columns = [*_COUNTS, "in_process"]
+        lines = [[bot[column] for column in columns] for bot in counts.values()]
+        table = pd.DataFrame(lines, pd.Index(list(counts), name="bot"), columns, dtype=int)
         return self._with_sample(table, self._by_deal)
+
+    def rejected(self) -> pd.DataFrame:
+        """The illegal answers of users' bots, up to 1,000 of each from a chunk of games.
+
+        Columns:
+            bot, game, round, seat: Who gave it, and where.
+            answer: The answer as Python would write it, cut to 2,000 characters.
+            legal: The moves that were legal.
+        """
+        lines = [it for number in self._finished() for it in self._store.answers(number).rejected]
+        return pd.DataFrame(lines, columns=_REJECTED)
 
     def summary(self) -> dict[str, Any]:
         """A match from the first agent's side, as `wizard match --json` prints it.
@@ -244,7 +267,7 @@ class Results:
 
     def _notable_answers(self) -> dict[str, Any]:
         answers = self.answers()
-        notable = answers[answers[["illegal", "differed", "unchecked"]].any(axis=1)]
+        notable = answers.loc[answers[["illegal", "differed", "unchecked"]].any(axis=1), _COUNTS]
         return {"answers": notable.to_dict("index")} if len(notable) else {}
 
     def _blocks(self, deals: Ints) -> Ints:

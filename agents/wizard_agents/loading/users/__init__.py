@@ -1,9 +1,6 @@
-"""Users' bots as agents.
+"""Users' bots as agents, in processes that are never shown two hands of one deal.
 
 `making` turns a spec or an object into an `agent.UserAgent`, which checks and counts the bot's
-answers. It gets them from its `copies` of the bot, each of which is one of three `calls.Bot`s:
-
-    python_bot.PythonBot    calls Python code in this process
-    hosted.HostedBot        runs a `PythonBot` in a process of its own
-    program.Program         exchanges lines with a program in any language
+answers. `dispatch` shares the positions out among its running `copies`. Each copy is a `host`, one
+of our `processes`, in which a `python_bot.PythonBot` or a `program.Program` answers `calls`.
 """

@@ -12,6 +12,7 @@ from wizard_agents.agent import (
     Agent,
     BotError,
     SeatedAgent,
+    Seats,
     action_probs,
     blaming,
     new_keys,
@@ -20,22 +21,18 @@ from wizard_agents.agent import (
 )
 from wizard_agents.bots.random import RandomBot
 from wizard_agents.identity import fingerprint
-from wizard_agents.loading.users.calls import (
-    Bot,
-    Crash,
-    Fault,
-    Kind,
-    Request,
-    ask_again,
-    check_probabilities,
-    refusal,
-)
-from wizard_agents.loading.users.copies import Copies
-from wizard_agents.loading.users.hosted import HostedBot
+from wizard_agents.loading.users.calls import Crash, Fault, Kind, check_probabilities, shortened
+from wizard_agents.loading.users.copies import Hosts, InProcess
+from wizard_agents.loading.users.dispatch import Caller, Dispatch
 from wizard_agents.loading.users.options import BotKeywords
-from wizard_agents.loading.users.spot_check import SpotCheck
+from wizard_agents.loading.users.python_bot import Recipe
+from wizard_agents.loading.users.turn import pack
 from wizard_env import Phase, Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
+
+_MAX_REJECTED = 1000  # answers that are kept from one chunk of games
+_FORKS, _OTHERS = 128, 12  # hosts at a time; forks share their memory, and the others do not
+_SHARED = -1  # the number of the host that serves a caller who may show it any hand
 
 
 class CrashError(BotError):
@@ -58,37 +55,50 @@ class UserAgent(SeatedAgent):
 
     Args:
         name: What results and errors call it.
-        copies: Runs the bot.
-        kind: How the bot is written.
+        hosts: The bot, its options, and its processes.
         digest: The SHA-256 of its code.
-        inner_hashes: The bot's own `hashes`, if it is an `Agent`.
+        kind: How the bot is written. If this is not given, the bot is loaded to find out.
+
+    Attributes:
+        counts: Its decisions and illegal answers, by the names of `Results.answers`.
+        rejected: Its first illegal answers, with the columns of `Results.rejected`.
     """
 
-    def __init__(
-        self, name: str, copies: Copies, kind: Kind, digest: str, inner_hashes: dict[str, str]
-    ) -> None:
-        self.name, self.copies, self.kind = name, copies, kind
+    is_users_code = True
+
+    def __init__(self, name: str, hosts: Hosts, digest: str, kind: Kind | None = None) -> None:
+        self.name, self.hosts, self.digest = name, hosts, digest
         self.spec = name
         """The name that it was made with, whatever it is called now."""
-        self.digest, self._inner_hashes = digest, inner_hashes
         self.digest_v1 = digest
         """What version 1 of the results format has instead, which left out a bot's imports."""
-        self.counts = Counter[str]()
-        self._spot_check: SpotCheck | None = None
+        self.kind, self._inner_hashes = kind or "function", dict[str, str]()
+        self._start_afresh()
+        if not kind:
+            with naming(name):
+                loaded = self._here().bot if self._stays_here(True) else hosts.describe()
+            self.kind, self._inner_hashes = loaded.kind, loaded.hashes
+
+    def _start_afresh(self) -> None:
+        self.counts, self.rejected = Counter[str](), list[dict[str, Any]]()
+        self._in_process: InProcess | None = None
+        self._caller: Caller | None = None
+        self._last_deal = -1  # the highest that its playing hosts have seen
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"counts": Counter(), "_spot_check": None}
+        return vars(self) | {"_in_process": None}
 
     def with_options(self, keywords: BotKeywords) -> Self:
         """Another agent for the same bot, which shares no process with this one."""
-        agent, old = copy.copy(self), self.copies
-        agent.copies = Copies(old.recipe, old.options.updated(keywords), old.folder, old.rules)
+        agent, old = copy.copy(self), self.hosts
+        agent.hosts = Hosts(old.recipe, old.options.updated(keywords), old.folder, old.rules)
+        agent._start_afresh()
         return agent
 
     @property
     def bot(self) -> object:
         """The user's own function or object, if it was passed as one."""
-        return getattr(self.copies.recipe, "code", None)
+        return getattr(self.hosts.recipe, "code", None)
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -101,14 +111,47 @@ class UserAgent(SeatedAgent):
 
     @property
     def overlaps_calls(self) -> bool:
-        return self.copies.options.concurrency > 1 and self.kind != "batched"
+        return self.hosts.options.concurrency > 1 and self.kind != "batched"
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self._caller and self._caller.is_surely_slow)
+
+    @property
+    def has_hosts(self) -> bool:
+        """Whether it plays its seats in processes of its own."""
+        return not self._stays_here(False)
+
+    @property
+    def most_hosts(self) -> int:
+        """How many playing hosts a contest should give it at a time."""
+        with naming(self.name):
+            is_light = self.kind != "program" and self.hosts.describe().can_fork
+        return max(_FORKS if is_light else _OTHERS, min(self.hosts.options.concurrency, _FORKS))
+
+    def _stays_here(self, is_shared: bool) -> bool:
+        """An object is only copied to keep hands apart, so that it can still be changed or read."""
+        if self.kind == "program":
+            return False
+        asked = self.hosts.options.in_process or not self.is_users_code
+        return asked or (is_shared and self.hosts.is_an_object)
+
+    def _here(self) -> InProcess:
+        if not self._in_process:
+            assert isinstance(self.hosts.recipe, Recipe)
+            self._in_process = InProcess(self.hosts.recipe, self.hosts.options)
+            if self.hosts.rules:
+                self._in_process.bot.check(self.hosts.rules)
+        return self._in_process
 
     def check(self, rules: Rules) -> None:
         if self.kind == "batched":
             with naming(self.name):
-                self.copies.rules = None  # so that a copy which starts now is told only once
-                self.copies.for_seat(0).check(rules)
-            self.copies.rules = rules
+                if self._stays_here(True):
+                    self._here().bot.check(rules)
+                if self.has_hosts:
+                    self.hosts.check(rules)
+                self.hosts.rules = rules
 
     def act(self, view: View, noise: Floats) -> Ints:
         if self.kind == "player":
@@ -117,10 +160,11 @@ class UserAgent(SeatedAgent):
                 "use it in a match, in an environment or through `policy`"
             )
         # To a program, a position that is part of no game is a game of its own.
-        keys = new_keys(len(view)).tolist() if self.remembers else []
-        actions = self.act_in_seats(view, noise, keys)
-        if keys:
-            self.game_over(view.seat, keys)
+        tables, actions = np.arange(len(view)), np.zeros(len(view), np.int64)
+        seats = Seats(tables, view.seat, new_keys(len(view)) if self.remembers else tables, None)
+        for rows, chosen in self.ask(view, noise, seats):
+            actions[rows] = chosen
+        self.game_over(seats)
         return actions
 
     def probabilities(self, view: View, noise: Floats) -> Floats:
@@ -128,106 +172,136 @@ class UserAgent(SeatedAgent):
             raise WizardError(f"{self.name} has a memory, so a view does not tell how it chooses")
         probs, (rows,) = uniform(view), (view.legal.sum(1) > 1).nonzero()
         if rows.size:
-            view, noise = view.select(rows), noise[rows]
+            view, noise, stated = view.select(rows), noise[rows], False
             with blaming(rows), naming(self.name):
-                stated = self.copies.for_seat(0).probabilities(Request(view, noise, [], []))
-                if stated is not None:
-                    check_probabilities(view, stated)
-                probs[rows] = super().probabilities(view, noise) if stated is None else stated
+                seats = Seats(rows, view.seat, rows, None)
+                for some, values, _ in self._dispatch("probabilities", view, noise, seats):
+                    if stated := values[0] is not None:
+                        probs[rows[some]] = values
+                if stated:
+                    check_probabilities(view, probs[rows])
+                else:
+                    probs[rows] = super().probabilities(view, noise)
         return probs
 
-    def begin_to_act(self, view: View, noise: Floats) -> None:
-        options = self.copies.options
-        # In these cases the bot will be asked about other rows, or with keys.
-        if self.remembers or options.sealed or options.skip_forced:
-            return
+    def ask(self, view: View, noise: Floats, seats: Seats) -> Iterator[tuple[Ints, Any]]:
+        choices = view.legal.sum(1) > 1 if self.hosts.options.skip_forced else True
+        is_asked = (view.phase != Phase.OVER) & choices
+        (rows,), (others,) = is_asked.nonzero(), (~is_asked).nonzero()
+        unasked = [(others, view.legal[others].argmax(1))] if others.size else []
+        if not rows.size:
+            return iter(unasked)
+        if others.size:
+            view, noise, seats = view.select(rows), noise[rows], seats.select(rows)
         with naming(self.name):
-            if isinstance(bot := self.copies.for_seat(0), HostedBot):
-                bot.ask_early(Request(view, noise, [], []))
+            dispatch = self._dispatch("ask", view, noise, seats)
 
-    def act_in_seats(self, view: View, noise: Floats, keys: list[int]) -> Ints:
-        request, actions = Request(view, noise, keys, []), np.zeros(len(view), np.int64)
-        (wanted,) = (view.phase != Phase.OVER).nonzero()
-        if self.copies.options.skip_forced:
-            actions, wanted = view.legal.argmax(1), np.flatnonzero(view.legal.sum(1) > 1)
+        def answers() -> Iterator[tuple[Ints, Any]]:
+            yield from unasked
+            with blaming(rows), naming(self.name):
+                for some, actions in self._legal_answers(dispatch, view, noise, seats):
+                    self.counts["decisions"] += len(some)
+                    yield rows[some], actions
+
+        return answers()
+
+    def _legal_answers(
+        self, dispatch: Dispatch, view: View, noise: Floats, seats: Seats
+    ) -> Iterator[tuple[Ints, Any]]:
+        """Tables and their actions, once the bot's illegal answers there are dealt with."""
+        options, tries = self.hosts.options, np.zeros(len(view), np.int64)
+        for rows, actions, illegal in dispatch:
+            if not illegal:
+                yield rows, actions
+                continue
+            places, wrong = list(illegal), rows[list(illegal)]
+            if len(wrong) < len(rows):
+                yield np.delete(rows, places), np.delete(actions, places)
+            said = dict(zip(wrong.tolist(), illegal.values(), strict=True))
+            for row, answer in said.items():
+                legal = ", ".join(view.rules.vocabulary.legal_names(view.legal[row]))
+                if options.illegal == "stop":
+                    program = self.kind == "program"
+                    words = self.hosts.last_words(dispatch.numbers[row]) if program else ""
+                    raise Fault(f"answered {shortened(answer)}; legal: {legal}{words}").at(row)
+                if len(self.rejected) < _MAX_REJECTED:
+                    where = {"game": int(seats.games[row]), "seat": int(view.seat[row])}
+                    where["round"] = int(view.round[row])
+                    self.rejected.append(where | {"answer": answer, "legal": legal})
+            tries[wrong] += 1
+            is_last = tries[wrong] > options.second_chances
+            again, given_up = wrong[~is_last], wrong[is_last]
+            self.counts.update(illegal=len(wrong), retried=len(again), replaced=len(given_up))
+            if again.size:
+                told = "Your answer {} is not a legal move."
+                dispatch.add(again, [told.format(shortened(said[row])) for row in again.tolist()])
+            if given_up.size:  # The stand-in plays at random, so that it lends the bot no skill.
+                yield given_up, RandomBot().act(view.select(given_up), noise[given_up])
+
+    def round_over(self, view: View, noise: Floats, seats: Seats) -> None:
         with naming(self.name):
-            for bot, rows in self.copies.share_out(view.seat, wanted):
-                with blaming(rows):
-                    actions[rows] = self._decide(bot, request.select(rows))
-        return actions
+            for _ in self._dispatch("round_over", view, noise, seats):
+                pass
 
-    def round_over(self, view: View, noise: Floats, keys: list[int]) -> None:
-        with naming(self.name):
-            for bot, rows in self.copies.share_out(view.seat, np.arange(len(view))):
-                with blaming(rows):
-                    bot.round_over(Request(view, noise, keys, []).select(rows))
+    def game_over(self, seats: Seats) -> None:
+        copies, numbers = self._copies_for(seats)
+        for number in np.unique(numbers).tolist() if self.remembers else ():
+            copies.send(number, (0, "game_over", seats.keys[numbers == number].tolist()))
 
-    def game_over(self, seats: Ints, keys: list[int]) -> None:
-        with naming(self.name):
-            for bot, rows in self.copies.share_out(seats, np.arange(len(seats))):
-                bot.game_over([keys[row] for row in rows])
+    def _copies_for(self, seats: Seats) -> tuple[Hosts | InProcess, Ints]:
+        """Where the bot runs, and [table] the number of the copy that serves each seat."""
+        numbers = (
+            seats.seats if seats.copies is None and self.hosts.options.sealed else seats.copies
+        )
+        shared = np.full(len(seats.keys), _SHARED)
+        if self._stays_here(numbers is None):
+            return self._here(), shared
+        return self.hosts, shared if numbers is None else numbers
 
-    def _decide(self, bot: Bot, request: Request) -> Ints:
-        """[table] the bot's actions, once its illegal answers are dealt with."""
-        view, options = request.view, self.copies.options
-        answers = bot.ask(request)
-        self.counts.update(decisions=len(view), illegal=len(answers.illegal))
-        if answers.illegal and options.illegal == "stop":
-            row = min(answers.illegal)
-            raise Fault(refusal(view, row, answers.illegal[row]), row)
-        for _ in range(options.second_chances):
-            if answers.illegal:
-                self.counts.update(retried=len(answers.illegal))
-                answers = ask_again(bot, request, answers)
-                self.counts.update(illegal=len(answers.illegal))
-        actions, illegal = answers
-        if self._spot_check:
-            actions[list(illegal)] = -1
-            self._spot_check.note(request, actions)
-        if illegal:
-            # The stand-in plays at random, so that it lends the bot no skill.
-            rows = np.array(list(illegal))
-            actions[rows] = RandomBot().act(view.select(rows), request.noise[rows])
-            self.counts.update(replaced=len(rows))
-        return actions
+    def _dispatch(self, method: str, view: View, noise: Floats, seats: Seats) -> Dispatch:
+        self._caller = self._caller or Caller(self.name, self.kind, self.hosts.options)
+        keys = seats.keys if self.remembers else np.zeros(len(view), np.int64)
+        positions = pack(view, noise, keys, for_turns=self.kind != "batched")
+        copies, numbers = self._copies_for(seats)
+        return Dispatch(self._caller, copies, method, positions, numbers)
 
-    def begin_chunk(self, spot_checks: int) -> None:
-        """Starts to count afresh, and to sample up to `spot_checks` decisions to ask again."""
-        self.counts = Counter()
-        if spot_checks and self._needs_spot_check and not self._spot_check:
-            # A batched bot gets one table at a time, or it could look across the batch again.
-            at_once = 1 if self.kind == "batched" else self.copies.options.concurrency
-            self._spot_check = SpotCheck(self.copies, spot_checks, at_once)
+    @contextmanager
+    def uncounted(self) -> Iterator[Self]:
+        """The answers that it gives in this block are left out of `counts` and `rejected`."""
+        kept, self.counts, self.rejected = (self.counts, self.rejected), Counter(), []
+        try:
+            yield self
+        finally:
+            self.counts, self.rejected = kept
 
-    def end_chunk(self) -> Counter[str]:
-        """Runs the spot check, and returns the counts by the names of `Results.answers`."""
-        if self.kind == "program":
-            self.close()  # Only its end shows for certain that it has not answered too much.
-        return self.counts + (self._spot_check.run() if self._spot_check else Counter())
+    def prepare_for(self, deals: Ints) -> None:
+        """Ends its playing hosts, unless these [table] `deals` of a contest are all new to them."""
+        if deals.min() <= self._last_deal:
+            self.end_games()
+        self._last_deal = max(self._last_deal, int(deals.max()))
 
-    @property
-    def _needs_spot_check(self) -> bool:
-        """A bot with a memory is meant to differ from a fresh copy; a sealed one cannot cheat."""
-        return not (self.remembers or self.copies.options.sealed)
-
-    def close(self) -> None:
-        """Ends its processes. They are started again if it is asked to move.
+    def end_games(self) -> None:
+        """Ends its playing hosts. Those that take their place have seen no card.
 
         Raises:
             BotError: A program has written a line too many, so its answers were out of step.
         """
-        if self._spot_check:
-            self._spot_check.close()
-            self._spot_check = None
+        self._last_deal = -1
         with naming(self.name):
-            self.copies.close()
+            self.hosts.end_games()
+
+    def close(self, at_once: bool = False) -> None:
+        """Ends all its processes. They are started again if it is asked to move."""
+        self._last_deal, self._in_process = -1, None
+        with naming(self.name):
+            self.hosts.close(at_once)
 
 
 class ModifiedAgent(UserAgent):
     """One of our agents whose attributes or weights a user has changed."""
 
     bot: Agent
-    _needs_spot_check = False  # Its code is ours, which keeps nothing between moves.
+    is_users_code = False
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -243,8 +317,8 @@ def user_agents(agents: Iterable[Agent]) -> list[UserAgent]:
     return [part for part in parts.values() if isinstance(part, UserAgent)]
 
 
-def close_bots(agents: Iterable[Agent]) -> None:
+def close_bots(agents: Iterable[Agent], at_once: bool = False) -> None:
     """Ends the processes of the users' bots among these agents, whatever they have left to say."""
     for bot in user_agents(agents):
         with suppress(BotError):
-            bot.close()
+            bot.close(at_once)

@@ -1,5 +1,6 @@
 """How users' bots are run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, TypedDict, get_args
 
@@ -12,8 +13,8 @@ Illegal = Literal["stop", "retry", "replace"]
 class BotKeywords(TypedDict, total=False):
     """The fields of `BotOptions` as keywords. `wizard_agents.load` explains each."""
 
-    illegal: Illegal
-    retries: int
+    illegal: Illegal | None
+    retries: int | None
     skip_forced: bool
     concurrency: int
     time_limit: float | None
@@ -56,4 +57,19 @@ class BotOptions:
         """These options, but for the `keywords` that are given."""
         for name in keywords:
             check_choice("option", name, [field.name for field in fields(self)])
-        return replace(self, **keywords)
+        given: Any = {
+            name: value
+            for name, value in keywords.items()
+            if value is not None or name not in ("illegal", "retries")
+        }
+        if "retries" in given and given.setdefault("illegal", "retry") != "retry":
+            raise WizardError(
+                f"retries ask again, and so do not go with illegal={given['illegal']}"
+            )
+        return replace(self, **given)
+
+
+def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that a contest's manifest notes, as they would be given again."""
+    keywords = {name: manifest[name] for name in ("illegal", "skip_forced", "sealed")}
+    return keywords | {"retries": manifest["retries"] if manifest["illegal"] == "retry" else None}

@@ -1,23 +1,24 @@
-"""A bot that is written in Python, called in this process."""
+"""Calling a bot that is written in Python. Its exceptions and hangs become short errors."""
 
 import copy
 import inspect
 import reprlib
-from collections.abc import Callable, Mapping
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from wizard_agents.agent import Agent, BotError
 from wizard_agents.determinism import CANNOT_STATE
 from wizard_agents.loading.source import Source
-from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers, screen
-from wizard_agents.loading.users.guard import Calls, Guard
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.turn import Player
+from wizard_agents.loading.tracebacks import explain, place
+from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers, too_slow
+from wizard_agents.loading.users.turn import Player, Turn, view_of
 from wizard_env import Rules, WizardError
-from wizard_env.support.arrays import Floats, Ints
 
 
 class Recipe(NamedTuple):
@@ -33,81 +34,68 @@ class PythonBot:
 
     Args:
         recipe: The bot.
-        options: Its time limit and concurrency.
-        calls: Is given in a process that runs only this bot, to note its calls in.
+        time_limit: The seconds that each move may take. Making the bot may take longer.
+        is_alone: Whether this process runs no other user's code.
     """
 
-    is_closed = False
-
-    def __init__(self, recipe: Recipe, options: BotOptions, calls: Calls | None = None) -> None:
+    def __init__(self, recipe: Recipe, time_limit: float | None, is_alone: bool = False) -> None:
         spec, bot, settings = recipe
         if isinstance(bot, Source):
             try:
-                bot = bot.resolve(as_script=calls is not None)
+                bot = bot.resolve(as_script=is_alone)
             except WizardError as error:
                 raise BotError(str(error)) from error.__cause__
-        calls = calls or Calls(bytearray(Calls.size(options.concurrency)))
-        self._guard, self._threads = Guard(options.time_limit, calls), options.concurrency
-        self._players: dict[int, Player] = {}  # by key
-        untimed = Guard(None, calls)  # Making a bot may take longer than a move.
+        self._limit, self._players = time_limit, dict[int, Player]()  # by key
         if is_player(bot):
             if settings and not inspect.isclass(bot):
                 raise WizardError(f"{spec}: settings are for a class, and this is an instance")
             self._new_player: Callable[[], Any] = (
                 partial(bot, **settings) if inspect.isclass(bot) else partial(copy.deepcopy, bot)
             )
-            bot, settings = untimed.call(self._new_player), {}
+            bot, settings = _guarded(None, self._new_player), {}
         elif inspect.isclass(bot):
-            bot, settings = untimed.call(partial(bot, **settings)), {}
+            bot, settings = _guarded(None, partial(bot, **settings)), {}
         function = getattr(bot, "act", bot)
         if not callable(function):
             raise WizardError(f"{spec} is {reprlib.repr(bot)}, not a function or an agent")
         if inspect.iscoroutinefunction(function):
             raise WizardError(f"{spec} is async; write it plainly, and set the concurrency")
-        self.bot, self._untimed = bot, untimed
-        self._function: Callable[..., Any] = partial(function, **settings)
-        self._kind = _kind(spec, bot, self._function)
-
-    def describe(self) -> tuple[Kind, dict[str, str]]:
-        return self._kind, self.bot.hashes if isinstance(self.bot, Agent) else {}
+        self.bot, self._function = bot, partial(function, **settings)
+        self.kind = _kind(spec, bot, self._function)
+        self.hashes = bot.hashes if isinstance(bot, Agent) else {}
 
     def check(self, rules: Rules) -> None:
         if isinstance(self.bot, Agent):
-            self._untimed.call(self.bot.check, rules)
+            _guarded(None, self.bot.check, rules)
 
-    def ask(self, request: Request) -> Answers:
-        if self._kind == "batched":
-            return self._ask_about_all(request)
-        turns = list(request.turns())
+    def ask(self, request: Request) -> Iterator[Answers]:
+        if self.kind == "batched":
+            yield self._ask_about_all(request)
+            return
+        said: list[object] = []
+        try:
+            self._for_each(request, self._act, said)
+        finally:  # The answers that came before a fault are not lost.
+            if said:
+                yield read_answers(request, said)
 
-        def ask(row: int) -> object:
-            act = self._player(request.keys[row]).act if self._kind == "player" else self._function
-            return act(turns[row])
-
-        return read_answers(request.view, self._guard.map(ask, len(request.view), self._threads))
-
-    def probabilities(self, request: Request) -> Floats | None:
-        if self._kind == "function":
-            # A draw may change the answer so rarely that asking again would never show it.
-            turns = list(request.turns())
-            self._guard.map(lambda row: self._function(turns[row]), len(turns), self._threads)
-            if any("rng" in vars(turn) for turn in turns):
-                raise Fault(f"draws from turn.rng, {CANNOT_STATE}")
-            return None
+    def probabilities(self, request: Request) -> Iterator[Answers]:
+        """As `Agent.probabilities`, with None for each table if it does not state them."""
         stated = getattr(self.bot, "probabilities", None)
-        if not callable(stated) or getattr(stated, "__func__", None) is Agent.probabilities:
-            return None
-        view = request.view.select(np.arange(len(request.view)))  # The bot may write to it.
-        answer = self._guard.call(stated, view, request.noise.copy())
-        return self._untimed.call(np.array, answer, np.float64)
+        shape = request.size, len(request.format.numbers)
+        if self.kind == "function":
+            self._for_each(request, self._refuse_a_draw, [])
+        elif callable(stated) and getattr(stated, "__func__", None) is not Agent.probabilities:
+            probs = _guarded(None, np.array, self._call_on(request, stated), np.float64)
+            if probs.shape != shape:
+                raise Fault(f"stated probabilities of shape {probs.shape}, not {shape}").at(0)
+            yield probs, {}
+            return
+        yield [None] * request.size, {}
 
-    def round_over(self, request: Request) -> None:
-        turns = list(request.turns())
-
-        def tell(row: int) -> None:
-            self._player(request.keys[row]).round_over(turns[row])
-
-        self._guard.map(tell, len(request.view), self._threads)
+    def round_over(self, request: Request) -> Iterator[Answers]:
+        self._for_each(request, lambda turn, key: self._player(key).round_over(turn), [])
+        yield [None] * request.size, {}
 
     def game_over(self, keys: list[int]) -> None:
         for key in keys:
@@ -121,34 +109,81 @@ class PythonBot:
             self._players[key] = self._new_player()
         return self._players[key]
 
-    def _ask_about_all(self, request: Request) -> Answers:
-        rows = np.arange(len(request.view))
+    def _act(self, turn: Turn, key: int) -> object:
+        return self._player(key).act(turn) if self.kind == "player" else self._function(turn)
+
+    def _refuse_a_draw(self, turn: Turn, _: int) -> None:
+        # A draw may change the answer so rarely that asking again would never show it.
+        self._function(turn)
+        if "rng" in vars(turn):
+            raise Fault(f"draws from turn.rng, {CANNOT_STATE}")
+
+    def _for_each(self, request: Request, call: Callable[..., Any], results: list[Any]) -> None:
+        """Adds `call(turn, key)` for each table to `results`."""
         try:
-            answer = self._call_on(request, rows)
+            for turn, key in request.turns():
+                results.append(_guarded(self._limit, call, turn, key))
         except Fault as fault:
-            fault.row = self._find_fault(request)
+            fault.at(len(results))
             raise
-        actions = self._untimed.call(np.asarray, answer)
+
+    def _call_on(self, request: Request, function: Callable[..., Any]) -> Any:
+        format, data, _ = request
+        view = view_of(format.rules, format.layout, data)
+        noise = np.frombuffer(data, format.layout)["noise"].copy()
+        return _guarded(self._limit, function, view, noise)
+
+    def _ask_about_all(self, request: Request) -> Answers:
+        answer = self._call_on(request, self._function)
+        legal = np.frombuffer(request.data, request.format.layout)["legal"]
+        actions, rows = _guarded(None, np.asarray, answer), np.arange(len(legal))
         if actions.shape != rows.shape or actions.dtype.kind not in "iu":
             wanted = f"{len(rows)} whole action numbers, one a table"
-            raise Fault(f"answered {reprlib.repr(answer)}, not {wanted}")
-        return screen(request.view, actions.astype(np.int64), lambda row: f"action {actions[row]}")
+            raise Fault(f"answered {reprlib.repr(answer)}, not {wanted}").at(0)
+        known = actions.astype(np.int64).clip(0, legal.shape[1] - 1)
+        wrong = rows[(known != actions) | ~legal[rows, known]].tolist()
+        return known.tolist(), {row: f"action {actions[row]}" for row in wrong}
 
-    def _call_on(self, request: Request, rows: Ints) -> Any:
-        """The bot gets copies, because it may write to them."""
-        return self._guard.call(self._function, request.view.select(rows), request.noise[rows])
 
-    def _find_fault(self, request: Request) -> int:
-        """Finds a table that makes a batched bot fail, by bisection."""
-        rows = np.arange(len(request.view))
-        while len(rows) > 1:
-            half, rest = np.array_split(rows, 2)
-            try:
-                self._call_on(request, half)
-                rows = rest
-            except Fault:
-                rows = half
-        return int(rows[0])
+class _Late(BaseException):
+    """Not an `Exception`, so that a bot's own handlers let it through."""
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise _Late
+
+
+def can_interrupt() -> bool:
+    """Whether an alarm can stop a call in this thread."""
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+
+
+def _guarded(seconds: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Returns `function(*arguments)` within `seconds`, or raises `Fault`."""
+    try:
+        return _within(seconds, function, arguments) if seconds else function(*arguments)
+    except _Late as error:
+        raise too_slow(seconds or 0, place(error)).at(0) from None
+    except (KeyboardInterrupt, Fault):
+        raise
+    except BaseException as error:
+        raise Fault(f"raised {explain(error)}") from error
+
+
+def _within(seconds: float, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    started, has_alarm = time.monotonic(), can_interrupt()
+    if has_alarm:
+        handler = signal.signal(signal.SIGALRM, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        result = function(*arguments)
+    finally:
+        if has_alarm:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, handler)
+    if time.monotonic() - started > seconds:  # The bot caught the alarm, or had none.
+        raise _Late
+    return result
 
 
 def is_player(bot: object) -> bool:

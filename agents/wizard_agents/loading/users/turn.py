@@ -1,20 +1,22 @@
 """`Turn`, one table of a view in plain Python values, and `Player`, a bot that takes turns."""
 
 import json
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import pairwise, product, repeat
+import struct
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import compress, product
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from wizard_agents.counting.arrays import where
 from wizard_env import NO_BID, NO_CARD, Phase, Rules, View
 from wizard_env.render.text import Trick, prompt
 from wizard_env.support.arrays import Array, Floats, Ints
 
 _PHASES = [phase.name.lower() for phase in Phase]
+_VIEW = ("observations", "legal", "seat", "sheet_bids", "sheet_tricks", "sheet_points")
+_STRUCT_CODES = {"float64": "d", "int64": "q", "int32": "i"}
 _UNLISTED = ("_noise", "_row", "_layout", "rng")  # the attributes of a turn that are not fields
 
 
@@ -69,11 +71,12 @@ class Turn:
     trick: Trick
     rejection: str | None = None
     _noise: float
-    _row: bytes  # a copy of its row of the view, so that a turn leads to no other table's cards
+    _row: bytes  # a copy of its own position, so that a turn leads to no other table's cards
     _layout: np.dtype[Any]  # the arrays that `_row` holds
 
     def __init__(self, view: View, row: int, noise: float) -> None:
-        vars(self).update(next(_describe(view.select(np.array([row])), np.array([noise]))))
+        format, data = pack(view.select(np.array([row])), np.array([noise]), np.zeros(1))
+        vars(self).update(vars(next(format.turns(data.tobytes()))[0]))
 
     @property
     def noise(self) -> float:
@@ -89,7 +92,8 @@ class Turn:
     def sheet(self) -> list[dict[str, Any]]:
         """The finished rounds, each a dict of `round`, `hand_size`, and by seat `bids`, `tricks`
         and `points`."""
-        columns = (column[0, : self.round].tolist() for column in self._arrays()[3:])
+        position = np.frombuffer(self._row, self._layout)
+        columns = (position[name][0, : self.round].tolist() for name in _VIEW[3:])
         lines = enumerate(zip(self.rules.hand_sizes, *columns, strict=False), 1)
         return [
             {"round": number, "hand_size": size, "bids": bids, "tricks": tricks, "points": points}
@@ -99,96 +103,110 @@ class Turn:
 
     def text(self) -> str:
         """The position and the legal moves in plain words, as a prompt for a language model."""
-        view = self.rules.spec.view(self.rules, *self._arrays())
+        view = view_of(self.rules, self._layout, self._row)
         return "\n".join(filter(None, [prompt(view), self.rejection]))
 
     def to_json(self) -> dict[str, Any]:
         """All fields as plain JSON values, which is how a program gets them."""
         return json.loads(json.dumps(fields_of(self) | {"rules": self.rules.to_dict()}))
 
-    def _arrays(self) -> list[Array]:
-        """Those of a view of its table alone."""
-        row = np.frombuffer(self._row, self._layout)
-        return [row[name] for name in self._layout.names or ()]
-
     def __repr__(self) -> str:
         shown = (f"{k}={v!r}" for k, v in vars(self).items() if k not in _UNLISTED)
         return f"Turn({', '.join(shown)})"
 
 
-def turns_of(view: View, noise: Floats) -> Iterator[Turn]:
-    """A turn for each table. This is several times as fast as making them one by one."""
-    for attributes in _describe(view, noise):
-        turn = Turn.__new__(Turn)
-        turn.__dict__ = attributes
-        yield turn
+class Format:
+    """How positions travel to a bot's process: each as one record of bytes.
+
+    A process may get only one or two at a time, where numpy would be slow. So `pack` reads all that
+    a turn needs from the view, for all tables at once, and `turns` uses plain Python.
+    """
+
+    def __init__(self, rules: Rules, fields: tuple[Any, ...]) -> None:
+        self.rules, self.layout, self._fields = rules, np.dtype(list(fields)), fields
+        self.size, names = self.layout.itemsize, rules.vocabulary
+        self.legal_at = self.layout.fields["legal"][1]  # type: ignore[index]
+        self.numbers = {name: number for number, name in enumerate(names.actions)}
+        self._names, self._cards = names, (*names.cards, None)  # NO_CARD reads the None.
+        self._pairs = list(product(range(rules.players), names.actions))
+        self._has_details = rules.spec.view.details is not View.details
+        codes = dict.fromkeys(_VIEW, "x") | {"legal": "s", "hand": "s", "plays": "s"}
+        self._record = struct.Struct(
+            "="
+            + "".join(
+                f"{kind.itemsize}{codes[name]}"
+                if name in codes
+                else f"{prod(kind.shape)}{_STRUCT_CODES[kind.base.name]}"
+                for name, kind in ((name, self.layout[name]) for name, *_ in fields)
+            )
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Format, (self.rules, self._fields)
+
+    def turns(self, data: bytes) -> Iterator[tuple[Turn, int]]:
+        """The turn and the key of each position."""
+        names, cards, n, size = self._names, self._cards, self.rules.players, self.size
+        view = view_of(self.rules, self.layout, data) if self._has_details else None
+        for row, record in enumerate(self._record.iter_unpack(data)):
+            legal, noise, key, hand, history, phase, dealer, number, hand_size = record[:9]
+            turned, trump, seat, count, laid, *by_seat = record[9:]
+            plays = [self._pairs[play] for play in memoryview(history).cast("h")[:laid]]
+            finished, held = count - count % n, compress(zip(cards, hand, strict=False), hand)
+            turn = Turn.__new__(Turn)
+            turn.__dict__ = {
+                "_noise": noise,
+                "_row": data[row * size : (row + 1) * size],
+                "_layout": self.layout,
+                "rules": self.rules,
+                "players": n,
+                "phase": _PHASES[phase],
+                "legal": list(compress(names.actions, legal)),
+                "seat": seat,
+                "dealer": dealer,
+                "round": number,
+                "hand_size": hand_size,
+                "turned": cards[turned],
+                "trump": names.suits.letter(trump),
+                "bids": [None if bid == NO_BID else bid for bid in by_seat[:n]],
+                "tricks": by_seat[n : 2 * n],
+                "scores": by_seat[2 * n : 3 * n],
+                "hand": [card for card, copies in held for _ in range(copies)],
+                "shown": [cards[card] for card in by_seat[3 * n :]],
+                "played": [plays[start : start + n] for start in range(0, finished, n)],
+                "trick": plays[finished:],
+                **(view.details(row) if view else {}),
+            }
+            yield turn, key
 
 
-def _describe(view: View, noise: Floats) -> Iterator[dict[str, Any]]:
-    """The attributes of each table's turn. Whole columns are turned into Python values at once."""
-    rules, names = view.rules, view.rules.vocabulary
-    cards = np.array([*names.cards, None], object)  # NO_CARD reads the last entry
-    sheet = view.sheet_bids, view.sheet_tricks, view.sheet_points
-    arrays = view.observations, view.legal, view.seat, *sheet
-    rows = np.rec.fromarrays(
-        arrays, [(f"f{i}", a.dtype, a.shape[1:]) for i, a in enumerate(arrays)]
+_format = lru_cache(64)(Format)
+
+
+def pack(view: View, noise: Floats, keys: Ints, for_turns: bool = True) -> tuple[Format, Array]:
+    """The format of these positions, and their [table, byte] records."""
+    columns = {name: getattr(view, name) for name in _VIEW}
+    columns |= {"noise": noise.astype(np.float64), "key": keys.astype(np.int64)}
+    if for_turns:
+        plays = view.history_seats * len(view.rules.action_names) + view.history
+        laid = (view.history != NO_CARD).sum(1)  # Unlike `plays`, with a card yet to be declared.
+        numbers = [view.phase, view.dealer, view.round, view.hand_size, view.turned, view.trump]
+        numbers += [view.seat, view.plays, laid, view.bids, view.tricks, view.scores, view.shown]
+        columns |= {"hand": view.hand.astype(np.int8), "plays": plays.astype(np.int16)}
+        columns |= {"numbers": np.column_stack(numbers).astype(np.int32)}
+    format = _format(
+        view.rules, tuple((key, it.dtype, it.shape[1:]) for key, it in columns.items())
     )
-    played, trick = _tricks(view)
-    columns: dict[str, Iterable[Any]] = {
-        "_noise": noise.tolist(),
-        "_row": rows.view(np.ndarray).view(f"V{rows.itemsize}").tolist(),
-        "_layout": repeat(rows.dtype),
-        "rules": repeat(rules),
-        "players": repeat(rules.players),
-        "phase": [_PHASES[phase] for phase in view.phase.tolist()],
-        "legal": _names(names.actions, view.legal),
-        "seat": view.seat.tolist(),
-        "dealer": view.dealer.tolist(),
-        "round": view.round.tolist(),
-        "hand_size": view.hand_size.tolist(),
-        "turned": cards[view.turned].tolist(),
-        "trump": map(names.suits.letter, view.trump.tolist()),
-        "bids": np.where(view.bids == NO_BID, np.array(None), view.bids).tolist(),
-        "tricks": view.tricks.tolist(),
-        "scores": view.scores.tolist(),
-        "hand": _names(names.cards, view.hand),
-        "shown": cards[view.shown].tolist(),
-        "played": played,
-        "trick": trick,
-    }
-    for row, values in enumerate(zip(*columns.values(), strict=False)):
-        yield dict(zip(columns, values, strict=True), **view.details(row))
+    records = np.empty(len(view), format.layout)
+    for name, column in columns.items():
+        records[name] = column
+    return format, records.view(np.uint8).reshape(len(view), -1)
 
 
-def _names(names: Sequence[str], counts: Array) -> list[list[str]]:
-    """For each row of [table, item] `counts`, its items' names, with one for each copy."""
-    rows, items = where(counts != 0)
-    copies = counts[rows, items]
-    return _by_table(np.array(names, object)[items.repeat(copies)], counts.sum(1))
-
-
-def _tricks(view: View) -> tuple[list[list[Trick]], list[Trick]]:
-    """For each table, its finished tricks and the one in progress."""
-    players, is_played = view.rules.players, view.history != NO_CARD
-    pairs = _pairs(view.rules)[view.history_seats[is_played], view.history[is_played]]
-    tricks = view.plays.astype(np.int64) // players
-    is_finished = is_played.nonzero()[1] < (tricks * players).repeat(is_played.sum(1))
-    return (
-        _by_table(pairs[is_finished].reshape(-1, players), tricks),
-        _by_table(pairs[~is_finished], is_played.sum(1) - tricks * players),
-    )
-
-
-@cache
-def _pairs(rules: Rules) -> Array:
-    """[seat, card] the tuple `(seat, name)`."""
-    pairs = product(range(rules.players), rules.action_names)
-    return np.fromiter(pairs, object).reshape(rules.players, -1)
-
-
-def _by_table(values: Array, counts: Ints) -> list[list[Any]]:
-    flat = values.tolist()
-    return [flat[start:end] for start, end in pairwise([0, *counts.cumsum().tolist()])]
+def view_of(rules: Rules, layout: np.dtype[Any], data: bytes) -> View:
+    """The view of packed positions. Its arrays are copies, which a bot may write to."""
+    records = np.frombuffer(data, layout)
+    return rules.spec.view(rules, *(records[name].copy() for name in _VIEW))
 
 
 def fields_of(turn: Turn) -> dict[str, Any]:
@@ -199,7 +217,7 @@ def fields_of(turn: Turn) -> dict[str, Any]:
     return fields
 
 
-class Player(ABC):
+class Player:
     """A bot with a memory. Each seat of each game gets an instance of its own.
 
     Subclass it, define `act`, and keep on `self` whatever the seat should remember. A spec's
@@ -207,11 +225,11 @@ class Player(ABC):
     for each seat.
     """
 
-    @abstractmethod
     def act(self, turn: Turn) -> str:
         """Returns the name of one of the actions in `turn.legal`."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method act(self, turn)")
 
-    def round_over(self, turn: Turn) -> None:  # noqa: B027
+    def round_over(self, turn: Turn) -> None:
         """Hears how a round ended, the last one too. By default it does nothing.
 
         Args:

@@ -7,10 +7,12 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from wizard_agents import BotError, load
+from wizard_agents.agent import Seats
 from wizard_agents.arena import Results, match, tournament
 from wizard_env import Rules, Tables, WizardError, load_records
 
@@ -92,10 +94,13 @@ def bot(turn):
 
 def test_a_match_without_a_folder_keeps_the_game_too(write, wizard):
     write("bot.py", "def bot(turn): return 'pass'")
-    for number in (1, 2):
-        path = Path("results", f"failure-{number}.jsonl")
-        assert str(path) in wizard("match bot.py:bot rule --games 4 --in-process", 1)
-        assert len(load_records(path)) == 1
+    message = wizard("match bot.py:bot rule --games 4 --in-process", 1)
+    (path,) = Path("results").glob("*/failure.jsonl")
+    assert str(path) in message
+    assert len(load_records(path)) == 1
+    write("bot.py", "def bot(turn): return turn.legal[0]")
+    wizard("match bot.py:bot rule --games 4 --schedule 1 --in-process")
+    assert list(Path("results").iterdir()) == [path.parent]
 
 
 def test_in_process_a_bot_runs_where_a_debugger_is(write):
@@ -151,6 +156,7 @@ def test_an_answer_that_was_never_collected_is_not_taken_for_the_next(write):
     bot, earlier, later = load("last.py:bot"), Tables(8, THREE, seed=1), Tables(8, THREE, seed=2)
     for _ in range(6):
         later.step(later.view().legal.argmax(1))
-    bot.begin_to_act(earlier.view(), earlier.noise())
+    rows = np.arange(8)
+    bot.ask(earlier.view(), earlier.noise(), Seats(rows, earlier.seat, rows, None))
     view = later.view()
     assert bot.act(view, later.noise()).tolist() == [row.nonzero()[0][-1] for row in view.legal]

@@ -13,33 +13,14 @@ import pytest
 
 import wizard_env
 from helpers import ACTIONS, ROOT, SAMPLES, SHORT
-from wizard_agents import Player, advice, policy
+from wizard_agents import Player, advice, load, policy
 from wizard_agents.arena import Results, match, tournament
 from wizard_cli.output.result_tables import standings
 from wizard_env import Rules, WizardError
 
 FIVE = Rules(schedule=(5,))
+HERE = {"in_process": True}  # so that the test can read what the bot has noted
 EDITIONS = [Rules.from_dict({"edition": name}) for name in ("base", "30", "extreme")]
-
-
-@pytest.mark.parametrize(("sealed", "hands"), [(False, 4), (True, 1)])
-def test_sealed_no_process_learns_a_second_hand_of_a_deal(write, sealed, hands):
-    write(
-        "bot.py",
-        """
-        import os
-        def bot(turn):
-            if turn.phase == "bid":
-                with open(f"{os.getpid()}.seen", "a") as file:
-                    print(turn.seat, turn.hand, file=file)
-            return turn.legal[0]
-        """,
-    )
-    rows = match("rule", "bot.py:bot", rules=FIVE, games=8, sealed=sealed, spot_checks=0).rows()
-    notes = [path.read_text().splitlines() for path in Path().glob("*.seen")]
-    assert {len({line[0] for line in lines}) for lines in notes} == {hands}
-    assert rows["deal"].nunique() == 8 // hands
-    assert len({line for lines in notes for line in lines}) == (24 if sealed else 8)
 
 
 def honest(turn):
@@ -48,7 +29,7 @@ def honest(turn):
 
 def peeks_across_tables(view, noise):
     last = view.legal.shape[1] - 1 - view.legal[:, ::-1].argmax(1)
-    return last if len(view) > 1 else view.legal.argmax(1)
+    return last if len(view) > 16 else view.legal.argmax(1)
 
 
 def counts_calls(turn, calls=[]):  # noqa: B006
@@ -58,7 +39,7 @@ def counts_calls(turn, calls=[]):  # noqa: B006
 
 @pytest.mark.parametrize("bot", [honest, peeks_across_tables, counts_calls])
 def test_the_spot_check_tells_the_bots_that_keep_something(bot):
-    results = match(bot, "rule", rules=FIVE, games=40)
+    results = match(bot, "rule", rules=FIVE, games=400, in_process=bot is honest)
     counts = results.answers().loc[bot.__name__]
     assert counts["rechecked"] >= 24
     assert (counts["differed"] > 0) == ("answers" in results.summary()) == (bot is not honest)
@@ -69,13 +50,15 @@ def test_the_spot_check_covers_answers_to_a_second_try(bot):
     def stammers(turn):
         return bot(turn) if turn.rejection else "hmm"
 
-    counts = match(stammers, "rule", rules=FIVE, games=40, illegal="retry").answers().iloc[0]
+    counts = (
+        match(stammers, "rule", rules=FIVE, games=40, illegal="retry", **HERE).answers().iloc[0]
+    )
     assert counts["rechecked"] >= 24
     assert (counts["differed"] > 0) == (bot is not honest)
 
 
 def test_a_bot_that_was_not_spot_checked_is_not_shown_as_passed():
-    table = standings(tournament([counts_calls, honest, Diarist], rules=FIVE, games=40))
+    table = standings(tournament([counts_calls, honest, Diarist], rules=FIVE, games=40, **HERE))
     failed = table.numbers.set_index("entrant")["differed"]
     assert failed["counts_calls"] > failed["honest"] == 0
     assert np.isnan(failed["Diarist"])
@@ -83,9 +66,11 @@ def test_a_bot_that_was_not_spot_checked_is_not_shown_as_passed():
 
 def test_a_failed_spot_check_is_in_the_report(write, wizard):
     write("bot.py", "import random\ndef bot(turn): return random.choice(turn.legal)")
-    out = wizard("tournament bot.py:bot rule --games 40 --schedule 5 --regret-bids 0 --out out")
+    out = wizard(
+        "tournament bot.py:bot rule --games 40 --schedule 5 --regret-bids 0 --out out --in-process"
+    )
     for text in (out, Path("out/report.html").read_text()):
-        assert all(words in text for words in ("failed the spot check", "Player", "--sealed"))
+        assert all(words in text for words in ("failed the spot check", "Player", "in our process"))
 
 
 class Diarist(Player):
@@ -114,7 +99,7 @@ def diaries():
 
 @pytest.mark.parametrize("rules", EDITIONS, ids=str)
 def test_each_seat_of_each_game_has_a_player_that_hears_every_round(rules, diaries):
-    rows = match("random", Diarist, rules=rules, games=4).rows()
+    rows = match("random", Diarist, rules=rules, games=4, **HERE).rows()
     seats = rows[rows["entrant"] == "Diarist"].groupby(["game", "seat"])["points"].agg(list)
     heard = [
         (seat, [line["points"][seat] for line in one.rounds])
@@ -134,7 +119,7 @@ def test_players_are_dropped_when_their_games_end():
     def count(*_):
         alive.append(sum(type(it) is Plain for it in gc.get_objects()))
 
-    match(Plain, "rule", rules=FIVE, games=48, chunk=16, progress=count)
+    match(Plain, "rule", rules=FIVE, games=48, chunk=16, progress=count, **HERE)
     assert len(alive) == 4
     assert max(alive) <= 2  # those that were made to check the class
 
@@ -150,7 +135,7 @@ def test_a_player_follows_a_pettingzoo_game(diaries):
 
 
 def test_a_player_is_an_opponent_in_gymnasium(diaries):
-    env = gymnasium.make("Wizard-v0", opponents=Diarist, schedule=SHORT.schedule)
+    env = gymnasium.make("Wizard-v0", opponents=load(Diarist, **HERE), schedule=SHORT.schedule)
     env.reset(seed=0)
     while not env.step(int(np.argmax(env.unwrapped.action_masks())))[2]:
         pass

@@ -1,6 +1,5 @@
 """Bots in other languages, by the protocol of docs/programs.md."""
 
-import io
 import json
 import re
 import shlex
@@ -17,10 +16,10 @@ from wizard_agents.arena import Results, match
 from wizard_env import Rules, WizardError
 
 PROGRAM = f"program(command={shlex.join([sys.executable, 'program.py'])!r})"
-LOOP = """import json, sys, time
+LOOP = """import json, os, sys, time
 for line in sys.stdin:
     message = json.loads(line)
-    print(line, end="", file=open("heard.jsonl", "a"))
+    print(line, end="", file=open(f"{{os.getpid()}}.heard", "a"))
     if "legal" in message:
         answer = message["legal"][0]
         {}
@@ -37,17 +36,18 @@ def twin(turn):
 @pytest.mark.parametrize(("edition", "workers"), [("base", 2), ("30", 1), ("extreme", 1)])
 def test_the_javascript_bot_and_its_python_twin_give_the_same_rows(edition, workers):
     spec = f"program(command={shlex.join(['node', str(ROOT / 'examples/bots/bot.js')])!r})"
-    options = {"rules": Rules.from_dict({"edition": edition}), "games": 8, "chunk": 4}
+    options = {"rules": Rules.from_dict({"edition": edition}), "games": 8, "chunk": 8 // workers}
     names = ["entrant", "bidder", "player", "rival"]
     ours = match(spec, "random", workers=workers, **options).rows().drop(columns=names)
-    assert ours.equals(match(twin, "random", spot_checks=0, **options).rows().drop(columns=names))
+    assert ours.equals(match(twin, "random", in_process=True, **options).rows().drop(columns=names))
 
 
 def test_a_program_hears_what_the_page_says(write):
     write("program.py", LOOP.format(ANSWER))
     match(PROGRAM, "rule", rules=SHORT, games=4)
-    hello, *lines = map(json.loads, Path("heard.jsonl").read_text().splitlines())
-    assert hello == {"type": "hello", "protocol": 1}
+    logs = [list(map(json.loads, it.read_text().splitlines())) for it in Path().glob("*.heard")]
+    assert [log[0] for log in logs] == [{"type": "hello", "protocol": 1}] * 4
+    lines = [line for log in logs for line in log[1:]]
     example = re.search(r"```json(.*?)```", (ROOT / "docs/programs.md").read_text(), re.DOTALL)
     assert lines[0].keys() == json.loads(example[1]).keys()
     keys = {line["key"] for line in lines}
@@ -111,17 +111,3 @@ def test_no_shell_reads_the_command(write):
     write("program.py", "import sys; sys.exit(repr(sys.argv[1:]))")
     with pytest.raises(BotError, match=re.escape("['$HOME', '>', 'x']")):
         match(PROGRAM.replace("program.py", "program.py $HOME > x"), "rule", games=4)
-
-
-@pytest.mark.parametrize("command", ["tournament", "play"])
-def test_a_stored_command_is_shown_and_needs_consent(write, wizard, monkeypatch, command):
-    write("program.py", f"#!{sys.executable}\n{LOOP.format(ANSWER)}")
-    Path("program.py").chmod(0o755)
-    spec = "program(command='./program.py')"
-    start = {"tournament": f"{spec} rule --games 8 --regret-bids 0", "play": f"--opponents {spec}"}
-    monkeypatch.setattr(sys, "stdin", io.StringIO())
-    wizard(f"{command} {start[command]} --schedule 1 --out out")
-    Path("heard.jsonl").unlink(missing_ok=True)
-    assert re.search(r"(?s)\./program\.py.*--trust-code", wizard(f"{command} --resume out", 1))
-    assert not Path("heard.jsonl").exists()
-    wizard(f"{command} --resume out --trust-code")
