@@ -12,7 +12,7 @@ import pytest
 from helpers import ROOT, python
 from wizard_train import Config
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_wheel_trains_and_plays_outside_the_checkout(tmp_path):
