@@ -98,7 +98,10 @@ def _describe(value: Any, names: tuple[str, ...] = ()) -> Any:
         case type():
             parts = "__name__", "_fields", "_field_defaults", "__members__"
             return [getattr(value, part, None) for part in parts]
-    return repr(value)
+        case frozenset():
+            return sorted(map(repr, value))
+    # An address differs in each process, which would then never find the code of another.
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
 
 
 def _describe_helper(function: FunctionType) -> Any:

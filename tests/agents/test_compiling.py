@@ -132,3 +132,9 @@ def test_loops_give_the_same_values_as_python(edition, monkeypatch):
     monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
     for found, expected in zip(values(), from_machine_code, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_a_later_run_finds_the_code_beside_an_object_whose_text_has_its_address(loaded, tmp_path):
+    loops = [loaded("parts.NUMBER + pair.a", f"{PARTS}a = object()") for _ in range(2)]
+    assert loops[0]() == loops[1]() == 2
+    assert len(list(tmp_path.glob("__pycache__/*.nbi"))) == 1
