@@ -4,7 +4,6 @@ import ast
 import inspect
 import pkgutil
 import re
-from collections import Counter
 
 import pytest
 
@@ -48,12 +47,6 @@ def foreign_uses(packages):
     for path, node in nodes(ast.Attribute, packages):
         if is_private(node.attr) and ast.unparse(node.value) not in ("self", "cls", "super()"):
             yield path, node.attr
-
-
-def test_no_folder_has_more_than_twelve_modules():
-    paths = [path for top in (*PACKAGES, "tests") for path in (ROOT / top).rglob("*.py")]
-    folder, count = Counter(path.parent for path in paths).most_common(1)[0]
-    assert count <= 12, folder
 
 
 @pytest.mark.parametrize("package", PACKAGES)

@@ -28,7 +28,9 @@ assert wizard_cli.main(f"train quick {flags}".split()) == 0
 assert wizard_cli.main("match runs/quick champion --games 8 --schedule 2 --out m".split()) == 0
 assert wizard_cli.main(["report", "m"]) == 0
 """
-    out = python("-c", code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
+    # The wheel has no cached machine code, and compiling it would take longer than these few games.
+    settings = {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_DISABLE_JIT": "1"}
+    out = python("-c", code, cwd=tmp_path, env=os.environ | settings)
     assert out.startswith(str(tmp_path / "site"))
     assert "runs/quick alone against a table of champion-v2" in out
 

@@ -21,13 +21,14 @@ _LABELS = {"name", _ORIGIN, _SPEC}  # the attributes that have no effect on play
 
 
 def is_ours(agent: object) -> bool:
-    """Whether it is an agent of one of this package's classes, and not of a user's subclass.
+    """Whether it is an agent of one of this package's classes, and not of a user's subclass."""
+    is_in_the_lab = type(agent).__module__.startswith("wizard_agents.")
+    return isinstance(agent, Agent) and is_in_the_lab and not is_guest(agent)
 
-    An OpenSpiel policy or bot in one of our wrappers is still the user's.
-    """
-    module = type(agent).__module__
-    is_in_the_lab = module.startswith("wizard_agents.") and module != "wizard_agents.openspiel"
-    return isinstance(agent, Agent) and is_in_the_lab
+
+def is_guest(agent: object) -> bool:
+    """Whether it is our wrapper around an OpenSpiel policy or bot, whose code is the user's."""
+    return type(agent).__module__ == "wizard_agents.openspiel"
 
 
 def spec_text(target: str, settings: Mapping[str, Any]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from wizard_agents.agent import Agent, certain, roles
 from wizard_agents.determinism import sure_choice
+from wizard_agents.identity import is_guest
 from wizard_agents.loading.users.agent import user_agents
 from wizard_agents.seating import OPEN, Seating, remembers
 from wizard_env import Tables, View, WizardError
@@ -60,7 +61,9 @@ def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise
 
 def check_honesty(agent: Agent, tree: GameTree) -> None:
     """Plays some rounds, and refuses a user's bot whose moves do not fit its probabilities."""
-    if not (bots := user_agents([agent])) or remembers(agent):
+    # It is our own wrapper that draws a guest's moves from its probabilities.
+    bots = [bot for bot in user_agents([agent]) if not is_guest(bot.bot)]
+    if not bots or remembers(agent):
         return
     # Only a batched bot can state a mixture, whose frequencies take many rounds to check.
     rounds = _TRIAL_ROUNDS if any(bot.kind == "batched" for bot in bots) else _FEW_ROUNDS

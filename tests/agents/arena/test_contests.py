@@ -74,7 +74,9 @@ def rows(entrants, **options):
 
 def test_workers_and_the_order_of_entrants_change_no_row():
     entrants = ["champion", "random", "bots.py:careless", lambda turn: turn.legal[0], "heuristic"]
-    pd.testing.assert_frame_equal(rows(entrants), rows(entrants[::-1], workers=2))
+    pd.testing.assert_frame_equal(
+        rows(entrants, chunk=64), rows(entrants[::-1], chunk=64, workers=2)
+    )
 
 
 def test_chunks_change_no_row():
@@ -125,7 +127,7 @@ def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
     ],
 )
 def test_a_failing_bot_leaves_a_record_of_the_moment(bot, cause, workers):
-    options = {"rules": Rules(schedule=(1, 2)), "games": 4000, "chunk": 8, "time_limit": 0.5}
+    options = {"rules": Rules(schedule=(1, 2)), "games": 4000, "chunk": 256, "time_limit": 0.5}
     with pytest.raises(BotError, match=f"bots.py:{bot} {cause}"):
         tournament(["rule", f"bots.py:{bot}+rule"], out="out", workers=workers, **options)
     (game,) = load_records("out/failure.jsonl")

@@ -75,7 +75,7 @@ def test_plain_functions_and_pairs_play(rules):
             )
             return turn.rng.choice(turn.legal)
 
-        return load(bot)
+        return load(bot, in_process=True)
 
     tables = Tables(4, rules)
     Seating([Pair(role("bidder"), role("player"))], np.zeros((4, rules.players), int)).play(tables)

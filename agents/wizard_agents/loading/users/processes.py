@@ -71,10 +71,6 @@ class Host:
             reduction.send_handle(self.connection, theirs.fileno(), self._pid)
         return Host(ours, self.result(), self._family, self)
 
-    @property
-    def is_closed(self) -> bool:
-        return self.connection.closed
-
     def send(self, message: host.Message) -> None:
         with suppress(ConnectionError):  # `receive` will say how it has ended.
             self.connection.send_bytes(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
