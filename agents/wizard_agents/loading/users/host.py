@@ -12,6 +12,7 @@ import importlib
 import io
 import os
 import pickle
+import random
 import socket
 import sys
 import threading
@@ -99,6 +100,7 @@ class _Host:
         self._connection, self._lock = connection, threading.Lock()
         self._server: Server
         self._statuses: dict[int, int] = {}  # of the forks that have ended, by process id
+        self._unseeded: list[np.random.BitGenerator] = []
         self._modules = 0  # how many had been imported at the last reply
         self._files = psutil.Process().num_fds() if sys.platform == "linux" else 0
 
@@ -164,6 +166,7 @@ class _Host:
         return self._statuses.pop(pid, None)
 
     def _describe(self) -> Description:
+        self._unseeded += filter(_is_unseeded, gc.get_objects())
         gc.freeze()  # In a fork, the collector's scans would copy all the memory that it shares.
         self._modules = len(sys.modules)
         return Description(self._server.bot.kind, self._server.bot.hashes, self._can_fork())
@@ -187,6 +190,7 @@ class _Host:
         """Starts a copy of this host on the socket that follows, and returns its process id."""
         with Connection(reduction.recv_handle(self._connection)) as connection:
             self.status(0)  # This clears away the forks that have ended.
+            seeds = [(seed, draw()) for seed, draw in _global_generators()]
             if pid := os.fork():
                 self._statuses.pop(pid, None)
                 return pid
@@ -194,16 +198,18 @@ class _Host:
             try:
                 self._connection.close()
                 self._connection = connection
-                self._play_as_a_fork()
+                self._play_as_a_fork(seeds)
                 status = 0
             finally:
                 os._exit(status)
 
-    def _play_as_a_fork(self) -> None:
-        # Python reseeds `random` itself. Without these, all seats would draw the same numbers.
-        np.random.seed()  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
-            torch.default_generator.seed()
+    def _play_as_a_fork(self, seeds: list[tuple[Callable[[int], object], int]]) -> None:
+        # Without new seeds, all seats would draw the same numbers. Those of the global generators
+        # follow from any that the bot has set, so that a whole contest still repeats.
+        for seed, number in seeds:
+            seed(number)
+        for generator in self._unseeded:
+            generator.state = type(generator)().state
         atexit._clear()  # Those are for the first host to run.
         self.run()
         # Python's own exit takes a third of a second with torch, and only this much of it matters.
@@ -212,6 +218,21 @@ class _Host:
             with suppress(Exception):
                 if isinstance(file, io.IOBase):
                     file.flush()
+
+
+def _global_generators() -> Iterator[tuple[Callable[[int], object], Callable[[], int]]]:
+    """For each, a function that seeds it and one that draws a seed from it."""
+    yield random.seed, lambda: random.getrandbits(31)
+    yield np.random.seed, lambda: np.random.randint(1 << 31)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        yield torch.default_generator.manual_seed, lambda: int(torch.randint(1 << 31, ()))
+
+
+def _is_unseeded(value: Any) -> bool:
+    """Whether it is a numpy generator with 128 bits from the system, as `default_rng()` takes."""
+    is_generator = issubclass(type(value), np.random.BitGenerator)
+    entropy = getattr(value.seed_seq, "entropy", 0) if is_generator else 0
+    return isinstance(entropy, int) and entropy.bit_length() > 100
 
 
 def serve(handle: str) -> None:

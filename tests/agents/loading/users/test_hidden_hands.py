@@ -1,7 +1,6 @@
 """No process of a user's bot is shown two hands of one deal, or one deal twice."""
 
 import importlib
-import os
 import shlex
 import sys
 import threading
@@ -173,20 +172,23 @@ def test_an_object_that_cannot_be_copied_runs_here_only_when_asked():
     assert answers.loc["locking", "in_process"] == 4 * 7
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 def test_forks_draw_their_own_numbers_and_write_their_files_out(write):
     write(
         "bot.py",
         """
-        import functools, os, numpy, pandas
+        import functools, os, random, numpy, pandas
+        random.seed(0)
+        unseeded, seeded = numpy.random.default_rng(), numpy.random.default_rng(0)
         log = functools.cache(lambda: open(f"{os.getpid()}.drawn", "w"))
         def bot(turn):
-            print(os.getppid(), numpy.random.random(), file=log())
+            numbers = (it.random() for it in (random, numpy.random, unseeded, seeded))
+            print(os.getppid(), *numbers, file=log())
             return turn.legal[0]
         """,
     )
-    match("bot.py:bot", "rule", rules=SIX, games=4, spot_checks=0)
-    lines = [line for path in Path().glob("*.drawn") for line in path.read_text().splitlines()]
-    assert len(set(lines)) == 4 * 7
-    parents = {line.split()[0] for line in lines}
-    assert len(parents) == 1
-    assert (parents == {str(os.getpid())}) == (sys.platform != "linux")
+    for _ in range(2):
+        match("bot.py:bot", "rule", rules=SIX, games=4, spot_checks=0)
+    lines = [it.split() for path in Path().glob("*.drawn") for it in path.read_text().splitlines()]
+    # There are two first hosts, each with four forks that make seven decisions.
+    assert [len(set(column)) for column in zip(*lines, strict=True)] == [2, 28, 56, 56, 7]
