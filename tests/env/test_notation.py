@@ -68,6 +68,8 @@ def test_cards_keep_their_meaning_beside_each_other(cards, separator, case):
         ("J, K Q of spades", "J B12 B11"),
         ("♠ A J 4", "B13 B10 B3"),
         ("♠A J 4 ♥J 2", "B13 B10 B3 R10 R1"),
+        ("♠AJ4 ♥q102 ♦ T9 ♣Jack", "B13 B10 B3 R11 R9 R1 Y9 Y8 G10"),
+        ("spades 3 J K", "B2 B10 B12"),
         ("clubs 3 7, hearts K 4, W", "G2 G6 R12 R3 W"),
         ("hearts K 4, J", "R12 R3 J"),
         ("Spades: A, J, 4\nHearts: K\nJ", "B13 B10 B3 R12 J"),
@@ -90,6 +92,9 @@ def test_lists_of_cards(text, cards):
         ("J 10 9 of spades", ["'J of spades, 10 of", "'Jester, 10 of"]),
         ("♠K J ♥4", ["♠K, ♠J", "♠K, Jester"]),
         ("spades A, K, J W", ["spades J, W", "Jester, W"]),
+        ("♠KJ", ["♠K, ♠J", "♠K, Jester"]),
+        ("spades 9 3 J 4", ["spades 3, spades J, spades 4", "spades 3, Jester, spades 4"]),
+        ("4 J 9 of clubs", ["J of clubs, 9", "Jester, 9"]),
         ("J and 10 of spades", ["'J of spades", "'Jester"]),
         ("green 5 6 7 red", ["green 6, 7 red", "6 red, 7 red"]),
         ("a king of hearts", ["'a of hearts, king of hearts'", "'king of hearts'"]),
@@ -158,7 +163,7 @@ def test_a_record_may_have_each_hand_as_typed_text(tmp_path):
     assert game.moves[-2:] == ((0, "R7"), (1, "J"))
 
 
-@pytest.mark.parametrize("text", ["A", "jack", "aces", "hearts", "14S", "0h", "joker", "♠AK"])
+@pytest.mark.parametrize("text", ["A", "jack", "aces", "hearts", "14S", "0h", "joker", "AK"])
 def test_half_a_name_is_no_card(text):
     with pytest.raises(WizardError, match="is not a card of the base game; write"):
         read(text)

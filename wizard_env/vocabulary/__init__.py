@@ -116,9 +116,12 @@ class Vocabulary:
         game = self._examples.partition(",")[0]
         raise WizardError(f"{name!r} is not a card of {game}{self._doubt(name) or usual}")
 
-    def split_cards(self, text: str) -> list[str]:
-        """The name of each card in text such as "r13, Blue 2 5 wizard" or "J♠ ace of hearts"."""
-        return card_lists.split(clean(text), self._kind_of)
+    def split_cards(self, text: str, may_be_sorted: bool = True) -> list[str]:
+        """The name of each card in text such as "r13, Blue 2 5 wizard" or "J♠ ace of hearts".
+
+        A hand `may_be_sorted`, so that a J between a king and a 4 is a jack. Plays are not.
+        """
+        return card_lists.split(clean(text), self._kind_of, may_be_sorted)
 
     def _kind_of(self, word: str) -> str:
         if word in self._colours:

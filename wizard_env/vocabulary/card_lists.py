@@ -1,7 +1,7 @@
 """Splitting typed text into cards. Ranks may share a suit: "clubs 3 7, K 4 of hearts".
 
 Every way to read the text is tried, and it is refused if two of them fit. So nothing is guessed:
-in "spades K J" the J could be a jack or a Jester, but in "spades K J 4" it can only be a jack.
+in "spades K J" the J could be a jack or a Jester, but in "spades K J 4" the order shows a jack.
 
 The grammar is matched against the text's *shape*, which has a character for each word and one for
 each gap before, between and after the words.
@@ -20,6 +20,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from wizard_env.notation import COLOUR_OF
 from wizard_env.support.errors import WizardError
 
 # Where a gap has several of these signs, the first one here counts.
@@ -27,6 +28,10 @@ _GAPS = {";": ";", ".": ";", "\n": ";", "and": "&", "und": "&", ":": ":", ",": "
 _IGNORED = {"the", *"'\"()[]{}\u2018\u2019\u201c\u201d\u201e"}
 _TOKEN = re.compile(r"[^\W\d_]+|[0-9]+|[\S\n]")
 _LONGEST_GROUP = 16  # words: a suit, and all of Extreme's ranks
+_ORDER = (*"23456789", "10", *"TJQKA")
+_RANK = re.compile("|".join(_ORDER), re.IGNORECASE)
+_SYMBOLS = "".join(name for name in COLOUR_OF if not name.isalpha())
+_COMPACT = re.compile(rf"([{_SYMBOLS}] ?)((?:{_RANK.pattern}){{2,}})\b", re.IGNORECASE)  # "♠AK4"
 
 
 def _group_pattern(suit: str, rank: str) -> str:
@@ -49,16 +54,17 @@ class _Reading(NamedTuple):
     strays: int  # the suits and ranks that are left over, each among the names by itself
 
 
-def split(text: str, kind_of: Callable[[str], str]) -> list[str]:
+def split(text: str, kind_of: Callable[[str], str], may_be_sorted: bool) -> list[str]:
     """The name of each card in `text`. `kind_of` gives a word's character in the shape.
 
     A word that is part of no card is returned as a name too, for the caller to refuse.
     """
+    text = _COMPACT.sub(lambda suit: suit[1] + " ".join(_RANK.findall(suit[2])), text)
     words, shape = _words_and_shape(text, kind_of)
     # For each number of words from the start, the two best ways to read that many.
     readings = [[_Reading((), 0)], *([] for _ in words)]
     for start in range(len(words)):
-        for end, names, strays in _steps(words, shape, start):
+        for end, names, strays in _steps(words, shape, start, may_be_sorted):
             longer = [_Reading(so.names + names, so.strays + strays) for so in readings[start]]
             found = dict.fromkeys(readings[end] + longer)
             readings[end] = sorted(found, key=lambda reading: reading.strays)[:2]
@@ -82,7 +88,9 @@ def _words_and_shape(text: str, kind_of: Callable[[str], str]) -> tuple[list[str
     return words, _AWAY_FROM_A_SUIT.sub("|", shape + ";")
 
 
-def _steps(words: list[str], shape: str, start: int) -> Iterator[tuple[int, tuple[str, ...], int]]:
+def _steps(
+    words: list[str], shape: str, start: int, may_be_sorted: bool
+) -> Iterator[tuple[int, tuple[str, ...], int]]:
     """Each way to read on from the word at `start`: where it ends, its names and its strays."""
     yield start + 1, (words[start],), shape[2 * start + 1] not in "jx"
     if words[start] == "a" and re.match("r_[rj][_o][sy]", shape[2 * start + 1 :]):
@@ -91,11 +99,23 @@ def _steps(words: list[str], shape: str, start: int) -> Iterator[tuple[int, tupl
         if _GROUP.fullmatch(part := shape[2 * start : 2 * end + 1]):
             group = words[start:end]
             if part[1] in "csy":
-                gap = " " * (part[2] != "-")
-                yield end, tuple(group[0] + gap + rank for rank in group[1:]), 0
+                gap, ranks, nearest = " " * (part[2] != "-"), group[1:], 0
+                names = tuple(group[0] + gap + rank for rank in ranks)
             else:
-                gap = {"-": "", "_": " ", "o": " of "}[part[-3]]
-                yield end, tuple(rank + gap + group[-1] for rank in group[:-1]), 0
+                gap, ranks, nearest = {"-": "", "_": " ", "o": " of "}[part[-3]], group[:-1], -1
+                names = tuple(rank + gap + group[-1] for rank in ranks)
+            yield end, names, 0
+            if not (may_be_sorted and _is_sorted(ranks)):
+                # Any J may then be a Jester, except for one that stands next to the suit.
+                others = [it if it in "Jj" else name for it, name in zip(ranks, names, strict=True)]
+                others[nearest] = names[nearest]
+                yield end, tuple(others), 0
+
+
+def _is_sorted(ranks: list[str]) -> bool:
+    """Whether these are American ranks in rising or falling order."""
+    places = [_ORDER.index(rank.upper()) for rank in ranks if rank.upper() in _ORDER]
+    return len(set(places)) == len(ranks) and sorted(places) in (places, places[::-1])
 
 
 def _ambiguous(*readings: tuple[str, ...]) -> WizardError:

@@ -30,7 +30,8 @@ def read_cards(
     hand: Cards, shown: Cards, plays: Cards, turned: str | None, trump: str | None, players: int
 ) -> TypedCards:
     """Reads the arguments of `position` that have these names."""
-    hand_names, shown_names, play_names = map(_names, (hand, shown, plays))
+    hand_names = _names(hand)
+    shown_names, play_names = (_names(cards, may_be_sorted=False) for cards in (shown, plays))
     turned_names = [] if turned is None else _names(turned)
     if turned is not None and len(turned_names) != 1:
         raise WizardError(f"one card is turned, not {turned!r}")
@@ -54,9 +55,9 @@ def read_cards(
     return TypedCards(held, others, played, face_up[0] if face_up else None, suit, notation)
 
 
-def _names(cards: Cards) -> list[str]:
+def _names(cards: Cards, may_be_sorted: bool = True) -> list[str]:
     texts: Sequence[Any] = cards if isinstance(cards, list | tuple) else [cards]
-    return VOCABULARY.split_cards("; ".join(map(clean, texts)))
+    return VOCABULARY.split_cards("; ".join(map(clean, texts)), may_be_sorted)
 
 
 def _without_trick_marks(names: list[str], players: int) -> list[str]:

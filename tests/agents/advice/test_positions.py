@@ -189,3 +189,9 @@ LONG = " ".join(f"B{rank}" for rank in range(1, 14)) + " Y1 Y2 Y3 Y4 Y5 Y6"
 def test_a_position_that_cannot_be_is_refused(hand, options, message):
     with pytest.raises(WizardError, match=re.escape(message)):
         position(hand, **{"trump": "R", "bids": [0, 0, 0], "rules": THREE} | options)
+
+
+@pytest.mark.parametrize("plays", ["hearts 4, J, 5", "hearts 4 J K"])
+def test_the_order_of_plays_never_makes_a_j_a_jack(plays):
+    with pytest.raises(WizardError, match=r"hearts 4, hearts J, .* or 'hearts 4, Jester, "):
+        position("AS 10h", trump="spades", bids=[1, 0, 1, 1], plays=plays)

@@ -60,7 +60,7 @@ CARD_CLAIMS = {
     ),
 }
 SPECIAL_CLAIMS = {
-    "would put you over your bid, unless": lambda m: (
+    "would put you over your bid, unless the Cloud": lambda m: (
         not m.bombed and (not m.won or m.clouded or m.excess[m.me] > 0)
     ),
     "[Nn]obody takes (?:it|this trick)|wins nothing": lambda m: not m.taken.any(),

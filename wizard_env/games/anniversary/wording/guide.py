@@ -61,7 +61,7 @@ class AnniversaryGuide(BaseGuide):
         if clouds.in_trick(view, "Bomb"):
             return "Nobody takes this trick, so it cannot put you over your bid."
         if clouds.may_join_trick(view):
-            return "Winning this trick would put you over your bid, unless that moves."
+            return "Winning this trick would put you over your bid, unless the Cloud changes it."
         return super()._one_too_many(view)
 
     def _final_bids(self, view: View, seat: int) -> list[int]:
