@@ -26,8 +26,9 @@ class Report(Section):
     """A tournament, a match, a training run, a folder of seeds, a sweep, or a folder that holds
     runs and sweeps. Several are set side by side, and NAME=DIR names one."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
-    """Where to write; by default the folder itself, or ./report for several. A file that the
-    report did not write is never replaced."""
+    """Where to write; by default the contest's, run's or sweep's own folder. For several, also
+    if one folder holds them, it is ./report. A file that the report did not write is never
+    replaced."""
     measure: Literal["margin", "win_share", "nash_conv"] = "margin"
     """What training runs are compared in."""
     against: Annotated[

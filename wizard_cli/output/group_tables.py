@@ -10,13 +10,13 @@ from wizard_cli.output.output_table import (
     OutputTable,
     format_column,
     from_cells,
-    from_columns,
 )
 from wizard_train.experiments import Comparison
 from wizard_train.experiments.measures import MEASURES, OF_GAMES
 from wizard_train.experiments.statistics import MIN_SEEDS
 
 _OVER_SEEDS = f"{INTERVALS} The seed is the unit."
+_FAILED_RUNS = "Where runs can fail, the interval of a mean is too short."
 
 
 def groups(comparison: Comparison) -> OutputTable:
@@ -47,7 +47,7 @@ def groups(comparison: Comparison) -> OutputTable:
         else:
             cells[heading] = values
     title = f"{MEASURES[measure].title} at the end of training"
-    note += f" {_OVER_SEEDS} Where runs can fail, the interval of the mean is too short."
+    note += f" {_OVER_SEEDS} {_FAILED_RUNS}"
     return from_cells("groups", title, note, None, table.assign(measure=measure), cells)
 
 
@@ -65,7 +65,7 @@ def differences(comparison: Comparison) -> OutputTable:
     note = (
         "The probability is that of a run of the first group beating a run of the second. "
         f"{_OVER_SEEDS} Each interval is for its own pair; p is Welch's, adjusted for all pairs "
-        "(Holm), and is significant under 0.05."
+        "(Holm), and is significant under 0.05. " + _FAILED_RUNS
     )
     if table["p"].isna().any():
         note += f" A probability or a test needs {MIN_SEEDS} seeds in each group."
@@ -74,10 +74,15 @@ def differences(comparison: Comparison) -> OutputTable:
 
 
 def by_opponent(comparison: Comparison) -> OutputTable:
-    """Each group's means against each of its evaluation opponents."""
+    """Each group's interquartile means and means against each of its evaluation opponents."""
     title, table = "Against each opponent", comparison.by_opponent()
-    note = f"Means of the runs' last evaluations. {_OVER_SEEDS} {defined(list(OF_GAMES))}"
-    return from_columns("group_opponents", title, note, None, table, "seeds", *OF_GAMES)
+    cells = pd.DataFrame({"Seeds": format_column(table, "seeds")})
+    for prefix, average in (("iqm_", "Interquartile mean"), ("", "Mean")):
+        for measure in OF_GAMES:
+            heading = f"{average} {MEASURES[measure].words}"
+            cells[heading] = format_column(table, prefix + measure, like=measure)
+    note = f"Of the runs' last evaluations. {_OVER_SEEDS} {_FAILED_RUNS} {defined(list(OF_GAMES))}"
+    return from_cells("group_opponents", title, note, None, table, cells)
 
 
 def runs(comparison: Comparison) -> OutputTable:

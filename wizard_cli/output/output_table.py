@@ -1,7 +1,7 @@
 """`OutputTable`, and the builders that format numbers and their intervals into one."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -88,6 +88,13 @@ class OutputTable:
         cells, labels = self.cells.copy(), slice(self.label_columns)
         cells.iloc[:, labels] = cells.iloc[:, labels].map(lambda name: shown.get(name, name))
         return replace(self, cells=cells)
+
+    def with_warnings(self, warnings: Sequence[str]) -> Self:
+        """The table with these `warnings` in its note, and in a column of its `numbers`."""
+        if not (lines := list(map(printable, warnings))):
+            return self
+        note = " ".join([self.note, *(line for line in lines if line not in self.note)])
+        return replace(self, note=note, numbers=self.numbers.assign(warnings=" ".join(lines)))
 
     def show(self) -> None:
         """Prints the table to stdout. Its text is never read as markup."""

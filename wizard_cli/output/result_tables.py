@@ -72,6 +72,22 @@ def about_left_out(results: Results) -> str:
     )
 
 
+def reservations(results: Results) -> list[str]:
+    """What a reader of any of the contest's tables must know."""
+    lines = []
+    if (deals := results.standings()["deals"].min()) < MIN_DEALS:
+        lines.append(f"The figures rest on only {counted(deals, 'deal')}, so take them as rough.")
+    if not results.is_finished:
+        lines.append(f"The {results.settings['kind']} is unfinished.")
+    return lines
+
+
+def about_the_stop(results: Results) -> str:
+    """For a comparison, a sentence on its ordinary intervals, with a space before it."""
+    sentence = " These intervals do not allow for the stop, and are a little too narrow."
+    return sentence * (results.settings["kind"] == "comparison")
+
+
 def _conditions(results: Results) -> str:
     sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
     return f"{results.rules}; seed {results.settings['seed']}{sealed}.{about_agents(results)}"
@@ -100,13 +116,9 @@ def standings(results: Results) -> OutputTable:
     """Each entrant's results in a match, or at a tournament's mixed tables."""
     table, kind = results.standings(), results.settings["kind"]
     attrs, note = table.attrs, f"Played with {_conditions(results)} {INTERVALS}"
-    if (deals := table["deals"].min()) < MIN_DEALS:
-        note += f" They rest on only {counted(deals, 'deal')}, so take them as rough."
-    if not results.is_finished:
-        note += f" The {kind} is unfinished."
-    if kind == "comparison":
-        note += " These intervals do not allow for the stop, and are a little too narrow."
-    note += about_left_out(results)
+    note = (
+        " ".join([note, *reservations(results)]) + about_the_stop(results) + about_left_out(results)
+    )
     answers = results.answers()
     answers = answers[answers.index.isin(table.index)]
     counts = [column for column in ("illegal", "replaced", "differed") if answers[column].any()]
@@ -203,7 +215,7 @@ def bidding(results: Results, by: str = "") -> OutputTable:
     places = results.standings().index
     table = table.iloc[places.get_indexer(table.index.get_level_values(0)).argsort(kind="stable")]
     title = f"Bidding by {by.replace('_', ' ')}" if by else "Bidding"
-    note = "Position 1 bids first." * (by == "position")
+    note = "Position 1 bids first." * (by == "position") + about_the_stop(results)
     shares = ["accuracy", "over", "under"]
     if (rest := (1 - table[shares].sum(axis=1)).round(12)).any():  # as with seals of other colours
         table, shares = table.assign(otherwise=rest), [*shares, "otherwise"]
@@ -221,8 +233,10 @@ def sample_of_matches(table: pd.DataFrame, same_deals: str) -> Sample:
 
 def evaluations(lines: pd.DataFrame, rules: Sequence[Rules]) -> OutputTable:
     """The last evaluation of each training run against each opponent."""
-    note = f"These deals are used for selection; a match gives figures to publish. {INTERVALS}"
-    note += f" {defined(OF_GAMES, *rules)}"
+    note = (
+        "No checkpoint is chosen by these games. If you choose a run or its settings by them, "
+        f"confirm it with a match. {INTERVALS} {defined(OF_GAMES, *rules)}"
+    )
     title, sample = "The last evaluation", sample_of_matches(lines, "run")
     return from_columns("evaluation", title, note, sample, lines, "games", "deals", *OF_GAMES)
 

@@ -61,8 +61,10 @@ FIGURE_FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
 
 def files(page: Page, tell: Callable[[str], None]) -> dict[str, bytes]:
     """Every export of the page, by its path in the report's folder. `tell` hears of failures."""
+    # A table is read without its page, so it takes all of the page's warnings along.
+    warnings = [*page.warnings, *(line for part in page.parts for line in part.warnings)]
     kinds: list[tuple[str, Sequence[Any], Mapping[str, Callable[[Any], str | bytes]]]] = [
-        ("tables", page.tables, FORMATS),
+        ("tables", [table.with_warnings(warnings) for table in page.tables], FORMATS),
         ("figures", page.pictures, FIGURE_FORMATS),
     ]
     made = {}

@@ -1,10 +1,12 @@
 """A table as LaTeX that fits a one-column article, and that pdflatex compiles whatever the names.
 
 Shrinking a wide table would make it unreadable. So its intervals go below their values, its long
-names are wrapped, and if that is not enough, it is continued in further tabulars.
+names are wrapped, and if that is not enough, it is continued in further tabulars. LaTeX cuts off
+a float that is taller than the page, so a long table ends its float and goes on in another.
 """
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -14,9 +16,15 @@ from wizard_train.runs.figures import wrapped
 
 _WIDTH = 345  # points across the text of LaTeX's article class
 _GAP = 4  # the least points between two columns
-_LINES = 44  # in one tabular, which LaTeX cannot break across pages
-# From the roomiest to the tightest: the characters in a line, and the lines of an interval.
-_LAYOUTS = ((40, 1), (28, 1), (20, 1), (14, 1), (28, 2), (20, 2), (14, 2))
+_HEIGHT = 490  # points in one float; the article class has 550, and a caption needs some
+_LINE, _ROW_GAP, _RULES = 10, 2, 24  # the points for a line, between tall rows, around a tabular
+_NOTE_LINE = 80  # at least so many characters fit a line of the note
+_WRAPS = (40, 28, 20, 14)  # the characters in a line of a name, from the roomiest to the tightest
+# Inside a float, this ends it and begins another of its kind. Outside, LaTeX can break the page.
+_NEXT_FLOAT = (
+    "\\ifcsname @captype\\endcsname\\edef\\next{\\noexpand\\end{\\csname @currenvir\\endcsname}%\n"
+    "\\noexpand\\begin{\\csname @currenvir\\endcsname}}\\expandafter\\next\\fi\n"
+)
 _NOT_FOR_PRINT = ["Open with"]  # a command is of no use on paper
 _WIDTHS = {"+-=<>@": 6.7, "0123456789acegorstz()/": 4.3, " fj": 2.9, ".,:;[]'!il": 2.4}
 Column = list[list[str]]  # the lines of its heading, and then those of each cell
@@ -50,18 +58,30 @@ _ESCAPES = (
 
 def latex(table: OutputTable) -> str:
     """The cells in booktabs `tabular*`s as wide as the line, with the note below the last."""
-    *others, last = (page for block in _blocks(table) for page in _pages(block))
-    # The note takes no width, or the last column would be stretched for it.
-    note = r"\raggedright\rule{0pt}{8pt}" + _escape(_spelt(table.note))
-    note = rf"\rlap{{\parbox[t]{{\linewidth}}{{{note}}}}}"
-    texts = [_tabular(columns, table.label_columns) for columns in others]
-    texts.append(_tabular(last, table.label_columns, f"{note}\n"))
+    # Only a note with very many warnings is so long that it has to be cut too.
+    notes = textwrap.wrap(_spelt(table.note), _NOTE_LINE * (_HEIGHT // _LINE - 1))
+    pieces = [(_LINE * (len(note) // _NOTE_LINE + 1), _paragraph(note)) for note in notes]
+    room = _HEIGHT - min(sum(height for height, _ in pieces), _HEIGHT // 2)
+    pages = [page for block in _blocks(table) for page in _pages(block, room)]
+    pieces[:0] = [(_height(page), _tabular(page, table.label_columns)) for page in pages]
+    floats, used = [""], 0
+    for index, (height, text) in enumerate(pieces):
+        # Tabulars leave room for the note, so that it does not stand on a page by itself.
+        if used and used + height > (room if index < len(pages) else _HEIGHT):
+            floats.append(_paragraph(_spelt(f"{table.title}, continued")))
+            used = 0
+        floats[-1] += text
+        used += height
+    usage = "Input it directly in a table float, where it adds more floats, or outside any. "
+    style = f"\\fontsize{{8}}{{{_LINE}}}\\selectfont\\setlength{{\\tabcolsep}}{{{_GAP // 2}pt}}"
     return (
-        f"% Needs \\usepackage{{booktabs}}. {table.title}\n"
-        f"{{\\fontsize{{8}}{{10}}\\selectfont\\setlength{{\\tabcolsep}}{{{_GAP // 2}pt}}%\n"
-        + "\\par\\medskip\n".join(texts)
-        + "\\par}\n"
+        f"% Needs \\usepackage{{booktabs}}. {usage * (len(floats) > 1)}{table.title}\n"
+        + _NEXT_FLOAT.join(f"{{{style}%\n{text}}}\n" for text in floats)
     )
+
+
+def _paragraph(text: str) -> str:
+    return f"{{\\raggedright\\noindent {_escape(text)}\\par}}\\smallskip\n"
 
 
 def _command(character: str) -> str | None:
@@ -93,7 +113,7 @@ def _blocks(table: OutputTable) -> list[list[Column]]:
     texts = [list(map(_spelt, [heading, *column])) for heading, column in cells.items()]
     if _fits(columns := [[[text] for text in column] for column in texts]):
         return [columns]
-    layouts = [[_narrowed(column, *layout) for column in texts] for layout in _LAYOUTS]
+    layouts = [[_narrowed(column, wrap) for column in texts] for wrap in _WRAPS]
     if fitting := next(filter(_fits, layouts), None):
         return [fitting]
     columns = next((it for it in layouts if _width(it[:labels]) < _WIDTH / 2), layouts[-1])
@@ -105,14 +125,13 @@ def _blocks(table: OutputTable) -> list[list[Column]]:
     return blocks
 
 
-def _narrowed(column: Sequence[str], wrap: int, interval_lines: int) -> Column:
+def _narrowed(column: Sequence[str], wrap: int) -> Column:
     heading, *texts = column
     cells = []
     for text in texts:
         if estimate := re.fullmatch(r"([-+\d.,%]+) (\[[-+\d., ]+\])", text):
-            value, interval = estimate.groups()
-            cells.append([value, *interval.split(" ", interval_lines - 1)])
-        else:  # A number is never broken.
+            cells.append(list(estimate.groups()))
+        else:  # A number is never broken, and nor is an interval.
             cells.append([text] if re.fullmatch(r"[-+\d.,%]*", text) else _lines(text, wrap))
     longest = max((len(line) for cell in cells for line in cell), default=0)
     word = max(map(len, heading.split()), default=1)
@@ -145,19 +164,25 @@ def _points(text: str) -> float:
     return sum(map(one, text))
 
 
-def _pages(columns: Sequence[Column]) -> Iterator[list[Column]]:
-    """The rows in runs that fit a page, each under the headings."""
-    start, lines = 1, 0
-    for row in range(1, len(columns[0])):
-        height = max(len(column[row]) for column in columns)
-        if lines and lines + height > _LINES:
-            yield [[column[0], *column[start:row]] for column in columns]
-            start, lines = row, 0
-        lines += height
-    yield [[column[0], *column[start:]] for column in columns]
+def _height(columns: Sequence[Column]) -> int:
+    """At least the height of their tabular, in points."""
+    rows = zip(*columns, strict=True)
+    return _RULES + sum(_LINE * max(map(len, row)) + _ROW_GAP for row in rows)
 
 
-def _tabular(columns: Sequence[Column], labels: int, note: str = "") -> str:
+def _pages(columns: Sequence[Column], room: int) -> Iterator[list[Column]]:
+    """The rows in runs that are at most `room` points tall, each under the headings."""
+    page = [column[:2] for column in columns]
+    for row in range(2, len(columns[0])):
+        longer = [[*so_far, column[row]] for so_far, column in zip(page, columns, strict=True)]
+        if _height(longer) > room:
+            yield page
+            longer = [[column[0], column[row]] for column in columns]
+        page = longer
+    yield page
+
+
+def _tabular(columns: Sequence[Column], labels: int) -> str:
     headings, *rows = zip(*columns, strict=True)
     height = max(map(len, headings))
     is_tall = any(len(cell) > 1 for row in rows for cell in row)
@@ -167,10 +192,9 @@ def _tabular(columns: Sequence[Column], labels: int, note: str = "") -> str:
         "\\toprule\n"
         + _row([[""] * (height - len(cell)) + cell for cell in headings])
         + "\\midrule\n"
-        + ("\\addlinespace[2pt]\n" * is_tall).join(map(_row, rows))
+        + (f"\\addlinespace[{_ROW_GAP}pt]\n" * is_tall).join(map(_row, rows))
         + "\\bottomrule\n"
-        + note
-        + "\\end{tabular*}%\n"
+        + "\\end{tabular*}\\par\\smallskip\n"
     )
 
 

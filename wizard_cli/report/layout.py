@@ -68,6 +68,8 @@ class Page:
     """What the results show, which stands before all else."""
     warnings: list[str] = field(default_factory=list)
     """Sentences that qualify the answer, such as that the work is unfinished."""
+    copy_of: list[Path] = field(default_factory=list)
+    """The folders that it covers, if it is kept apart from them and so does not follow them."""
 
     @property
     def tables(self) -> list[OutputTable]:

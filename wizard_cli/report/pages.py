@@ -41,8 +41,8 @@ def of_results(results: Results, regret_bids: int, regret_agent: Agent) -> Page:
     )
     with parts[0].attempt("the answer"):
         page.answer = [verdicts.answer(results)]
-    if not results.is_finished:
-        page.warnings.append(f"The {results.settings['kind']} is unfinished.")
+    with parts[0].attempt("the warnings"):
+        page.warnings = result_tables.reservations(results)
     return page
 
 
@@ -76,7 +76,9 @@ def of_conditions(group: Conditions) -> Page:
 def _standings(results: Results, is_match: bool) -> Part:
     part = Part("Standings")
     with part.attempt("the verdict"):
-        part.text += verdicts.verdict(results) + verdicts.how_to_grow(results)
+        part.warnings = cautions.about(results)
+        part.text += [line for line in verdicts.verdict(results) if line not in part.warnings]
+        part.text += verdicts.how_to_grow(results)
     if isinstance(results, SequentialResults):
         with part.attempt("the result of the comparison"):
             part.tables.append(result_tables.comparison(results))

@@ -54,10 +54,9 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
         done = [int(logs[run]["update"].iloc[-1]) if run in logs else 0 for run in runs]
         if sum(done) < (planned := len(runs) * first.config().updates):
             place = f"update {sum(done):,} of {planned:,}" + " over all seeds" * (len(runs) > 1)
-            page.warnings.append(
-                f"The training is unfinished, at {place}. If it was stopped, continue it with: "
-                + command_line("train", "--resume", folder)
-            )
+            page.warnings.append(f"The training is unfinished, at {place}.")
+            command = command_line("train", "--resume", folder)
+            part.text.append(f"If it was stopped, continue it with: {command}")
     return page
 
 

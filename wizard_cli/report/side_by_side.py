@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib import rc_context
 
 from wizard_agents.arena import Results
-from wizard_cli.output import group_tables, result_tables
+from wizard_cli.output import cautions, group_tables, result_tables
 from wizard_cli.output.contests import verdicts
 from wizard_cli.output.contests.measures import defined
 from wizard_cli.output.output_table import INTERVALS, from_columns
@@ -14,14 +14,16 @@ from wizard_cli.report import plots
 from wizard_cli.report.layout import Part
 from wizard_cli.report.plots import Plot
 from wizard_train.experiments import Comparison
-from wizard_train.experiments.claims import who_has_which
+from wizard_train.experiments.claims import of_seeds, who_has_which
 from wizard_train.runs.figures import STYLE
 
 
 def of_groups(comparison: Comparison) -> list[Part]:
     """What can be claimed about these groups of seeds, and the evidence for it."""
-    claims = Part("What can be claimed", comparison.verdict(), comparison.warnings)
     summary = comparison.summary()
+    warnings = [*comparison.warnings, *of_seeds(summary["seeds"])]
+    verdict = [line for line in comparison.verdict() if line not in warnings]
+    claims = Part("What can be claimed", verdict, warnings)
     if summary.empty:
         return [claims]
     with claims.attempt("the table of groups"):
@@ -65,16 +67,26 @@ def of_contests(contests: Mapping[str, Results]) -> Part:
     part = Part("Contests", [text], list(_unlike(contests)))
     for name, results in contests.items():
         with part.attempt(f"the verdict on {name}"):
-            sentences = (
-                verdicts.answer(results),
-                result_tables.describe(results),
-                *verdicts.verdict(results),
-            )
+            cautioned = cautions.about(results)
+            verdict = [line for line in verdicts.verdict(results) if line not in cautioned]
+            sentences = verdicts.answer(results), result_tables.describe(results), *verdict
             part.text.append(f"{name}: {' '.join(sentences)}")
+            if doubts := " ".join(
+                [*result_tables.reservations(results), *cautioned]
+            ) + result_tables.about_the_stop(results):
+                part.warnings.append(f"{name}: {doubts.lstrip()}")
     with part.attempt("the standings"):
-        standings = {name: results.standings() for name, results in contests.items()}
+        standings = {
+            name: results.standings().assign(rules=str(results.rules))
+            for name, results in contests.items()
+        }
         table = pd.concat(standings, names=["contest"])
-        note = f"Of all games of a match, or of a tournament's mixed tables. {INTERVALS}"
+        note = (
+            "Of all games of a match, or of a tournament's mixed tables. Games: a game counts "
+            f"once for each seat that the entrant had in it. {INTERVALS}"
+        )
+        if table["rules"].nunique() == 1:  # Otherwise a warning gives them.
+            note += f" Rules: {table['rules'].iloc[0]}."
         columns = "games", "deals", "win_share", "score", "margin", "accuracy"
         note += f" {defined(columns, *(results.rules for results in contests.values()))}"
         part.tables.append(from_columns("contests", "Standings", note, None, table, *columns))

@@ -64,12 +64,12 @@ def write_report(
             with page.parts[0].attempt("the summary of the seeds"):
                 page.parts[:0] = side_by_side.of_groups(Comparison(folder))
     out = out or folder
-    return _write(page, out, is_in_place=out.resolve() == folder.resolve())
+    return _write(page, out, [folder], is_in_place=out.resolve() == folder.resolve())
 
 
 def write_comparison(comparison: Comparison, out: Path, is_in_place: bool = False) -> Path:
     """Of groups of seeds, side by side. It `is_in_place` if they are all in the folder `out`."""
-    return _write(_of_groups(comparison), out, is_in_place)
+    return _write(_of_groups(comparison), out, comparison.folders, is_in_place)
 
 
 def _of_groups(comparison: Comparison) -> Page:
@@ -79,10 +79,12 @@ def _of_groups(comparison: Comparison) -> Page:
 
 def write_contests(contests: Mapping[str, Results], out: Path) -> Path:
     """Of several contests by name, side by side."""
-    return _write(Page("Contests side by side", "", [side_by_side.of_contests(contests)]), out)
+    page = Page("Contests side by side", "", [side_by_side.of_contests(contests)])
+    return _write(page, out, [results.folder for results in contests.values() if results.folder])
 
 
-def _write(page: Page, folder: Path, is_in_place: bool = False) -> Path:
+def _write(page: Page, folder: Path, covered: list[Path], is_in_place: bool = False) -> Path:
+    page.copy_of = [] if is_in_place else covered
     lost, path = Part("Exports"), folder / report_files.PAGE
     files = exports.files(page, lost.failures.append)
     page.parts += [lost] * bool(lost.failures)

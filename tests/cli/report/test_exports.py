@@ -55,3 +55,13 @@ def test_a_huge_latex_table_is_continued_in_parts_that_fit_a_page():
     assert max(map(len, parts)) < 50
     assert max(part[0].count("&") for part in parts) <= 3
     assert tex.count("$-$123.4") == len(names) * len(columns)
+
+
+def test_a_long_latex_table_goes_on_in_further_floats_with_its_intervals_whole():
+    columns = ("score", "margin", "difference", "regret", "points")
+    tex = exports.latex(named(*map(str, range(60)), columns=columns))
+    floats = [rows_of(part) for part in tex.split(r"\noexpand\begin")]
+    assert max(map(len, floats)) < 46  # A page has room for 55 lines without gaps or a caption.
+    assert tex.count("{[}$-$234.5, $-$12.3]") == 60 * len(columns)
+    assert tex.count("Title, continued") == len(floats) - 1
+    assert "directly in a table float" in tex.splitlines()[0]

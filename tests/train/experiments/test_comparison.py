@@ -128,4 +128,25 @@ def test_contests_are_set_side_by_side_with_a_warning(wizard):
     wizard("report a b")
     assert "The opponents differ" in Path("report/report.html").read_text()
     assert set(pd.read_csv("report/figures/contests.csv")["contest"]) == {"a", "b"}
+    assert "This copy covers a, b as of then" in Path("report/report.html").read_text()
+    for suffix in ("csv", "md", "tex"):
+        table = Path(f"report/tables/contests.{suffix}").read_text()
+        for words in ("The opponents differ", "b: The figures rest on only 2 deals", "4 players"):
+            assert words in table
     assert "cannot be set beside" in wizard(f"report a {group('runs', [1])}", 1)
+
+
+def test_exported_tables_keep_the_warnings_of_their_page(wizard, monkeypatch):
+    monkeypatch.setattr("wizard_cli.report.layout.Part.draw", lambda *_: None)  # It is slow.
+    group("runs/a", [0, 1, 2, 3, 4, 10], logged=1)
+    group("runs/b", [5])
+    wizard("report runs --out runs")
+    assert "This copy covers runs/a, runs/b as of then" in Path("runs/report.html").read_text()
+    tables = list(Path("runs/tables").iterdir())
+    assert len(tables) >= 12
+    for table in tables:
+        assert "runs/a/seed-0 is unfinished, at update 1 of 2" in table.read_text()
+        assert "Too few seeds" in table.read_text()
+    opponents = pd.read_csv("runs/tables/group_opponents.csv", index_col="group")
+    assert opponents.loc["a", ["iqm_margin", "margin"]].tolist() == [3, 4]
+    assert "Where runs can fail" in Path("runs/tables/group_opponents.md").read_text()

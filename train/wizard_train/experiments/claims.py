@@ -39,7 +39,7 @@ def verdict(
         )
     if not tested["significant"].all():
         lines.append("Groups that cannot be told apart may still differ: see the intervals.")
-    return [*lines, *_of_seeds(summary["seeds"])]
+    return [*lines, *of_seeds(summary["seeds"])]
 
 
 def _with_interval(row: pd.Series, column: str, style: str) -> str:
@@ -98,7 +98,8 @@ def _of_many_pairs(
                 yield f"It {relation} {listed(names)}."
 
 
-def _of_seeds(seeds: pd.Series) -> Iterator[str]:
+def of_seeds(seeds: pd.Series) -> Iterator[str]:
+    """Sentences on the groups that have few `seeds`."""
     if len(few := seeds[seeds < MIN_SEEDS]):
         yield (
             f"Too few seeds to claim anything about {_with_seeds(few, len(seeds))}: an interval or "

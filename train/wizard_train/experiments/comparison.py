@@ -48,6 +48,7 @@ class Comparison:
 
     Attributes:
         measure: The measure of performance.
+        folders: The runs, folders of seeds and sweeps that were read.
         warnings: Sentences on what was left out, and on what makes the groups hard to compare.
     """
 
@@ -63,7 +64,9 @@ class Comparison:
         if any(isinstance(folder, list | tuple) for folder in folders):
             raise WizardError("give each folder as an argument, as in Comparison(*folders)")
         paths = [f.folder if isinstance(f, Run | Sweep) else f for f in folders]
-        self._groups, self.warnings = read_groups(name_folders(paths), measure not in OF_GAMES)
+        sources = name_folders(paths)
+        self.folders = [source.folder for source in sources]
+        self._groups, self.warnings = read_groups(sources, measure not in OF_GAMES)
         self.warnings += left_out(paths)
         if not self._groups:
             raise WizardError("\n".join(self.warnings) or "name at least one folder to compare")
@@ -127,15 +130,20 @@ class Comparison:
         return table.sort_values("iqm", ascending=self._sign < 0, kind="stable")
 
     def by_opponent(self) -> pd.DataFrame:
-        """A row for each group and opponent: the mean `margin` and `win_share` over its `seeds`."""
+        """A row for each group and opponent: the mean `margin` and `win_share` over its `seeds`.
+
+        `iqm_margin` and `iqm_win_share` are their interquartile means.
+        """
         rows = []
         for group in self._ranked:
             for opponent in group.opponents if self.measure in OF_GAMES else ():
                 rows.append([group.name, opponent, len(group.counted)])
                 for measure in OF_GAMES:
                     last = [r.log[f"{opponent}/{measure}"].dropna().iloc[-1] for r in group.counted]
-                    rows[-1] += self._possible(statistics.mean(np.array(last)), measure)
-        estimates = [column for measure in OF_GAMES for column in columns_of(measure)]
+                    for average in (statistics.mean, statistics.interquartile_mean):
+                        rows[-1] += self._possible(average(np.array(last)), measure)
+        names = [name for measure in OF_GAMES for name in (measure, f"iqm_{measure}")]
+        estimates = [column for name in names for column in columns_of(name)]
         table = pd.DataFrame(rows, columns=["group", "opponent", "seeds", *estimates])
         return table.set_index(["group", "opponent"])
 
