@@ -13,7 +13,7 @@ from wizard_env import WizardError
 from wizard_env.support.folders import is_unused
 from wizard_env.support.settings import Model, Section
 from wizard_train import Config, load_config
-from wizard_train.config import Weight, changed
+from wizard_train.config import YIELDING, Weight
 
 
 def _read_shares(words: list[str]) -> dict[str, float]:
@@ -65,14 +65,11 @@ def parse_with_config(
     )
     # A flag counts as the user's choice even where it repeats the config's value.
     typed = {word.partition("=")[0].replace("_", "-") for word in overrides}
-    changes = dict(dict(flags)["settings"])
+    untyped = {name for name in YIELDING if f"--{name}".replace("_", "-") not in typed}
+    changes = {name: value for name, value in dict(flags)["settings"] if name not in untyped}
     for name in ("optimizer", "network"):
-        changes[name] = {
-            key: value
-            for key, value in changes[name]
-            if f"--{name}.{key}".replace("_", "-") in typed
-        }
-    return flags, changed(stored, changes)
+        changes[name] = {key: it for key, it in changes[name] if f"{name}.{key}" not in untyped}
+    return flags, load_config(source, **changes)
 
 
 def parse_resume(model: type[Model], command: str, arguments: list[str]) -> Model | None:

@@ -199,7 +199,7 @@ def test_a_network_with_an_attention_mask_is_loaded_again():
 
 
 def test_a_subclass_takes_the_shape_of_its_start_and_resumes_with_it():
-    own = {"kind": "my.py:Remembers", "width": 5}
+    own = {"kind": "my.py:Remembers"}
     config = tiny(network=own, start="champion", carry_scores=True)
     first = resume(stopped(config, "first").folder)
     assert first.config().network.shape == {"width": 384, "depth": 4, "head": 64}

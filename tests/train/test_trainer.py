@@ -152,7 +152,7 @@ def test_a_cut_off_checkpoint_is_named(tmp_path):
 
 
 def test_an_exploiter_starts_as_its_target_and_reports_its_gain(tmp_path):
-    frozen = {"exploit": "champion", "exploit_games": 40, "updates": 1}
+    frozen = {"exploit": "champion", "exploit_games": 40, "updates": 1, "network": {}}
     run = train(tiny(optimizer={"learning_rate": 1e-20}, **frozen), tmp_path / "run")
     assert run.manifest()["gain"]["margin_a_round"] == {"mean": 0, "low": 0, "high": 0}
     assert run.config().network.shape == load("champion").network.shape

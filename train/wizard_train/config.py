@@ -19,9 +19,13 @@ from wizard_train import specs
 SELF, PAST = "self", "past"
 _MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus")
 START_RATE = 1e-4  # the learning rate for weights that are already trained
-# By section, the settings that yield to a run's start or network, unless the user has set them.
-# A section's `model_fields_set` tells which ones the user has.
-_YIELDING = {"optimizer": {"learning_rate", "final_learning_rate"}, "network": set(MAX_SHAPE)}
+# These settings yield to a run's start or network, unless the user has set them for the run.
+_RATE = "optimizer.learning_rate"
+_RATES = {_RATE, "optimizer.final_learning_rate"}
+_SIZES = {f"network.{key}" for key in MAX_SHAPE}
+_HALVES = {"learn", "partner"}
+ARCHITECTURE = _SIZES | {"network.kind", "encoder"}
+YIELDING = _RATES | _HALVES | ARCHITECTURE
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -34,8 +38,8 @@ class OptimizerConfig(Section):
 
     Args:
         method: Muon for the weight matrices and Adam for the rest, or Adam for all.
-        learning_rate: The learning rate at the first update. A run that starts from trained
-            weights takes 0.0001, unless you set it or the config names both a start and a rate.
+        learning_rate: The learning rate at the first update. A run with a start takes 0.0001,
+            unless you set it for the run or the config names both a start and a rate.
         final_learning_rate: The learning rate at the end of the run; it is annealed linearly.
         steps: Gradient steps: PPO's number of minibatches in an epoch, or DQN's steps in an update.
         max_gradient: The norm to which gradients are clipped.
@@ -138,8 +142,8 @@ class Config(Section):
             probability of winning the game.
         learn: What the network decides; naming trump goes with the bids.
         partner: The agent that makes the decisions which `learn` leaves out.
-        start: A trained agent whose weights the run starts from. Its shape replaces `network`, and
-            the learning rate is a low one unless you set it.
+        start: A trained agent whose weights the run starts from. It brings its network and encoder.
+            Unless you set them, it also brings `learn`, `partner` and a low learning rate.
         grow: Keep `network`, `encoder` and `rules`, and carry the weights of `start` into them.
             The network may be larger than it was, and may read more features.
         opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
@@ -267,11 +271,9 @@ def load_config(source: str | Path, **changes: Any) -> Config:
     path = find_config(source)
     if not (settings := specs.found_beside(path.parent, read_toml(path))):
         raise WizardError(f"{path} has no settings; to train with all defaults, write version = 1")
-    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
-    is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
-    presets = _presets(settings) if is_shipped or is_stored else {}
     try:
-        return _with_changes(settings, changes, presets)
+        config = _with_changes(specs.spelt_out(dict(settings)), changes, YIELDING)
+        return _marked(config, _presets(path, settings, config), changes)
     except WizardError as error:
         fault = error
     try:
@@ -284,31 +286,55 @@ def load_config(source: str | Path, **changes: Any) -> Config:
 
 def changed(config: Config, changes: Mapping[str, Any]) -> Config:
     """`config` with a user's `changes`, which are merged as in `load_config`."""
-    unset = {
-        name: keys - getattr(config, name).model_fields_set for name, keys in _YIELDING.items()
+    presets = YIELDING - chosen(config).keys()
+    return _marked(_with_changes(config.model_dump(), changes, presets), presets, changes)
+
+
+def as_planned(config: Config) -> Config:
+    """A config from a stored plan, in which only the start's architecture is still to come."""
+    return _marked(Config(**config.model_dump()), ARCHITECTURE, {})
+
+
+def chosen(config: Config) -> dict[str, Any]:
+    """By dotted name, those of the `YIELDING` settings that the user has set."""
+    places = {name: _place(config, name) for name in sorted(YIELDING)}
+    return {
+        name: getattr(section, key)
+        for name, (section, key) in places.items()
+        if key in section.model_fields_set
     }
-    return _with_changes(config.model_dump(), changes, unset)
 
 
-def as_stored(config: Config) -> Config:
-    """A config that was stored with every setting filled in, whether or not the user set it."""
-    return _with_changes(settings := config.model_dump(), {}, _presets(settings))
+def _place(config: Config, name: str) -> tuple[Section, str]:
+    section, _, key = name.rpartition(".")
+    return getattr(config, section) if section else config, key
 
 
-def _presets(settings: Mapping[str, Any]) -> Mapping[str, set[str]]:
-    """What a shipped or stored config merely suggests. With a start, its rate was meant for one."""
-    has_start = settings.get("start") or settings.get("exploit")
-    return {"network": _YIELDING["network"]} if has_start else _YIELDING
+def _presets(path: Path, settings: Mapping[str, Any], config: Config) -> set[str]:
+    """What the file at `path`, with these `settings`, merely suggests for the run of `config`."""
+    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
+    is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
+    presets = set(ARCHITECTURE)
+    if "network" in own_specs(config) and not (is_shipped or is_stored or config.start):
+        presets -= _SIZES  # The user wrote these, so they must reach the user's network.
+    # A file's own rate was meant for a start only if the file names one.
+    if not settings.get("start"):
+        presets |= _RATES
+    elif config.optimizer.learning_rate == START_RATE:
+        presets.add(_RATE)  # The start brings this one anyway.
+    if is_stored and not settings.get("start") and settings.get("learn") == "both":
+        presets |= _HALVES  # A run stores the defaults too.
+    return presets
 
 
-def _with_changes(
-    settings: dict[str, Any], changes: Mapping[str, Any], presets: Mapping[str, set[str]]
-) -> Config:
-    """The config in which `presets`, by section, count as set only where `changes` name them."""
-    config, named = Config(**_merge(settings, changes)), specs.spelt_out(dict(changes))
-    for name, keys in presets.items():
-        if isinstance(change := named.get(name, {}), Mapping):
-            getattr(config, name).model_fields_set.difference_update(keys - change.keys())
+def _marked(config: Config, presets: set[str], changes: Mapping[str, Any]) -> Config:
+    """`config`, in which `presets` count as set only where `changes` name them."""
+    named = specs.spelt_out(dict(changes))
+    for name in presets:
+        section, key = _place(config, name)
+        change = named if section is config else named.get(name.partition(".")[0], {})
+        if isinstance(change, Mapping) and key not in change:
+            section.model_fields_set.discard(key)
     return config
 
 
@@ -322,12 +348,19 @@ def with_specs(config: Config, changes: Mapping[str, str]) -> Config:
     return Config(**specs.replaced(config.model_dump(), changes))
 
 
-def _merge(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _with_changes(
+    settings: dict[str, Any], changes: Mapping[str, Any], presets: set[str]
+) -> Config:
     settings = dict(settings)
+    if settings.get("start") and changes.get("start") == "" and _RATE in presets:
+        # The start is taken away, and the rate that it brought goes with it.
+        settings["optimizer"] = optimizer = specs.section_of(settings, "optimizer")
+        if optimizer.get("learning_rate") == START_RATE:
+            del optimizer["learning_rate"]
     for key, change in changes.items():
         both = isinstance(change, Mapping) and isinstance(settings.get(key), dict)
         settings[key] = settings[key] | dict(change) if both and key != "opponents" else change
-    return settings
+    return Config(**settings)
 
 
 def _shipped_folder() -> Path:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,19 +13,27 @@ from torch import nn
 
 from wizard_agents import load
 from wizard_agents.features.inputs import Encode, Inputs
-from wizard_agents.loading import trust
+from wizard_agents.loading import trust, versions
 from wizard_agents.loading.parts import blaming_user, make_encoder, make_network
-from wizard_agents.loading.registry import is_built_in
-from wizard_agents.loading.specs import load_network
-from wizard_agents.loading.syntax import split_settings
+from wizard_agents.loading.registry import is_built_in, with_version
+from wizard_agents.loading.specs import load_network, runs_code
+from wizard_agents.loading.syntax import split_pair, split_settings
 from wizard_agents.loading.trained import weights_path
 from wizard_agents.neural.agent import NetworkAgent
-from wizard_agents.neural.config import NetworkConfig
+from wizard_agents.neural.config import NetworkConfig, Partner
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import use_fast_products
 from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_env import Rules, WizardError
-from wizard_train.config import START_RATE, Config, changed, own_specs, with_specs
+from wizard_train.config import (
+    ARCHITECTURE,
+    START_RATE,
+    Config,
+    changed,
+    chosen,
+    own_specs,
+    with_specs,
+)
 from wizard_train.distributed import ProcessGroup
 from wizard_train.growing import grow
 from wizard_train.learners.base import Learner
@@ -54,8 +63,8 @@ class Parts:
     """Makes the parts of one run. The network is on the CPU, with the weights that it starts from.
 
     Attributes:
-        config: The settings, with the network, encoder and rate that a `start` brought along, and
-            with absolute paths in the specs, so that the run resumes from any folder.
+        config: The settings, with those that a `start` brought along, and with absolute paths in
+            the specs, so that the run resumes from any folder.
         code: By role, the user's code that the specs name.
         files: The SHA-256 of the start's weights, and of each file that the specs' settings name.
         inputs: What the network reads.
@@ -71,12 +80,9 @@ class Parts:
         weights = _StartWeights.read(config) if is_new and is_custom and config.start else None
         if config.grow and is_custom:
             raise WizardError("grow works only with the built-in network and encoders")
-        # A stored run's settings have been settled, and a start brings its own shape.
-        chosen = (
-            set() if resumed or start or weights else config.network.model_fields_set - {"kind"}
-        )
-        if not resumed and (start or weights):
-            config = _with_start_rate(config)
+        asked = {} if resumed else chosen(config)  # A stored run's settings have been settled.
+        if config.start and not resumed and (source := start or weights):
+            config = _suited_to(source.partner, config)
         if start and not config.grow:
             config = _with_parts_of(start, config)
         elif weights and not given.network:
@@ -84,6 +90,7 @@ class Parts:
             config = config.model_copy(update={"network": network})
         if weights and config.encoder in CANONICAL:
             config = config.model_copy(update={"encoder": canonical_name(weights.encoder)})
+        _check_kept(asked, config)
 
         for role, spec in own_specs(config).items():
             if getattr(given, role):
@@ -100,7 +107,8 @@ class Parts:
         version = CANONICAL.get(config.encoder, 1)
 
         torch.manual_seed(config.seed)
-        self.network = self._make_network(Inputs(encoder=encoder, version=version), chosen)
+        inputs = Inputs(encoder=encoder, version=version)
+        self.network = self._make_network(inputs, {} if start or weights else asked)
         self.inputs = Inputs.of(self.network, encoder, version)
         if start and config.grow:
             grow(start, self.network, version)
@@ -113,7 +121,7 @@ class Parts:
             self.config = self.config.model_copy(update={"network": shape})
         use_fast_products(self.network)
 
-    def _make_network(self, inputs: Inputs, chosen: set[str]) -> nn.Module:
+    def _make_network(self, inputs: Inputs, asked: dict[str, Any]) -> nn.Module:
         if self._given.network:
             return self._given.network()
         shape, rules = self.config.network.shape, self.config.rules
@@ -123,8 +131,8 @@ class Parts:
             return Network(**shape, rules=rules, sizes=sizes)
         make = partial(make_network, part, rules=rules, sizes=sizes)
         network = make(shape)
-        for key in sorted(chosen):
-            if not _has_effect(key, shape, network, make):
+        for key in shape:
+            if f"network.{key}" in asked and not _has_effect(key, shape, network, make):
                 raise WizardError(
                     f"network.{key} = {shape[key]} would not reach {part.name}, "
                     "whose own settings go in its brackets"
@@ -167,18 +175,50 @@ def _is_custom(config: Config, given: Given) -> bool:
     return bool(given.network or given.encoder or own_specs(config).keys() - {"learner"})
 
 
-def with_suitable_rate(config: Config) -> Config:
-    """`config` with the learning rate that a new run of it would take."""
-    has_start = config.start or (not _is_custom(config, Given()) and _start_agent(config))
-    return _with_start_rate(config) if has_start else config
+def suited_to_start(config: Config) -> Config:
+    """`config` with the `learn`, `partner` and learning rate that a new run of it would take."""
+    if not config.start:
+        return config
+    start = _StartWeights.read(config) if _is_custom(config, Given()) else _start_agent(config)
+    return _suited_to(start.partner if start else None, config)
 
 
-def _with_start_rate(config: Config) -> Config:
-    """A rate that suits fresh weights undoes trained ones within an update."""
-    users = config.optimizer.model_dump(exclude_unset=True)
-    rate = users.get("learning_rate", START_RATE)
-    final = users.get("final_learning_rate", min(config.optimizer.final_learning_rate, rate))
+def _suited_to(partner: Partner | None, config: Config) -> Config:
+    """`config` for its start, which has a `partner` if it learnt only half of the game."""
+    asked = chosen(config)
+    if partner and "learn" not in asked:
+        spec = asked.get("partner") or _inherited(partner, config.start)
+        config = changed(config, {"learn": partner.learn, "partner": spec})
+    if partner and config.learn != partner.learn:
+        return config  # The weights are as good as fresh for what is to be learnt.
+    # A rate that suits fresh weights undoes trained ones within an update.
+    rate = asked.get("optimizer.learning_rate", START_RATE)
+    final = min(config.optimizer.final_learning_rate, rate)
+    final = asked.get("optimizer.final_learning_rate", final)
     return changed(config, {"optimizer": {"learning_rate": rate, "final_learning_rate": final}})
+
+
+def _inherited(partner: Partner, start: str) -> str:
+    """The spec of the `start`'s partner, with the versions of its day."""
+    if split_settings(start.strip())[1].get("trust_code") is not True and runs_code(partner.spec):
+        raise WizardError(
+            f"{start} learnt half of the game beside {partner.spec}, which may run code. "
+            "If you trust that, add (trust_code=true) to the start; or else set partner"
+        )
+    halves = [half.strip().partition("(") for half in split_pair(partner.spec)]
+    with versions.as_in({versions.FIELD: partner.agent_versions}):
+        return "+".join(with_version(name) + "".join(rest) for name, *rest in halves)
+
+
+def _check_kept(asked: dict[str, Any], config: Config) -> None:
+    """Refuses if the start has replaced a network or encoder that the user `asked` for."""
+    for name in sorted(ARCHITECTURE & asked.keys()):
+        if (brought := attrgetter(name)(config)) != asked[name]:
+            raise WizardError(
+                f"{name} = {asked[name]} would be dropped, because the run starts from "
+                f"{config.start or config.exploit}, which has {brought}. Leave it out, or carry "
+                "the weights into a larger built-in network with --start and --grow"
+            )
 
 
 def _start_agent(config: Config) -> NetworkAgent | None:
@@ -212,6 +252,7 @@ class _StartWeights:
     shape: dict[str, Any]
     encoder: int
     tensors: dict[str, torch.Tensor]
+    partner: Partner | None = None
 
     @classmethod
     def read(cls, config: Config) -> Self:
@@ -220,7 +261,9 @@ class _StartWeights:
             shape = getattr(agent.network, "shape", {})
             return cls(name, config.rules, shape, agent.inputs.version, agent.network.state_dict())
         file = WeightsFile.read(weights_path(name))
-        return cls(name, file.rules, file.shape, file.header["encoder"], file.tensors)
+        return cls(
+            name, file.rules, file.shape, file.header["encoder"], file.tensors, file.partner()
+        )
 
     def load_into(self, network: nn.Module, config: Config) -> None:
         """Layers that `network` adds stay as they are."""

@@ -109,7 +109,8 @@ def _check_ppo_loss(learner: PPO, batch: Batch, tables: Tables) -> None:
     actions, playing, *known = send(arrays, batch.rows.device)
     made_up = torch.linspace(-1, 0, len(rows), device=actions.device)
     privileged = Privileged(zip(hidden, known, strict=True))
-    minibatch = Minibatch(batch, privileged, actions, made_up, made_up, made_up, playing)
+    weights = torch.ones_like(made_up)
+    minibatch = Minibatch(batch, privileged, actions, made_up, made_up, made_up, playing, weights)
     with blaming_user(name):
         loss = copy.copy(learner).loss(minibatch)  # The copy spares any counters of the user's.
     learner.logged()  # This forgets what the trial has logged.

@@ -41,7 +41,7 @@ def replaced(settings: Mapping[str, Any], specs: Mapping[str, str]) -> dict[str,
     """The settings with other `specs` for some roles."""
     changes: dict[str, Any] = dict(specs)
     if "network" in specs:
-        changes["network"] = _section(settings, "network") | {"kind": specs["network"]}
+        changes["network"] = section_of(settings, "network") | {"kind": specs["network"]}
     return dict(settings) | changes
 
 
@@ -64,7 +64,7 @@ def spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
         if (full := newest if name == "canonical" else name) != spec:
             settings = replaced(settings, {role: full})
         if section := bracketed and _SECTIONS[role][name]:
-            settings[section] = _section(settings, section) | bracketed
+            settings[section] = section_of(settings, section) | bracketed
         elif bracketed:
             raise WizardError(f"{name} takes no settings")
     return settings
@@ -86,10 +86,10 @@ def found_beside(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
 
 def _all(settings: Mapping[str, Any]) -> dict[str, str]:
     specs = {role: settings.get(role) for role in _SECTIONS}
-    specs["network"] = _section(settings, "network").get("kind")
+    specs["network"] = section_of(settings, "network").get("kind")
     return {role: spec for role, spec in specs.items() if isinstance(spec, str)}
 
 
-def _section(settings: Mapping[str, Any], name: str) -> dict[str, Any]:
+def section_of(settings: Mapping[str, Any], name: str) -> dict[str, Any]:
     section = settings.get(name)
     return dict(section) if isinstance(section, Mapping | BaseModel) else {}

@@ -78,11 +78,11 @@ def test_a_partner_that_is_code_needs_trust(partner):
     assert not Path("ran").exists()
 
 
-def test_a_trusted_partner_plays_and_a_start_needs_none():
+def test_a_trusted_partner_plays_and_a_start_may_go_without():
     Path("my.py").write_text("def bot(turn): return turn.legal[0]")
     stored_by_the_release("bids", "my.py:bot")
     assert load("run(trust_code=true)", in_process=True).name == "run(trust_code=True)+my.py:bot"
-    assert train(tiny(start="run", **BRIEF), "next").weights.exists()
+    assert train(tiny(start="run", learn="both", network={}, **BRIEF), "next").weights.exists()
 
 
 def test_a_run_that_has_taken_its_partners_place_is_refused():

@@ -49,7 +49,7 @@ def test_ppo_learns_from_its_share_with_weights(tmp_path):
             return super().loss(minibatch)
 
     train(tiny(updates=1, ppo={"subsample": 0.5}), tmp_path / "run", learner=Watched)
-    drawn = torch.cat([part for part in weights if torch.is_tensor(part)])
+    drawn = torch.cat(weights)
     assert len(drawn) == -(-sizes[-1] // 2)
     assert drawn.min() == pytest.approx(0.5, abs=0.02)
     assert drawn.max() > 1
@@ -76,3 +76,12 @@ def test_a_loss_has_the_same_mean_whether_or_not_it_reads_the_weights(learner):
         ppo.step = lambda _: None
         means.append(ppo.learn(rollout, np.random.default_rng(0))["value_loss"])
     assert means[1] == pytest.approx(means[0], rel=0.04)
+
+
+def test_an_unweighted_loss_gets_a_weight_of_one_for_each_decision(tmp_path):
+    class Plain(PPO):
+        def loss(self, minibatch):
+            assert minibatch.weights.tolist() == [1] * len(minibatch.actions)
+            return super().loss(minibatch)
+
+    train(tiny(updates=1, ppo={"subsample": 0.5}), tmp_path / "run", learner=Plain)

@@ -19,7 +19,9 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(Path(__file__).parents[1] / "users_parts.py", "my.py")
     shutil.copytree(SAMPLES / "run-v1", "old")
-    Path("rate.toml").write_text("[optimizer]\nlearning_rate = 3e-3")
+    Path("rate.toml").write_text("optimizer.learning_rate = 3e-3\nnetwork.width = 96")
+    Path("both.toml").write_text("start = 'old'\noptimizer.learning_rate = 2e-3")
+    Path("started.toml").write_text("start = 'old'\noptimizer.learning_rate = 1e-4")
     Path("no_rate.toml").write_text("updates = 3")
 
 
@@ -37,12 +39,17 @@ def parts_of(command):
     [
         ("quick", (7e-3, 0)),
         ("quick --start old", (1e-4, 0)),
-        ("quick --exploit old", (1e-4, 0)),
+        ("quick --exploit old", (7e-3, 0)),
         ("quick --exploit rule", (7e-3, 0)),
         ("quick --start old --optimizer.learning_rate=7e-3", (7e-3, 0)),
         ("champion --start old", (1e-4, 1e-4)),
         ("champion_2 --start old", (1e-3, 0)),
-        ("rate.toml --start old", (3e-3, 0)),
+        ("rate.toml --start old", (1e-4, 0)),
+        ("both.toml", (2e-3, 0)),
+        ("both.toml --start=", (2e-3, 0)),
+        ("started.toml", (1e-4, 0)),
+        ("started.toml --start=", (3e-3, 0)),
+        ("started.toml --start= --optimizer.learning-rate 1e-4", (1e-4, 0)),
         ("no_rate.toml --start old", (1e-4, 0)),
         ("old/config.toml --start old", (1e-4, 0)),
     ],
@@ -61,6 +68,61 @@ def test_keywords_count_as_flags_do():
     ]
     rates = [Parts(config, None, Given()).config.optimizer.learning_rate for config in configs]
     assert rates == [1e-4, 1e-4, 1e-4, 7e-3]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--start old --network.width 96",
+        "--start old --encoder canonical-v2",
+        "--start old --network.kind my.py:Masked --network.width 96",
+        "--exploit old --network.width 96",
+    ],
+)
+def test_a_shape_that_the_start_would_drop_is_refused(flags):
+    with pytest.raises(WizardError, match=r"would be dropped.*--grow"):
+        parts_of(f"quick {flags}")
+
+
+def test_a_shape_may_agree_with_the_start():
+    assert parts_of("quick --start old --network.width 4 --encoder canonical-v1").network.width == 4
+
+
+def learnt_bids_beside(partner):
+    path = Path("old/config.toml")
+    text = path.read_text().replace('learn = "both"', 'learn = "bids"')
+    path.write_text(text.replace('partner = "heuristic"', f'partner = "{partner}"'))
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("", ("bids", "rule-v1+champion-v1", 1e-4)),
+        ("--network.kind my.py:Masked", ("bids", "rule-v1+champion-v1", 1e-4)),
+        ("--partner rule", ("bids", "rule", 1e-4)),
+        ("--learn both", ("both", "heuristic", 7e-3)),
+        ("--learn play", ("play", "heuristic", 7e-3)),
+    ],
+)
+def test_a_start_goes_on_with_the_half_that_it_learnt(flags, expected):
+    learnt_bids_beside("rule+champion")
+    config = parts_of(f"quick --start old {flags}").config
+    assert (config.learn, config.partner, config.optimizer.learning_rate) == expected
+
+
+def test_a_partner_that_is_code_is_inherited_only_with_trust():
+    learnt_bids_beside("my.py:bot")
+    with pytest.raises(WizardError, match="trust_code=true"):
+        parts_of("quick --start old")
+    assert parts_of("quick --start old(trust_code=true)").config.partner == "my.py:bot"
+
+
+def test_a_sweep_may_vary_what_the_other_settings_bring_into_effect(only_planned):
+    learnt_bids_beside("rule")
+    config = load_config("quick", start="old", opponents={"past": 1}, past_interval=1)
+    vary = {"partner": ["rule", "random"], "company": [0.1, 0.5], "past_size": [1, 2]}
+    groups = sweep(config, vary, "grid", seeds=1).groups().values()
+    assert [run.config().learn for (run,) in groups] == ["bids"] * 8
 
 
 def test_each_group_of_a_sweep_has_its_own_rate_even_if_the_set_up_was_stopped(only_planned):
@@ -90,11 +152,23 @@ def test_a_width_that_was_asked_for_must_reach_the_network(kind, width):
         parts_of(f"quick --network.kind my.py:{kind} --network.width {width}")
 
 
+def test_a_width_in_the_users_file_must_reach_the_network():
+    with pytest.raises(WizardError, match="width = 96 would not reach"):
+        parts_of("rate.toml --network.kind my.py:Fixed")
+
+
 @pytest.mark.parametrize(
     ("changes", "vary", "message"),
     [
         ({"network": {"kind": "my.py:Fixed"}}, {"network.width": [96, 192]}, "would not reach"),
-        ({"start": "old"}, {"network.width": [96, 192]}, "the same weights as network.width=96"),
+        ({"start": "old"}, {"network.width": [96, 192]}, "width = 96 would be dropped"),
+        ({}, {"partner": ["rule", "random"]}, "the same weights"),
+        ({"opponents": {"self": 1, "rule": 0}}, {"company": [0.1, 0.5]}, "the same weights"),
+        ({"opponents": {"rule": 1}}, {"past_size": [1, 2]}, "the same weights"),
+        ({"opponents": {"past": 1}, "updates": 9}, {"past_size": [1, 2]}, "the same weights"),
+        ({"variants": [{"company": 0.3}]}, {"company": [0.1, 0.5]}, "the same weights"),
+        ({"exploit": "rule"}, {"opponents.rule": [1, 2]}, "the same weights"),
+        ({}, {"evaluation.games": [1, 2]}, "the same weights"),
         ({}, {"dqn.memory": [1, 2]}, "the same weights as dqn.memory=1"),
     ],
 )

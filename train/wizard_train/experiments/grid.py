@@ -1,5 +1,6 @@
 """A sweep's grid: one config for each combination of the varied settings' values."""
 
+import json
 import math
 from collections.abc import Collection, Mapping
 from itertools import product
@@ -7,9 +8,10 @@ from typing import Any
 
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int
-from wizard_train.config import Config, changed
+from wizard_train.config import PAST, SELF, Config, changed
 
 MAX_RUNS = 1000
+_ONLY_OBSERVING = {"evaluation", "exploit_games", "checkpoint_interval", "tensorboard"}
 Vary = Mapping[str, Collection[Any]]
 
 
@@ -48,6 +50,46 @@ def check_size(groups: int, seeds: int) -> None:
         raise WizardError(
             f"the grid has {runs:,} runs ({groups:,} x {seeds:,} seeds); the limit is {MAX_RUNS:,}"
         )
+
+
+def in_effect(config: Config, precision: str) -> str:
+    """As text, the settings that decide a run's weights. `precision` is the one that it takes."""
+    variants = [_deciding(each) | {"precision": precision} for each in config.all_variants]
+    return json.dumps(variants, sort_keys=True)
+
+
+def _deciding(config: Config) -> dict[str, Any]:
+    shares = {config.exploit: 1.0} if config.exploit else config.opponents
+    if config.company == 1 and not config.exploit:
+        shares = {SELF: 1.0}  # The learner has every seat.
+    shares = {spec: round(it / sum(shares.values()), 12) for spec, it in shares.items() if it}
+    # A learner of the user's own may read either section.
+    is_idle = {
+        "ppo": config.learner == "dqn",
+        "dqn": config.learner == "ppo",
+        "partner": config.learn == "both",
+        "company": bool(config.exploit) or shares.keys() == {SELF},
+        "mixed_tables": len(shares) == 1,
+        "past_interval": PAST not in shares,
+        "past_size": PAST not in shares,
+        "blank_sheets": not config.carry_scores,
+    }
+    idle = _ONLY_OBSERVING | {name for name, holds in is_idle.items() if holds}
+    settings = config.model_dump(mode="json", exclude=idle) | {"opponents": shares}
+    # Beyond the run's length, one interval or size is as good as another.
+    if PAST in shares:
+        settings["past_interval"] = min(config.past_interval, config.updates)
+        snapshots = math.ceil(config.updates / config.past_interval)
+        settings["past_size"] = min(config.past_size, snapshots)
+    ppo, dqn = config.ppo, config.dqn
+    if config.learner == "ppo" and (config.learn == "play" or ppo.entropy + ppo.final_entropy == 0):
+        del settings["ppo"]["bid_entropy"]
+    if config.learner == "dqn":
+        for key in ("memory", "target_interval"):
+            settings["dqn"][key] = min(getattr(dqn, key), config.updates)
+        if dqn.exploration == dqn.final_exploration:
+            del settings["dqn"]["exploration_span"]
+    return settings
 
 
 def _labelled(setting: str, values: Collection[Any]) -> list[tuple[str, Any]]:

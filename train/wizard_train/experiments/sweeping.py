@@ -15,7 +15,7 @@ from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.errors import require
 from wizard_env.support.files import user_path, write_whole
-from wizard_train.config import Config, as_stored
+from wizard_train.config import Config, as_planned
 from wizard_train.experiments import grid, launchers
 from wizard_train.experiments.sweep_folder import (
     ERROR_LOG,
@@ -62,11 +62,11 @@ def sweep(
             the number of all runs, and a sentence on what has happened.
         trust_code: As for `resume_sweep`, if `out` holds the sweep already.
     """
-    from wizard_train.parts import with_suitable_rate  # loads torch
+    from wizard_train.parts import suited_to_start  # loads torch
 
-    # A stored plan cannot tell which settings were the user's, so the rates are settled first.
+    # A stored plan cannot tell which settings were the user's, so they are settled first.
     configs = grid.expand(config, vary, seeds)
-    plan = Plan.of({name: with_suitable_rate(each) for name, each in configs.items()}, int(seeds))
+    plan = Plan.of({name: suited_to_start(each) for name, each in configs.items()}, int(seeds))
     folder = user_path(out)
     if is_sweep(folder):
         if changes := _changes(read_plan(folder), plan):
@@ -105,7 +105,7 @@ def resume_sweep(
             asking.
     """
     plan = read_plan(folder := user_path(folder))
-    groups = (group.model_copy(update={"config": as_stored(group.config)}) for group in plan.groups)
+    groups = (it.model_copy(update={"config": as_planned(it.config)}) for it in plan.groups)
     plan = plan.changed(groups=tuple(groups))
     if seeds is not None:
         grid.check_size(len(plan.groups), seeds)
@@ -176,22 +176,17 @@ def _check(folder: Path, plan: Plan) -> None:
             with_seed(group.config, group.config.seed + plan.seeds - 1)  # it may be too large
             names = plan.runs(group).values()
             if not can_resume(folder / group.folder):
-                twin = trained.setdefault(_in_effect(check(group.config)[0]), group.name)
+                config, facts = check(group.config)
+                twin = trained.setdefault(grid.in_effect(config, facts["precision"]), group.name)
                 if twin != group.name:
                     raise WizardError(
-                        f"it would train the same weights as {twin}. A start brings its own "
-                        "network and encoder unless grow is set, and PPO and DQN each read "
-                        "only their own section"
+                        f"it would train the same weights as {twin}, because what differs "
+                        "between them has no effect on training, given the other settings"
                     )
             elif not set(names) <= set(plan.finished):
                 _check_code([Run(folder / name) for name in names], group.config)
         except WizardError as error:
             raise WizardError(f"{group.name}: {error}") from None
-
-
-def _in_effect(config: Config) -> str:
-    """The settings as text, without the section of a built-in learner that is not the run's."""
-    return config.model_dump_json(exclude={"ppo": {"dqn"}, "dqn": {"ppo"}}.get(config.learner))
 
 
 def _check_code(runs: list[Run], config: Config) -> None:

@@ -41,7 +41,7 @@ class Minibatch:
     advantages: Tensor
     returns: Tensor
     playing: Tensor
-    weights: Tensor | float = 1.0
+    weights: Tensor
 
 
 class PPO(Learner):
