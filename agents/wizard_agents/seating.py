@@ -117,6 +117,10 @@ class Seating:
         index = next(i for i, part in enumerate(self._parts) if part is agent)
         return self._parts_to_act(tables, self.movers(tables)) == index
 
+    def seats_of(self, agent: Agent, rows: Ints, seats: Ints) -> Seats:
+        """These [row] tables and seats, as a user's bot is asked in them."""
+        return next(it for it in self._held.values() if it.agent is agent).at(rows, seats)
+
     def follow(self, tables: Tables, moves: Sequence[Sequence[int]]) -> Iterator[Ints]:
         """Makes each table's `moves`. Before each step, it yields their [table] actions, or -1."""
         steps = np.full((max(map(len, moves), default=0), len(moves)), -1)

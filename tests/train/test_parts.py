@@ -91,7 +91,7 @@ def test_a_named_file_and_an_edited_copy_count_on_resume():
     run = stopped(tiny(learner="tuned.py:Tuned(table='table.txt')"), "run")
     Path("table.txt").write_text("2")
     with pytest.raises(WizardError, match=r"table\.txt has changed"):
-        resume(run.folder, trust_code=True)
+        resume(run.folder)
     Path("table.txt").write_text("1")
     (copy,) = run.folder.glob("code/*/tuned.py")
     copy.write_text("# edited")

@@ -16,6 +16,10 @@ from wizard_env.support.files import check_format, parse_json, read_text, write_
 _MAX_MANIFEST = 1 << 26
 
 
+class BusyError(WizardError):
+    """Another process is writing to a folder."""
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Makes `folder` if need be, and keeps other writers out. A kill frees the lock."""
@@ -24,7 +28,7 @@ def locked(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise WizardError(f"another process is writing to {folder}") from None
+        raise BusyError(f"another process is writing to {folder}") from None
     except OSError as error:
         raise WizardError(f"cannot write to {folder}: {error.strerror}") from None
     try:

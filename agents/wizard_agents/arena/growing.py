@@ -8,7 +8,7 @@ from wizard_agents.arena.jobs import settings_of, usual_chunk
 from wizard_agents.arena.options import GAMES, MAX_GAMES, Options
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.running.plan import Stage
-from wizard_agents.arena.store import Store, changed_code, plan_of
+from wizard_agents.arena.store import StaleError, Store, changed_code, plan_of
 from wizard_env import WizardError
 from wizard_env.support import folders
 
@@ -50,7 +50,7 @@ def continued(job: Job, store: Store, options: Options, effect: float | None) ->
             advice += ", or raise the games to change the duels"
         if len(plan.stages) > 1 and last.kind != "comparison":
             advice += ". To take back its latest growth, use wizard tournament --resume DIR --undo"
-        raise WizardError(
+        raise StaleError(
             f"{store.folder} was started with other settings: {'; '.join(differences)}. {advice}"
         )
     if not grows:
@@ -75,7 +75,11 @@ def _other_entrants(job: Job, old: list[str], last: Stage, wanted: Stage) -> Ite
 def _other_settings(stored: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     known = {*stored["labels"], *stored["entrants"]}
     labels = {label: spec for label, spec in now["labels"].items() if label in known}
-    fixed = {name: now[name] for name in _FIXED if name != "retries" or now["illegal"] == "retry"}
+    fixed = {name: now[name] for name in _FIXED}
+    if stored["illegal"] == "stop":  # Its games have no illegal answer, so they suit any choice.
+        del fixed["illegal"]
+    if "illegal" not in fixed or now["illegal"] != "retry":
+        del fixed["retries"]
     return folders.differences(stored, fixed | {"labels": labels})
 
 

@@ -23,7 +23,7 @@ from wizard_env.support.text import counted
 # This share of the stored games is played again, within these bounds.
 _SHARE, _FEWEST, _MOST = 0.05, 2, 16
 _DIFFERENCES = 8  # after which a replay stops, since a bot's calls may be dear
-_CUTS = 8  # the moments at which a bot with a memory is tried without its earlier turns
+_CUTS = 8  # the moments at which a program is tried without its earlier turns
 
 
 def checked(job: Job, store: Store, is_named: bool) -> Job:
@@ -50,7 +50,7 @@ def checked(job: Job, store: Store, is_named: bool) -> Job:
             erratic += [name] * _is_erratic(job, store, bot, games, spot_check["rechecked"])
         elif own:
             erratic += [name] * _is_erratic(job, store, bot, own[:_FEWEST], 0)
-        if own and bot.remembers and _needs_its_turns(job, bot, own[0], name in erratic):
+        if own and bot.kind == "program" and _needs_its_turns(job, bot, own[0], name in erratic):
             reminded.append(index)
     if other_rows and not erratic:
         raise _changed(store, other_rows[0])
@@ -93,7 +93,7 @@ def _is_erratic(job: Job, store: Store, bot: UserAgent, games: list[Game], reche
 
 
 def _needs_its_turns(job: Job, bot: UserAgent, game: Game, is_erratic: bool) -> bool:
-    """Whether a bot with a memory plays otherwise if it has only heard how the rounds ended."""
+    """Whether a program plays otherwise if it has only heard how the rounds ended."""
     cuts = np.unique(np.linspace(0, len(game.moves), _CUTS + 1, dtype=int)[1:])
     firsts = (cuts - 2 * job.rules.players).clip(0)
     if np.count_nonzero(firsts) < _CUTS // 2:  # Too little is saved to tell, or to matter.

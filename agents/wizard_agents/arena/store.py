@@ -156,6 +156,10 @@ class Store:
             stored.pop("specs", None)  # They may lack an entrant now.
             with outdating_reports(self.folder):
                 folders.write_manifest(path, stored | manifest)
+        elif stored["illegal"] != contest.illegal:
+            folders.write_manifest(
+                path, stored | contest.model_dump(include={"illegal", "retries"})
+            )
         (self.folder / "rows").mkdir(exist_ok=True)
 
     def added_by_growth(self) -> list[int] | None:

@@ -60,6 +60,7 @@ def benchmark(
     out: str | Path | None = None,
     workers: int = 1,
     progress: Callable[[int, int], None] = lambda *_: None,
+    out_is_named: bool = True,
     **options: Unpack[BotKeywords],
 ) -> pd.DataFrame:
     """Plays a fixed suite of matches, whose figures can be compared across papers.
@@ -72,6 +73,8 @@ def benchmark(
             run or one of the first suite can go on to a larger one.
         workers: The number of processes that play.
         progress: Called now and then with the games finished and the games in all.
+        out_is_named: False if a command has chosen `out`. A bot that does not repeat its moves
+            then cannot go on there.
         **options: How a user's bot is run, as for `wizard_agents.load`, but for `sealed`.
 
     Returns:
@@ -97,6 +100,7 @@ def benchmark(
             games=count,
             seed=SEED,
             out=folder,
+            out_is_named=out_is_named,
             chunk=2 * players if is_slow else None,
             workers=workers,
             progress=lambda done, _: progress(sum(games[: len(played)]) + done, sum(games)),

@@ -4,7 +4,9 @@ Whatever this user has run or approved is noted by its hash, outside any such fo
 """
 
 import hashlib
+import hmac
 import os
+import secrets
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +17,7 @@ import platformdirs
 
 from wizard_agents.loading.source import Source
 from wizard_env import WizardError
-from wizard_env.support.files import user_path
+from wizard_env.support.files import user_path, write_whole
 from wizard_env.support.text import printable
 
 _NOTED = set[Path]()  # by this process, whose user may have no folder to write to
@@ -80,9 +82,25 @@ def require(codes: Iterable[Code], folder: Path, trust_code: bool) -> None:
     remember(new)
 
 
+def signature(data: bytes) -> str:
+    """Shows that this user made `data`, so that a pickle in a stranger's folder is never loaded."""
+    path = _folder() / "key"
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            write_whole(path, secrets.token_bytes())
+        return hmac.digest(path.read_bytes(), data, "sha256").hex()
+    except (OSError, WizardError):
+        return secrets.token_hex()  # It will match no other.
+
+
 def _is_known(code: Code) -> bool:
     return _note(code) in _NOTED or _note(code).exists()
 
 
 def _note(code: Code) -> Path:
-    return platformdirs.user_state_path("wizard-lab", appauthor=False) / "trusted" / code.digest
+    return _folder() / code.digest
+
+
+def _folder() -> Path:
+    return platformdirs.user_state_path("wizard-lab", appauthor=False) / "trusted"

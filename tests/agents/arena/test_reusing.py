@@ -1,9 +1,11 @@
 """Stored games answer only for the bot that played them, and a slow bot's answers are kept."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -13,7 +15,7 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import BotError, Player
 from wizard_agents.arena import Results, match
-from wizard_agents.loading.users import dispatch
+from wizard_agents.loading.users import dispatch, python_bot
 from wizard_env import Rules, WizardError
 
 # Most of these run the bot in this process, as starting others is slow and changes nothing here.
@@ -142,51 +144,55 @@ def function_with(tick):
     return bot
 
 
-def hearer_with(tick):
+def player_with(tick, keeps=list):
     class Bot(Player):
-        made = 0
+        """Its play depends on its first hand, on its count of turns, and on the rounds' ends."""
+
+        def __init__(self):
+            self.notes, self.other = [], keeps()
 
         def act(self, turn):
             tick()
-            return turn.legal[self.made % len(turn.legal)]
+            self.notes.append(turn.hand)
+            return turn.legal[(len(self.notes) + len(str(self.notes[0]))) % len(turn.legal)]
 
         def round_over(self, turn):
-            self.made += turn.tricks[turn.seat]
+            self.notes += [self.notes[-1]] * turn.tricks[turn.seat]
 
     return Bot
 
 
-def counter_with(tick):
-    class Bot(Player):
-        turns = 0
-
-        def act(self, turn):
-            tick()
-            self.turns += 1
-            return turn.legal[self.turns % len(turn.legal)]
-
-    return Bot
+def player_with_a_lock(tick):
+    return player_with(tick, threading.Lock)
 
 
 @pytest.fixture
 def all_are_slow(monkeypatch):
-    monkeypatch.setattr(dispatch, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(python_bot, "SLOW_SECONDS", 0)
     monkeypatch.setattr(dispatch, "_WORTH_SAVING", 0)
 
 
 @pytest.mark.parametrize(
-    ("make", "asks_again"), [(function_with, False), (hearer_with, False), (counter_with, True)]
+    ("make", "is_a_strangers", "asks_again"),
+    [
+        (function_with, True, False),
+        (player_with, False, False),
+        (player_with, True, True),  # A stranger's pickles are never loaded.
+        (player_with_a_lock, False, True),
+    ],
 )
 def test_a_slow_bots_answers_are_replayed_and_the_rows_are_those_of_one_go(
-    all_are_slow, make, asks_again
+    all_are_slow, monkeypatch, make, is_a_strangers, asks_again
 ):
     options = HERE | {"rules": Rules(schedule=(3, 4, 5)), "games": 24, "retries": 1}
-    options["spot_checks"] = 0
+    options |= {"spot_checks": 0}
     whole = match(make(all_calls := Flaky()), "rule", **options)
     with pytest.raises(BotError, match="429"):
         match(make(Flaky(fail_at=300)), "rule", out="out", **options)
     (journal,) = Path("out/unfinished").iterdir()
     journal.write_bytes(journal.read_bytes()[:-5])  # as after a kill
+    if is_a_strangers:
+        monkeypatch.setenv("XDG_STATE_HOME", str(Path("stranger").absolute()))
     resumed = match(make(later := Flaky()), "rule", out="out", **options)
     assert resumed.rows().equals(whole.rows())
     assert resumed.answers()["decisions"].equals(whole.answers()["decisions"])
@@ -213,7 +219,7 @@ def test_without_a_folder_the_answers_are_kept_and_their_place_is_told(all_are_s
     shutil.rmtree(folder)
 
 
-def test_a_kill_loses_no_answer_that_has_arrived():
+def test_a_kill_loses_no_answer_that_has_arrived_and_the_same_command_goes_on(wizard, caplog):
     Path("slow.py").write_text(
         "import os, time\n"
         "def bot(turn):\n"
@@ -230,6 +236,42 @@ def test_a_kill_loses_no_answer_that_has_arrived():
     (folder,) = Path("results").iterdir()
     last = json.loads(next(folder.glob("unfinished/*")).read_text().splitlines()[-1])
     assert last["counts"] == [{"decisions": 29}]
+    wizard(command.removeprefix("-m wizard_cli"))
+    assert "and the saved moves of 8 unfinished games" in caplog.messages[-1]
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(("memory", "asks_again"), [("0", False), ("turns[key]", True)])
+def test_a_program_is_shown_its_turns_again_if_it_needs_them(all_are_slow, memory, asks_again):
+    Path("program.py").write_text(
+        "import collections, json, os, sys\n"
+        "turns = collections.Counter()\n"
+        "for turn in map(json.loads, sys.stdin):\n"
+        "    if legal := turn.get('legal'):\n"
+        "        if turn['round'] == 3 and os.path.exists('fail'): sys.exit(1)\n"
+        "        turns[key := turn['key']] += 1\n"
+        "        with open('calls', 'a') as file: file.write('.')\n"
+        f"        print(legal[{memory} % len(legal)], flush=True)\n"
+    )
+    spec = f"program(command={shlex.join([sys.executable, '-S', 'program.py'])!r})"
+    options = {"rules": Rules(schedule=(4, 5, 2)), "games": 40}
+    Path("fail").touch()
+    with pytest.raises(BotError):
+        match(spec, "rule", out="out", **options)
+    Path("fail").unlink()
+    Path("calls").unlink()
+    resumed = match(spec, "rule", out="out", **options).rows()
+    assert (len(Path("calls").read_text()) > 400) == asks_again
+    assert resumed.equals(match(spec, "rule", **options).rows())
+
+
+def test_a_contest_that_an_illegal_answer_stopped_goes_on_with_retries(all_are_slow, wizard):
+    Path("bot.py").write_text(
+        "def bot(turn): return 'pass' if turn.round == 2 and not turn.rejection else turn.legal[0]"
+    )
+    assert "answered 'pass'" in wizard(f"match bot.py:bot rule --games 4 --out m {FLAGS}", status=1)
+    wizard("tournament --resume m --retries 1 --in-process")
+    assert (Results("m").settings["illegal"], Results("m").games) == ("retry", 4)
 
 
 def test_equal_players_seldom_get_a_winner_however_often_their_contest_grows():

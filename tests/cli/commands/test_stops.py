@@ -70,10 +70,12 @@ def test_hints_are_quoted_for_windows(monkeypatch):
     assert hint == r'wizard match runs\a "naive(shift=1)" "C:\my runs"'
 
 
-def test_workers_end_without_pgrep(tmp_path):
+def test_workers_end_without_pgrep_and_import_nothing_from_the_current_folder(tmp_path):
+    (tmp_path / "random.py").write_text("open('ran', 'w')")
     command = "match rule random --games 8 --chunk 4 --schedule 1 --workers 2 --json"
     bare = os.environ | {"PATH": str(tmp_path)}
-    assert '"games": 8' in python(*WIZARD[1:], *command.split(), env=bare, timeout=120)
+    assert '"games": 8' in python("-P", *WIZARD[1:], *command.split(), env=bare, cwd=tmp_path)
+    assert not (tmp_path / "ran").exists()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert any(needed.startswith("psutil") for needed in project["dependencies"])
 

@@ -44,7 +44,10 @@ def code_behind(config: Config, run: Run | None, as_begun: bool = False) -> list
 def require_trust(runs: Sequence[Run], folder: Path, trust_code: bool) -> None:
     """Returns if these `runs` in `folder` may go on. A run whose code has changed may not."""
     for run in runs:
-        if changes := changed_code(run, find_code(run.config(), run)):
+        code, noted = find_code(run.config(), run), run.manifest().get("files", {})
+        files = trust.named_files(it for part in code.values() for it in part.settings.values())
+        edited = [name for name, sha in files.items() if noted.get(name, sha.hex()) != sha.hex()]
+        if changes := changed_code(run, code) + [f"{name} has changed" for name in edited]:
             raise WizardError(f"cannot resume {run.folder}: {'; '.join(changes)}")
     trust.require((it for run in runs for it in code_behind(run.config(), run)), folder, trust_code)
 

@@ -1,19 +1,17 @@
 """`wizard benchmark AGENT`"""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import tyro
 
 from wizard_agents import arena
 from wizard_agents.arena.suite import NAME, Size
-from wizard_cli.commands.contests.folders import kept_until_finished, telling_how_to_go_on
+from wizard_cli.commands.contests.folders import kept_until_finished
 from wizard_cli.commands.options import Bots, parse
 from wizard_cli.output import cautions, overview_tables, terminal
-from wizard_env.support.files import user_path
 
 
 class Benchmark(Bots):
@@ -51,18 +49,13 @@ def main(arguments: list[str]) -> None:
 
 
 def _play(flags: Benchmark, agent: str, arguments: list[str]) -> pd.DataFrame:
-    options = flags.model_dump(include={"suite", "size", "out", "workers"})
-    # A suite's matches have folders of their own, and the same command goes on with them.
-    with ExitStack() as stack:
-        again = ["benchmark", *arguments]
-        if not flags.out:
-            options["out"] = stack.enter_context(kept_until_finished([agent]))
-            again += ["--out", str(options["out"])]
-        stack.enter_context(
-            telling_how_to_go_on(options["out"] and user_path(options["out"]), *again)
-        )
-        report = stack.enter_context(terminal.progress("games in all"))
-        return arena.benchmark(agent, progress=report, **options, **flags.bot_keywords())
+    options: Any = flags.model_dump(include={"suite", "size", "workers"}) | flags.bot_keywords()
+
+    def play(folder: dict[str, Any]) -> pd.DataFrame:
+        with terminal.progress("games in all") as report:
+            return arena.benchmark(agent, progress=report, **options, **folder)
+
+    return kept_until_finished(["benchmark", *arguments], flags.out, [agent], play)
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, object]]:

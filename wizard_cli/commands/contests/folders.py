@@ -1,14 +1,14 @@
 """The folder that a contest is played in, and how to go on with it after a stop."""
 
 import hashlib
+import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from wizard_agents import BotError, load
 from wizard_agents.arena import Conditions, conditions, store
@@ -17,10 +17,12 @@ from wizard_agents.arena.stats.comparison import open_results
 from wizard_agents.loading.specs import runs_code
 from wizard_cli.commands.options import Contest
 from wizard_cli.output.terminal import command_line, say
+from wizard_env.support import folders
 from wizard_env.support.files import user_path
 
 Played = TypeVar("Played")
 _RESULTS = Path("results")
+_PASSING = ".passing"  # marks a folder that its user has never named, and that may be removed
 # These flags are no part of its name, as they do not change the rows.
 _UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
 _UNNAMED |= {"spot_checks", "trust_code", "add", "undo", "as_json"}
@@ -38,10 +40,10 @@ def in_a_folder(
     unfinished one is left for the next if the bot does not repeat its games.
     """
     if flags.out:
-        return play(out := user_path(flags.out), flags.options() | {"out": out})
+        _claim(out := user_path(flags.out))
+        return play(out, flags.options() | {"out": out})
     name, has_code = _default_name(kind, flags, specs), any(map(runs_code, specs))
-    for number in count(1):
-        out = _RESULTS / (name if number == 1 else f"{name}-{number}")
+    for out in _numbered(name):
         if not (has_code and _is_finished(out)):
             try:
                 return play(out, flags.options() | {"out": out, "out_is_named": False})
@@ -50,25 +52,53 @@ def in_a_folder(
     raise AssertionError
 
 
-@contextmanager
-def kept_until_finished(specs: Iterable[str]) -> Iterator[Path | None]:
-    """A new folder, if a user's bot plays, so that its answers outlast a failure or a kill."""
-    folder = None
-    with suppress(OSError):  # Where nothing can be written, the match is played all the same.
-        if any(map(runs_code, specs)):
-            _RESULTS.mkdir(exist_ok=True)
-            folder = _RESULTS / Path(tempfile.mkdtemp(prefix="match-", dir=_RESULTS)).name
-    is_needed = False
-    try:
-        yield folder
-    except BaseException:
-        is_needed = bool(folder and has_begun(folder))
-        raise
-    finally:
-        if folder and not is_needed:
-            shutil.rmtree(folder)
-            with suppress(OSError):
-                _RESULTS.rmdir()
+def kept_until_finished(
+    words: list[str], out: Path | None, specs: Iterable[str], play: Callable[[Any], Played]
+) -> Played:
+    """Calls `play` with the options for a folder, for the command with these `words`.
+
+    Without --out, a user's bot still gets a folder under results/, so that its answers outlast a
+    failure or a kill. The same command goes on there, and removes it at the end.
+    """
+    is_writable = os.access(_RESULTS if _RESULTS.exists() else ".", os.W_OK)
+    if out or not (is_writable and any(map(runs_code, specs))):
+        if out:
+            _claim(out := user_path(out))
+        with telling_how_to_go_on(out, *words):
+            return play({"out": out})
+    for folder in _numbered(f"{words[0]}-{hashlib.sha256(repr(words).encode()).hexdigest()[:8]}"):
+        if folder.exists() and not (folder / _PASSING).exists():
+            continue
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _PASSING).touch()
+        try:
+            with telling_how_to_go_on(folder, *words, "--out", folder):
+                played = play({"out": folder, "out_is_named": False})
+        except (store.StaleError, folders.BusyError) as error:
+            say(f"{error}.")
+            continue
+        except BaseException:
+            if not has_begun(folder):
+                _remove(folder)
+            raise
+        _remove(folder)
+        return played
+    raise AssertionError
+
+
+def _claim(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / _PASSING).unlink()
+
+
+def _numbered(name: str) -> Iterator[Path]:
+    return (_RESULTS / (name if number == 1 else f"{name}-{number}") for number in count(1))
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        _RESULTS.rmdir()
 
 
 @contextmanager

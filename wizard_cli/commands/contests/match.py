@@ -2,18 +2,17 @@
 
 import json
 import sys
-from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, Any
 
 import tyro
 
 from wizard_agents import arena
-from wizard_cli.commands.contests.folders import kept_until_finished, telling_how_to_go_on
+from wizard_cli.commands.contests.folders import kept_until_finished
 from wizard_cli.commands.contests.varying import VariedContest
 from wizard_cli.commands.options import parse
 from wizard_cli.output import cautions, overview_tables, result_tables, terminal
+from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.refreshing import refresh_reports
-from wizard_env.support.files import user_path
 
 
 class Match(VariedContest):
@@ -31,14 +30,10 @@ class Match(VariedContest):
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
     agents, conditions = (flags.agent, flags.opponent), flags.all_conditions()
-    with ExitStack() as stack:
-        out, again = flags.out and user_path(flags.out), ["match", *arguments]
-        if not (out or flags.records):
-            out = stack.enter_context(kept_until_finished(agents))
-            again += ["--out", str(out)]
-        stack.enter_context(telling_how_to_go_on(out, *again))
+
+    def play(folder: Any) -> tuple[dict[str, Any], list[OutputTable], list[str]]:
         with terminal.progress("games in all" if conditions else "games") as report:
-            options = flags.options() | {"out": out, "progress": report}
+            options = flags.options() | folder | {"progress": report}
             if conditions:
                 group = arena.across(conditions, arena.match, *agents, **options)
             else:
@@ -50,6 +45,11 @@ def main(arguments: list[str]) -> None:
         else:
             summary, tables = results.summary(), [result_tables.standings(results)]
             lines = cautions.about(results)
+        return summary, tables, lines
+
+    # Records are refused without --out, as they would be removed at the end.
+    specs = () if flags.records else agents
+    summary, tables, lines = kept_until_finished(["match", *arguments], flags.out, specs, play)
     if flags.as_json:
         print(json.dumps(summary))
     else:

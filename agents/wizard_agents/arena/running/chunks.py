@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,7 +66,7 @@ class Job:
     spot_checks: int = 0  # the most decisions of each user's bot to ask again
     tries: int = 1  # for a chunk in which a bot's process ends
     folder: Path | None = None  # of the results, where a slow bot's answers are saved
-    reminded: tuple[int, ...] = ()  # the `bots` that must be shown the turns of those answers again
+    reminded: tuple[int, ...] = ()  # the programs among `bots` that must see those turns again
 
     def games_in(self, number: int) -> int:
         return len(self.plan.span(number)) * self.rules.players
@@ -168,7 +168,7 @@ class Job:
             for bot in self.bots:
                 bot.prepare_for(games.deals[is_due])
             try:
-                self._catch_up(seating, tables, saved, is_due)
+                saved.catch_up(seating, tables, is_due, self.reminded)
                 saved.keep(seating, tables)
                 seating.play(tables)
             except BotError as error:
@@ -201,18 +201,6 @@ class Job:
         if has_table or share_a_card_player(self.agents):
             return SharingSeating(self.agents, seats, tables)
         return Seating(self.agents, seats, tables.games)
-
-    def _catch_up(
-        self, seating: Seating, tables: Tables, saved: journal.Journal, is_due: Bools
-    ) -> None:
-        """Makes the moves that were saved before a stop."""
-        moves = [saved.moves.get(table, []) if due else [] for table, due in enumerate(is_due)]
-        with ExitStack() as stack:
-            reminded = [stack.enter_context(self.bots[it].uncounted()) for it in self.reminded]
-            for made in seating.follow(tables, moves):
-                for bot in reminded:
-                    is_shown = seating.is_to_act(bot, tables) & (made >= 0)
-                    seating.actions(tables, np.where(is_shown, seating.movers(tables), OPEN))
 
     def _answers(self, number: int, games: Games, tables: Tables) -> dict[str, Any]:
         counts, rejected, moves = dict[str, Counter[str]](), [], dict[int, Sequence[int]]()

@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -62,6 +62,7 @@ class UserAgent(SeatedAgent):
     Attributes:
         counts: Its decisions and illegal answers, by the names of `Results.answers`.
         rejected: Its first illegal answers, with the columns of `Results.rejected`.
+        memories: By game, what a slow `Player` remembers after the answers to the latest `ask`.
     """
 
     is_users_code = True
@@ -81,6 +82,7 @@ class UserAgent(SeatedAgent):
 
     def _start_afresh(self) -> None:
         self.counts, self.rejected = Counter[str](), list[dict[str, Any]]()
+        self.memories: dict[int, bytes | None] = {}
         self._in_process: InProcess | None = None
         self._caller: Caller | None = None
         self._last_deal = -1  # the highest that its playing hosts have seen
@@ -185,6 +187,7 @@ class UserAgent(SeatedAgent):
         return probs
 
     def ask(self, view: View, noise: Floats, seats: Seats) -> Iterator[tuple[Ints, Any]]:
+        self.memories.clear()
         choices = view.legal.sum(1) > 1 if self.hosts.options.skip_forced else True
         is_asked = (view.phase != Phase.OVER) & choices
         (rows,), (others,) = is_asked.nonzero(), (~is_asked).nonzero()
@@ -201,6 +204,8 @@ class UserAgent(SeatedAgent):
             with blaming(rows), naming(self.name):
                 for some, actions in self._legal_answers(dispatch, view, noise, seats):
                     self.counts["decisions"] += len(some)
+                    for row in some.tolist() if dispatch.memories else ():
+                        self.memories[int(seats.games[row])] = dispatch.memories.get(row)
                     yield rows[some], actions
 
         return answers()
@@ -243,6 +248,12 @@ class UserAgent(SeatedAgent):
             for _ in self._dispatch("round_over", view, noise, seats):
                 pass
 
+    def restore(self, view: View, seats: Seats, memories: list[bytes]) -> Ints:
+        """Gives a `Player` its [table] `memories` at these seats, and returns where it could."""
+        with naming(self.name):
+            replies = self._dispatch("restore", view, np.zeros(len(view)), seats, memories)
+            return np.concatenate([rows[np.array(could)] for rows, could, _ in replies])
+
     def game_over(self, seats: Seats) -> None:
         copies, numbers = self._copies_for(seats)
         for number in np.unique(numbers).tolist() if self.remembers else ():
@@ -258,12 +269,14 @@ class UserAgent(SeatedAgent):
             return self._here(), shared
         return self.hosts, shared if numbers is None else numbers
 
-    def _dispatch(self, method: str, view: View, noise: Floats, seats: Seats) -> Dispatch:
+    def _dispatch(
+        self, method: str, view: View, noise: Floats, seats: Seats, notes: Sequence[Any] = ()
+    ) -> Dispatch:
         self._caller = self._caller or Caller(self.name, self.kind, self.hosts.options)
         keys = seats.keys if self.remembers else np.zeros(len(view), np.int64)
         positions = pack(view, noise, keys, for_turns=self.kind != "batched")
         copies, numbers = self._copies_for(seats)
-        return Dispatch(self._caller, copies, method, positions, numbers)
+        return Dispatch(self._caller, copies, method, positions, numbers, notes)
 
     @contextmanager
     def uncounted(self) -> Iterator[Self]:

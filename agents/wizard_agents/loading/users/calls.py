@@ -20,7 +20,9 @@ class Request(NamedTuple):
 
     format: Format
     data: bytes  # a record for each table
-    rejections: Sequence[str]  # [table] why the last answer was refused; empty on a first try
+    notes: Sequence[
+        Any
+    ]  # [table] why the last answer was refused, or a memory to restore; or empty
 
     @property
     def size(self) -> int:
@@ -29,14 +31,15 @@ class Request(NamedTuple):
     def turns(self) -> Iterator[tuple[Turn, int]]:
         """Each table's turn and key."""
         for row, (turn, key) in enumerate(self.format.turns(self.data)):
-            if self.rejections:
-                turn.rejection = self.rejections[row]
+            if self.notes:
+                turn.rejection = self.notes[row]
             yield turn, key
 
 
-Answers = tuple[Sequence[Any], dict[int, str]]
+Answers = tuple[Sequence[Any], dict[int, str], dict[int, bytes]]
 """A bot's reply about the next tables of a request: for each its action, or whatever else was asked
-for; and by their places among these, the answers that were not legal, quoted."""
+for. Then, by their places among these, the answers that were not legal, quoted, and what a slow
+`Player` now remembers."""
 
 
 class Fault(BotError):
@@ -97,7 +100,7 @@ def read_answers(request: Request, said: Sequence[object], first: int = 0) -> An
         except WizardError:
             pass
         illegal[place] = _QUOTER.repr(answer)
-    return actions, illegal
+    return actions, illegal, {}
 
 
 def shortened(answer: str) -> str:

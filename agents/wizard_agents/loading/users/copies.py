@@ -1,22 +1,15 @@
 """The running copies of a user's bot: in hosts of their own, or in our process."""
 
 import os
-import pickle
 import selectors
-import site
-import sys
-import sysconfig
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, chdir, contextmanager, suppress
-from functools import lru_cache
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import cloudpickle
-
-from wizard_agents.loading.imports import THE_LAB
 from wizard_agents.loading.source import Source
+from wizard_agents.loading.users import copying
 from wizard_agents.loading.users.calls import Crash, Fault
 from wizard_agents.loading.users.host import Description, Message, Reply, Server, cannot_copy
 from wizard_agents.loading.users.options import BotOptions
@@ -260,38 +253,11 @@ class Hosts:
             raise
 
     def _pack(self) -> bytes:
-        """The recipe as bytes.
-
-        Pickle would only name what comes from the user's modules, and a host would then import
-        them anew, without what the user has set in them. So they are copied, as a script's are.
-        """
-        with ExitStack() as stack:
-            for name in _users_modules(len(sys.modules)) if self.is_an_object else ():
-                is_marked = name in cloudpickle.list_registry_pickle_by_value()
-                if (module := sys.modules.get(name)) and not is_marked:
-                    cloudpickle.register_pickle_by_value(module)
-                    stack.callback(cloudpickle.unregister_pickle_by_value, module)
-            try:
-                return cloudpickle.dumps(self.recipe)
-            except Exception as error:
-                raise cannot_copy(self._spec, error) from None
+        try:
+            return copying.dumps(self.recipe)
+        except Exception as error:
+            raise cannot_copy(self._spec, error) from None
 
 
 def _unpacked(packed: bytes, *arguments: Any) -> Hosts:
-    return Hosts(pickle.loads(packed), *arguments)
-
-
-@lru_cache(1)
-def _users_modules(_count: int) -> list[str]:
-    """The imported modules that are not installed. The answer holds until their count changes."""
-    installed = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-    files = {
-        name: vars(module).get("__file__") or ""
-        for name, module in list(sys.modules.items())
-        if type(module) is type(sys) and module.__name__ == name
-    }
-    return [
-        name
-        for name, file in files.items()
-        if file.endswith(".py") and not file.startswith(installed) and not name.startswith(THE_LAB)
-    ]
+    return Hosts(copying.loads(packed), *arguments)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from wizard_agents.loading.users import python_bot
 from wizard_agents.loading.users.calls import Answers, Crash, Fault, Kind, too_slow
 from wizard_agents.loading.users.copies import Hosts, InProcess
 from wizard_agents.loading.users.options import BotOptions
@@ -16,7 +17,6 @@ from wizard_agents.loading.users.processes import name_if_silent
 from wizard_agents.loading.users.turn import Format
 from wizard_env.support.arrays import Array, Ints
 
-_SLOW_SECONDS = 0.001  # for a decision, on average
 _WORTH_SAVING = 0.05  # seconds in all; the first call in a new process says little
 _GRACE = 0.5  # seconds past the time limit after which a call that ignores its alarm is given up
 _SERIALS = count(2)  # A reply to a request that a fault has cut short is known by its number.
@@ -36,7 +36,7 @@ class Caller:
     @property
     def is_slow(self) -> bool:
         """A bot counts as slow until it has shown otherwise."""
-        return self.seconds >= _SLOW_SECONDS * self.decisions
+        return self.seconds >= python_bot.SLOW_SECONDS * self.decisions
 
     @property
     def is_surely_slow(self) -> bool:
@@ -47,7 +47,7 @@ class Caller:
 class _Call:
     copy: int
     rows: list[int]  # its tables in the batch
-    rejections: Sequence[str] = ()
+    notes: Sequence[Any] = ()
     answered: int = 0
     since: float = field(default_factory=time.monotonic)  # when it was last heard of
 
@@ -65,6 +65,10 @@ class Dispatch:
         method: That of `Bot` to call.
         positions: As `turn.pack` gives them.
         numbers: [table] the copy that serves each.
+        notes: As for `Request`.
+
+    Attributes:
+        memories: By table, what a `Player` remembers after its latest answer there, if it has said.
     """
 
     def __init__(
@@ -74,9 +78,10 @@ class Dispatch:
         method: str,
         positions: tuple[Format, Array],
         numbers: Ints,
+        notes: Sequence[Any] = (),
     ) -> None:
         self._caller, self._copies, self._method, self.numbers = caller, copies, method, numbers
-        self._format, self._data = positions
+        (self._format, self._data), self.memories = positions, dict[int, bytes | None]()
         self._waiting, self._open = deque[_Call](), dict[int, _Call]()  # the latter by serial
         # A program's host keeps the time itself, line by line.
         self._limit = None if caller.kind == "program" else caller.options.time_limit
@@ -84,18 +89,18 @@ class Dispatch:
         self._most = caller.options.concurrency if is_paced else len(numbers)
         self._is_one_by_one = is_paced and caller.kind in ("function", "player")
         copies.expect(np.unique(numbers).tolist())
-        self.add(np.arange(len(numbers)))
+        self.add(np.arange(len(numbers)), notes)
         self._send()
 
-    def add(self, rows: Ints, rejections: Sequence[str] = ()) -> None:
+    def add(self, rows: Ints, notes: Sequence[Any] = ()) -> None:
         """Adds calls about these tables."""
         order = self.numbers[rows].argsort(kind="stable")
         numbers, tables = self.numbers[rows[order]], rows[order].tolist()
-        rejections = rejections and [rejections[place] for place in order]
+        notes = notes and [notes[place] for place in order]
         ends = np.flatnonzero(np.diff(numbers).astype(bool) | self._is_one_by_one) + 1
         for start, end in pairwise([0, *ends.tolist(), len(tables)]):
             copy = int(numbers[start])
-            self._waiting.append(_Call(copy, tables[start:end], rejections[start:end]))
+            self._waiting.append(_Call(copy, tables[start:end], notes[start:end]))
 
     def __iter__(self) -> Iterator[tuple[Ints, list[Any], dict[int, str]]]:
         while self._send():
@@ -107,7 +112,9 @@ class Dispatch:
                 if answers[1]:
                     illegal |= {len(rows) + place: said for place, said in answers[1].items()}
                 start, call.answered = call.answered, call.answered + len(answers[0])
-                rows += call.rows[start : call.answered]
+                rows += (some := call.rows[start : call.answered])
+                if answers[2] or self.memories:
+                    self.memories |= {row: answers[2].get(i) for i, row in enumerate(some)}
                 values.extend(answers[0])
             if rows:
                 yield np.array(rows), values, illegal
@@ -118,7 +125,7 @@ class Dispatch:
         """Sends the calls for which there is room. False if none is left to wait for."""
         while self._waiting and len(self._open) < self._most:
             call = self._open[serial := next(_SERIALS)] = self._waiting.popleft()
-            argument = self._data.take(call.rows, 0).tobytes(), call.rejections
+            argument = self._data.take(call.rows, 0).tobytes(), call.notes
             self._copies.send(call.copy, (serial, self._method, argument), self._format)
             call.since = time.monotonic()
         return bool(self._open)

@@ -17,6 +17,7 @@ import socket
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing import reduction
@@ -30,6 +31,7 @@ import psutil
 
 from wizard_agents import features
 from wizard_agents.loading.tracebacks import explain
+from wizard_agents.loading.users import copying
 from wizard_agents.loading.users.calls import Bot, Kind, Request
 from wizard_agents.loading.users.options import BotOptions
 from wizard_agents.loading.users.program import Command, Program
@@ -67,7 +69,7 @@ class Server:
     def handle(self, serial: int, method: str, argument: Any) -> None:
         if method == "format":
             self._format = argument
-        elif method in ("ask", "round_over", "probabilities"):
+        elif method in ("ask", "round_over", "probabilities", "restore"):
             work = serial, getattr(self.bot, method)(Request(self._format, *argument))
             if self._needs_thread():
                 # It is a daemon, so that one which hangs cannot keep the process alive.
@@ -129,7 +131,7 @@ class _Host:
     def load(self, argument: tuple[str, bytes, BotOptions]) -> Description:
         spec, packed, options = argument
         try:
-            recipe = pickle.loads(packed)
+            recipe = copying.loads(packed, is_alone=True)
         except Exception as error:
             raise cannot_copy(spec, error) from None
         bot: Bot = (
@@ -210,14 +212,18 @@ class _Host:
             seed(number)
         for generator in self._unseeded:
             generator.state = type(generator)().state
-        atexit._clear()  # Those are for the first host to run.
+        # Temporary folders and their like are for the first host to remove.
+        weakref.finalize._registry.clear()  # type: ignore[attr-defined]
         self.run()
-        # Python's own exit takes a third of a second with torch, and only this much of it matters.
-        atexit._run_exitfuncs()
-        for file in gc.get_objects():
-            with suppress(Exception):
-                if isinstance(file, io.IOBase):
-                    file.flush()
+        atexit._run_exitfuncs()  # Python's own exit would take a third of a second with torch.
+        _flush_files()
+
+
+def _flush_files() -> None:
+    for file in gc.get_objects():
+        with suppress(Exception):
+            if isinstance(file, io.IOBase):
+                file.flush()
 
 
 def _global_generators() -> Iterator[tuple[Callable[[int], object], Callable[[], int]]]:
@@ -243,6 +249,8 @@ def serve(handle: str) -> None:
     else:
         os.set_inheritable(int(handle), False)
     _Host(Connection(int(handle))).run()
+    gc.unfreeze()
+    _flush_files()
     with suppress(ChildProcessError, AttributeError):  # Its forks may still be writing their files.
         while os.wait():
             pass

@@ -71,5 +71,10 @@ class BotOptions:
 
 def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """The options that a contest's manifest notes, as they would be given again."""
-    keywords = {name: manifest[name] for name in ("illegal", "skip_forced", "sealed")}
-    return keywords | {"retries": manifest["retries"] if manifest["illegal"] == "retry" else None}
+    illegal = manifest["illegal"]
+    return {
+        "illegal": None if illegal == "stop" else illegal,
+        "retries": manifest["retries"] if illegal == "retry" else None,
+        "skip_forced": manifest["skip_forced"],
+        "sealed": manifest["sealed"],
+    }

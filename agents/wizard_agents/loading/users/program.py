@@ -77,20 +77,20 @@ class Program:
             if not lines:
                 continue
             said = [line.decode("utf-8-sig", "replace").strip() for line in lines[:left]]
-            actions, illegal = read_answers(request, said, done)
+            actions, illegal, _ = read_answers(request, said, done)
             surplus = b"\n".join([*lines[left:], rest]) if len(lines) >= left else b""
             # A stray line shifts all later answers, so the first bad one is likely to be it.
             if illegal and (surplus or (self._strict and self._exceeds(left - len(said)))):
                 raise _too_much(lines[min(illegal)])
             if surplus:
                 raise _too_much(surplus)
-            yield actions, illegal
+            yield actions, illegal, {}
             done += len(said)
             self._patience, deadline = self._limit, time.monotonic() + self._limit
 
     def round_over(self, request: Request) -> Iterator[Answers]:
         self._send(_messages("round_over", request))
-        yield [None] * request.size, {}
+        yield [None] * request.size, {}, {}
 
     def game_over(self, keys: list[int]) -> None:
         self._send({"type": "game_over", "key": _text(key)} for key in keys)

@@ -2,14 +2,18 @@
 
 import copy
 import inspect
+import pickle
 import reprlib
 import signal
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
+import cloudpickle
 import numpy as np
 
 from wizard_agents.agent import Agent, BotError
@@ -19,6 +23,9 @@ from wizard_agents.loading.tracebacks import explain, place
 from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers, too_slow
 from wizard_agents.loading.users.turn import Player, Turn, view_of
 from wizard_env import Rules, WizardError
+
+SLOW_SECONDS = 0.001  # for a decision
+_MOST_MEMORY, _MEMORY_A_SECOND = 1 << 24, 1 << 21  # bytes of a `Player` that are worth saving
 
 
 class Recipe(NamedTuple):
@@ -46,6 +53,7 @@ class PythonBot:
             except WizardError as error:
                 raise BotError(str(error)) from error.__cause__
         self._limit, self._players = time_limit, dict[int, Player]()  # by key
+        self._restored, self._can_save = dict[int, int](), True  # by key, the round of its memory
         if is_player(bot):
             if settings and not inspect.isclass(bot):
                 raise WizardError(f"{spec}: settings are for a class, and this is an instance")
@@ -72,12 +80,22 @@ class PythonBot:
         if self.kind == "batched":
             yield self._ask_about_all(request)
             return
-        said: list[object] = []
+        said, memories = list[object](), dict[int, bytes]()
+
+        def act(turn: Turn, key: int) -> object:
+            if self.kind == "function":
+                return self._function(turn)
+            started, round_ = time.monotonic(), turn.round
+            answer = self._player(key).act(turn)
+            if memory := self._memory(key, round_, time.monotonic() - started):
+                memories[len(said)] = memory
+            return answer
+
         try:
-            self._for_each(request, self._act, said)
+            self._for_each(request, act, said)
         finally:  # The answers that came before a fault are not lost.
             if said:
-                yield read_answers(request, said)
+                yield *read_answers(request, said)[:2], memories
 
     def probabilities(self, request: Request) -> Iterator[Answers]:
         """As `Agent.probabilities`, with None for each table if it does not state them."""
@@ -89,17 +107,31 @@ class PythonBot:
             probs = _guarded(None, np.array, self._call_on(request, stated), np.float64)
             if probs.shape != shape:
                 raise Fault(f"stated probabilities of shape {probs.shape}, not {shape}").at(0)
-            yield probs, {}
+            yield probs, {}, {}
             return
-        yield [None] * request.size, {}
+        yield [None] * request.size, {}, {}
 
     def round_over(self, request: Request) -> Iterator[Answers]:
-        self._for_each(request, lambda turn, key: self._player(key).round_over(turn), [])
-        yield [None] * request.size, {}
+        def tell(turn: Turn, key: int) -> None:
+            if turn.round >= self._restored.get(key, 0):
+                self._player(key).round_over(turn)
+
+        self._for_each(request, tell, [])
+        yield [None] * request.size, {}, {}
+
+    def restore(self, request: Request) -> Iterator[Answers]:
+        """Gives each seat's `Player` the memory in the request's notes. Yields whether it could."""
+        keys = [key for _, key in request.format.turns(request.data)]
+        for key, memory in zip(keys, request.notes, strict=True):
+            with suppress(Exception):
+                round_, attributes = pickle.loads(zlib.decompress(memory))
+                self._player(key).__dict__, self._restored[key] = attributes, round_
+        yield [key in self._restored for key in keys], {}, {}
 
     def game_over(self, keys: list[int]) -> None:
         for key in keys:
             self._players.pop(key, None)
+            self._restored.pop(key, None)
 
     def close(self) -> None:
         self._players.clear()
@@ -109,8 +141,17 @@ class PythonBot:
             self._players[key] = self._new_player()
         return self._players[key]
 
-    def _act(self, turn: Turn, key: int) -> object:
-        return self._player(key).act(turn) if self.kind == "player" else self._function(turn)
+    def _memory(self, key: int, round_: int, seconds: float) -> bytes | None:
+        """What a `Player` remembers after a move, unless asking it again would be cheaper."""
+        if seconds < SLOW_SECONDS or not self._can_save or hasattr(self.bot, "__slots__"):
+            return None
+        self._can_save = False  # This stands if the memory holds a connection, or a whole model.
+        with suppress(Exception):
+            data = cloudpickle.dumps((round_, vars(self._players[key])))
+            self._can_save = len(data) <= _MOST_MEMORY
+            if self._can_save and len(data) <= seconds * _MEMORY_A_SECOND + 4096:
+                return zlib.compress(data, 1)
+        return None
 
     def _refuse_a_draw(self, turn: Turn, _: int) -> None:
         # A draw may change the answer so rarely that asking again would never show it.
@@ -142,7 +183,7 @@ class PythonBot:
             raise Fault(f"answered {reprlib.repr(answer)}, not {wanted}").at(0)
         known = actions.astype(np.int64).clip(0, legal.shape[1] - 1)
         wrong = rows[(known != actions) | ~legal[rows, known]].tolist()
-        return known.tolist(), {row: f"action {actions[row]}" for row in wrong}
+        return known.tolist(), {row: f"action {actions[row]}" for row in wrong}, {}
 
 
 class _Late(BaseException):

@@ -56,7 +56,7 @@ def spies(write, monkeypatch):
     write("spies.py", SPIES)
     monkeypatch.syspath_prepend(Path.cwd())
     yield
-    for name in ("spies", "tuned"):
+    for name in ("spies", "tuned", "settings"):
         sys.modules.pop(name, None)
 
 
@@ -146,13 +146,25 @@ def test_nor_does_an_opponent_in_training():
 
 
 def test_an_object_is_copied_with_what_was_set_in_its_module_and_again_for_each_game(write):
-    write("tuned.py", "BID = 0\ndef bot(turn): return turn.legal[BID * (turn.phase == 'bid')]")
+    write("settings.py", "LESS = 0")
+    write(
+        "tuned.py",
+        """
+        import functools
+        BID = 0
+        @functools.lru_cache
+        def wish():
+            from settings import LESS
+            return BID - LESS
+        def bot(turn): return turn.legal[wish() * (turn.phase == "bid")]
+        """,
+    )
     tuned = importlib.import_module("tuned")
-    tuned.BID = 2
+    tuned.BID, importlib.import_module("settings").LESS = 3, 1
     env = gymnasium.make_vec("Wizard-v0", 1, opponents=tuned.bot, seat=0, rules=SIX)
     play_out(env, seed=0)
     assert env.unwrapped.tables.sheet().bids[0, 0, 1:].tolist() == [2, 2, 2]
-    tuned.BID = 3
+    tuned.BID = 4
     env.step([0])  # This starts the next game.
     while not env.unwrapped.tables.done.all():
         env.step(env.unwrapped.action_masks().argmax(-1))
@@ -177,10 +189,11 @@ def test_forks_draw_their_own_numbers_and_write_their_files_out(write):
     write(
         "bot.py",
         """
-        import functools, os, random, numpy, pandas
+        import atexit, functools, os, random, numpy, pandas
         random.seed(0)
         unseeded, seeded = numpy.random.default_rng(), numpy.random.default_rng(0)
         log = functools.cache(lambda: open(f"{os.getpid()}.drawn", "w"))
+        atexit.register(lambda: open(f"{os.getpid()}.ended", "w"))
         def bot(turn):
             numbers = (it.random() for it in (random, numpy.random, unseeded, seeded))
             print(os.getppid(), *numbers, file=log())
@@ -192,3 +205,4 @@ def test_forks_draw_their_own_numbers_and_write_their_files_out(write):
     lines = [it.split() for path in Path().glob("*.drawn") for it in path.read_text().splitlines()]
     # There are two first hosts, each with four forks that make seven decisions.
     assert [len(set(column)) for column in zip(*lines, strict=True)] == [2, 28, 56, 56, 7]
+    assert len(list(Path().glob("*.ended"))) == 2 * 5
