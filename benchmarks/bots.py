@@ -131,7 +131,7 @@ def main() -> None:
             return f"{title}: now and in 0.1", "seconds", now, before
 
         program = f"program(command={shlex.join([sys.executable, 'program.py'])!r})"
-        slow = "--games 128 --schedule 3,4,5 --spot-checks 0 --concurrency"
+        slow = "--games 64 --schedule 3,4,5 --spot-checks 0 --concurrency"
         six = "tournament bots.py:plain random rule heuristic listener counter"
         print("| Compared | Medians | Ratio (lowest to highest) |\n|---|---|---|")
         for title, unit, first, second in (
@@ -146,7 +146,7 @@ def main() -> None:
                 run("bots.py:plain", "--games 1000"),
             ),
             (
-                "A bot that waits 50 ms, 128 games of three rounds: one call at a time, and 16",
+                "A bot that waits 50 ms, 64 games of three rounds: one call at a time, and 16",
                 "seconds",
                 run("bots.py:waiting", f"{slow} 1"),
                 run("bots.py:waiting", f"{slow} 16"),

@@ -40,6 +40,8 @@ def test_a_notebook_runs_at_a_tiny_size(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     (sizes,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
     sizes.source = re.sub(r"= [\d_]+", "= 8", sizes.source).replace("UPDATES = 8", "UPDATES = 2")
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("seeds=3", "seeds=1")
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     assert "image/png" in json.dumps(notebook)
 
