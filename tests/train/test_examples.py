@@ -29,9 +29,8 @@ def test_an_example_learns_and_enters_a_match(tmp_path, example, settings):
     script, out = ROOT / "train" / "examples" / f"{example}.py", tmp_path / "policy.zip"
     runpy.run_path(str(script))["train"](out, **settings)
     spec = f"{script}:Trained(path={str(out)!r})"
-    assert (
-        match(spec, "random", rules=Rules(schedule=(2,)), games=400).summary()["margin"]["low"] > 0
-    )
+    results = match(spec, "random", rules=Rules(schedule=(2,)), games=400, in_process=True)
+    assert results.summary()["margin"]["low"] > 0
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")

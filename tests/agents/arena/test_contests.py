@@ -69,7 +69,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def rows(entrants, **options):
-    return tournament(entrants, **SMALL | options).rows()
+    """Only on workers do the bots get processes of their own, which take long to start."""
+    return tournament(entrants, **SMALL | {"in_process": "workers" not in options} | options).rows()
 
 
 def test_workers_and_the_order_of_entrants_change_no_row():
@@ -84,9 +85,11 @@ def test_chunks_change_no_row():
 
 
 def test_a_dying_worker_costs_no_result(folder):
-    expected = rows(["rule", "bots.py:dies_once"])
+    expected = rows(["rule", "bots.py:dies_once"], games=72)
     (folder / "die").touch()
-    pd.testing.assert_frame_equal(rows(["rule", "bots.py:dies_once"], workers=2), expected)
+    pd.testing.assert_frame_equal(
+        rows(["rule", "bots.py:dies_once"], games=72, workers=2), expected
+    )
     assert not (folder / "die").exists()
 
 
@@ -167,6 +170,7 @@ def test_a_redefined_function_or_a_changed_data_file_is_another_agent(folder):
         return eval(f"lambda turn: turn.legal[{index}]")
 
     options = {"games": 4, "rules": SHORT, "out": "out"}
+    options["in_process"] = True
     match(typed(0), "rule", **options)
     match(typed(0), "rule", **options)
     with pytest.raises(WizardError, match="have changed"):

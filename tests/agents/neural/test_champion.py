@@ -57,7 +57,9 @@ def test_it_plays_well_from_observations_alone(champion):
         def act(self, view, noise):
             return champion.act(without_sheet(view), noise)
 
-    assert match(Forgetful(), "rule", games=200).summary()["win_share"]["mean"] > 0.85
+    assert (
+        match(Forgetful(), "rule", games=200, in_process=True).summary()["win_share"]["mean"] > 0.85
+    )
 
 
 def test_it_reads_the_score_sheet(champion):

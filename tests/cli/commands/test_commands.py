@@ -106,7 +106,9 @@ def test_flags_replace_a_configs_card_players(wizard):
 def test_an_edited_bot_gets_a_new_default_folder(wizard):
     for index in (0, -1):
         Path("bot.py").write_text(f"def bot(turn): return turn.legal[{index}]")
-        assert "only 1 deal," in wizard("tournament bot.py:bot rule --games 8 --schedule 2")
+        assert "only 1 deal," in wizard(
+            "tournament bot.py:bot rule --games 8 --schedule 2 --in-process"
+        )
     assert len(list(Path("results").iterdir())) == 2
 
 

@@ -1,5 +1,6 @@
 """Signals, workers, and the hints that a stopped command leaves."""
 
+import io
 import os
 import shlex
 import signal
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from helpers import ROOT, python
+from wizard_cli import main
 from wizard_cli.output import terminal
 
 WIZARD = [sys.executable, "-m", "wizard_cli"]
@@ -51,7 +53,7 @@ def stalled(folder, *arguments):
         "play --opponents bots.py:bot --seed 1",
     ],
 )
-def test_sigterm_stops_like_ctrl_c_with_a_hint_to_paste(tmp_path, command):
+def test_sigterm_stops_like_ctrl_c_with_a_hint_to_paste(tmp_path, monkeypatch, command):
     with stalled(tmp_path, *command.split(), "--schedule", "1", "--out", "it's a (b)") as process:
         os.killpg(process.pid, signal.SIGTERM)
         message = process.stderr.read()
@@ -60,7 +62,9 @@ def test_sigterm_stops_like_ctrl_c_with_a_hint_to_paste(tmp_path, command):
     (tmp_path / "stall").unlink()
     hint = shlex.split(message.rpartition("with: wizard")[2])
     assert "it's a (b)" in hint
-    python(*WIZARD[1:], *hint, cwd=tmp_path, stdin=subprocess.DEVNULL)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    assert main(hint) == 0
 
 
 def test_hints_are_quoted_for_windows(monkeypatch):

@@ -43,7 +43,7 @@ def stranger(tmp_path, monkeypatch):
     ("start", "again"),
     [
         ("tournament bot.py:bot rule --games 8", "tournament --resume out --in-process"),
-        ("match bot.py:bot rule --games 4", "regret out --game 0 --worlds 2"),
+        ("match bot.py:bot rule --games 4", "replay out --game 0"),
         ("play --opponents bot.py:bot", "play --resume out --in-process"),
     ],
 )

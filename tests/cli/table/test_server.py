@@ -81,7 +81,9 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
             for end in news["rounds"]:
                 assert words_in(end) & cards <= known[end["round"]]
             for scene in news["scenes"]:
-                assert words_in(scene) & cards <= known[scene["round"]]
+                # This sentence names the Cloud because the seat does not know where it is.
+                plain = json.loads(json.dumps(scene).replace("unless the Cloud changes it", ""))
+                assert words_in(plain) & cards <= known[scene["round"]]
                 if scene["phase"] in {"open": (), "hidden": ("bid",)}.get(
                     rules.bids, ("bid", "play", "pass")
                 ):

@@ -41,10 +41,10 @@ def test_two_versions_of_a_bot_each_run_their_own_modules(write, way, workers):
 def test_a_changed_import_is_noticed_on_resume(write):
     write("bot.py", IMPORTS["at the top"] + BIDS_ITS_WISH)
     write("strategy.py", "BID = 1")
-    match("bot.py:bot", "rule", out="out", **QUICK)
+    match("bot.py:bot", "rule", out="out", in_process=True, **QUICK)
     write("strategy.py", "BID = 2")
     with pytest.raises(WizardError, match="have changed"):
-        match("bot.py:bot", "rule", out="out", **QUICK)
+        match("bot.py:bot", "rule", out="out", in_process=True, **QUICK)
 
 
 def test_prints_children_and_chdir_leave_the_output_and_the_results_alone(write):

@@ -39,7 +39,7 @@ def counts_calls(turn, calls=[]):  # noqa: B006
 
 @pytest.mark.parametrize("bot", [honest, peeks_across_tables, counts_calls])
 def test_the_spot_check_tells_the_bots_that_keep_something(bot):
-    results = match(bot, "rule", rules=FIVE, games=400, in_process=bot is honest)
+    results = match(bot, "rule", rules=FIVE, games=400, in_process=bot is not counts_calls)
     counts = results.answers().loc[bot.__name__]
     assert counts["rechecked"] >= 24
     assert (counts["differed"] > 0) == ("answers" in results.summary()) == (bot is not honest)

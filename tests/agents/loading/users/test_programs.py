@@ -36,7 +36,7 @@ def twin(turn):
 @pytest.mark.parametrize(("edition", "workers"), [("base", 2), ("30", 1), ("extreme", 1)])
 def test_the_javascript_bot_and_its_python_twin_give_the_same_rows(edition, workers):
     spec = f"program(command={shlex.join(['node', str(ROOT / 'examples/bots/bot.js')])!r})"
-    options = {"rules": Rules.from_dict({"edition": edition}), "games": 8, "chunk": 8 // workers}
+    options = {"rules": Rules(edition=edition, schedule=(1, 9)), "games": 8, "chunk": 8 // workers}
     names = ["entrant", "bidder", "player", "rival"]
     ours = match(spec, "random", workers=workers, **options).rows().drop(columns=names)
     assert ours.equals(match(twin, "random", in_process=True, **options).rows().drop(columns=names))
