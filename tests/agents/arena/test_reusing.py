@@ -65,6 +65,22 @@ def test_an_unfinished_one_goes_on_only_if_the_bot_repeats_its_games(
     assert caplog.messages[-1].startswith(f"Reused {reused} stored games")
 
 
+@pytest.mark.parametrize("use", ["a file", "finished from Python"])
+def test_the_folder_of_a_stopped_match_is_not_removed_once_its_user_has_used_it(wizard, shift, use):
+    command = f"match tuned.py:bot rule --games 8 {FLAGS}"
+    shift("fail")
+    wizard(command, status=1)
+    (folder,) = Path("results").iterdir()
+    shift("0")
+    if use == "a file":
+        (folder / "notes.txt").write_text("mine")
+    else:
+        match("tuned.py:bot", "rule", out=folder, **HERE)
+    before = set(folder.rglob("*"))
+    wizard(command)
+    assert set(folder.rglob("*")) == before
+
+
 def test_a_named_folder_is_refused_and_left_alone_after_a_change_that_no_hash_shows(monkeypatch):
     Path("env.py").write_text(
         "import os\nN = int(os.environ['N'])\ndef bot(turn): return turn.legal[-N]"

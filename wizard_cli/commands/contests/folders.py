@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from wizard_agents import BotError, load
 from wizard_agents.arena import Conditions, conditions, store
 from wizard_agents.arena.options import Options
+from wizard_agents.arena.playing import FAILURE
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_agents.loading.specs import runs_code
 from wizard_cli.commands.options import Contest
@@ -23,6 +24,7 @@ from wizard_env.support.files import user_path
 Played = TypeVar("Played")
 _RESULTS = Path("results")
 _PASSING = ".passing"  # marks a folder that its user has never named, and that may be removed
+_OWN_FILES = {_PASSING, ".lock", store.MANIFEST, conditions.MANIFEST, FAILURE}
 # These flags are no part of its name, as they do not change the rows.
 _UNNAMED = {"workers", "ray", "time_limit", "regret_bids", "concurrency", "in_process"}
 _UNNAMED |= {"spot_checks", "trust_code", "add", "undo", "as_json"}
@@ -67,7 +69,7 @@ def kept_until_finished(
         with telling_how_to_go_on(out, *words):
             return play({"out": out})
     for folder in _numbered(f"{words[0]}-{hashlib.sha256(repr(words).encode()).hexdigest()[:8]}"):
-        if folder.exists() and not (folder / _PASSING).exists():
+        if folder.exists() and not _may_be_removed(folder):
             continue
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _PASSING).touch()
@@ -84,6 +86,13 @@ def kept_until_finished(
         _remove(folder)
         return played
     raise AssertionError
+
+
+def _may_be_removed(folder: Path) -> bool:
+    """Not if its user has named it, has finished it from Python, or has put files in it."""
+    names = (path.name for path in folder.rglob("*") if path.is_file())
+    is_ours = all(name in _OWN_FILES or name.lstrip(".").startswith("part-") for name in names)
+    return (folder / _PASSING).exists() and is_ours and not _is_finished(folder)
 
 
 def _claim(folder: Path) -> None:
