@@ -14,7 +14,7 @@ import pandas as pd
 from wizard_agents import load
 from wizard_agents.arena import benchmark, rankings
 from wizard_agents.arena.suite import Size, all_suites
-from wizard_agents.loading.registry import BUILT_IN
+from wizard_agents.specs.registry import BUILT_IN
 
 SLOW = ("rollout", "search", "simulate")  # They play only the small size.
 

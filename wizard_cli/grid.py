@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from wizard_agents.loading.syntax import split_list
+from wizard_agents.specs.syntax import split_list
 from wizard_env import WizardError
 
 

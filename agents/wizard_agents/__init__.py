@@ -16,9 +16,9 @@ from wizard_agents.envs.wrappers import (
 from wizard_agents.exact.nash_conv import Exploitability, exploitability
 from wizard_agents.features import Features, encode
 from wizard_agents.features.inputs import Encode
-from wizard_agents.loading.specs import load, load_partner
-from wizard_agents.loading.trained import with_partner
-from wizard_agents.loading.users.turn import Player, Turn
+from wizard_agents.hosting.turn import Player, Turn
+from wizard_agents.specs.loading import load, load_partner
+from wizard_agents.specs.trained import with_partner
 
 if TYPE_CHECKING:
     from torch import nn

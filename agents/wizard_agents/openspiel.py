@@ -11,8 +11,8 @@ import numpy as np
 
 from wizard_agents.agent import Chooser, uniform
 from wizard_agents.exact.asking import ask
-from wizard_agents.loading.specs import Spec, load
 from wizard_agents.seating import Seating
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, View, WizardError
 from wizard_env.adapters.openspiel import (
     WizardGame,

@@ -24,8 +24,8 @@ from torch import Tensor, nn
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_agents.neural.transfer import Packing
+from wizard_agents.workers import start_workers
 from wizard_env import WizardError
-from wizard_env.support.processes import start_workers
 from wizard_train.config import Config
 from wizard_train.learners.base import Learner
 from wizard_train.rollouts.rollout import Rollout

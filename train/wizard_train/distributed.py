@@ -19,8 +19,8 @@ import psutil
 import torch
 import torch.distributed as dist
 
+from wizard_agents.workers import start_workers
 from wizard_env import WizardError
-from wizard_env.support.processes import start_workers
 
 T = TypeVar("T")
 _CONNECT_TIMEOUT = timedelta(seconds=30)  # for local processes that are all up and waiting

@@ -13,17 +13,18 @@ from torch import nn
 
 from wizard_agents import load
 from wizard_agents.features.inputs import Encode, Inputs
-from wizard_agents.loading import trust, versions
-from wizard_agents.loading.parts import blaming_user, make_encoder, make_network
-from wizard_agents.loading.registry import is_built_in, with_version
-from wizard_agents.loading.specs import load_network, runs_code
-from wizard_agents.loading.syntax import split_pair, split_settings
-from wizard_agents.loading.trained import weights_path
+from wizard_agents.hosting import trust
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import NetworkConfig, Partner
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import use_fast_products
 from wizard_agents.neural.weights import WeightsFile, fill
+from wizard_agents.specs import versions
+from wizard_agents.specs.loading import load_network, runs_code
+from wizard_agents.specs.parts import blaming_user, make_encoder, make_network
+from wizard_agents.specs.registry import is_built_in, with_version
+from wizard_agents.specs.syntax import split_pair, split_settings
+from wizard_agents.specs.trained import weights_path
 from wizard_env import Rules, WizardError
 from wizard_train.config import (
     ARCHITECTURE,

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from wizard_agents.features.inputs import FEATURES, Inputs, names_in
-from wizard_agents.loading.parts import blaming_user
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.transfer import send
 from wizard_agents.neural.weights import check_storable
+from wizard_agents.specs.parts import blaming_user
 from wizard_env import Rules, Tables, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.errors import unknown

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from wizard_agents import features
 from wizard_agents.identity import spec_text
-from wizard_agents.loading.syntax import split_settings
 from wizard_agents.neural.config import BUILT_IN
+from wizard_agents.specs.syntax import split_settings
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path

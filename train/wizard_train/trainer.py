@@ -15,7 +15,7 @@ import torch
 
 from wizard_agents.agent import all_hashes
 from wizard_agents.features.inputs import Encode, names_in
-from wizard_agents.loading import trust, versions
+from wizard_agents.hosting import trust
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import Partner
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
@@ -23,6 +23,7 @@ from wizard_agents.neural.network import Network
 from wizard_agents.neural.precision import openblas_where_faster, products_in
 from wizard_agents.neural.weights import save_weights
 from wizard_agents.report_files import outdating_reports
+from wizard_agents.specs import versions
 from wizard_env import WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support import folders

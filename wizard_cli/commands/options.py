@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_agents.arena.options import GAMES, SPOT_CHECKS, Options
-from wizard_agents.loading.users.options import BotKeywords, BotOptions, Illegal
+from wizard_agents.hosting.options import BotKeywords, BotOptions, Illegal
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.support.settings import Model, Section

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import tyro
 
-from wizard_agents.loading.specs import require_trust
+from wizard_agents.specs.loading import require_trust
 from wizard_cli.commands.options import Bots, Serving, parse
 from wizard_cli.output import cautions
 from wizard_cli.output.terminal import command_line, printable, say

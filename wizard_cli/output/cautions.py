@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from wizard_agents.arena import Results
-from wizard_agents.loading.users.calls import shortened
+from wizard_agents.hosting.calls import shortened
 from wizard_env.support.text import counted
 
 _SHOWN = 3  # rejected answers of each bot

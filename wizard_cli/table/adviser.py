@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from loky.process_executor import ShutdownExecutorError
 
+from wizard_agents.workers import start_workers
 from wizard_env import WizardError
-from wizard_env.support.processes import start_workers
 
 _ATTEMPTS = 2  # The first may only find that the process has died since its last job.
 

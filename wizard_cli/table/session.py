@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from wizard_agents import load
-from wizard_agents.loading import versions
-from wizard_agents.loading.syntax import split_label
-from wizard_agents.loading.users.agent import close_bots, user_agents
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.hosting.agent import close_bots, user_agents
+from wizard_agents.hosting.options import BotKeywords
 from wizard_agents.seating import OPEN, Follower
+from wizard_agents.specs import versions
+from wizard_agents.specs.syntax import split_label
 from wizard_cli.output.terminal import printable
 from wizard_cli.table.manifest import Manifest, Seat
 from wizard_cli.table.names import MAX_NAME, check_distinct, clean_name

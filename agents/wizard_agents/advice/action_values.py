@@ -5,10 +5,10 @@ import pandas as pd
 
 from wizard_agents.arena.stats.intervals import Estimate, student
 from wizard_agents.arena.stats.tallies import columns_of
-from wizard_agents.loading.specs import Spec, load
 from wizard_agents.search.beliefs import effective_sample_size
 from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead, Rollouts
 from wizard_agents.seating import remembers
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.engine import rng
 from wizard_env.rules import require_feature

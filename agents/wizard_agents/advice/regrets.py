@@ -14,8 +14,8 @@ from wizard_agents.arena import Results
 from wizard_agents.arena.stats.bid_sampling import sample_bids
 from wizard_agents.arena.stats.intervals import Estimate
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.loading.specs import Spec
 from wizard_agents.search.rollouts import Lookahead, best_few
+from wizard_agents.specs.loading import Spec
 from wizard_env import Phase, Record, View, WizardError
 from wizard_env.records.values import deal_again, steps
 from wizard_env.render import text

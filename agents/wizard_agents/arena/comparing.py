@@ -11,7 +11,7 @@ from wizard_agents.arena.jobs import make_job
 from wizard_agents.arena.options import MAX_GAMES, Options, load_all
 from wizard_agents.arena.running.chunks import Chunk
 from wizard_agents.arena.stats.comparison import Differences, SequentialResults
-from wizard_agents.loading.specs import Spec
+from wizard_agents.specs.loading import Spec
 from wizard_env import WizardError
 
 EFFECT = 3.0

@@ -10,9 +10,9 @@ import pandas as pd
 
 from wizard_agents.arena.stats.results import Results
 from wizard_agents.arena.store import Store
-from wizard_agents.loading.specs import load
-from wizard_agents.loading.users.agent import close_bots
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.hosting.agent import close_bots
+from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.rules import checked_rules

@@ -12,7 +12,7 @@ from wizard_agents.arena.options import MAX_ENTRANTS, Options, load_all
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.stats.results import Results
 from wizard_agents.identity import is_labelled, set_label
-from wizard_agents.loading.specs import Spec, is_trained
+from wizard_agents.specs.loading import Spec, is_trained
 from wizard_env import WizardError
 from wizard_env.support.checks import check_int
 

@@ -16,9 +16,9 @@ from wizard_agents.arena.options import (
 from wizard_agents.arena.running.chunks import Job
 from wizard_agents.arena.running.plan import Kind, Plan, Stage
 from wizard_agents.arena.store import ContestSettings
+from wizard_agents.hosting.agent import user_agents
+from wizard_agents.hosting.options import BotOptions
 from wizard_agents.identity import all_labels
-from wizard_agents.loading.users.agent import user_agents
-from wizard_agents.loading.users.options import BotOptions
 from wizard_env.rules import checked_rules
 from wizard_env.support.checks import check_flag, check_int
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from wizard_agents.agent import Agent
 from wizard_agents.arena.store import MANIFEST, Store
-from wizard_agents.loading import versions
-from wizard_agents.loading.specs import Spec, load
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.specs import versions
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules
 from wizard_env.support.checks import check_choice
 from wizard_env.support.files import user_path

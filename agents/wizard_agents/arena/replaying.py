@@ -12,12 +12,12 @@ import pandas as pd
 from wizard_agents.agent import Agent, Pair
 from wizard_agents.arena.running.chunks import goes_as_in
 from wizard_agents.arena.store import Store, changed_code, plan_of
-from wizard_agents.loading.registry import is_built_in
-from wizard_agents.loading.specs import Spec, load, require_trust
-from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
-from wizard_agents.loading.users.agent import close_bots
-from wizard_agents.loading.users.options import stored_keywords
+from wizard_agents.hosting.agent import close_bots
+from wizard_agents.hosting.options import stored_keywords
 from wizard_agents.seating import Seating
+from wizard_agents.specs.loading import Spec, load, require_trust
+from wizard_agents.specs.registry import is_built_in
+from wizard_agents.specs.syntax import is_path, split_label, split_pair, split_settings
 from wizard_env import Phase, Record, Rules, Tables, View, WizardError, games, record
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.support.arrays import Floats, Ints

@@ -17,7 +17,7 @@ from wizard_agents.arena.running.chunks import Job, goes_as_in
 from wizard_agents.arena.running.journal import Journal
 from wizard_agents.arena.running.rechecking import Game
 from wizard_agents.arena.store import StaleError, Store
-from wizard_agents.loading.users.agent import UserAgent
+from wizard_agents.hosting.agent import UserAgent
 from wizard_env.support.text import counted
 
 # This share of the stored games is played again, within these bounds.

@@ -21,10 +21,10 @@ from wizard_agents.agent import Agent, all_hashes
 from wizard_agents.arena.running import journal
 from wizard_agents.arena.running.chunks import Chunk
 from wizard_agents.arena.running.plan import Kind, Plan, Stage
-from wizard_agents.loading import versions
-from wizard_agents.loading.users.agent import user_agents
-from wizard_agents.loading.users.options import BotOptions, Illegal
+from wizard_agents.hosting.agent import user_agents
+from wizard_agents.hosting.options import BotOptions, Illegal
 from wizard_agents.report_files import outdating_reports
+from wizard_agents.specs import versions
 from wizard_env import Record, Rules, WizardError
 from wizard_env.records.files import find_game
 from wizard_env.support import folders

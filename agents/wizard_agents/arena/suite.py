@@ -10,9 +10,9 @@ import pandas as pd
 from wizard_agents.arena.contests import match
 from wizard_agents.arena.stats import intervals, tallies
 from wizard_agents.arena.stats.results import Results, marked_parts
-from wizard_agents.loading.specs import Spec, load
-from wizard_agents.loading.users.agent import user_agents
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.hosting.agent import user_agents
+from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, WizardError
 from wizard_env.support import folders
 from wizard_env.support.checks import check_choice

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from wizard_agents.agent import Agent
-from wizard_agents.loading.specs import Spec, load
-from wizard_agents.loading.users.agent import user_agents
+from wizard_agents.hosting.agent import user_agents
 from wizard_agents.seating import OPEN, Seating
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Phase, Tables, View, WizardError
 from wizard_env.adapters.config import EnvConfig, next_games
 from wizard_env.engine import rng

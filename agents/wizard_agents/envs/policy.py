@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from wizard_agents.loading.specs import Spec, load
 from wizard_agents.seating import OPEN, Follower, remembers
+from wizard_agents.specs.loading import Spec, load
 from wizard_env import Tables, View, WizardError
 from wizard_env.adapters.aec import WizardEnv
 from wizard_env.support.arrays import Array

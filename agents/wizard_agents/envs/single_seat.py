@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wizard_agents.envs.learner_seat import LearnerSeat
-from wizard_agents.loading.specs import Spec
+from wizard_agents.specs.loading import Spec
 from wizard_env import Tables, View, WizardError
 from wizard_env.adapters.config import RENDER_MODES, EnvConfig
 from wizard_env.support.arrays import Array, Bools, Floats, Ints

@@ -11,9 +11,9 @@ from wizard_agents.exact import size
 from wizard_agents.exact.asking import ask, check_honesty
 from wizard_agents.exact.situations import Situation, costliest
 from wizard_agents.exact.walk import Walk
-from wizard_agents.loading.specs import Spec, load
-from wizard_agents.loading.users.agent import close_bots
-from wizard_agents.loading.users.options import BotKeywords
+from wizard_agents.hosting.agent import close_bots
+from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.specs.loading import Spec, load
 from wizard_agents.tabular import TabularAgent
 from wizard_env import Rules, games
 from wizard_env.rules import checked_rules, require_game

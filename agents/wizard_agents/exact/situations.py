@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.exact.sequence_form import Responses, SequenceForm
-from wizard_agents.loading.users.turn import Turn
+from wizard_agents.hosting.turn import Turn
 from wizard_env.tree import GameTree
 
 _ROUNDING = 1e-12  # a smaller gain is a tie

@@ -9,8 +9,8 @@ from wizard_agents.arena import SequentialResults, compare, match
 from wizard_agents.arena.running.sharing import SharingSeating
 from wizard_agents.arena.stats import sequential
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.loading.registry import BUILT_IN
 from wizard_agents.seating import Seating
+from wizard_agents.specs.registry import BUILT_IN
 from wizard_env import Rules, Tables, WizardError
 
 SHORT = Rules(schedule=(3, 4))

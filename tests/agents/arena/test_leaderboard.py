@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from wizard_agents.arena import benchmark, leaderboard, match, suite
-from wizard_agents.loading.registry import BUILT_IN
+from wizard_agents.specs.registry import BUILT_IN
 from wizard_env import Rules, WizardError
 
 MEASURES = ["games", "win_share", "margin", "margin_low", "accuracy"]

@@ -15,7 +15,7 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import BotError, Player
 from wizard_agents.arena import Results, match
-from wizard_agents.loading.users import dispatch, python_bot
+from wizard_agents.hosting import dispatch, python_bot
 from wizard_env import Rules, WizardError
 
 # Most of these run the bot in this process, as starting others is slow and changes nothing here.

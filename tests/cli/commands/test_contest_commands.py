@@ -85,7 +85,7 @@ def test_growing_is_refused_after_a_bot_has_changed(wizard, no_report):
 
 
 def test_a_bare_name_that_joins_an_old_folder_means_the_newest(wizard, no_report, monkeypatch):
-    from wizard_agents.loading import registry, versions
+    from wizard_agents.specs import registry, versions
 
     shutil.copytree(SAMPLES / "results-v1", "old")
     monkeypatch.setitem(registry.BUILT_IN, "rule-v2", registry.BUILT_IN["fair-v1"])

@@ -87,7 +87,7 @@ def test_workers_end_without_pgrep_and_import_nothing_from_the_current_folder(tm
 def test_a_worker_ends_with_its_parent_where_getppid_never_changes():
     code = """
 import os, sys
-from wizard_env.support.processes import _die_with
+from wizard_agents.workers import _die_with
 parent = int(sys.argv[1])
 os.getppid = lambda: parent
 print("watching", flush=True)

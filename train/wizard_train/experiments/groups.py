@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from wizard_agents.loading import versions
+from wizard_agents.specs import versions
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs

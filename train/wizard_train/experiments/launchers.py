@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wizard_agents.arena.running.cluster import connected
+from wizard_agents.workers import start_workers
 from wizard_env import WizardError
-from wizard_env.support.processes import start_workers
 from wizard_train.config import Config
 from wizard_train.runs.folder import Run
 

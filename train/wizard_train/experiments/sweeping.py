@@ -9,7 +9,7 @@ from pathlib import Path
 
 import loky
 
-from wizard_agents.loading import trust
+from wizard_agents.hosting import trust
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int

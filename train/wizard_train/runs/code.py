@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wizard_agents.loading import trust
-from wizard_agents.loading.parts import Part
-from wizard_agents.loading.specs import code_in
+from wizard_agents.hosting import trust
+from wizard_agents.specs.loading import code_in
+from wizard_agents.specs.parts import Part
 from wizard_env import WizardError
 from wizard_train.config import Config, own_specs
 from wizard_train.runs.folder import Run

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from wizard_agents.loading.trained import WEIGHTS_FILE
+from wizard_agents.specs.trained import WEIGHTS_FILE
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.files import parse_json, read_text, user_path

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from wizard_agents.loading.parts import Part
+from wizard_agents.specs.parts import Part
 from wizard_env import WizardError
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int

@@ -15,7 +15,7 @@ from wizard_agents.arena import Conditions, conditions, store
 from wizard_agents.arena.options import Options
 from wizard_agents.arena.playing import FAILURE
 from wizard_agents.arena.stats.comparison import open_results
-from wizard_agents.loading.specs import runs_code
+from wizard_agents.specs.loading import runs_code
 from wizard_cli.commands.options import Contest
 from wizard_cli.output.terminal import command_line, say
 from wizard_env.support import folders

@@ -10,9 +10,9 @@ from typing import Any
 from wizard_agents import load
 from wizard_agents.arena import Conditions, conditions, store
 from wizard_agents.arena.replaying import can_be_loaded, spec_of
+from wizard_agents.hosting.options import BotKeywords, stored_keywords
 from wizard_agents.identity import all_labels
-from wizard_agents.loading import versions
-from wizard_agents.loading.users.options import BotKeywords, stored_keywords
+from wizard_agents.specs import versions
 from wizard_cli.output.terminal import say
 from wizard_cli.report.refreshing import refresh_reports
 from wizard_env import WizardError

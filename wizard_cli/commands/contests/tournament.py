@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import tyro
 
 from wizard_agents import arena
-from wizard_agents.loading.specs import require_trust
+from wizard_agents.specs.loading import require_trust
 from wizard_cli.commands.contests.folders import in_a_folder, telling_how_to_go_on
 from wizard_cli.commands.contests.resuming import Stored, undo_growth
 from wizard_cli.commands.contests.varying import VariedContest

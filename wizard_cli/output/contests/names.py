@@ -3,7 +3,7 @@
 import re
 
 from wizard_agents.arena import Results
-from wizard_agents.loading.syntax import split_pair
+from wizard_agents.specs.syntax import split_pair
 
 
 def shared_card_player(results: Results) -> str | None:

@@ -16,7 +16,7 @@ from wizard_agents.arena.running import journal
 from wizard_agents.arena.running.plan import Plan
 from wizard_agents.arena.running.rechecking import Game, Recheck, ask_again
 from wizard_agents.arena.running.sharing import SharingSeating, share_a_card_player
-from wizard_agents.loading.users.agent import CrashError, UserAgent, close_bots, user_agents
+from wizard_agents.hosting.agent import CrashError, UserAgent, close_bots, user_agents
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Record, Rules, Tables, record
 from wizard_env.cards import SUITS

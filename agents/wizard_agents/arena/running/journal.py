@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from pydantic import NonNegativeInt
 
-from wizard_agents.loading.trust import signature
-from wizard_agents.loading.users.agent import UserAgent
+from wizard_agents.hosting.agent import UserAgent
+from wizard_agents.hosting.trust import signature
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, WizardError
 from wizard_env.support.arrays import Bools, Ints

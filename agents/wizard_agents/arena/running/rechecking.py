@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.agent import Agent
-from wizard_agents.loading.users.agent import UserAgent, user_agents
+from wizard_agents.hosting.agent import UserAgent, user_agents
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables
 from wizard_env.support.arrays import Ints

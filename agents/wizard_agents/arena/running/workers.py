@@ -13,8 +13,8 @@ from pathlib import Path
 import cloudpickle
 
 from wizard_agents.arena.running.chunks import Chunk, Job
+from wizard_agents.workers import start_workers
 from wizard_env import WizardError
-from wizard_env.support.processes import start_workers
 
 TRIES = 4  # for one chunk, the first included
 

@@ -14,7 +14,7 @@ from wizard_agents.arena.stats import intervals, tallies
 from wizard_agents.arena.stats.intervals import ALPHA
 from wizard_agents.arena.stats.ratings import ratings
 from wizard_agents.arena.store import Store, plan_of
-from wizard_agents.loading.specs import Spec
+from wizard_agents.specs.loading import Spec
 from wizard_env import Record, Rules, WizardError
 from wizard_env.support.arrays import Ints
 from wizard_env.support.checks import check_choice

@@ -89,7 +89,7 @@ def test_a_silent_bot_is_named(monkeypatch, caplog):
         time.sleep(0.05 * (turn.seat == 0 and turn.phase == "bid"))
         return turn.legal[0]
 
-    monkeypatch.setattr("wizard_agents.loading.users.processes.SILENT_SECONDS", 0.02)
+    monkeypatch.setattr("wizard_agents.hosting.processes.SILENT_SECONDS", 0.02)
     match(dozes, "rule", concurrency=2, **QUICK)
     assert "Still waiting: dozes has not answered for 0.02 seconds." in caplog.messages
 

@@ -13,10 +13,10 @@ from typing import Any, Self
 
 from wizard_agents.features import Sizes
 from wizard_agents.features.inputs import Encode
+from wizard_agents.hosting.source import Source
+from wizard_agents.hosting.tracebacks import explain, place
 from wizard_agents.identity import spec_text
-from wizard_agents.loading.source import Source
-from wizard_agents.loading.syntax import split_settings
-from wizard_agents.loading.tracebacks import explain, place
+from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import write_whole

@@ -13,9 +13,9 @@ from wizard_agents.bots.random import RandomBot
 from wizard_agents.bots.rule import RuleBot
 from wizard_agents.bots.styles import Counter, Hoarder, Sharer
 from wizard_agents.identity import set_origin, spec_text
-from wizard_agents.loading import versions
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_agents.search.paired import PairedSearch
+from wizard_agents.specs import versions
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
 

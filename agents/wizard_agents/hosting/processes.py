@@ -17,10 +17,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from wizard_agents.loading.users import host
-from wizard_agents.loading.users.calls import Crash, Fault
+from wizard_agents import keeper
+from wizard_agents.hosting import host
+from wizard_agents.hosting.calls import Crash, Fault
 from wizard_env import WizardError
-from wizard_env.support import keeper
 
 SILENT_SECONDS = 60  # after which a bot that we are waiting for is named
 _LAST_LINES, _LAST_CHARACTERS = 10, 2000  # of standard error, kept for messages

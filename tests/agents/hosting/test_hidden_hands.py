@@ -13,7 +13,7 @@ import pytest
 
 from wizard_agents import load
 from wizard_agents.arena import compare, match, tournament
-from wizard_agents.loading.users import agent as user_agent
+from wizard_agents.hosting import agent as user_agent
 from wizard_env import Rules, Tables, WizardError
 
 SIX = Rules(schedule=(6,), turned_wizard="no_trump")

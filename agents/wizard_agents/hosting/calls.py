@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from wizard_agents.agent import BotError
-from wizard_agents.loading.users.turn import Format, Turn
+from wizard_agents.hosting.turn import Format, Turn
 from wizard_env import Rules, View, WizardError
 from wizard_env.support.arrays import Floats
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import platformdirs
 
-from wizard_agents.loading.source import Source
+from wizard_agents.hosting.source import Source
 from wizard_env import WizardError
 from wizard_env.support.files import user_path, write_whole
 from wizard_env.support.text import printable

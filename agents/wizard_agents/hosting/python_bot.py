@@ -18,10 +18,10 @@ import numpy as np
 
 from wizard_agents.agent import Agent, BotError
 from wizard_agents.determinism import CANNOT_STATE
-from wizard_agents.loading.source import Source
-from wizard_agents.loading.tracebacks import explain, place
-from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers, too_slow
-from wizard_agents.loading.users.turn import Player, Turn, view_of
+from wizard_agents.hosting.calls import Answers, Fault, Kind, Request, read_answers, too_slow
+from wizard_agents.hosting.source import Source
+from wizard_agents.hosting.tracebacks import explain, place
+from wizard_agents.hosting.turn import Player, Turn, view_of
 from wizard_env import Rules, WizardError
 
 SLOW_SECONDS = 0.001  # for a decision

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 from wizard_agents.agent import Agent, Pair, roles
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.identity import spec_text
-from wizard_agents.loading import versions
-from wizard_agents.loading.parts import Copy, Part, make_encoder, make_network
+from wizard_agents.specs import versions
+from wizard_agents.specs.parts import Copy, Part, make_encoder, make_network
 from wizard_env import WizardError
 from wizard_env.support.checks import check_flag
 from wizard_env.support.errors import unknown

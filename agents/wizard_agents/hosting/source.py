@@ -8,9 +8,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
-from wizard_agents.loading import imports
-from wizard_agents.loading.modules import Importer
-from wizard_agents.loading.tracebacks import explain
+from wizard_agents.hosting import imports
+from wizard_agents.hosting.modules import Importer
+from wizard_agents.hosting.tracebacks import explain
 from wizard_env.support.errors import WizardError, unknown
 from wizard_env.support.files import read_bytes, user_path
 

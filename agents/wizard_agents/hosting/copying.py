@@ -18,7 +18,7 @@ from typing import Any
 
 import cloudpickle
 
-from wizard_agents.loading.imports import THE_LAB
+from wizard_agents.hosting.imports import THE_LAB
 
 
 def dumps(value: object) -> bytes:

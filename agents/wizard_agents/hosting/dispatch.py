@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from wizard_agents.loading.users import python_bot
-from wizard_agents.loading.users.calls import Answers, Crash, Fault, Kind, too_slow
-from wizard_agents.loading.users.copies import Hosts, InProcess
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.processes import name_if_silent
-from wizard_agents.loading.users.turn import Format
+from wizard_agents.hosting import python_bot
+from wizard_agents.hosting.calls import Answers, Crash, Fault, Kind, too_slow
+from wizard_agents.hosting.copies import Hosts, InProcess
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.processes import name_if_silent
+from wizard_agents.hosting.turn import Format
 from wizard_env.support.arrays import Array, Ints
 
 _WORTH_SAVING = 0.05  # seconds in all; the first call in a new process says little

@@ -30,13 +30,13 @@ import numpy.random  # It must be loaded before a user's `random.py` can be foun
 import psutil
 
 from wizard_agents import features
-from wizard_agents.loading.tracebacks import explain
-from wizard_agents.loading.users import copying
-from wizard_agents.loading.users.calls import Bot, Kind, Request
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.program import Command, Program
-from wizard_agents.loading.users.python_bot import PythonBot, can_interrupt
-from wizard_agents.loading.users.turn import Format
+from wizard_agents.hosting import copying
+from wizard_agents.hosting.calls import Bot, Kind, Request
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.program import Command, Program
+from wizard_agents.hosting.python_bot import PythonBot, can_interrupt
+from wizard_agents.hosting.tracebacks import explain
+from wizard_agents.hosting.turn import Format
 from wizard_env import Rules, Tables, WizardError
 
 Message = tuple[int, str, Any]

@@ -12,6 +12,12 @@ from typing import Any, TypeAlias, Unpack
 
 from wizard_agents import tabular
 from wizard_agents.agent import Agent, Pair
+from wizard_agents.hosting import making, trust
+from wizard_agents.hosting.agent import ModifiedAgent, UserAgent
+from wizard_agents.hosting.options import BotKeywords, BotOptions
+from wizard_agents.hosting.program import Command
+from wizard_agents.hosting.source import Source
+from wizard_agents.hosting.turn import Player
 from wizard_agents.identity import (
     is_labelled,
     is_ours,
@@ -22,22 +28,15 @@ from wizard_agents.identity import (
     spec_behind,
     spec_text,
 )
-from wizard_agents.loading import trust
-from wizard_agents.loading.registry import (
+from wizard_agents.specs.registry import (
     BARE_NAMES,
     BUILT_IN,
     is_built_in,
     make_built_in,
     with_version,
 )
-from wizard_agents.loading.source import Source
-from wizard_agents.loading.syntax import is_path, split_label, split_pair, split_settings
-from wizard_agents.loading.trained import Task, code_of_trained, load_trained, with_partner
-from wizard_agents.loading.users import making
-from wizard_agents.loading.users.agent import ModifiedAgent, UserAgent
-from wizard_agents.loading.users.options import BotKeywords, BotOptions
-from wizard_agents.loading.users.program import Command
-from wizard_agents.loading.users.turn import Player
+from wizard_agents.specs.syntax import is_path, split_label, split_pair, split_settings
+from wizard_agents.specs.trained import Task, code_of_trained, load_trained, with_partner
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path

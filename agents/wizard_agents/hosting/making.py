@@ -9,13 +9,13 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from wizard_agents.loading.source import Source
-from wizard_agents.loading.trust import digest_with_files
-from wizard_agents.loading.users.agent import UserAgent, naming
-from wizard_agents.loading.users.copies import Hosts
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.program import Command
-from wizard_agents.loading.users.python_bot import PythonBot, Recipe, is_player
+from wizard_agents.hosting.agent import UserAgent, naming
+from wizard_agents.hosting.copies import Hosts
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.program import Command
+from wizard_agents.hosting.python_bot import PythonBot, Recipe, is_player
+from wizard_agents.hosting.source import Source
+from wizard_agents.hosting.trust import digest_with_files
 
 
 def from_object(

@@ -13,11 +13,11 @@ from typing import IO, Any, NamedTuple, Self
 
 from pydantic_core import to_json  # It is several times as fast as `json`.
 
-from wizard_agents.loading.users.calls import Answers, Fault, Kind, Request, read_answers
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.turn import fields_of
+from wizard_agents import keeper
+from wizard_agents.hosting.calls import Answers, Fault, Kind, Request, read_answers
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.turn import fields_of
 from wizard_env import Rules, WizardError
-from wizard_env.support import keeper
 from wizard_env.support.files import user_path
 
 PROTOCOL = 1

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from wizard_agents.loading.source import Source
+from wizard_agents.hosting.source import Source
 from wizard_env import WizardError
 
 WAYS = {

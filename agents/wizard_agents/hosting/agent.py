@@ -20,13 +20,13 @@ from wizard_agents.agent import (
     uniform,
 )
 from wizard_agents.bots.random import RandomBot
+from wizard_agents.hosting.calls import Crash, Fault, Kind, check_probabilities, shortened
+from wizard_agents.hosting.copies import Hosts, InProcess
+from wizard_agents.hosting.dispatch import Caller, Dispatch
+from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.hosting.python_bot import Recipe
+from wizard_agents.hosting.turn import pack
 from wizard_agents.identity import fingerprint
-from wizard_agents.loading.users.calls import Crash, Fault, Kind, check_probabilities, shortened
-from wizard_agents.loading.users.copies import Hosts, InProcess
-from wizard_agents.loading.users.dispatch import Caller, Dispatch
-from wizard_agents.loading.users.options import BotKeywords
-from wizard_agents.loading.users.python_bot import Recipe
-from wizard_agents.loading.users.turn import pack
 from wizard_env import Phase, Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
 

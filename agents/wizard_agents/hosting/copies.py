@@ -8,16 +8,16 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from wizard_agents.loading.source import Source
-from wizard_agents.loading.users import copying
-from wizard_agents.loading.users.calls import Crash, Fault
-from wizard_agents.loading.users.host import Description, Message, Reply, Server, cannot_copy
-from wizard_agents.loading.users.options import BotOptions
-from wizard_agents.loading.users.processes import Host
-from wizard_agents.loading.users.program import Command
-from wizard_agents.loading.users.python_bot import PythonBot, Recipe
+from wizard_agents.hosting import copying
+from wizard_agents.hosting.calls import Crash, Fault
+from wizard_agents.hosting.host import Description, Message, Reply, Server, cannot_copy
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.processes import Host
+from wizard_agents.hosting.program import Command
+from wizard_agents.hosting.python_bot import PythonBot, Recipe
+from wizard_agents.hosting.source import Source
+from wizard_agents.workers import ONE_THREAD
 from wizard_env import Rules, WizardError
-from wizard_env.support.processes import ONE_THREAD
 
 MAX_HOSTS = 256  # that play for one bot at a time
 _LOADING_SECONDS = 60  # Under a time limit, loading may take this long even if a move may not.
