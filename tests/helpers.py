@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,11 @@ EDITIONS = [
     {"edition": "30", "schedule": (6, 1, 5), "ranks": 3, "players": 3, "bids": "delayed"},
     {"edition": "extreme", "schedule": (7, 2)},
 ]
+
+
+def missing(reason):
+    """Skips a test for want of a program. CI has them all, so there the test fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def each(options):

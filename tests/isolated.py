@@ -19,12 +19,12 @@ def run_isolated(function, cwd, allow_lookups=False):
     `allow_lookups` drops the second check, for libraries that ask a name server for this
     machine's name. Nothing can leave the namespace in either case.
     """
-    import pytest
+    from helpers import missing  # The isolated process has no need of pytest.
 
     try:
         subprocess.run([*UNSHARE, "true"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as error:
-        pytest.skip(f"no network namespace can be made here: {error}")
+        missing(f"no network namespace can be made here: {error}")
     command = [*UNSHARE, sys.executable, __file__, function.__code__.co_filename, function.__name__]
     command += ["--allow-lookups"] * allow_lookups
     home = os.environ | {"HOME": str(cwd)}  # Ray keeps a token there
