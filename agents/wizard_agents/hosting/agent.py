@@ -93,7 +93,7 @@ class UserAgent(SeatedAgent):
     def with_options(self, keywords: BotKeywords) -> Self:
         """Another agent for the same bot, which shares no process with this one."""
         agent, old = copy.copy(self), self.hosts
-        agent.hosts = Hosts(old.recipe, old.options.updated(keywords), old.folder, old.rules)
+        agent.hosts = Hosts(old.recipe, old.options.but(keywords), old.folder, old.rules)
         agent._start_afresh()
         return agent
 
@@ -225,7 +225,7 @@ class UserAgent(SeatedAgent):
             said = dict(zip(wrong.tolist(), illegal.values(), strict=True))
             for row, answer in said.items():
                 legal = ", ".join(view.rules.vocabulary.legal_names(view.legal[row]))
-                if options.illegal == "stop":
+                if options.on_illegal == "stop":
                     program = self.kind == "program"
                     words = self.hosts.last_words(dispatch.numbers[row]) if program else ""
                     raise Fault(f"answered {shortened(answer)}; legal: {legal}{words}").at(row)

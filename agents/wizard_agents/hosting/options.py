@@ -1,72 +1,100 @@
-"""How users' bots are run."""
+"""How users' bots are run. The fields are keywords in Python, and flags of the commands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Self, TypedDict, get_args
+from typing import Any, Literal, Self, TypedDict
 
-from wizard_env import WizardError
-from wizard_env.support.checks import check_choice, check_flag, check_int, check_number
+from pydantic import Field, StrictBool, model_validator
+
+from wizard_env.support.settings import Section
 
 Illegal = Literal["stop", "retry", "replace"]
+RETRIES = 2
 
 
-class BotKeywords(TypedDict, total=False):
-    """The fields of `BotOptions` as keywords. `wizard_agents.load` explains each."""
+class BotFlags(Section):
+    """The options that every command with agents takes."""
 
-    illegal: Illegal | None
-    retries: int | None
-    skip_forced: bool
-    concurrency: int
-    time_limit: float | None
-    in_process: bool
-    sealed: bool
+    illegal: Illegal | None = None
+    """On a bot's illegal answer: stop, the default; ask again with the reason; or play a random
+    legal move."""
+    retries: int | None = Field(None, ge=1, le=100, strict=True)
+    """How often to ask again before playing a random legal move, 2 by default. It implies
+    --illegal retry."""
+    skip_forced: StrictBool = False
+    """Do not ask a user's bot when only one move is legal."""
+    concurrency: int = Field(1, ge=1, le=1024, strict=True)
+    """Calls of a slow bot that may overlap."""
+    time_limit: float | None = Field(None, ge=1e-3, le=1e6, strict=True)
+    """The seconds that one call of a user's bot may take; for a program, 60 by default."""
+    in_process: StrictBool = False
+    """Run Python bots in this process, for a debugger. There they are shown several hands."""
 
+    @model_validator(mode="after")
+    def _check_retries(self) -> Self:
+        if self.retries and self.on_illegal != "retry":
+            raise ValueError(f"retries ask again, and so do not go with illegal={self.illegal}")
+        return self
 
-@dataclass(frozen=True)
-class BotOptions:
-    """The checked keywords of `wizard_agents.load`, with their defaults."""
-
-    illegal: Illegal = "stop"
-    retries: int = 2
-    skip_forced: bool = False
-    concurrency: int = 1
-    time_limit: float | None = None
-    in_process: bool = False
-    sealed: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("way to treat an illegal answer", self.illegal, get_args(Illegal))
-        checked: dict[str, Any] = {
-            "retries": check_int("retries", self.retries, 1, 100),
-            "concurrency": check_int("concurrency", self.concurrency, 1, 1024),
-        }
-        for flag in ("skip_forced", "in_process", "sealed"):
-            checked[flag] = check_flag(flag, getattr(self, flag))
-        if self.time_limit is not None:
-            checked["time_limit"] = check_number("the time limit", self.time_limit, 1e-3, 1e6)
-        vars(self).update(checked)
-        if self.sealed and self.in_process:
-            raise WizardError("sealed play gives each seat a process, so it cannot be in-process")
+    @property
+    def on_illegal(self) -> Illegal:
+        """What becomes of an illegal answer, whether or not `illegal` is given."""
+        return self.illegal or ("retry" if self.retries else "stop")
 
     @property
     def second_chances(self) -> int:
         """How often an illegal answer is asked again."""
-        return self.retries if self.illegal == "retry" else 0
+        return (self.retries or RETRIES) if self.on_illegal == "retry" else 0
 
-    def updated(self, keywords: BotKeywords) -> Self:
-        """These options, but for the `keywords` that are given."""
-        for name in keywords:
-            check_choice("option", name, [field.name for field in fields(self)])
-        given: Any = {
+    def bot_keywords(self) -> dict[str, Any]:
+        """The options that were given, as keywords of `load`. A subclass's own are left out."""
+        return self.model_dump(include=set(BotOptions.model_fields), exclude_unset=True)
+
+    def bot_flags(self) -> list[str]:
+        """The words that would give these flags again."""
+        words = []
+        changed = self.model_dump(include=set(BotFlags.model_fields), exclude_defaults=True)
+        for name, value in changed.items():
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+        return words
+
+
+class _Old(type(Section)):  # type: ignore[misc]  # MOVED
+    def __getattr__(cls, name: str) -> Any:
+        old = {"illegal": "stop", "retries": RETRIES, "concurrency": 1}
+        if cls.__name__ == "BotOptions" and name in old and vars(cls).get("__pydantic_complete__"):
+            return old[name]
+        return super().__getattr__(name)
+
+
+class BotOptions(BotFlags, metaclass=_Old):
+    """The keywords of `load`, which contests take too."""
+
+    sealed: StrictBool = False
+    """Give each game a deal of its own."""
+
+    @model_validator(mode="after")
+    def _check_sealed(self) -> Self:
+        if self.sealed and self.in_process:
+            raise ValueError("sealed play gives each seat a process, so it cannot be in-process")
+        return self
+
+    def but(self, keywords: Mapping[str, Any]) -> "BotOptions":
+        """These options, but for the `keywords` that are given. None keeps what was there."""
+        given = {
             name: value
             for name, value in keywords.items()
             if value is not None or name not in ("illegal", "retries")
         }
-        if "retries" in given and given.setdefault("illegal", "retry") != "retry":
-            raise WizardError(
-                f"retries ask again, and so do not go with illegal={given['illegal']}"
-            )
-        return replace(self, **given)
+        options = self.bot_keywords()
+        if "retries" in given:
+            options["illegal"] = None
+        elif given.get("illegal", "retry") != "retry":
+            options["retries"] = None
+        return BotOptions(**options | given)
+
+    def updated(self, keywords: Any) -> "BotOptions":  # MOVED
+        new = self.but(keywords)
+        return new.model_copy(update={"illegal": new.on_illegal, "retries": new.retries or RETRIES})
 
 
 def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,3 +106,13 @@ def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
         "skip_forced": manifest["skip_forced"],
         "sealed": manifest["sealed"],
     }
+
+
+class BotKeywords(TypedDict, total=False):  # MOVED
+    illegal: Illegal | None
+    retries: int | None
+    skip_forced: bool
+    concurrency: int
+    time_limit: float | None
+    in_process: bool
+    sealed: bool

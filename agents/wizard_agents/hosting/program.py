@@ -58,7 +58,7 @@ class Program:
     def __init__(self, command: Command, options: BotOptions) -> None:
         self._command, self._limit = command, options.time_limit or DEFAULT_SECONDS
         self._patience = max(self._limit, START_SECONDS)  # for the next answer
-        self._strict, self.hashes = options.illegal == "stop", dict[str, str]()
+        self._strict, self.hashes = options.on_illegal == "stop", dict[str, str]()
         self._process: subprocess.Popen[bytes] | None = None
         # Threads serve both pipes, so that a program which reads ahead cannot block us. One that
         # writes without end has to wait.

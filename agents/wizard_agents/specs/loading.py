@@ -78,7 +78,7 @@ def load(spec: Spec, rules: Rules | None = None, **options: Unpack[BotKeywords])
     Raises:
         WizardError: The spec names no agent, or the agent cannot play under `rules`.
     """
-    checked = BotOptions().updated(options)
+    checked = BotOptions(**options)
     if isinstance(spec, str | Path):
         agent = _load_text(str(spec).strip(), checked)
     elif isinstance(spec, Agent) and is_ours(spec):
@@ -174,7 +174,7 @@ def _truthfully_named(agent: Agent, options: BotKeywords) -> Agent:
     if original and not is_unchanged(agent):
         if name == original or _RESERVED.search(name):
             name = "modified " + _RESERVED.sub(_without_version, original)
-        return making.from_object(name, agent, BotOptions().updated(options), ModifiedAgent)
+        return making.from_object(name, agent, BotOptions(**options), ModifiedAgent)
     if isinstance(agent, UserAgent) and options:
         agent = agent.with_options(options)
     if name != original and _RESERVED.search(name):
