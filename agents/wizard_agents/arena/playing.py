@@ -1,9 +1,10 @@
 """Playing a job into its results folder."""
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import chdir, closing, contextmanager
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from wizard_agents.agent import BotError
@@ -12,16 +13,16 @@ from wizard_agents.arena.growing import continued
 from wizard_agents.arena.jobs import settings_of
 from wizard_agents.arena.options import MAX_WORKERS, SPOT_CHECKS, Options
 from wizard_agents.arena.running.chunks import Chunk, Job
-from wizard_agents.arena.running.cluster import on_ray
-from wizard_agents.arena.running.workers import TRIES, in_processes, in_this_process
 from wizard_agents.arena.store import MANIFEST, Store
 from wizard_agents.report_files import outdating_reports
+from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError, save_records
 from wizard_env.support import folders
 from wizard_env.support.checks import check_int
 from wizard_env.support.files import user_path
 
 FAILURE = "failure.jsonl"
+TRIES = 4
 
 
 @contextmanager
@@ -78,15 +79,8 @@ def play(
     report(done, total)
     if done == total:
         return
-    address, workers = options.get("ray"), options.get("workers", 1)
-    if address or workers > 1:
-        job.close()  # Each worker starts bots of its own.
-    if address:
-        chunks = on_ray(job, missing, address)
-    elif workers > 1:
-        chunks = in_processes(job, missing, min(int(workers), chunks_in_all - len(finished)))
-    else:
-        chunks = in_this_process(job, missing)
+    workers = options.get("workers", 1)
+    chunks = _chunks(job, missing, min(int(workers), chunks_in_all - len(finished)), options)
     with closing(chunks), outdating_reports(store.folder):
         for chunk in _in_order(chunks, finished) if is_enough else chunks:
             store.add(chunk)
@@ -104,3 +98,29 @@ def _in_order(chunks: Generator[Chunk, None, None], finished: set[int]) -> Itera
         while due in early:
             yield early.pop(due)
             due = next(numbers)
+
+
+def _chunks(
+    job: Job, numbers: Iterator[int], workers: int, options: Options
+) -> Generator[Chunk, None, None]:
+    if job.tries == 1:
+        for number in numbers:
+            with chdir(Path.cwd()):  # A bot that runs in this process may change folders.
+                chunk = job.play(number)
+            yield chunk
+        return
+    job.close()  # Each worker starts bots of its own.
+    ray, hosting = options.get("ray"), any(bot.has_hosts for bot in job.bots)
+    parallel = None if ray else workers
+    ended = run_tasks(job.play, numbers, parallel, ray, tries=TRIES, exit_cleanly=hosting)
+    with closing(ended):
+        for _, outcome in ended:
+            if not isinstance(outcome, Failure):
+                yield outcome
+            elif outcome.died:
+                raise WizardError(
+                    f"a worker died {TRIES} times on the same games: {outcome.cause}. "
+                    f"The agents are {', '.join(job.names)}"
+                )
+            else:
+                raise outcome.error or RuntimeError(outcome.details)

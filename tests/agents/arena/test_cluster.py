@@ -3,6 +3,7 @@
 import ipaddress
 import signal
 import sys
+from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ import pytest
 from helpers import SHORT
 from wizard_agents import BotError, load
 from wizard_agents.arena import match, tournament
-from wizard_agents.arena.running.cluster import connected
+from wizard_agents.workers import connected
 from wizard_env import WizardError
 
 BOTS = """
@@ -41,7 +42,9 @@ def on_a_local_cluster():
     expected = rows(agents[:2], in_process=True)
     Path("bots.py").unlink()
     Path("die").touch()
-    with connected("local"):
+    Path("a stranger's run").mkdir()
+    Path("a stranger's run/pandas.py").write_text("raise ImportError('from the current folder')")
+    with chdir("a stranger's run"), connected("local"):
         assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
         pd.testing.assert_frame_equal(rows(agents[:2], ray="local"), expected)
         with pytest.raises(BotError, match="two Wizards") as failure:
@@ -72,6 +75,10 @@ def failing_ray(monkeypatch):
             raise ray.failures.pop()
         return task()
 
+    def remote(function):
+        ready = SimpleNamespace(remote=lambda *arguments: lambda: function(*arguments))
+        return SimpleNamespace(options=lambda **resources: ready)
+
     ray = SimpleNamespace(
         exceptions=exceptions,
         failures=[],
@@ -79,7 +86,8 @@ def failing_ray(monkeypatch):
         is_initialized=lambda: True,
         cluster_resources=dict,
         put=lambda job: job,
-        remote=lambda max_retries: lambda f: SimpleNamespace(remote=lambda *a: lambda: f(*a)),
+        nodes=lambda: [{"Resources": {}}],
+        remote=lambda max_retries: remote,
         wait=lambda tasks: (tasks[:1], tasks[1:]),
         get=get,
     )

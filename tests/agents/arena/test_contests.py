@@ -94,7 +94,7 @@ def test_a_dying_worker_costs_no_result(folder):
 
 
 def test_workers_that_keep_dying_stop_the_contest():
-    with pytest.raises(WizardError, match=r"workers died 4 times.*always_dies"):
+    with pytest.raises(WizardError, match=r"died 4 times.*always_dies"):
         rows(["rule", "bots.py:always_dies"], workers=2, games=24, in_process=True)
 
 
