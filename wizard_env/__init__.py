@@ -3,7 +3,7 @@
 from wizard_env import cards, games  # noqa: F401 (importing the games registers them)
 from wizard_env.adapters.aec import env
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED, Phase
-from wizard_env.determinization.resampling import resample
+from wizard_env.determinization import resample
 from wizard_env.records.arrays import to_arrays
 from wizard_env.records.files import load_records, save_records
 from wizard_env.records.values import Record, record

@@ -1,31 +1,32 @@
-"""The rule options. What each one means is in the folder of its game, under `games/`."""
+"""The rule options, and the `GameSpec` through which each game gives them their meaning."""
 
-from collections.abc import Collection, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from itertools import takewhile
 from numbers import Integral
 from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
 
 from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS, RANKS
-from wizard_env.spec import GAMES, Feature, GameSpec
+from wizard_env.names.vocabulary import Vocabulary
 from wizard_env.support.arrays import Ints
-from wizard_env.support.checks import check_choice, check_flag, check_int
-from wizard_env.support.errors import WizardError
-from wizard_env.vocabulary import Vocabulary
+from wizard_env.support.errors import WizardError, check_choice, check_flag, check_int
 
 ScheduleName = Literal["standard", "tournament", "maximus"]
+Feature = Literal["determinization"]
+"""What only some games support: deals that fit a view, which search, advice and regret need."""
 
 _RANGES = {
     "players": (MIN_PLAYERS, MAX_PLAYERS),
     "ranks": (1, RANKS),
     "wizards": (0, MAX_COPIES),
     "jesters": (0, MAX_COPIES),
+    "seal_penalty": (2, 3),
+    "black_wizard": (4, 5),
 }
-# Files have always listed these. Any other option is stored only where it is set, so that adding
-# one changes no stored file.
-_ALWAYS_STORED = (*_RANGES, "turned_wizard", "dealer_bid", "bids", "clairvoyance", "schedule")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,11 @@ class Rules:
     def __post_init__(self) -> None:
         self._read_options()
         self.spec.check(self)
-        self._refuse_other_games_options()
+        for game in GAMES.values():
+            if game is not self.spec and (foreign := self.changes().keys() & game.options):
+                raise WizardError(
+                    f"{min(foreign)} is an option of {game.label}, not of {self.title}"
+                )
         if not self.largest_hand:
             cards = self.spec.dealt_at_most(self)
             raise WizardError(f"{cards} cards are too few for {self.players} players")
@@ -95,18 +100,16 @@ class Rules:
         for game in GAMES.values():
             self._set(**game.read_options(self))
 
-    def _refuse_other_games_options(self) -> None:
-        for game in GAMES.values():
-            for name in () if game is self.spec else self.changes().keys() & game.options:
-                usual = f"{name} is an option of {game.label}, not of {self.title}"
-                raise WizardError(game.refuse_option(name, self) or usual)
-
     def _set(self, **options: Any) -> None:
         vars(self).update(options)  # the dataclass is frozen for everyone else
 
     @classmethod
     def from_dict(cls, options: Mapping[str, Any]) -> Self:
-        """Rules from `options` by name, as in a file. A misspelt name is refused."""
+        """Rules as a file gives them.
+
+        Args:
+            options: The options by name. A misspelt name is refused.
+        """
         if not isinstance(options, Mapping):
             raise WizardError(f"rules must be options by name, not {options!r}")
         for name in options:
@@ -115,11 +118,23 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The options by name, in types that JSON and TOML have. `from_dict` reads them back."""
+        # Those from `edition` on are stored only where set, so that a new one changes no file.
+        always = list(takewhile(lambda name: name != "edition", OPTIONS))
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in asdict(self).items()
-            if name in _ALWAYS_STORED or value != OPTIONS[name]
+            if name in always or value != OPTIONS[name]
         }
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        """Lets a pydantic model have a `Rules` field, which it reads and stores as a dict."""
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(
+            lambda rules: rules if isinstance(rules, cls) else cls.from_dict(rules),
+            serialization=core_schema.plain_serializer_function_ser_schema(cls.to_dict),
+        )
 
     def changes(self) -> dict[str, Any]:
         """The options that are not at their defaults, by name."""
@@ -138,7 +153,7 @@ class Rules:
         return next(game.name for game in reversed(GAMES.values()) if game.is_chosen(self))
 
     @property
-    def spec(self) -> GameSpec["Rules"]:
+    def spec(self) -> "GameSpec":
         """The parts of that game. They are internal, and may change between releases."""
         return GAMES[self.family]
 
@@ -180,6 +195,67 @@ class Rules:
 
 OPTIONS = {field.name: field.default for field in fields(Rules)}
 """The options' names, and their defaults."""
+
+
+class GameSpec(ABC):
+    """What makes one game of the Wizard family. Code outside `games/` asks this, and tests no name.
+
+    The engine, the view and the guide all import `Rules`, so their classes are loosely typed here.
+    """
+
+    name: str  # the value of `rules.family`, and the key by which bots and encoders register
+    label: str  # the game in a sentence, whatever its options
+    options: tuple[str, ...] = ()  # the rule options that only this game has
+    vocabulary: Vocabulary  # the names of its suits, cards and actions
+    state: type[Any]  # its `State`, which holds the arrays
+    game: type[Any]  # its `TrickTakingGame`, which changes them
+    layout: Any  # the `Layout` of its observations
+    observe: Callable[..., Ints]  # (state, rules, [row] tables, [row] seats) -> [row, feature]
+    view: type[Any]  # its `View`, which reads those observations by name
+    guide: Any  # its `Guide`, which puts the game into words
+    turns_a_card = True  # whether an undealt card is turned face up
+    deck_fits_the_table = False  # whether the deck follows from the number of players
+    supports: tuple[Feature, ...] = ()
+    reward_scale: int  # dividing a round's points by this brings them near 1
+    luck = 1.0  # how widely a round's points vary, as a multiple of the base game's
+
+    wording = property(lambda self: self.guide)  # MOVED
+
+    @abstractmethod
+    def is_chosen(self, rules: Rules) -> bool:
+        """Whether the rules ask for this game. Of several that say so, the last in `GAMES` wins."""
+
+    def read_options(self, rules: Rules) -> dict[str, Any]:
+        """Its options that can be spelt in several ways, in one. It is called under all rules."""
+        return {}
+
+    @abstractmethod
+    def check(self, rules: Rules) -> None:
+        """Raises `WizardError` for options that this game cannot be played with."""
+
+    def title(self, rules: Rules) -> str:
+        """The game in a sentence, such as "the 30-year edition"."""
+        return self.label
+
+    @abstractmethod
+    def deck(self, rules: Rules) -> Ints:
+        """[card] the copies of each card."""
+
+    def dealt_at_most(self, rules: Rules) -> int:
+        """How many cards the largest hands can have in all."""
+        return rules.deck_size
+
+    @abstractmethod
+    def hand_sizes(self, rules: Rules) -> tuple[int, ...]:
+        """The hand size of each round of a schedule that is given by name."""
+
+    def needs_spare(self, cards: Collection[str | None]) -> bool:
+        """Whether the card under the turned one may come into play, when these cards are in it."""
+        return False
+
+
+GAMES: dict[str, GameSpec] = {}
+"""Every game by name. `wizard_env.games` fills it."""
 
 
 def checked_rules(rules: Rules | None) -> Rules:

@@ -8,23 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wizard_env.cards import OVER
-from wizard_env.engine import rng
-from wizard_env.engine.deals import (
-    Deal,
-    DealSource,
-    Dealt,
-    Shuffler,
-    Stack,
-    check_scores,
-    hand_format,
-    name_deals,
-    opening_scores,
-)
+from wizard_env.engine import deals, rng
+from wizard_env.engine.deals import Deal, Shuffler, Stack, opening_scores
 from wizard_env.engine.game import TrickTakingGame
 from wizard_env.rules import Rules, checked_rules
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
-from wizard_env.support.checks import check_int, check_ints
-from wizard_env.support.errors import IllegalActionError, WizardError
+from wizard_env.support.errors import IllegalActionError, WizardError, check_int, check_ints
 from wizard_env.view import View
 
 MAX_TABLES = 1 << 20
@@ -70,9 +59,6 @@ class Tables:
         rounds: The same by the round's number, from 1.
         scores: `[table, seat]` totals to start from.
         stream: Any name. Streams of one seed have unrelated deals.
-
-    In every method, `where` picks tables by a `[table]` mask or by their indices, and None
-    stands for all of them.
     """
 
     def __init__(
@@ -100,13 +86,13 @@ class Tables:
         totals = np.asarray(scores)
         if totals.shape != self._opening.shape or totals.dtype.kind not in "iu":
             raise WizardError(f"scores are a whole total for each table and seat, not {scores!r}")
-        check_scores(totals, self.rules)
+        deals.check_scores(totals, self.rules)
         self._opening[:] = totals
         self._game.state.set_scores(self._all, self._opening)
 
-    def _set_up(self, count: int, rules: Rules, deals: DealSource) -> None:
+    def _set_up(self, count: int, rules: Rules, source: Shuffler | Stack) -> None:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
-        self._game: TrickTakingGame = rules.spec.game(count, rules, deals)
+        self._game: TrickTakingGame = rules.spec.game(count, rules, source)
         self._all = np.arange(count)
         self._noise_keys = np.zeros(count, np.uint64)  # [table] of its game
         self._legal: Bools  # [table, action]
@@ -114,65 +100,42 @@ class Tables:
         self._single = np.zeros(count, np.int64)  # [table] its one hand size; 0 for whole games
         self._only = np.zeros(count, np.int64)  # [table] its one round, if chosen by number; else 0
 
-    @classmethod
+    @staticmethod
     def from_deals(
-        cls, deals: Sequence[Mapping[str, Any]], rules: Rules | None = None, seed: int = 0
-    ) -> Self:
-        """One table for each of the `deals`, which plays that one round under `rules`.
+        deals: Sequence[Mapping[str, Any]], rules: Rules | None = None, seed: int = 0
+    ) -> "Tables":
+        """One table for each given deal, which plays that one round.
 
-        A deal is a dict of `dealer`, `hands` (card names by seat) and `turned`. It may also have
-        a `round` number and opening `scores`. `seed` decides only `noise()`.
+        Args:
+            deals: Dicts of `dealer`, `hands` (card names by seat) and `turned`. Each may also
+                have a `round` number and opening `scores`.
+            rules: The rules at all of the tables; by default the standard ones.
+            seed: Decides only `noise()`.
         """
         rules = checked_rules(rules)
         check_int("the number of deals", len(deals), 1, MAX_TABLES)
-        games = [[Deal.parse(deal, rules)] for deal in deals]
+        stack = Stack.of_games(rules, [[Deal.parse(deal, rules)] for deal in deals])
         key = rng.stream_key("noise", "given", check_int("the seed", seed, 0))
         scores = [opening_scores(deal, rules) for deal in deals]
-        return cls.from_games(games, rules, scores, rng.draw(key, np.arange(len(games))))
+        return tables_on(stack, scores, rng.draw(key, np.arange(len(deals))))
 
-    @classmethod
-    def from_games(
-        cls, games: Sequence[Sequence[Deal]], rules: Rules, scores: ArrayLike, noise_keys: ArrayLike
-    ) -> Self:
-        """Tables at the start of games whose deals are given. Records are replayed on these."""
-        first, last = np.array([(game[0].round, game[-1].round) for game in games]).T
-        return cls._from_stack(Stack.of(games, rules), rules, first, last, scores, noise_keys)
-
-    @classmethod
-    def from_view(cls, view: View, rows: Ints, dealt: Dealt, noise_keys: ArrayLike) -> Self:
-        """A table for each of the view's `rows`, at its round's start and with the cards `dealt`.
-
-        It has the view's score sheet, and ends with the round. Determinization builds on these.
-        """
-        tables = cls.from_dealt(dealt, view.rules, view.round[rows], view.scores[rows], noise_keys)
-        tables.fill_sheet(view.sheet_bids[rows], view.sheet_tricks[rows], view.sheet_points[rows])
-        return tables
-
-    @classmethod
-    def from_dealt(
-        cls, dealt: Dealt, rules: Rules, rounds: Ints, scores: ArrayLike, noise_keys: ArrayLike
-    ) -> Self:
-        """Tables that each play one of the `[table]` `rounds`, with the unchecked cards `dealt`."""
-        stack = Stack(dealt, np.arange(len(rounds)) - rounds)
-        return cls._from_stack(stack, rules, rounds, rounds, scores, noise_keys)
-
-    @classmethod
-    def _from_stack(
-        cls, stack: Stack, rules: Rules, first: Ints, last: Ints, scores: ArrayLike, keys: ArrayLike
-    ) -> Self:
-        tables = cls.__new__(cls)
-        tables._set_up(len(first), rules, stack)
-        tables._noise_keys = np.array(keys, np.uint64)
-        tables._game.start(tables._all, tables._all, first, last)
-        tables._open_with(scores)
-        tables._legal = tables._game.legal()
-        return tables
+    @staticmethod  # MOVED
+    def from_view(view: View, rows: Ints, dealt: Any, noise_keys: ArrayLike) -> "Tables":  # MOVED
+        """MOVED"""
+        held = deals.hand_format(view.rules).unpack(dealt["hands"])  # MOVED
+        cards = dealt["dealer"], dealt["hand_size"], held, dealt["turned"]  # MOVED
+        stack = Stack.of_rounds(view.rules, view.round[rows], *cards)  # MOVED
+        return tables_on(stack, view.scores[rows], noise_keys)  # MOVED
 
     def __len__(self) -> int:
         return len(self._all)
 
     def select(self, where: ArrayLike) -> Self:
-        """Copies of the chosen tables. An index may repeat, to try several actions at one."""
+        """Copies of some tables.
+
+        Args:
+            where: A mask or indices. An index may repeat, to try several actions at one table.
+        """
         rows, tables = self.indices(where), copy.copy(self)
         tables._all = np.arange(check_int("the number of tables", len(rows), 1, MAX_TABLES))
         tables._game = self._game.select(rows)
@@ -236,7 +199,12 @@ class Tables:
         return self._legal.copy()
 
     def view(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> View:
-        """What `seat` (one, or one for each chosen table) knows; by default the seat to act."""
+        """All that one seat at each table may know.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+            seat: One for all, or one for each chosen table; by default the seat to act.
+        """
         s, rows = self._game.state, self.indices(where)
         seats = self._seats(rows, seat)
         legal = self._legal.take(rows, axis=0)
@@ -246,7 +214,12 @@ class Tables:
         return self.rules.spec.view(self.rules, seen, legal, seats, *sheet)
 
     def observe(self, where: ArrayLike | None = None, seat: ArrayLike | None = None) -> Ints:
-        """[table, feature] int8 observations, for the same tables and seats as `view`."""
+        """[table, feature] the int8 observations, without the rest of a view.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+            seat: One for all, or one for each chosen table; by default the seat to act.
+        """
         rows = self.indices(where)
         return self.rules.spec.observe(self._game.state, self.rules, rows, self._seats(rows, seat))
 
@@ -256,13 +229,21 @@ class Tables:
         return check_ints("seat", seat, len(rows), self.rules.players - 1)
 
     def forced(self, where: ArrayLike | None = None) -> Ints:
-        """[table] the only legal action, or -1 where there are more or none."""
+        """[table] the only legal action, or -1 where there are more or none.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+        """
         legal = self._legal.take(self.indices(where), axis=0)
         counts = np.einsum("ta->t", legal.view(np.int8))  # several times as fast as `sum`
         return np.where(counts == 1, legal.argmax(1), -1)
 
     def noise(self, where: ArrayLike | None = None) -> Floats:
-        """[table] the random number in [0, 1) that belongs to each table's next decision."""
+        """[table] the random number in [0, 1) that belongs to each table's next decision.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+        """
         s, rows = self._game.state, slice(None) if where is None else self.indices(where)
         keys = self._noise_keys[rows]
         return rng.uniform(rng.draw(keys, s.round[rows], s.seat[rows], s.moves[rows]))
@@ -276,29 +257,44 @@ class Tables:
     def fill_sheet(self, bids: Ints, tricks: Ints, points: Ints) -> None:
         """Enters earlier rounds, for tables that play one round of a game that went on elsewhere.
 
-        Each argument is `[table, round, seat]`, as in `sheet`. The totals stay as they are.
+        Args:
+            bids: `[table, round, seat]`, as in `sheet`.
+            tricks: The same for the tricks taken.
+            points: The same for the points. The totals stay as they are.
         """
         s = self._game.state
         s.sheet_bids[:], s.sheet_tricks[:], s.sheet_points[:] = bids, tricks, points
 
     def privileged(self, where: ArrayLike | None = None) -> Privileged:
-        """Every hand and bid. This is for critics and analysis; never show it to an agent."""
+        """Every hand and bid. This is for critics and analysis; never show it to an agent.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+        """
         s, rows = self._game.state, self.indices(where)
-        return Privileged(hand_format(self.rules).unpack(s.hands[rows]), s.bids[rows])
+        return Privileged(deals.hand_format(self.rules).unpack(s.hands[rows]), s.bids[rows])
 
     def history(self, where: ArrayLike | None = None) -> History:
-        """All that the chosen tables have dealt and played. Like `privileged`, it shows all."""
+        """All that the chosen tables have dealt and played. Like `privileged`, it shows all.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+        """
         s, rows = self._game.state, self.indices(where)
         spans = [range(s.first_round[row], s.round[row] + 1) for row in rows]
         rounds = np.concatenate(spans)
         dealt = self._game.deals.deal(s.game[rows].repeat(list(map(len, spans))), rounds)
-        named = iter(name_deals(dealt, rounds, self.rules))
-        deals = [[next(named) for _ in span] for span in spans]
+        named = deals.name_deals(dealt, rounds, self.rules)
+        games = [[next(named) for _ in span] for span in spans]
         actions = [self.moves(row) for row in rows]
-        return History(deals, actions, self._opening[rows], self._noise_keys[rows])
+        return History(games, actions, self._opening[rows], self._noise_keys[rows])
 
     def moves(self, table: int) -> Ints:
-        """[move] the actions that have been taken in one table's game, secret ones too."""
+        """[move] the actions that have been taken in one table's game, secret ones too.
+
+        Args:
+            table: Its index.
+        """
         s = self._game.state
         return s.log[: s.moves[table], table].copy()
 
@@ -309,8 +305,10 @@ class Tables:
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Ints:
         """Plays one action at each table and returns the `[table, seat]` points that it paid.
 
-        `actions` has an entry for each chosen table; finished tables ignore theirs. If any
-        action is illegal, this raises `IllegalActionError` and no table changes.
+        Args:
+            actions: One for each chosen table; finished tables ignore theirs. If any is illegal,
+                this raises `IllegalActionError` and no table changes.
+            where: The tables, by a mask or by their indices; by default all.
         """
         rows, given = self.indices(where), np.asarray(actions)
         if given.shape != rows.shape or (given.dtype.kind not in "iu" and given.size):
@@ -339,10 +337,9 @@ class Tables:
         allowed = in_range & self._legal.take(rows * width + chosen, mode="clip")
         if np.count_nonzero(allowed) < len(rows):
             first = allowed.argmin()
-            name = (
-                repr(self.rules.action_names[given[first]]) if in_range[first] else "out of range"
-            )
-            raise self._illegal(rows[first], f"{given[first]} ({name})")
+            action = given[first]
+            name = repr(self.rules.action_names[action]) if in_range[first] else "out of range"
+            raise self._illegal(rows[first], f"{action} ({name})")
         return rows, chosen
 
     def _illegal(self, row: int, action: str) -> IllegalActionError:
@@ -360,10 +357,13 @@ class Tables:
         hand_sizes: ArrayLike | None = None,
         rounds: ArrayLike | None = None,
     ) -> None:
-        """Starts new games, by default at the finished tables and with the next unused numbers.
+        """Starts new games. A table that plays single rounds goes on doing so.
 
-        `games`, `hand_sizes` and `rounds` are as in the constructor, for the chosen tables.
-        A table that plays single rounds keeps its hand size or round, unless a new one is given.
+        Args:
+            where: The tables, by a mask or by their indices; by default the finished ones.
+            games: Their game numbers; by default the next unused ones.
+            hand_sizes: If given, each plays only the round with this hand size from now on.
+            rounds: The same by the round's number, from 1.
         """
         if isinstance(self._game.deals, Stack):
             raise WizardError("tables made from given deals have no further games to start")
@@ -402,7 +402,11 @@ class Tables:
         return sizes
 
     def indices(self, where: ArrayLike | None) -> Ints:
-        """[row] the indices of the tables that `where` picks."""
+        """[row] the indices of the tables that `where` picks.
+
+        Args:
+            where: The tables, by a mask or by their indices; by default all.
+        """
         if where is None:
             return self._all
         chosen = np.asarray(where)
@@ -411,6 +415,17 @@ class Tables:
         if chosen.shape != self._all.shape:
             raise WizardError(f"where has shape {chosen.shape}, for {len(self)} tables")
         return chosen.nonzero()[0]
+
+
+def tables_on(stack: Stack, scores: ArrayLike, noise_keys: ArrayLike) -> Tables:
+    """A table at the start of each game of `stack`, with these `[table, seat]` opening totals."""
+    tables = Tables.__new__(Tables)
+    tables._set_up(len(stack.first), stack.rules, stack)
+    tables._noise_keys[:] = np.array(noise_keys, np.uint64)
+    tables._game.start(tables._all, tables._all, stack.first, stack.last)
+    tables._open_with(scores)
+    tables._legal = tables._game.legal()
+    return tables
 
 
 def _check_distinct(rows: Ints) -> None:

@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wizard_env.cards import MAX_COPIES, MAX_DECK, NO_CARD
-from wizard_env.engine.deals import Dealt, hand_format, turns_a_card
+from wizard_env.engine.deals import Stack, turns_a_card
 from wizard_env.engine.scoring import rewards
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import WizardError
-from wizard_env.tables import Tables
+from wizard_env.tables import Tables, tables_on
 
 Payoff = Literal["points", "margin"]
 """What a leaf pays a seat: the round's points, or those less the mean of the others'."""
@@ -35,10 +35,8 @@ class GameTree:
     """The tree of one round of a game that supports determinization."""
 
     rules: Rules
-    round: int = 1
-    """The round's number in the schedule, from 1."""
-    scores: tuple[int, ...] = ()
-    """The seats' totals before it; by default 0."""
+    round: int = 1  # its number in the schedule, from 1
+    scores: tuple[int, ...] = ()  # the seats' totals before it; by default 0
 
     @cached_property
     def hand_size(self) -> int:
@@ -89,17 +87,14 @@ class GameTree:
         """Tables before their first move, for whole `[table, place]` deals."""
         count, players = len(cards), self.rules.players
         hands = self._count(cards[:, : self.held].reshape(-1, self.hand_size))
-        turned = cards[:, self.held] if self.deal_length > self.held else NO_CARD
-        dealt = Dealt(
-            dealer=np.full(count, players - 1),
-            hand_size=np.full(count, self.hand_size),
-            hands=hand_format(self.rules).pack(hands.reshape(count, players, -1)),
-            turned=np.full(count, turned, np.int64),
-            reserve=np.zeros((count, 0), np.int64),
+        face_up = cards[:, self.held] if self.deal_length > self.held else NO_CARD
+        rounds, dealer, size, turned = (
+            np.full(count, value, np.int64)
+            for value in (self.round, players - 1, self.hand_size, face_up)
         )
-        rounds, scores = np.full(count, self.round), np.full((count, players), self.scores or 0)
-        keys = np.full(count, noise_keys, np.uint64)
-        return Tables.from_dealt(dealt, self.rules, rounds, scores, keys)
+        held = hands.reshape(count, players, -1)
+        stack = Stack.of_rounds(self.rules, rounds, dealer, size, held, turned)
+        return tables_on(stack, np.full((count, players), self.scores or 0), noise_keys)
 
     def replay(self, histories: Ints, noise_keys: ArrayLike = 0) -> Tables:
         """The tables after `[table, place]` histories, which may be padded with -1."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import helpers
 from wizard_agents import load
 from wizard_env import Rules, Tables, WizardError, load_records, record, save_records
-from wizard_env.notation import Notation
+from wizard_env.names.notation import Notation
 
 BASE, EDITION, EXTREME = (Rules(edition=name).vocabulary for name in ("base", "30", "extreme"))
 SUITS = {"R": "hearts h ♥", "Y": "diamonds d ♦️", "G": "clubs c ♧", "B": "spades s ♠︎"}

@@ -17,7 +17,7 @@ from helpers import (
     random_actions,
 )
 from wizard_env import IllegalActionError, Rules, Tables, WizardError, record
-from wizard_env.games.base import state as hands
+from wizard_env.games.base import hands
 
 
 def deals(tables, seed=0):
@@ -201,10 +201,12 @@ def test_misuse_is_named(call, message):
 @given(st.lists(st.sampled_from(np.repeat(range(54), Rules().deck).tolist()), min_size=1))
 def test_bit_sets_behave_as_counts(cards):
     counts = np.minimum(np.bincount(cards, minlength=54), Rules().deck)[None]
-    packed = hands.pack(counts)
+    packed = hands.BitSetHands(Rules().deck).pack(counts)
     assert (hands.unpack(packed) == counts).all()
     counts[0, cards[0]] -= 1
-    assert hands.without(packed, np.array(cards[:1])) == hands.pack(counts)
+    assert hands.without(packed, np.array(cards[:1])) == hands.BitSetHands(Rules().deck).pack(
+        counts
+    )
 
 
 def test_single_rounds_can_be_picked_by_number_where_hand_sizes_repeat():

@@ -10,8 +10,7 @@ from pettingzoo import AECEnv
 from wizard_env.adapters.config import RENDER_MODES, EnvConfig, next_games
 from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, NO_BID
 from wizard_env.support.arrays import Array
-from wizard_env.support.checks import check_choice
-from wizard_env.support.errors import WizardError
+from wizard_env.support.errors import WizardError, check_choice
 from wizard_env.tables import Tables
 
 
@@ -37,7 +36,7 @@ class WizardEnv(AECEnv):
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
-        actions, layout = len(self.action_names), self._config.layout
+        actions, layout = len(self.action_names), self.rules.spec.layout
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(

@@ -8,13 +8,13 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from wizard_env.engine import rng, scoring
-from wizard_env.engine.layout import Layout
+from wizard_env.engine.observation import Layout
 from wizard_env.engine.scoring import Episode, Reward
-from wizard_env.render.text import describe
 from wizard_env.rules import OPTIONS, Rules
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
-from wizard_env.support.checks import check_choice, check_int
+from wizard_env.support.errors import check_choice, check_int
 from wizard_env.tables import Tables
+from wizard_env.text.views import describe
 
 OnIllegal = Literal["raise", "substitute"]
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -53,7 +53,7 @@ class EnvConfig:
 
     @property
     def layout(self) -> Layout:
-        return self.rules.spec.view.layout
+        return self.rules.spec.layout
 
     def hand_sizes(self, seed: int, games: Ints) -> Ints | None:
         """[game] for single rounds, a hand size drawn uniformly from the schedule."""
@@ -89,7 +89,7 @@ class EnvConfig:
             return None
         view = tables.view([table], seat)
         if self.render_mode == "rgb_array":
-            from wizard_env.render.drawing import draw  # Pillow is slow to load and rarely needed
+            from wizard_env.text.drawing import draw  # Pillow is slow to load and rarely needed
 
             return draw(view)
         if self.render_mode == "ansi":

@@ -12,13 +12,11 @@ import numpy as np
 
 from wizard_env.adapters.openspiel_observer import Observer
 from wizard_env.cards import BID, MAX_PLAYERS, MIN_PLAYERS, NO_BID, NO_CARD
-from wizard_env.determinization.resampling import deal_worlds, retrace
-from wizard_env.games.base.scoring import points
-from wizard_env.rules import OPTIONS, Rules, checked_rules, require_feature
-from wizard_env.spec import GAMES
+from wizard_env.determinization import deal_worlds, retrace
+from wizard_env.games.base.game import points
+from wizard_env.rules import GAMES, OPTIONS, Rules, checked_rules, require_feature
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_choice
-from wizard_env.support.errors import IllegalActionError, WizardError, require
+from wizard_env.support.errors import IllegalActionError, WizardError, check_choice, require
 from wizard_env.tables import Tables
 from wizard_env.tree import GameTree, Payoff, payoffs, require_one_round
 from wizard_env.view import View
@@ -30,8 +28,8 @@ else:
 
 NAME = "python_wizard"
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
-# The editions' own options are left out, but `edition` stays so that it is refused by name.
-_LEFT_OUT = {"schedule", *(name for game in GAMES.values() for name in game.options)} - {"edition"}
+# The editions' own options are left out. `edition` is not among them, and is refused by name.
+_LEFT_OUT = {"schedule", *(name for game in GAMES.values() for name in game.options)}
 _RULE_OPTIONS = {name: usual for name, usual in OPTIONS.items() if name not in _LEFT_OUT}
 _PARAMETERS: dict[str, Any] = _RULE_OPTIONS | {"hand_size": 5, "reward": "points"}
 

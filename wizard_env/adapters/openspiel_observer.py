@@ -55,10 +55,8 @@ class Observer:
         view, players = state.view(player), self._rules.players
         counts = np.arange(fields["bids"].shape[1])
         fields["to_act"][view.to_act[0]] = view.phase[0] != OVER
-        fields["hand"][:], fields["played"][:] = (
-            view.hand[0, self._cards],
-            view.played[0, self._cards],
-        )
+        fields["hand"][:] = view.hand[0, self._cards]
+        fields["played"][:] = view.played[0, self._cards]
         fields["turned"][:] = view.turned[0] == self._cards
         fields["trump"][view.trump[0]] = 1
         fields["bids"][:] = view.bids[0, :, None] == counts
@@ -92,9 +90,7 @@ class Observer:
         if self._recall:
             parts["played"] = plays
         else:
-            parts["tricks"], parts["gone"] = (
-                view.tricks[0].tolist(),
-                names.card_names(view.played[0]),
-            )
+            parts["tricks"] = view.tricks[0].tolist()
+            parts["gone"] = names.card_names(view.played[0])
             parts["trick"] = plays[len(plays) - len(plays) % players :]
         return "; ".join(" ".join([name, *map(str, words)]) for name, words in parts.items())

@@ -1,13 +1,3 @@
-"""`Rules` as a field of a pydantic model, for configs and flags."""
+"""MOVED"""
 
-from typing import Annotated
-
-from pydantic import PlainSerializer, PlainValidator
-
-from wizard_env.rules import Rules
-
-RulesField = Annotated[
-    Rules,
-    PlainValidator(lambda rules: rules if isinstance(rules, Rules) else Rules.from_dict(rules)),
-    PlainSerializer(Rules.to_dict),
-]
+from wizard_env.rules import Rules as RulesField  # noqa: F401

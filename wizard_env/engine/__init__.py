@@ -1,1 +1,1 @@
-"""What every game shares: the trick-taking loop, its state, deals, layouts and random numbers."""
+"""What every game shares: the trick-taking loop, state, deals, observations and random numbers."""

@@ -2,7 +2,7 @@
 
 Every method takes `rows`, the tables that it applies to, and trusts its actions. Code that runs
 at each move indexes flattened arrays, which numpy does about four times as fast as `a[i, j]`,
-and also takes a single table's numbers as scalars (see `scalars.py`).
+and also takes a single table's numbers as scalars (see `support/arrays.py`).
 """
 
 import copy
@@ -13,12 +13,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, OVER, UNDECIDED
-from wizard_env.engine.deals import DealSource, Dealt
-from wizard_env.engine.scalars import those, unwrapped
+from wizard_env.engine.deals import DealArrays, Shuffler, Stack
 from wizard_env.engine.state import TRICKS, VOIDS, State
 from wizard_env.engine.tricks import Tricks
 from wizard_env.rules import Rules
-from wizard_env.support.arrays import Bools, Ints
+from wizard_env.support.arrays import Bools, Ints, those, unwrapped
 
 # A handler takes `[row]` tables, their `[row]` actions, and the `[table, seat]` points to pay.
 Handler = Callable[[Ints, Ints, Ints], None]
@@ -30,7 +29,7 @@ class TrickTakingGame(ABC):
 
     tricks: ClassVar[Tricks]
 
-    def __init__(self, count: int, rules: Rules, deals: DealSource) -> None:
+    def __init__(self, count: int, rules: Rules, deals: Shuffler | Stack) -> None:
         self.rules, self.deals = rules, deals
         self.state: State = rules.spec.state(count, rules)
         self._left = np.roll(np.arange(rules.players), -1)  # [seat] the next seat
@@ -42,11 +41,8 @@ class TrickTakingGame(ABC):
     def select(self, rows: Ints) -> Self:
         """A copy of the tables `rows`. Tree searches make many, so it builds nothing anew."""
         game = copy.copy(self)
-        game.state, game._first_seat = (
-            copy.copy(self.state),
-            np.arange(len(rows)) * self.rules.players,
-        )
-        game.state.copy_from(self.state, rows)
+        game.state = self.state.select(rows)
+        game._first_seat = np.arange(len(rows)) * self.rules.players
         return game
 
     @abstractmethod
@@ -54,7 +50,7 @@ class TrickTakingGame(ABC):
         """[table, action] what the seat to act may do."""
 
     @abstractmethod
-    def _open(self, rows: Ints, dealt: Dealt) -> None:
+    def _open(self, rows: Ints, dealt: DealArrays) -> None:
         """Sets up a round's first decision."""
 
     @abstractmethod

@@ -1,13 +1,16 @@
-"""Look-up tables for tricks. A game states its rules for single cards, and they are tabulated."""
+"""Who wins a trick, and which cards may be played to it. All games share these rules.
 
-from collections.abc import Callable, Sequence
+A game gives each of its cards a `Face`. The rules are stated for single faces, and then tabulated.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wizard_env.cards import UNDECIDED
+from wizard_env.names.vocabulary import Suits
 from wizard_env.support.arrays import Bools, Ints
-from wizard_env.vocabulary import Suits
 
 
 class Face(NamedTuple):
@@ -17,39 +20,42 @@ class Face(NamedTuple):
     height: float  # of two cards that compete, the higher one wins
 
 
+WIZARD_FACE, JESTER_FACE = Face(None, 100), Face(None, 0)
+
+
 def number_faces(suits: Suits, ranks: int) -> list[Face]:
     """The faces of the number cards, suit by suit."""
     return [Face(suit, rank + 1) for suit in range(len(suits.letters)) for rank in range(ranks)]
 
 
-class TrickRules(NamedTuple):
-    """A game's rules of one trick. A suit may also be `UNDECIDED`, or the game's "no suit"."""
-
-    overtakes: Callable[[int, Face | None, Face], bool]
-    """Given trump and the card that is winning so far, whether a card takes the lead."""
-    sets_suit: Callable[[Face], bool]
-    """Whether a card, played while that is undecided, fixes what the others must follow."""
-    breaks_suit: Callable[[int, Face], bool]
-    """Given a suit to follow, whether only a player who lacks that suit may play a card."""
+def _overtakes(trump: int, best: Face | None, card: Face) -> bool:
+    """The first Wizard wins, or else the highest trump, or else the highest of the suit led."""
+    if best is None:
+        return True
+    if best.suit is None or card.suit in (None, best.suit):
+        return card.height > best.height
+    return card.suit == trump
 
 
 class Tricks:
-    """`rules` tabulated for the cards with these `faces`."""
+    """The rules of a trick as look-up tables, for the cards with these `faces`."""
 
-    def __init__(self, rules: TrickRules, suits: Suits, faces: Sequence[Face]) -> None:
+    def __init__(self, suits: Suits, faces: Sequence[Face]) -> None:
         states = range(max(suits.none, UNDECIDED) + 1)  # of trump, or of the suit to follow
         self._cards, self._states = len(faces), len(states)
 
         def follow_after(follow: int, card: Face) -> int:
-            if follow != UNDECIDED or not rules.sets_suit(card):
+            """The first card above a Jester decides what to follow; a Wizard makes it nothing."""
+            if follow != UNDECIDED or card.height <= JESTER_FACE.height:
                 return follow
             return suits.none if card.suit is None else card.suit
 
         def shows_void(follow: int, card: Face) -> bool:
-            return follow < len(suits.letters) and rules.breaks_suit(follow, card)
+            """Whoever holds the suit to follow must play it, or a card without a suit."""
+            return follow < len(suits.letters) and card.suit not in (None, follow)
 
         self.takes_lead = np.array(
-            [[[rules.overtakes(t, b, c) for c in faces] for t in states] for b in (*faces, None)]
+            [[[_overtakes(t, b, c) for c in faces] for t in states] for b in (*faces, None)]
         )
         """[best, trump, card] the table behind `overtakes`. NO_CARD indexes its last block."""
         self.follow_after = np.array([[follow_after(f, card) for card in faces] for f in states])

@@ -8,8 +8,7 @@ import numpy as np
 from wizard_env.records.values import Record, batches, deal_again, steps
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
-from wizard_env.support.checks import check_flag
-from wizard_env.support.errors import WizardError
+from wizard_env.support.errors import WizardError, check_flag
 
 MAX_DECISIONS = 20_000_000  # about 9 GB
 
@@ -34,10 +33,16 @@ class Dataset(_Arrays):
 
 
 def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
-    """Replays `records`, keeping what each seat saw when it decided.
+    """Replays games, keeping what each seat saw when it decided.
 
-    A match plays each deal once for each seat, so an agent against itself can repeat whole games.
-    With `repeats=False`, a game with the rules, cards and moves of an earlier one is left out.
+    Args:
+        records: Games of one family of rules, such as `load_records` returns.
+        repeats: Whether to keep a game with the rules, cards and moves of an earlier one. A match
+            plays each deal once for each seat, so an agent against itself can repeat whole games.
+
+    Returns:
+        Arrays with an entry for each decision: `observations`, `masks`, `actions`, `returns`,
+            `round_returns`, `games` and `seats`, to which it unpacks, and the attribute `deals`.
     """
     if not isinstance(records, Iterable) or not all(isinstance(it, Record) for it in records):
         raise WizardError("to_arrays takes a list of records, such as load_records returns")
@@ -69,7 +74,7 @@ def _replay(records: Sequence[Record]) -> _Arrays:
                 f"records of {rules.title} and of {game.rules.title} "
                 "have other observations and actions; convert each kind on its own"
             )
-    observations = np.zeros((total, rules.spec.view.layout.size), np.int8)
+    observations = np.zeros((total, rules.spec.layout.size), np.int8)
     masks = np.zeros((total, len(rules.action_names)), np.bool_)
     actions, returns, round_returns, seats, rounds = np.zeros((5, total), np.int64)
     games = np.arange(len(records)).repeat(lengths)

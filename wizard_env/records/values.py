@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_env.engine.deals import Deal
-from wizard_env.notation import Notation
+from wizard_env.engine.deals import Deal, Stack
+from wizard_env.names.notation import Notation
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Ints
 from wizard_env.support.errors import WizardError
-from wizard_env.tables import Tables
+from wizard_env.tables import Tables, tables_on
 
-_BATCH = 2048
+BATCH = 2048  # games that are replayed together
 
 
 class Move(NamedTuple):
@@ -58,9 +58,10 @@ class Record:
         return tuple(move for round_ in self.rounds for move in round_.moves)
 
     def replay(self, moves: int | None = None) -> Tables:
-        """One table on which the first `moves` moves, by default all, have been made.
+        """One table with this game. It has no later deals, so it ends with the last recorded round.
 
-        A record has no later deals, so the table ends with its last recorded round.
+        Args:
+            moves: How many moves to make on it; by default all.
         """
         tables = deal_again([self])
         for move in self.moves[:moves]:
@@ -77,7 +78,12 @@ class ReplayError(WizardError):
 
 
 def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
-    """A record of the game so far at each of `tables`, or at those that `where` picks."""
+    """A record of the game so far at each table.
+
+    Args:
+        tables: The tables, finished or not.
+        where: Some of them, by a mask or by their indices; by default all.
+    """
     rows, rules = tables.indices(where), tables.rules
     if not len(rows):
         return []
@@ -88,7 +94,9 @@ def record(tables: Tables, where: ArrayLike | None = None) -> list[Record]:
         log[: len(actions), table] = actions
 
     # The tables keep only the actions; playing them again tells the seat and round of each.
-    again = Tables.from_games(history.deals, rules, history.opening_scores, history.noise_keys)
+    again = tables_on(
+        Stack.of_games(rules, history.deals), history.opening_scores, history.noise_keys
+    )
     for step, actions in enumerate(log):
         seats[step], rounds[step] = again.seat, again.round
         again.step(actions[step < lengths], where=step < lengths)
@@ -122,7 +130,7 @@ def deal_again(records: Sequence[Record]) -> Tables:
     """Tables at the start of `records`, which share their rules."""
     deals = [[round_.deal for round_ in game.rounds] for game in records]
     scores, keys = zip(*((game.opening_scores, game.noise_key) for game in records), strict=True)
-    return Tables.from_games(deals, records[0].rules, scores, keys)
+    return tables_on(Stack.of_games(records[0].rules, deals), scores, keys)
 
 
 def batches(records: Sequence[Record]) -> Iterator[Ints]:
@@ -131,8 +139,8 @@ def batches(records: Sequence[Record]) -> Iterator[Ints]:
     for index, game in enumerate(records):
         by_rules[game.rules].append(index)
     for indices in by_rules.values():
-        for start in range(0, len(indices), _BATCH):
-            yield np.array(indices[start : start + _BATCH])
+        for start in range(0, len(indices), BATCH):
+            yield np.array(indices[start : start + BATCH])
 
 
 def steps(records: Sequence[Record], tables: Tables) -> Iterator[tuple[Ints, Ints]]:

@@ -1,1 +1,4 @@
-"""Views and games for people: as text, as narration and as pictures."""
+"""MOVED"""
+
+from wizard_env.text import narration as narration
+from wizard_env.text import views as text  # noqa: F401

@@ -7,7 +7,7 @@ from scipy import stats
 
 from helpers import ACTIONS, every_option, finish, moments, position
 from wizard_env import IllegalActionError, Tables, WizardError, resample
-from wizard_env.games.base.cards import VOCABULARY
+from wizard_env.games.base.game import VOCABULARY
 
 TINY = {"ranks": 2, "wizards": 2, "jesters": 1}
 

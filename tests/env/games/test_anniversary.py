@@ -6,7 +6,7 @@ import pytest
 from helpers import assert_agrees, legal, make, position
 from referee_editions import anniversary_round
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, UNDECIDED, Phase, Rules, Tables
-from wizard_env.render.text import describe, own_cards
+from wizard_env.text.views import describe, own_cards
 
 GROUPS = [
     "dragon fairy",

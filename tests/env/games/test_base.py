@@ -7,7 +7,7 @@ import referee
 from helpers import ACTIONS, assert_agrees, every_option, finish, legal, make, moments, position
 from wizard_env import NO_SUIT, Rules, Tables, WizardError, record
 from wizard_env.engine.scoring import win_shares
-from wizard_env.games.base.scoring import points
+from wizard_env.games.base.game import points
 
 NO_BIDS = "bid 0, bid 0, bid 0, bid 0"
 

@@ -7,10 +7,10 @@ import pytest
 from helpers import ACTIONS, ROOT, every_option, make, moments, position
 from wizard_env import NO_BID, NO_CARD, OBSERVATION_LAYOUT, Phase, Rules, Tables, View
 from wizard_env.engine.state import State
-from wizard_env.games.base import state as hands
-from wizard_env.games.base.layout import LAYOUT
-from wizard_env.render.drawing import HEIGHT, WIDTH, draw
-from wizard_env.render.text import describe
+from wizard_env.games.base import hands
+from wizard_env.games.base.observation import LAYOUT
+from wizard_env.text.drawing import HEIGHT, WIDTH, draw
+from wizard_env.text.views import describe
 
 DEAL = ["R1 B2", "R2 Y3", "W G4"]
 
@@ -35,7 +35,7 @@ def reshuffled(tables, seat, rng):
         for other in hidden:
             drawn = [next(cards) for _ in range(held[table, other].sum())]
             held[table, other] = np.bincount(np.array(drawn, int), minlength=54)
-    state.hands[:] = hands.pack(held)
+    state.hands[:] = hands.BitSetHands(Rules().deck).pack(held)
     twin._legal = twin._game.legal()
     return twin
 

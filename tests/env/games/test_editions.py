@@ -21,8 +21,8 @@ from wizard_env import (
     save_records,
     to_arrays,
 )
-from wizard_env.render.drawing import draw
-from wizard_env.render.text import describe
+from wizard_env.text.drawing import draw
+from wizard_env.text.views import describe
 
 
 def reshuffled(tables, seat, rng):
@@ -156,9 +156,11 @@ def finished(**options):
         (lambda: Rules(edition="20", clairvoyance=True), "conflict with clairvoyance"),
         (lambda: Rules(specials=["bomb"], schedule="maximus"), "conflict with the Maximus"),
         (lambda: Rules(seal_penalty=3), "option of Wizard Extreme, not of the base game"),
-        (lambda: Rules(cloud="at_once"), "needs the Cloud"),
+        (lambda: Rules(cloud="at_once"), "option of the anniversary editions, not of the base"),
+        (lambda: Rules(cloud="at_once", specials=["bomb"]), "needs the Cloud"),
+        (lambda: Rules(edition="extreme", seal_penalty=4), "from 2 to 3, not 4"),
         (lambda: position(["Dragon", "R2", "R3"]), "'Dragon' is not a card of the base game"),
-        (lambda: position(["Witch", "R2", "R3"], edition="25"), "the 25-year edition has 0"),
+        (lambda: position(["Witch", "R2", "R3"], edition="25"), "has 0 in the 25-year edition"),
         (lambda: position(["W", "R2", "R3"], None, edition="extreme"), "not a card of Wizard Ex"),
         (lambda: position(["R1", "R2", "R3"], "R4", edition="extreme"), "turns no card"),
         (lambda: position(["Vampire", "Werewolf", "R3"], edition="30"), "give it as its spare"),

@@ -9,8 +9,8 @@ from helpers import every_game, make, moments, position
 from wizard_cli.table import scenes
 from wizard_env import Phase, Rules, Tables
 from wizard_env.games import GAMES as SPECS
-from wizard_env.games.phrases import Seats
-from wizard_env.render import narration
+from wizard_env.text import narration
+from wizard_env.text.phrases import Seats
 
 SEATS = Seats(("Ann", "Bo", "Cy"), you=0)
 CODE = re.compile(r"\b[RYGBVWJ]\d*\b")

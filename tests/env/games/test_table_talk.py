@@ -9,8 +9,8 @@ import pytest
 
 from helpers import random_actions
 from wizard_env import NO_BID, Phase, Rules, Tables
-from wizard_env.games.phrases import Seats
-from wizard_env.render import narration
+from wizard_env.text import narration
+from wizard_env.text.phrases import Seats
 
 NAMES = ("Ann", "Bo", "Cy")
 

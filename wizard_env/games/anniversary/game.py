@@ -1,57 +1,123 @@
-"""The game with special cards. Each declaration, pass, change of bid and swap is a phase."""
+"""The special cards, how they rank, and how a round is played with them.
+
+In a trick, cards rank by their *meaning*: the card as it was copied and declared. Each
+declaration, pass, change of bid and swap is a phase.
+"""
 
 import numpy as np
 
+from wizard_env import cards as base
 from wizard_env.cards import (
     BID,
     DECLARE,
     GIVE,
-    JESTER,
     MAX_DECK,
     MAX_HAND,
-    NO_BID,
     NO_CARD,
     NO_SEAT,
-    NO_SUIT,
     PASS,
     PLAY,
     SHIFT,
-    SUIT_OF,
+    SUITS,
     TAKE,
     TRUMP,
     UNDECIDED,
-    WIZARD,
     Phase,
 )
-from wizard_env.engine.deals import Dealt
-from wizard_env.engine.state import VOIDS
-from wizard_env.games.anniversary.cards import (
-    ACTIONS,
-    BID_DOWN,
-    BID_UP,
-    BOMB,
-    CARDS,
-    CLOUD,
-    FAIRY,
-    FIRST_BID,
-    FIRST_TRUMP,
-    JUGGLER,
-    NO_TRUMP,
-    VAMPIRE,
-    WEREWOLF,
-    WITCH,
-)
-from wizard_env.games.anniversary.options import cloud_at_once
-from wizard_env.games.anniversary.state import AnniversaryState
-from wizard_env.games.anniversary.tricks import (
-    CARD_OF,
-    DECLARATIONS,
-    NEEDS_DECLARING,
-    TRICKS,
-    top_turn,
-)
-from wizard_env.games.base.game import BaseGame
+from wizard_env.engine.deals import DealArrays
+from wizard_env.engine.state import VOIDS, State
+from wizard_env.engine.tricks import JESTER_FACE, Face, Tricks
+from wizard_env.games.base import game as base_game
+from wizard_env.games.base.game import BaseGame, BaseState
+from wizard_env.names.vocabulary import Vocabulary
+from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
+
+_OF_20 = ("Dragon", "Fairy", "Bomb", "Werewolf", "Juggler", "Cloud")
+SPECIALS = (*_OF_20, "Shapeshifter", "Witch", "Vampire")
+EDITIONS = {"20": _OF_20, "25": (*_OF_20, "Shapeshifter"), "30": SPECIALS}
+_GERMAN = {
+    "drache": "dragon",
+    "fee": "fairy",
+    "bombe": "bomb",
+    "werwolf": "werewolf",
+    "jongleur": "juggler",
+    "wolke": "cloud",
+    "gestaltenwandler": "shapeshifter",
+    "gestaltwandler": "shapeshifter",
+    "hexe": "witch",
+    "vampir": "vampire",
+}
+
+VOCABULARY = Vocabulary(
+    base_game.VOCABULARY.suits,
+    (*base.CARD_NAMES, *SPECIALS),
+    (
+        *(f"bid {bid}" for bid in range(MAX_HAND + 1)),
+        *(f"trump {suit}" for suit in (*SUITS, "none")),
+        *(f"as {kind}" for kind in (*SUITS, "W", "J")),
+        "bid down",
+        "bid up",
+    ),
+    "the anniversary editions, such as 'R7', 'Dragon' or 'bid 2'",
+    base_game.SYNONYMS | _GERMAN | {"shifter": "shapeshifter"},
+    american=True,
+)
+CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)
+DRAGON, FAIRY, BOMB, WEREWOLF, JUGGLER, CLOUD, SHAPESHIFTER, WITCH, VAMPIRE = range(
+    base.CARDS, CARDS
+)
+FIRST_BID, FIRST_TRUMP, NO_TRUMP, FIRST_AS, AS_WIZARD, BID_DOWN, BID_UP = map(
+    VOCABULARY.action_number,
+    ("bid 0", "trump R", "trump none", "as R", "as W", "bid down", "bid up"),
+)
+# The Witch acts once in a round, so the Juggler or the Cloud can act twice.
+MOST_REPEATS = 2
+
+_HEIGHTS = {DRAGON: 200, FAIRY: -1, WITCH: -2, BOMB: -3}  # the others never rank undeclared
+_SUITED = {JUGGLER: 7.5, CLOUD: 9.75}
+_DECLARED = [(card, suit) for card in _SUITED for suit in range(len(SUITS))]
+
+# Meanings are numbered as the cards, and then the Juggler and the Cloud in each suit.
+MEANING_NAMES = (*VOCABULARY.cards, *(f"{VOCABULARY.cards[c]} {SUITS[s]}" for c, s in _DECLARED))
+_FACES = (
+    *base_game.FACES,
+    *(Face(None, _HEIGHTS.get(card, JESTER_FACE.height)) for card in range(DRAGON, CARDS)),
+    *(Face(suit, _SUITED[card]) for card, suit in _DECLARED),
+)
+TRICKS = Tricks(VOCABULARY.suits, _FACES)
+# [meaning] the card whose effect it has; the extra last entry answers for NO_CARD.
+CARD_OF = np.array([*range(CARDS), *(card for card, _ in _DECLARED), NO_CARD])
+
+# [card, action] the meaning that a declaration gives, or NO_CARD
+DECLARATIONS = np.full((CARDS, ACTIONS), NO_CARD)
+DECLARATIONS[SHAPESHIFTER, AS_WIZARD : AS_WIZARD + 2] = base.WIZARD, base.JESTER
+for _meaning, (_card, _suit) in enumerate(_DECLARED, CARDS):
+    DECLARATIONS[_card, FIRST_AS + _suit] = _meaning
+NEEDS_DECLARING = np.isin(range(len(MEANING_NAMES)), (*_SUITED, SHAPESHIFTER))  # [meaning]
+
+
+def top_turn(trump: Ints, trick: Ints) -> Ints:
+    """[row] which of the `[turn, row]` meanings is on top. Turns to come are NO_CARD."""
+    best, top = trick[0], np.zeros(len(trump), np.int64)
+    for turn, meaning in enumerate(trick[1:], 1):
+        ahead = (meaning != NO_CARD) & TRICKS.overtakes(trump, best, np.maximum(meaning, 0))
+        best, top = np.where(ahead, meaning, best), np.where(ahead, turn, top)
+    (dragons,) = (best == DRAGON).nonzero()
+    turns, tamed = (trick[:, dragons] == FAIRY).nonzero()
+    top[dragons[tamed]] = turns
+    return top
+
+
+def special_cards(rules: Rules) -> tuple[str, ...]:
+    """The names of the special cards in the deck."""
+    return tuple(map(str.title, rules.specials)) or EDITIONS.get(rules.edition, ())
+
+
+def cloud_at_once(rules: Rules) -> bool:
+    """Whether the Cloud moves a bid right after its trick, and not at the round's end."""
+    return rules.edition == "30" if rules.cloud == "edition" else rules.cloud == "at_once"
+
 
 # The bits of `effects`, and [meaning] the one that it sets
 _BOMBS, _JUGGLES, _CLOUDS, _SWAPS, _TAMES = (np.int8(1 << bit) for bit in range(5))
@@ -65,6 +131,33 @@ _CALLS = np.zeros((len(Phase), MAX_HAND + 1, ACTIONS), np.bool_)
 _CALLS[TRUMP, :, FIRST_TRUMP:NO_TRUMP] = _CALLS[SHIFT, :, BID_UP] = True
 _CALLS[BID, :, FIRST_BID:FIRST_TRUMP] = np.tri(MAX_HAND + 1)
 _FROM_HAND = np.isin(list(Phase), (PLAY, PASS, GIVE))  # [phase]
+
+
+class AnniversaryState(State):
+    """`AnniversaryView` documents the fields that it shares."""
+
+    score_unit, max_score = BaseState.score_unit, BaseState.max_score
+
+    def __init__(self, count: int, rules: Rules) -> None:
+        super().__init__(count, rules)
+
+        def zeros(*shape: int) -> Ints:
+            return np.zeros((count, *shape), np.int8)
+
+        self.meanings = np.zeros_like(self.history)  # [table, play]
+        self.first_turned, self.spare, self.werewolf = zeros(), zeros(), zeros()  # [table]
+        self.witch, self.given, self.taken = zeros(), zeros(), zeros()  # [table]
+        self.passed = zeros(rules.players, MOST_REPEATS)  # [table, seat, pass]
+        self.passes = zeros()  # [table] those that all seats have made
+        self.clouds, self.shifts = zeros(MOST_REPEATS), zeros(MOST_REPEATS)  # [table, Cloud]
+        self.owed = zeros()  # [table] Clouds that have yet to move a bid
+        self.effects = zeros()  # [table] a bit for each effect that this trick has yet to have
+
+    @staticmethod
+    def most_moves(hand_size: int, players: int) -> int:
+        declarations, swap, second_trump = 5, 2, 1
+        extra = MOST_REPEATS * (players + 1) + declarations + swap + second_trump
+        return State.most_moves(hand_size, players) + extra
 
 
 class AnniversaryGame(BaseGame):
@@ -110,9 +203,9 @@ class AnniversaryGame(BaseGame):
 
     # Trump
 
-    def _open(self, rows: Ints, dealt: Dealt) -> None:
+    def _open(self, rows: Ints, dealt: DealArrays) -> None:
         s = self.state
-        s.first_turned[rows], s.spare[rows] = dealt.turned, dealt.reserve[:, 0]
+        s.first_turned[rows], s.spare[rows] = dealt.turned, dealt.spare
         s.meanings[rows] = s.passed[rows] = s.given[rows] = s.taken[rows] = NO_CARD
         s.werewolf[rows] = s.witch[rows] = s.clouds[rows] = NO_SEAT
         s.passes[rows] = s.shifts[rows] = s.owed[rows] = s.effects[rows] = 0
@@ -127,11 +220,11 @@ class AnniversaryGame(BaseGame):
 
     def _trump_after(self, turned: Ints) -> Ints:
         weak = (turned == FAIRY) | (turned == BOMB) | (turned == WITCH)
-        plain = super()._trump_after(np.minimum(turned, JESTER))
-        return np.where((turned > JESTER) & ~weak, UNDECIDED, plain)
+        plain = super()._trump_after(np.minimum(turned, base.JESTER))
+        return np.where((turned > base.JESTER) & ~weak, UNDECIDED, plain)
 
     def _before_bids(self, rows: Ints) -> Bools:
-        return self.state.bids[rows, 0] == NO_BID
+        return self.state.bids[rows, 0] == base.NO_BID
 
     def _choose_trump(self, rows: Ints, actions: Ints, paid: Ints) -> None:
         suits, early = actions - FIRST_TRUMP, self._before_bids(rows)
@@ -260,6 +353,6 @@ class AnniversaryGame(BaseGame):
         s.hands[rows, seat, cards] += 1
         s.played[rows, cards] -= 1
         s.taken[rows], s.effects[rows], s.phase[rows] = cards, 0, _RESOLVING
-        suits = SUIT_OF[np.minimum(cards, WIZARD)]
-        refilled = suits != NO_SUIT
+        suits = base.SUIT_OF[np.minimum(cards, base.WIZARD)]
+        refilled = suits != base.NO_SUIT
         s.places[rows[refilled], seat[refilled], VOIDS + suits[refilled]] = False

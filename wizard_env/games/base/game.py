@@ -1,48 +1,68 @@
-"""The course of a round: trump is turned or named, all bid, and the tricks are played."""
+"""The rules of a round: trump is turned or named, all bid, the tricks are played and scored.
+
+Who wins a trick is the same in all games, and so in `engine/tricks.py`.
+"""
 
 import numpy as np
 
-from wizard_env.cards import (
-    ACTIONS,
-    BID,
-    CARDS,
-    FIRST_BID,
-    FIRST_TRUMP,
-    MAX_HAND,
-    NO_SUIT,
-    OVER,
-    PLAY,
-    SUIT_OF,
-    SUITS,
-    TRUMP,
-    UNDECIDED,
-    WIZARD,
-)
+from wizard_env import cards as base
+from wizard_env.cards import ACTIONS, BID, CARDS, FIRST_BID, FIRST_TRUMP, PLAY, TRUMP, UNDECIDED
 from wizard_env.engine import scoring
-from wizard_env.engine.deals import Dealt
+from wizard_env.engine.deals import DealArrays
 from wizard_env.engine.game import TrickTakingGame
-from wizard_env.engine.scalars import unwrapped
-from wizard_env.engine.state import BIDS
-from wizard_env.games.base.options import MAXIMUS_TRUMPS
-from wizard_env.games.base.scoring import points
-from wizard_env.games.base.state import playable, without
-from wizard_env.games.base.tricks import TRICKS
-from wizard_env.support.arrays import Bools, Ints
+from wizard_env.engine.state import BIDS, State
+from wizard_env.engine.tricks import JESTER_FACE, WIZARD_FACE, Tricks, number_faces
+from wizard_env.games.base.hands import BitSetHands, without
+from wizard_env.names.vocabulary import Suits, Vocabulary
+from wizard_env.support.arrays import Bools, Ints, unwrapped
 
-_PHASES = OVER + 1
-_MAXIMUS_TRUMPS = np.array([SUITS.index(suit) if suit else NO_SUIT for suit in MAXIMUS_TRUMPS])
+SYNONYMS = {
+    **dict.fromkeys(("wizard", "zauberer", "z"), "w"),
+    **dict.fromkeys(("jester", "narr", "n"), "j"),
+    **dict.fromkeys(("nt", "notrump", "keine", "keiner"), "none"),
+    **dict.fromkeys(("kein", "ohne"), "no"),
+    "trumpf": "trump",
+}
+VOCABULARY = Vocabulary(
+    Suits(base.SUITS, base.SUIT_WORDS, base.NO_SUIT),
+    base.CARD_NAMES,
+    base.ACTION_NAMES[CARDS:],
+    "the base game, such as 'R7', 'W' or 'bid 2'",
+    SYNONYMS,
+    american=True,
+)
+FACES = (*number_faces(VOCABULARY.suits, base.RANKS), WIZARD_FACE, JESTER_FACE)  # by card
+TRICKS = Tricks(VOCABULARY.suits, FACES)
+FOLLOW_AFTER, TAKES_LEAD, overtakes = TRICKS.follow_after, TRICKS.takes_lead, TRICKS.overtakes
+MAXIMUS_TRUMPS = np.array([*map(base.SUITS.index, "BRGY"), base.NO_SUIT])  # by round
+
+
+def points(bids: Ints, tricks: Ints) -> Ints:
+    """An exact bid earns 20, and 10 a trick. Any other loses 10 for each trick of difference."""
+    bids = np.asarray(bids, np.int64)
+    return np.where(bids == tricks, 20 + 10 * bids, -10 * np.abs(bids - tricks))
 
 
 def _tabulate_choices() -> Ints:
     """[hand size and phase, 2] a bit for each legal action that is not a card."""
-    legal = np.zeros((MAX_HAND + 1, _PHASES, 128), np.bool_)
+    legal = np.zeros((base.MAX_HAND + 1, _PHASES, 128), np.bool_)
     legal[:, TRUMP, FIRST_TRUMP:ACTIONS] = True
-    legal[:, BID, FIRST_BID:FIRST_TRUMP] = np.tri(MAX_HAND + 1)
+    legal[:, BID, FIRST_BID:FIRST_TRUMP] = np.tri(base.MAX_HAND + 1)
     return np.packbits(legal, bitorder="little").view("<i8").reshape(-1, 2)
 
 
+# What is legal is found as bit sets, as the hands are. These tables give its parts.
+_PHASES = base.OVER + 1
 _CHOICES = _tabulate_choices()
 _IF_PLAYING = np.array([-(phase == PLAY) for phase in range(_PHASES)])  # all bits, or none
+_BITS = 1 << np.arange(CARDS)
+_IN_SUIT = TRICKS.follows @ _BITS  # [follow] the cards of that suit
+# The cards that may be played without the suit to follow, and then [follow] with it
+_ALLOWED = np.append(_BITS.sum(), ~TRICKS.shows_void @ _BITS)
+
+
+class BaseState(State):
+    hand_format, score_unit, max_score = BitSetHands, 10, 100_000
 
 
 class BaseGame(TrickTakingGame):
@@ -54,7 +74,9 @@ class BaseGame(TrickTakingGame):
             s.hand_size, s.phase, self._first_seat, s.seat, s.follow
         )
         bits = _CHOICES.take(size * _PHASES + phase, axis=0)
-        bits.T[0] |= playable(s.hands.ravel()[first_seat + seat], follow) & _IF_PLAYING[phase]
+        hand = s.hands.ravel()[first_seat + seat]
+        allowed = _ALLOWED[(follow + 1) * (hand & _IN_SUIT[follow] != 0)]
+        bits.T[0] |= hand & allowed & _IF_PLAYING[phase]
         as_bytes = bits.view(np.uint8).reshape(len(s.phase), -1)
         legal = np.unpackbits(as_bytes, 1, ACTIONS, "little").view(np.bool_)
         if self.rules.dealer_bid != "free":
@@ -75,11 +97,11 @@ class BaseGame(TrickTakingGame):
             barred &= (shares[np.arange(len(rows)), s.dealer[rows]] == 1) & (even != 0)
         return rows[barred], even[barred]
 
-    def _open(self, rows: Ints, dealt: Dealt) -> None:
+    def _open(self, rows: Ints, dealt: DealArrays) -> None:
         s = self.state
         trump = self._trump_after(dealt.turned)
         if self.rules.schedule == "maximus":
-            trump = _MAXIMUS_TRUMPS[s.round[rows] - 1]
+            trump = MAXIMUS_TRUMPS[s.round[rows] - 1]
         pending = trump == UNDECIDED
         s.trump[rows] = trump
         s.phase[rows] = np.where(pending, TRUMP, BID)
@@ -87,8 +109,8 @@ class BaseGame(TrickTakingGame):
 
     def _trump_after(self, turned: Ints) -> Ints:
         """[row] trump after each `turned` card. It is UNDECIDED where the dealer must name it."""
-        named = (turned == WIZARD) & (self.rules.turned_wizard == "dealer_names")
-        return np.where(named, UNDECIDED, SUIT_OF[turned])
+        named = (turned == base.WIZARD) & (self.rules.turned_wizard == "dealer_names")
+        return np.where(named, UNDECIDED, base.SUIT_OF[turned])
 
     def _apply(self, rows: Ints, actions: Ints, paid: Ints) -> None:
         # By far the commonest step is that every table plays a card.

@@ -1,27 +1,102 @@
-"""Wizard Extreme: take seals, play tricks, return a seal for each, pay for the rest."""
+"""The rules of a round: take seals, play tricks, return a seal for each, and pay for the rest."""
 
 import numpy as np
 
-from wizard_env.cards import BID, PLAY, RETURN
-from wizard_env.engine.deals import Dealt
+from wizard_env.cards import BID, PLAY, RETURN, UNDECIDED
+from wizard_env.engine.deals import DealArrays
 from wizard_env.engine.game import TrickTakingGame
-from wizard_env.games.extreme.cards import (
-    ACTIONS,
-    BLACK,
-    BLACK_WIZARD,
-    CARDS,
-    DONE,
-    FIRST_RETURN,
-    FIRST_SEAL,
-    RED,
-    SUITS,
-    SUPPLY,
-    WHITE,
-)
-from wizard_env.games.extreme.scoring import points
-from wizard_env.games.extreme.state import ExtremeState
-from wizard_env.games.extreme.tricks import TRICKS, fitting
+from wizard_env.engine.state import VOIDS, State
+from wizard_env.engine.tricks import Tricks, number_faces
+from wizard_env.names.vocabulary import Suits, Vocabulary
+from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
+
+SUITS = "RYGBV"
+RED = SUITS.index("R")  # always trump
+RANKS = HAND_SIZE = 15
+MAX_PLAYERS = 5
+
+SEALS = (*SUITS, "white", "black")
+WHITE, BLACK = SEALS.index("white"), SEALS.index("black")
+SUPPLY = (5, 3, 3, 3, 3, 4, 6)  # [seal] in the middle when a round starts
+
+# A seal comes from the middle, or from the seat that many places to the left.
+_SOURCES = ("", *(f" from {places}" for places in range(1, MAX_PLAYERS)))
+VOCABULARY = Vocabulary(
+    # Violet has the number that the other games use for "no suit", so here that is another.
+    Suits(SUITS, ("red", "yellow", "green", "blue", "violet"), none=UNDECIDED + 1),
+    [f"{suit}{rank}" for suit in SUITS for rank in range(1, RANKS + 1)],
+    (
+        "done",
+        "black wizard",
+        *(f"seal {suit}{source}" for source in _SOURCES for suit in SUITS),
+        *(f"return {seal}" for seal in SEALS[:BLACK]),
+    ),
+    "Wizard Extreme, such as 'R7', 'V15' or 'seal G'",
+    {},
+    american=False,  # an ordinary pack has too few suits and ranks
+)
+CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)
+DONE, BLACK_WIZARD, FIRST_SEAL, FIRST_RETURN = map(
+    VOCABULARY.action_number, ("done", "black wizard", "seal R", "return R")
+)
+TRICKS = Tricks(VOCABULARY.suits, number_faces(VOCABULARY.suits, RANKS))
+
+
+def fitting(led: Ints, best: Ints) -> Bools:
+    """[row, seal but black] the seals that fit a trick of the suit `led`, won by card `best`."""
+    fits = np.arange(BLACK) == led[:, None]
+    fits[:, WHITE] = True
+    fits[:, RED] = best // RANKS == RED
+    return fits
+
+
+def seal_costs(rules: Rules) -> Ints:
+    """[seal] the penalty for holding one when the round ends."""
+    return np.array([*[rules.seal_penalty] * len(SUITS), 4, 3])
+
+
+def points(seals: Ints, black_wizard: Ints, rules: Rules) -> Ints:
+    """[row, seat] from the `[row, seat, seal]` seals held, and who has the Black Wizard.
+
+    The Black Wizard costs one less for each black seal that the others had to take.
+    """
+    wizard = np.maximum(rules.black_wizard - seals[..., BLACK].sum(1, keepdims=True), 0)
+    return -(seals @ seal_costs(rules) + black_wizard * wizard)
+
+
+# The columns of `State.places` at which the seals held and the seals predicted begin
+_HELD = VOIDS + len(SUITS)
+_PREDICTED = _HELD + len(SEALS)
+
+
+class ExtremeState(State):
+    """`ExtremeView` documents the fields that it shares."""
+
+    score_unit, max_score = 1, 4000
+
+    def __init__(self, count: int, rules: Rules) -> None:
+        super().__init__(count, rules)
+        self.middle = np.zeros((count, len(SEALS)), np.int8)  # [table, seal]
+
+    @staticmethod
+    def most_moves(hand_size: int, players: int) -> int:
+        return (2 * hand_size + 1) * players + hand_size
+
+    @property
+    def seals(self) -> Ints:
+        """[table, seat, seal]"""
+        return self.places[..., _HELD:_PREDICTED]
+
+    @property
+    def predicted(self) -> Ints:
+        """[table, seat, suit]"""
+        return self.places[..., _PREDICTED:-1]
+
+    @property
+    def black_wizard(self) -> Ints:
+        """[table, seat]"""
+        return self.places[..., -1]
 
 
 class ExtremeGame(TrickTakingGame):
@@ -60,7 +135,7 @@ class ExtremeGame(TrickTakingGame):
         s = self.state
         return fitting(s.follow[rows], s.best[rows]) & (s.seals[rows, s.winner[rows], :BLACK] > 0)
 
-    def _open(self, rows: Ints, dealt: Dealt) -> None:
+    def _open(self, rows: Ints, dealt: DealArrays) -> None:
         s = self.state
         s.trump[rows], s.middle[rows], s.phase[rows] = RED, SUPPLY, BID
 

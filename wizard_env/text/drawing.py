@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from wizard_env.cards import NO_BID, NO_CARD, OVER
-from wizard_env.render import text
 from wizard_env.support.arrays import Array
+from wizard_env.text import views
 from wizard_env.view import View
 
 WIDTH, HEIGHT = 896, 640
@@ -75,12 +75,12 @@ def draw(view: View, table: int = 0) -> Array:
     """[HEIGHT, WIDTH, 3] uint8. The observer sits at the bottom; playable cards are raised."""
     canvas, players, me = _Canvas(), view.rules.players, view.seat[table]
     names = view.rules.action_names
-    canvas.words(WIDTH / 2, 20, f"{text.heading(view, table)} {text.status(view, table)}", 16)
+    canvas.words(WIDTH / 2, 20, f"{views.heading(view, table)} {views.status(view, table)}", 16)
     if (turned := view.turned[table]) != NO_CARD:
         canvas.card(50, 90, names[turned])
         canvas.words(50, 140, "turned")
 
-    trick = dict(text.tricks_of(view, table)[1])
+    trick = dict(views.tricks_of(view, table)[1])
     for seat in range(players):
         angle = 2 * math.pi * (seat - me) / players
         across, down = -math.sin(angle), math.cos(angle)
@@ -92,13 +92,13 @@ def draw(view: View, table: int = 0) -> Array:
             if seat not in trick:
                 canvas.words(x, y + 46, "in hand", 12)
 
-    hand = text.own_cards(view, table)
+    hand = views.own_cards(view, table)
     step = min(_CARD[0] + 6, (WIDTH - _CARD[0] - 20) / max(len(hand) - 1, 1))
     for place, name in enumerate(hand):
         playable = name in names and bool(view.legal[table, names.index(name)])
         x = WIDTH / 2 + (place - (len(hand) - 1) / 2) * step
         canvas.card(x, HEIGHT - 48 - 14 * playable, name, playable)
-    lines = view.remarks(table, text.seat_names(view.rules))
+    lines = view.rules.spec.guide.remarks(view, views.seat_names(view.rules), table)
     remarks = [part for line in lines for part in textwrap.wrap(line, 44)]
     for number, line in enumerate(remarks):
         canvas.words(WIDTH - 10, 50 + 14 * number, line, 12, anchor="rm")

@@ -1,28 +1,45 @@
-"""The base game's decisions and moves, explained to a person at the table."""
+"""The base game in words: its decisions, its moves, and its rules with the options in force."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
 
 from wizard_env.cards import BID, NO_BID, NO_CARD, NO_SUIT, PLAY, TRUMP
-from wizard_env.games.base.wording.rulebook import SCORING, SECRET_BIDS, rulebook
-from wizard_env.games.guide import (
-    Choice,
-    Explainer,
-    Explanation,
-    Guide,
-    Mark,
-    Rulebook,
-    card_choice,
-    explain_following,
-    trick_so_far,
-)
-from wizard_env.games.phrases import LETTERS, Seats, capitalized, card_words, listed, sentences
+from wizard_env.games.base.game import points
 from wizard_env.rules import Rules
 from wizard_env.support.text import counted
+from wizard_env.text import guide
+from wizard_env.text.guide import Choice, Explainer, Explanation, Guide, Mark, Paragraph, Rulebook
+from wizard_env.text.phrases import LETTERS, Seats, capitalized, card_words, listed, sentences
 from wizard_env.view import View
+
+_EXACT, _EXACT_ONE, _MISSED = points(np.array([0, 1, 0]), np.array([0, 1, 1])).tolist()
+_SCORING = (
+    f"An exact bid scores {_EXACT}, plus {_EXACT_ONE - _EXACT} a trick; "
+    f"each trick over or under costs {-_MISSED}."
+)
+_SECRET_BIDS = {
+    "open": "",
+    "hidden": "Bids stay secret until all have bid.",
+    "delayed": "Bids stay secret until the round is over.",
+}
+_DEALER_BID = {
+    "free": "",
+    "no_even_sum": "The dealer may not make the bids add up to the number of tricks.",
+    "championship": "With more than one card each, the dealer may not make the bids add up to "
+    "the number of tricks.",
+    "canadian": "A dealer who is alone in the lead may not make the bids add up to the number of "
+    "tricks, except by bidding 0.",
+}
+_WIZARD = "A Wizard beats every suit, and the first Wizard beats later ones."
+_JESTER = "A Jester loses to every suit. Among Jesters alone, the first wins."
 
 
 class BaseGuide(Guide):
     examples = "2, r7, red 7, 10h, wizard"
+    tasks: ClassVar[Mapping[int, str]] = {TRUMP: "name trump", BID: "bid", PLAY: "play"}
+    last_bid_action = r"bid \d+"
 
     def explainers(self) -> Mapping[int, Explainer]:
         return {TRUMP: self._explain_trump, BID: self._explain_bid, PLAY: self._explain_play}
@@ -41,8 +58,8 @@ class BaseGuide(Guide):
         why = sentences(
             "You see every card but your own." * blind,
             "Will you win the trick?" if size == 1 else f"How many of {size} tricks will you win?",
-            SCORING,
-            SECRET_BIDS[view.rules.bids],
+            _SCORING,
+            _SECRET_BIDS[view.rules.bids],
             *barred.values(),
         )
         kind = "barred bid" if barred else "blind bid" if blind else f"{view.rules.bids} bid"
@@ -60,7 +77,7 @@ class BaseGuide(Guide):
     def _explain_play(self, view: View, seats: Seats) -> Explanation:
         held = dict.fromkeys(view.rules.vocabulary.card_names(view.hand[0]))
         suitless = [card for card in held if card.isalpha()]
-        kind, cause = explain_following(view, self._name_suitless(view.rules, suitless))
+        kind, cause = guide.explain_following(view, self._name_suitless(view.rules, suitless))
         wizard = (self._against_wizard(view) or "A Wizard beats every suit.") * ("W" in held)
         jester = "A Jester loses to every suit." * ("J" in held)
         return Explanation(kind, "play", sentences(cause, wizard, jester, self._stake(view)))
@@ -81,7 +98,7 @@ class BaseGuide(Guide):
 
     def _against_wizard(self, view: View) -> str:
         """Why a Wizard that is played now cannot take the trick, if it cannot."""
-        taken = any(meaning == "W" for _, meaning in trick_so_far(view))
+        taken = any(meaning == "W" for _, meaning in guide.trick_so_far(view))
         return "A Wizard is already in the trick, so yours would lose." * taken
 
     def _name_suitless(self, rules: Rules, cards: list[str]) -> str:
@@ -94,15 +111,17 @@ class BaseGuide(Guide):
             case ["trump", letter]:
                 suit = suit_word(view.rules, letter)
                 return Choice(suit, f"{suit} as trump", emblem=letter)
-        return card_choice(view.rules, action)
+        return super().choice(view, action, seats)
 
     def move(self, before: View, action: str, after: View, seats: Seats) -> str:
-        mover = int(before.to_act[0])
-        if before.phase[0] == BID:
-            bid = "in secret" if after.bids[0, mover] == NO_BID else action.split()[-1]
-            return f"{seats.does(mover, 'bid')} {bid}."
-        verb = "name" if before.phase[0] == TRUMP else "play"
-        return f"{seats.does(mover, verb)} {self.choice(before, action, seats).words}."
+        verb, what = _verb_and_object(before, action, after)
+        if before.phase[0] != BID:
+            what = self.choice(before, action, seats).words
+        return f"{seats.does(before.to_act[0], verb)} {what}."
+
+    def deed(self, before: View, action: str, after: View, names: Sequence[str]) -> str:
+        verb, what = _verb_and_object(before, action, after)
+        return f"{verb}s {what}"
 
     def why_no_trump(self, view: View) -> str:
         if view.trump[0] != NO_SUIT:
@@ -116,9 +135,7 @@ class BaseGuide(Guide):
         if (bid := view.bids[0, seat]) != NO_BID:
             return f"bid {bid}"
         # The seats bid in turn from the dealer's left, and the first card is played after that.
-        turn, due = (
-            (one - view.dealer[0] - 1) % view.rules.players for one in (seat, view.to_act[0])
-        )
+        turn, due = (np.array([seat, view.to_act[0]]) - view.dealer[0] - 1) % view.rules.players
         made = turn < due if view.phase[0] == BID else view.phase[0] != TRUMP or view.played.any()
         return "secret bid" if made else "no bid yet"
 
@@ -143,7 +160,56 @@ class BaseGuide(Guide):
         return f"bid {end.bids[0, seat]}, won {end.tricks[0, seat]}"
 
     def rulebook(self, rules: Rules) -> Rulebook:
-        return rulebook(rules)
+        sizes = rules.hand_sizes
+        aim = (
+            "In each round, predict how many tricks you will win, and then win exactly that many. "
+            f"The highest total after {counted(len(sizes), 'round')} wins."
+        )
+        deal = f"The cards dealt to each player, by round: {listed([str(size) for size in sizes])}."
+        bids = sentences(
+            "From the dealer's left, everyone bids a number of tricks.",
+            _DEALER_BID[rules.dealer_bid],
+            _SECRET_BIDS[rules.bids],
+            "In a one-card round you bid seeing every card but your own." * rules.clairvoyance,
+        )
+        following = (
+            "The player to the dealer's left leads first, and later the winner of each trick. "
+            "Everyone plays one card, and must follow the suit led if they can. The highest trump "
+            "takes the trick, or else the highest card of the suit led."
+        )
+        book = {
+            "The aim": [Paragraph(aim), Paragraph(_SCORING)],
+            "A round": [Paragraph(deal), Paragraph(_trump_rule(rules)), Paragraph(bids)],
+            "A trick": [Paragraph(following)],
+        }
+        if rules.wizards or rules.jesters:
+            always = (
+                "These may be played at any time. After a led Wizard there is no suit to follow; "
+                "after a led Jester, the next card decides."
+            )
+            book["Wizards and Jesters"] = [
+                *[Paragraph(_WIZARD, card="W")] * (rules.wizards > 0),
+                *[Paragraph(_JESTER, card="J")] * (rules.jesters > 0),
+                Paragraph(always),
+            ]
+        return book
+
+
+def _verb_and_object(before: View, action: str, after: View) -> tuple[str, str]:
+    """A move as far as the viewer may know it, such as "bid" and "2"."""
+    if before.phase[0] != BID:
+        return "name" if before.phase[0] == TRUMP else "play", action
+    return "bid", "in secret" if after.bids[0, before.to_act[0]] == NO_BID else action.split()[-1]
+
+
+def _trump_rule(rules: Rules) -> str:
+    if rules.schedule == "maximus":
+        return "All cards are dealt, and each round has a fixed trump, or none."
+    wizard = "the dealer names it" if rules.turned_wizard == "dealer_names" else "there is none"
+    return (
+        f"The next card is turned, and its suit is trump. After a Wizard {wizard}. After a Jester, "
+        "or with no card left to turn, the round has no trump."
+    )
 
 
 def suit_word(rules: Rules, letter: str) -> str:

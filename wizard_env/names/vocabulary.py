@@ -9,16 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_env.cards import NO_CARD, UNDECIDED
-from wizard_env.notation import (
-    Notation,
-    american_kind,
-    american_notation,
-    in_colours,
-    is_half_american,
-)
+from wizard_env.names import card_lists, notation
+from wizard_env.names.notation import Notation, in_colours
 from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError, unknown
-from wizard_env.vocabulary import card_lists
 
 MAX_TEXT = 10_000  # characters; a whole deck in words takes about 1,000
 _WORD = re.compile(r"[^\W\d_]+|[0-9]+|[^\s,;'\"\[\]]")
@@ -126,7 +120,7 @@ class Vocabulary:
     def _kind_of(self, word: str) -> str:
         if word in self._colours:
             return "c"
-        return american_kind(word) or ("r" if word.isdigit() or word in _DIGITS else "x")
+        return notation.american_kind(word) or ("r" if word.isdigit() or word in _DIGITS else "x")
 
     def read_trump(self, text: str) -> int:
         """The suit that `text` names, or `suits.none` for no trump."""
@@ -195,14 +189,14 @@ class Vocabulary:
                     f"{american!r} is an American name and {name!r} a colour name. The mix is "
                     "ambiguous, because the decks differ in their suits and ranks; use one of them"
                 )
-        return american_notation(american)
+        return notation.american_notation(american)
 
     def _doubt(self, name: object) -> str:
         """The end of a message about an unreadable `name`, if the American deck is the cause."""
         words = _words(name) if isinstance(name, str) else []
         if not self._american:
             return "; this game has no American names" if in_colours(words) else ""
-        if is_half_american(words):
+        if notation.is_half_american(words):
             return (
                 "; it is an ambiguous mix of American and colour names: colours have the ranks "
                 "1 to 13, and American suits 2 to 10, J, Q, K and A"

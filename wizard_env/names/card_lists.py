@@ -20,7 +20,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wizard_env.notation import COLOUR_OF
+from wizard_env.names.notation import COLOUR_OF
 from wizard_env.support.errors import WizardError
 
 # Where a gap has several of these signs, the first one here counts.

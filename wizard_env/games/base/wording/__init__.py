@@ -1,1 +1,0 @@
-"""The base game in words: its moves in brief, its guide for a table, and its rules."""

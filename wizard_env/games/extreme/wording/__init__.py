@@ -1,1 +1,0 @@
-"""Extreme in words: its moves in brief, its guide for a table, and its rules."""
