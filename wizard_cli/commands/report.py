@@ -1,21 +1,26 @@
-"""`wizard report DIR [DIR ...]`"""
+"""`wizard report DIR [DIR ...]`, and the reports that other commands write when they end.
+
+Every contest's command imports this module, so pages, which are slow to load, are imported on use.
+"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import tyro
 
+from wizard_agents import report_files
 from wizard_agents.arena import store
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_cli.commands.options import parse
-from wizard_cli.output.terminal import printable
-from wizard_cli.report import writing
+from wizard_cli.reporting.terminal import printable, say
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
-from wizard_train.experiments import Comparison
-from wizard_train.experiments.groups import left_out, name_folders
 
+if TYPE_CHECKING:
+    from wizard_train.experiments import Comparison
+
+_REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
 _SIDE_BY_SIDE = Path("report")  # where a report of several folders goes by default
 
 
@@ -39,11 +44,15 @@ class Report(Section):
     """Test the other groups only against this one."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Bids to play out for their regret, in all; by default one every ten games, up to 300."""
-    regret_agent: str = writing.REGRET_AGENT
+    regret_agent: str = _REGRET_AGENT
     """Who is assumed to make all later moves there."""
 
 
 def main(arguments: list[str]) -> None:
+    from wizard_cli.reporting import pages
+    from wizard_train.experiments import Comparison
+    from wizard_train.experiments.groups import left_out, name_folders
+
     flags = parse(Report, "report", arguments)
     if not (sources := name_folders(flags.folders)):
         raise WizardError("name a folder, as in: wizard report runs/quick")
@@ -56,16 +65,49 @@ def main(arguments: list[str]) -> None:
             f"{contests[0].folder} is a contest, so it cannot be set beside training runs, and "
             "takes no --measure, --against or --baseline"
         )
-    wants_regret = flags.regret_bids or flags.regret_agent != writing.REGRET_AGENT
+    wants_regret = flags.regret_bids or flags.regret_agent != _REGRET_AGENT
     if wants_regret and not (is_alone and contests):
         raise WizardError("--regret-bids and --regret-agent are for one match or tournament")
     if is_alone and not chosen and not left_out(flags.folders):
-        page = writing.write_report(first, flags.regret_bids, flags.regret_agent, out)
+        page = write_report(first, flags.regret_bids, flags.regret_agent, out)
     elif contests:
         if len(results := {it.name: open_results(it.folder) for it in contests}) < len(contests):
             raise WizardError("two of the contests have the same name")
-        page = writing.write_contests(results, out)
+        page = pages.of_contests(results).write(out, [source.folder for source in contests])
     else:
         is_in_place = is_alone and out.resolve() == first.resolve()
-        page = writing.write_comparison(Comparison(*flags.folders, **chosen), out, is_in_place)
+        page = write_comparison(Comparison(*flags.folders, **chosen), out, is_in_place)
     print(printable(str(page)))
+
+
+def write_report(
+    folder: Path,
+    regret_bids: int | None = None,
+    regret_agent: str = _REGRET_AGENT,
+    out: Path | None = None,
+) -> Path:
+    """Reports on one folder of any kind, with the meanings of `Report`. Returns the page's path."""
+    from wizard_cli.reporting import pages
+
+    folder, out = user_path(folder), user_path(out or folder)
+    page = pages.of_folder(folder, regret_bids, regret_agent)
+    return page.write(out, [folder], is_in_place=out.resolve() == folder.resolve())
+
+
+def write_comparison(comparison: "Comparison", out: Path, is_in_place: bool = False) -> Path:
+    """Reports on groups of seeds. It `is_in_place` if they are all in the folder `out`."""
+    from wizard_cli.reporting import pages
+
+    return pages.of_groups(comparison).write(out, comparison.folders, is_in_place)
+
+
+def refresh_reports(folder: Path) -> None:
+    """Writes anew the reports in and around `folder` that its changes have put out of date."""
+    errors = []
+    for place in report_files.withdrawn(user_path(folder)):
+        try:
+            say(f"Brought up to date: {write_report(place)}")
+        except WizardError as error:
+            errors.append(str(error))
+    if errors:
+        raise WizardError("\n".join(errors))

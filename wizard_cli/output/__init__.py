@@ -1,1 +1,1 @@
-"""Results as tables of text, and how they reach the terminal."""
+"""MOVED"""

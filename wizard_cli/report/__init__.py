@@ -1,1 +1,1 @@
-"""The HTML page of a run or a contest, with its plots and exported tables."""
+"""MOVED"""

@@ -9,7 +9,7 @@ import pytest
 
 from helpers import SAMPLES
 from train.tiny_runs import tiny
-from wizard_cli.output import group_tables
+from wizard_cli.reporting import training
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.experiments import Comparison
@@ -19,6 +19,11 @@ from wizard_train.runs.writer import RunWriter
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def unrendered(monkeypatch):
+    monkeypatch.setattr("wizard_cli.reporting.page.render", lambda *_: b"<svg/>")  # It is slow.
 
 
 def group(name, margins, opponent="rule", logged=2, **settings):
@@ -94,7 +99,7 @@ def test_a_folder_of_runs_stands_for_its_sweeps_and_seeds_too_and_names_the_rest
 def test_one_seed_each_gives_no_probability_of_improvement():
     both = Comparison(group("a", [1]), group("b", [2]))
     assert both.differences()["probability"].isna().all()
-    assert "%" not in group_tables.differences(both).cells.to_csv()
+    assert "%" not in training.group_differences(both).cells.to_csv()
 
 
 def test_the_interquartile_mean_leads_and_columns_name_their_measure():
@@ -103,7 +108,7 @@ def test_the_interquartile_mean_leads_and_columns_name_their_measure():
         "interquartile mean margin a game of failing against rule is +21.0 ["
         in (Comparison(failing).verdict()[0])
     )
-    cells = group_tables.groups(Comparison(steady, failing)).cells
+    cells = training.groups(Comparison(steady, failing)).cells
     assert list(cells.columns[2:4]) == ["Interquartile mean margin a game", "Mean margin a game"]
     assert list(cells["Group"]) == ["failing", "steady"]
     assert Comparison(failing).plot_curves().axes[0].get_lines()[0].get_ydata()[-1] == 21
@@ -122,7 +127,7 @@ def test_the_report_has_every_figure_for_a_paper_with_its_data(wizard):
         assert "'@SUM" in pd.read_csv(path.with_suffix(".csv")).to_numpy()
 
 
-def test_contests_are_set_side_by_side_with_a_warning(wizard):
+def test_contests_are_set_side_by_side_with_a_warning(wizard, unrendered):
     wizard("match rule random --games 8 --schedule 2 --out a")
     wizard("match rule heuristic --games 8 --schedule 2 --out b")
     wizard("report a b")
@@ -136,8 +141,7 @@ def test_contests_are_set_side_by_side_with_a_warning(wizard):
     assert "cannot be set beside" in wizard(f"report a {group('runs', [1])}", 1)
 
 
-def test_exported_tables_keep_the_warnings_of_their_page(wizard, monkeypatch):
-    monkeypatch.setattr("wizard_cli.report.layout.Part.draw", lambda *_: None)  # It is slow.
+def test_exported_tables_keep_the_warnings_of_their_page(wizard, unrendered):
     group("runs/a", [0, 1, 2, 3, 4, 10], logged=1)
     group("runs/b", [5])
     wizard("report runs --out runs")

@@ -5,34 +5,30 @@ statistical precipice". Their bootstrap needs many tasks: from one task and five
 intervals are too short, as `benchmarks/seeds.py` shows. So each interval here is a formula.
 """
 
+import warnings
 from collections.abc import Sequence
 from math import comb, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtri, stdtr, stdtrit
+import scipy  # It loads `scipy.stats`, which is slow, only on first use.
 
-from wizard_agents.arena.stats.intervals import ALPHA, Estimate, holm
+from wizard_agents.arena.stats.intervals import ALPHA, Estimate, holm, student
 from wizard_env.support.arrays import Floats
 
 MIN_SEEDS = 3  # fewer get no interval and no test
-_EDGE = 1e-9
-
-
-def _student(centre: float, error: float, freedom: float) -> Estimate:
-    reach = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
-    return Estimate(centre, centre - reach, centre + reach)
 
 
 def _trimmed_mean(values: Floats, cut: int) -> Estimate:
     """The mean without the `cut` lowest and highest values, with a winsorized t interval."""
     kept = np.sort(values)[cut : len(values) - cut]
+    centre = float(kept.mean())
     if len(values) < MIN_SEEDS:
-        return Estimate(float(kept.mean()), nan, nan)
+        return Estimate(centre, nan, nan)
     winsorized = np.clip(values, kept[0], kept[-1])
     error = sqrt(winsorized.var() * len(values) / (len(kept) * (len(kept) - 1)))
-    return _student(float(kept.mean()), error, len(kept) - 1)
+    reach = student(len(kept)) * error
+    return Estimate(centre, centre - reach, centre + reach)
 
 
 def mean(values: Floats) -> Estimate:
@@ -54,14 +50,15 @@ def probability_of_improvement(first: Floats, second: Floats) -> Estimate:
     if min(len(first), len(second)) < MIN_SEEDS:
         return Estimate(nan, nan, nan)  # One run each could only give 0% or 100%.
     share = float(np.sign(first[:, None] - second).mean() + 1) / 2
-    pairs, size, z = len(first) * len(second), (len(first) + len(second)) / 2, ndtri(1 - ALPHA / 2)
+    pairs, size = len(first) * len(second), (len(first) + len(second)) / 2
+    z = scipy.special.ndtri(1 - ALPHA / 2)
 
     def lower_bound(seen: float) -> float:
         def excess(p: float) -> float:
             variance = p * (1 - p) * (1 + (size - 1) * ((1 - p) / (2 - p) + p / (1 + p))) / pairs
             return seen - p - z * sqrt(variance)
 
-        return brentq(excess, 0, seen - _EDGE) if seen else 0.0
+        return scipy.optimize.brentq(excess, 0, seen - 1e-9) if seen else 0.0
 
     return Estimate(share, lower_bound(share), 1 - lower_bound(1 - share))
 
@@ -82,9 +79,10 @@ def welch(first: Floats, second: Floats) -> Difference:
         # Nothing varies, so t is undefined. This is the p-value of the permutation test.
         p = 1.0 if first[0] == second[0] else 2 / comb(sizes.sum(), sizes[0])
         return Difference(Estimate(lead, nan, nan), p)
-    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
-    error, freedom = sqrt(variances.sum()), variances.sum() ** 2 / sum(variances**2 / (sizes - 1))
-    return Difference(_student(lead, error, freedom), 2 * float(stdtr(freedom, -abs(lead) / error)))
+    # scipy warns of a group whose seeds all agree, which does this test no harm.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        test = scipy.stats.ttest_ind(first, second, equal_var=False)
+    return Difference(Estimate(lead, *test.confidence_interval(1 - ALPHA)), test.pvalue)
 
 
 def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:

@@ -1,1 +1,1 @@
-"""What is said about contests, beside the tables of one contest."""
+"""MOVED"""

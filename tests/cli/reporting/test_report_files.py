@@ -12,7 +12,7 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import report_files
 from wizard_agents.report_files import LIST, PAGE
-from wizard_cli.report.refreshing import refresh_reports
+from wizard_cli.commands.report import refresh_reports
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.runs.curves import save_curves

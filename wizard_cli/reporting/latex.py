@@ -11,8 +11,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from wizard_cli.output.output_table import OutputTable
-from wizard_train.runs.figures import wrapped
+from wizard_cli.reporting.tables import OutputTable
+from wizard_train.figures import wrapped
 
 _WIDTH = 345  # points across the text of LaTeX's article class
 _GAP = 4  # the least points between two columns

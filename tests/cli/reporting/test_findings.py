@@ -10,9 +10,7 @@ from helpers import SAMPLES
 from wizard_agents import arena
 from wizard_agents.arena.stats.comparison import open_results
 from wizard_agents.arena.stats.ratings import ratings
-from wizard_cli.output import overview_tables, result_tables
-from wizard_cli.report import pages, plots, run_page
-from wizard_cli.report.layout import Part
+from wizard_cli.reporting import contests, overviews, pages, training
 from wizard_env import Rules
 from wizard_train import Run
 from wizard_train.runs.curves import draw_curves
@@ -20,22 +18,16 @@ from wizard_train.runs.curves import draw_curves
 ONE_CARD = Rules(schedule=(1,))
 
 
-@pytest.fixture(autouse=True)
-def quickly(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.stats.ratings.RESAMPLES", 3)
-    monkeypatch.setattr(Part, "draw", lambda *_: None)
-
-
 def test_the_shares_of_extremes_bids_add_up_and_have_its_definition():
     rules = Rules(edition="extreme", schedule=(6,))
     results = arena.match("heuristic", "random", rules=rules, games=40)
-    table, rows = result_tables.bidding(results), results.rows()
+    table, rows = contests.bidding(results), results.rows()
     shares = table.numbers.set_index("entrant")[["accuracy", "over", "under", "otherwise"]]
     missed, error = rows["points"] < 0, rows["bid"] - rows["tricks"]
     kinds = [~missed, missed & (error > 0), missed & (error < 0), missed & (error == 0)]
     expected = pd.concat(kinds, axis=1).groupby(rows["entrant"].astype(str)).mean()
     assert shares.sort_index().to_numpy() == pytest.approx(expected.to_numpy())
-    for note in (table.note, result_tables.standings(results).note):
+    for note in (table.note, contests.standings(results).note):
         assert "no penalty" in note
         assert "exactly as many tricks" not in note
 
@@ -65,19 +57,19 @@ def test_a_grown_report_accounts_for_every_game_and_for_its_looks(tmp_path, monk
     assert (
         f"Of its {every} games, {counted} count in the standings, {duels} are duels, and "
         f"{every - counted - duels} are left out"
-    ) in result_tables.describe(results)
+    ) in contests.describe(results)
     differences = results.differences()
     monkeypatch.setattr(results, "differences", lambda: differences)
     for looks in (1, 2):
         differences.attrs["looks"] = looks
-        assert ("looks" in result_tables.differences(results).note) == (looks == 2)
+        assert ("looks" in contests.differences(results).note) == (looks == 2)
 
 
 def test_conditions_with_other_entrants_stand_apart_and_few_deals_are_named(tmp_path):
     options = {"rules": ONE_CARD, "games": 24, "duels": False, "out": tmp_path}
     arena.across([{"players": 3}, {"players": 4}], arena.tournament, ["rule", "zero"], **options)
     group = arena.across([{"players": 5}], arena.tournament, ["rule", "fair"], **options)
-    tables = {table.name: table for table in overview_tables.conditions(group)}
+    tables = {table.name: table for table in overviews.conditions(group)}
     assert list(tables["conditions_margin"].cells)[1:] == ["players=3", "players=4"]
     assert list(tables["conditions_margin_2"].cells)[1:] == ["players=5"]
     rough = f"players=4 (only {group.results['players=4'].standings().attrs['deals']} deals)"
@@ -87,15 +79,15 @@ def test_conditions_with_other_entrants_stand_apart_and_few_deals_are_named(tmp_
 
 def test_a_comparisons_own_result_is_a_table():
     results = open_results(SAMPLES / "comparison-v3")
-    tables = {table.name: table for table in pages.of_results(results, 0, None).tables}
+    tables = {table.name: table for table in pages.of_results(results, 0, "rule").tables}
     (line,) = tables["comparison"].numbers.itertuples(index=False)
     assert line[2:] == pytest.approx((*results.difference, results.verdict))
 
 
 def test_long_names_keep_their_labels_apart():
     names = [f"my_experiments/bots/{letter}/the_same_long_ending.py:Player" for letter in "ab"]
-    table = open_results(SAMPLES / "results-v1").standings().reset_index().assign(entrant=names)
-    figure = plots.standings(table).figure
+    table = open_results(SAMPLES / "results-v1").standings()
+    figure = pages.plot_standings("", table, dict(zip(table.index, names, strict=True))).figure
     assert [it.get_text().replace("\n", "") for it in figure.axes[0].get_yticklabels()] == names
     assert figure.get_figwidth() == draw_curves([Run(SAMPLES / "run-v1")]).get_figwidth() == 4.75
 
@@ -114,18 +106,18 @@ def test_long_names_keep_their_labels_apart():
 def test_whether_a_run_is_learning(margins, finding):
     ends = {"": 0, "_low": -2, "_high": 2}
     log = pd.DataFrame({f"rule/margin{end}": np.add(margins, by) for end, by in ends.items()})
-    (line,) = run_page.is_it_learning(log.assign(update=log.index + 1))
+    (line,) = training.is_it_learning(log.assign(update=log.index + 1))
     assert line.startswith(finding)
 
 
 def test_a_runs_page_opens_with_its_finding_and_says_if_it_is_unfinished(tmp_path):
     shutil.copytree(SAMPLES / "run-v1", tmp_path, dirs_exist_ok=True)
-    opening = run_page.of_runs(tmp_path, [Run(tmp_path)]).html().partition("<h2>")[0]
+    opening = pages.of_runs(tmp_path, [Run(tmp_path)]).html().partition("<h2>")[0]
     assert "whether it is learning" in opening
     assert "unfinished, at update 2 of 4" in opening
     config = tmp_path / "config.toml"
     config.write_text(config.read_text().replace("updates = 4", "updates = 2"))
-    assert run_page.of_runs(tmp_path, [Run(tmp_path)]).warnings == []
+    assert pages.of_runs(tmp_path, [Run(tmp_path)]).warnings == []
 
 
 def test_a_flag_that_would_be_ignored_is_refused(wizard):

@@ -19,14 +19,14 @@ from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
 from wizard_agents.arena.running.schedule import Schedule
 from wizard_cli import main
-from wizard_cli.output import advice_tables, result_tables
-from wizard_cli.output.contests import verdicts
-from wizard_cli.output.output_table import Sample
-from wizard_cli.report import exports, plots
-from wizard_cli.report.writing import write_report
+from wizard_cli.commands.report import write_report
+from wizard_cli.reporting import contests, decisions, pages
+from wizard_cli.reporting.latex import latex
+from wizard_cli.reporting.page import TABLE_FORMATS
+from wizard_cli.reporting.tables import Sample
 from wizard_cli.table import coach
 from wizard_env import Rules, Tables, load_records, record
-from wizard_train.runs.figures import render
+from wizard_train.figures import render
 
 SMALL = "heuristic rule --games 24 --schedule 1 --out t"
 CONTEST_TABLES = {
@@ -34,11 +34,6 @@ CONTEST_TABLES = {
     *("bidding", "bidding_by_hand_size", "bidding_by_position", "bidding_by_trump"),
     *("bidding_by_bid", "regret", "worst"),
 }
-
-
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.stats.ratings.RESAMPLES", 3)
 
 
 def made_up(folder, entrants, games, players=4, match=False, kept=(0, 1), luck=3, seed=0):
@@ -129,7 +124,7 @@ def test_seats_are_not_counted_as_games(tmp_path):
     results = made_up(tmp_path, 2, 200)
     assert list(results.standings()["games"]) == [200, 200]
     assert results.standings().attrs == {"games": 100, "deals": 25}
-    assert result_tables.standings(results).note.startswith("From 100 games on 25 deals.")
+    assert contests.standings(results).note.startswith("From 100 games on 25 deals.")
 
 
 def test_the_benchmark_states_its_sample(wizard, monkeypatch):
@@ -142,13 +137,13 @@ def assert_sound(output):
     assert not {"nan", "inf", "-0.0", "None"} & {
         word.strip("[],+%") for cell in output.cells.to_numpy().ravel() for word in cell.split()
     }
-    assert len(exports.csv(output).splitlines()) == len(output.numbers) + 1
-    assert str(output.sample) in exports.markdown(output)
-    assert str(output.sample) in exports.latex(output)
+    assert len(output.csv().splitlines()) == len(output.numbers) + 1
+    assert str(output.sample) in output.markdown()
+    assert str(output.sample) in latex(output)
 
 
 @st.composite
-def contests(draw):
+def odd_contests(draw):
     match = draw(st.booleans())
     return {
         "entrants": 2 if match else draw(st.integers(2, 7)),
@@ -162,7 +157,7 @@ def contests(draw):
 
 
 @settings(max_examples=12, deadline=None, derandomize=True, database=None)
-@given(contests())
+@given(odd_contests())
 @example({"entrants": 4, "games": 100, "kept": (0.6, 1)})  # only duels
 @example({"entrants": 4, "games": 100, "kept": (0, 0.4), "luck": 0})  # only mixed tables, all tied
 @example({"entrants": 7, "games": 150, "kept": (0, 0)})  # one table, without three entrants
@@ -174,11 +169,11 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         ranked = rows if contest.get("match") else rows[rows["role"] == "mixed"]
         present = ranked.groupby("deal")["entrant"].transform("nunique")
         paired = ranked[present == ranked["entrant"].nunique()]
-        splits = [result_tables.bidding(results, by) for by in ("", "trump", "bid")]
+        splits = [contests.bidding(results, by) for by in ("", "trump", "bid")]
         tables = [
-            (ranked, [result_tables.standings(results), *result_tables.pairings(results), *splits]),
-            (duels, result_tables.head_to_head(results)),
-            (paired, [result_tables.differences(results)]),
+            (ranked, [contests.standings(results), *contests.pairings(results), *splits]),
+            (duels, contests.head_to_head(results)),
+            (paired, [contests.differences(results)]),
         ]
         for source, made in tables:
             for output in made:
@@ -187,14 +182,14 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         for output in tables[1][1]:
             assert (output.cells.to_numpy()[:, 1:] != "-").sum() == len(output.numbers)
         assert set(results.ratings().index) == set(ranked["entrant"])
-        assert "nan" not in verdicts.answer(results)
-        verdict = " ".join(verdicts.verdict(results))
+        assert "nan" not in contests.answer(results)
+        verdict = " ".join(contests.verdict(results))
         assert verdict
         assert "lead of -" not in verdict
 
 
 @settings(max_examples=3, deadline=None, derandomize=True, database=None)
-@given(contests())
+@given(odd_contests())
 @example({"entrants": 4, "games": 100, "kept": (0.6, 1)})
 @example({"entrants": 7, "games": 150, "kept": (0, 0), "luck": 0})
 def test_every_plot_is_drawn_on_empty_single_and_tied_data(contest):
@@ -204,16 +199,16 @@ def test_every_plot_is_drawn_on_empty_single_and_tied_data(contest):
         page, empty = page_of(folder), results.standings().empty
         assert "Could not make" not in page
         assert page.count("<img") == (0 if empty else 3)
-        assert (result_tables.NO_MIXED_TABLES in page) == empty
+        assert (contests.NO_MIXED_TABLES in page) == empty
 
 
 def test_the_plots_take_tables_without_rows(tmp_path):
     results = made_up(tmp_path, 4, 100, kept=(0.6, 1))
-    by_size, by_bid = (result_tables.bidding(results, by).numbers for by in ("hand_size", "bid"))
+    tables = {by: contests.bidding(results, by).numbers for by in ("hand_size", "bid")}
     drawn = (
-        plots.standings(results.standings().reset_index()),
-        plots.calibration(by_size, by_bid, {}),
-        plots.bias({"hand_size": by_size}, {}),
+        pages.plot_standings("standings", results.standings(), {}),
+        pages.plot_accuracy(tables, {}),
+        pages.plot_bias(tables, {}),
     )
     assert all(b"<svg" in render(plot.figure, "svg") and plot.data.empty for plot in drawn)
 
@@ -225,7 +220,7 @@ def test_sixty_nearly_equal_entrants(tmp_path):
     assert 0 < tied.sum() < len(table) == 1770
     assert (table["difference"][tied] == 0).all()
     assert table["games_needed"].isna().equals(tied | table["significant"])
-    assert len(verdicts.verdict(results)) < 15
+    assert len(contests.verdict(results)) < 15
 
 
 def test_games_to_settle_count_the_duels_that_are_still_to_come(tmp_path):
@@ -244,12 +239,12 @@ def test_the_regret_tables_hold_on_empty_single_and_tied_data(regrets):
         {"game": numbers, "deal": numbers // 2, "seat": numbers % 2, "regret": regrets}
     ).assign(entrant="a", decision="bid", regret_low=regrets - 1, regret_high=regrets + 1)
     table.attrs = {"agent": "a", "opponents": "a", "worlds": 2}
-    worst = advice_tables.worst(table, 3)
+    worst = decisions.worst(table, 3)
     assert len(worst.cells) == min(3, (regrets == 5).sum())
     assert ("no decision cost anything" in worst.note) == (5 not in regrets)
     assert_sound(worst)
-    assert_sound(advice_tables.regret_by_entrant(table))
-    assert_sound(advice_tables.regret_by_seat(table, ()))
+    assert_sound(decisions.regret_by_entrant(table))
+    assert_sound(decisions.regret_by_seat(table, ()))
 
 
 def test_commands_say_when_no_decision_cost_anything(wizard):
@@ -281,7 +276,7 @@ def broken(*arguments, **keywords):
     [
         ("wizard_agents.arena.Results.ratings", {"standings"}, 3),
         ("wizard_agents.advice.bid_regret", {"regret", "worst"}, 3),
-        ("matplotlib.figure.Figure.savefig", set(), 0),
+        ("wizard_cli.reporting.page.render", set(), 0),
     ],
 )
 def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, lost, figures):
@@ -298,7 +293,7 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
     assert page_of("t").count("<img") == figures
     assert len(list(Path("t").glob("figures/*"))) == 3 * figures
     names = CONTEST_TABLES - lost - {"pairings"}
-    assert exported("t") == {"mine.csv", *(f"{n}.{end}" for n in names for end in exports.FORMATS)}
+    assert exported("t") == {"mine.csv", *(f"{n}.{end}" for n in names for end in TABLE_FORMATS)}
     assert [path.stem for path in Path("t/tables").iterdir() if path.read_text() == "old"] == [
         "mine"
     ]
@@ -306,7 +301,7 @@ def test_a_failing_part_costs_nothing_else(wizard, monkeypatch, capsys, target, 
 
 def test_a_failing_export_is_named_and_the_others_are_written(wizard, monkeypatch):
     made_up("t", 2, 8, match=True)
-    monkeypatch.setitem(exports.FORMATS, "md", broken)
+    monkeypatch.setitem(TABLE_FORMATS, "md", broken)
     assert "t/report.html is incomplete" in wizard("report t", 1)
     assert "Could not make tables/standings.md: ZeroDivisionError" in page_of("t")
     assert {Path(name).suffix for name in exported("t")} == {".csv", ".tex"}

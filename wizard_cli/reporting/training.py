@@ -1,0 +1,160 @@
+"""What training shows: whether a run is learning, and the tables that compare groups of seeds."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from wizard_agents.arena.stats import tallies
+from wizard_agents.measures import (
+    MEASURES,
+    PERFORMANCE,
+    definitions,
+    format_column,
+    format_estimate,
+)
+from wizard_cli.reporting.overviews import of_matches
+from wizard_cli.reporting.tables import INTERVALS, OutputTable, cells_of
+from wizard_train.experiments.comparison import OF_GAMES, Comparison
+from wizard_train.experiments.statistics import MIN_SEEDS
+from wizard_train.runs.curves import evaluation_games, opponents_in
+from wizard_train.runs.folder import NASH_CONV, Run
+
+_OVER_SEEDS = (
+    f"{INTERVALS} The seed is the unit. Where runs can fail, the interval of a mean is too short."
+)
+
+
+def gain(manifest: Mapping[str, Any]) -> str:
+    """An exploiter's result as a sentence, from its run's manifest. Other runs give ""."""
+    if not (result := manifest.get("gain")):
+        return ""
+    margin = pd.Series(result["margin_a_round"], ["mean", "low", "high"], dtype=float)
+    return (
+        f"It gains {format_estimate('margin_a_round', *margin)} points of margin a round against "
+        f"{result['against']}, over {result['games']:,} games: a lower bound on how exploitable "
+        "that agent is."
+    )
+
+
+def _against(log: pd.DataFrame, opponent: str) -> pd.DataFrame:
+    """A run's evaluations against one opponent, by update."""
+    columns = {name: name.rpartition("/")[2] for name in log if name.rpartition("/")[0] == opponent}
+    return log.set_index("update")[list(columns)].rename(columns=columns).dropna(subset="margin")
+
+
+def is_it_learning(log: pd.DataFrame) -> list[str]:
+    """What a run's evaluations show: a finding for each opponent, and one for its NashConv."""
+    lines = [_progress(_against(log, opponent), opponent) for opponent in opponents_in(log)]
+    if NASH_CONV in log:
+        exact = log.set_index("update")[NASH_CONV].dropna()
+        values = [f"{value:.3f} at update {update:,}" for update, value in exact.items()]
+        course = f"went from {values[0]} to {values[-1]}" if len(values) > 1 else f"is {values[0]}"
+        lines.append(f"Its exact NashConv, of which less is better, {course}.")
+    return lines or ["It has not been evaluated, so nothing shows whether it is learning."]
+
+
+def _progress(evaluations: pd.DataFrame, opponent: str) -> str:
+    """A change is clear if two 95% intervals do not overlap, which is a cautious test."""
+    margin, low, high = (
+        it for _, it in evaluations.reindex(columns=tallies.columns_of("margin")).items()
+    )
+    at = {n: f"{text} at update {n:,}" for n, text in format_column(evaluations, "margin").items()}
+    first, halfway, last = margin.index[[0, (len(margin) - 1) // 2, -1]]
+    subject, best = f"against {opponent}, its margin a game", margin.idxmax()
+    if first == last:
+        return f"One evaluation cannot show whether it is learning: {subject} is {at[last]}."
+    if high[last] < low[first]:
+        return f"It is getting worse: {subject} fell from {at[first]} to {at[last]}."
+    if high[last] < low[best]:
+        return f"It has fallen back: {subject} went from {at[first]} to {at[best]} and {at[last]}."
+    if not low[last] > high[first]:
+        return f"It shows no clear progress: {subject} went from {at[first]} to {at[last]}."
+    rise = f"{subject} rose from {at[first]} to {at[last]}"
+    if low[last] > high[halfway]:
+        return f"It is learning: {rise}."
+    return f"It has learnt: {rise}, with no clear gain since update {halfway:,}."
+
+
+def last_evaluations(logs: Mapping[Run, pd.DataFrame]) -> OutputTable | str:
+    """The last evaluation of each run against each opponent."""
+    rows, configs = [], {run: run.config() for run in logs}
+    for run, log in logs.items():
+        for opponent in opponents_in(log):
+            last = _against(log, opponent).iloc[-1]
+            labels = {"run": run.folder.resolve().name, "update": last.name, "opponent": opponent}
+            games = evaluation_games(log, opponent, configs[run])
+            sample = {"games": games, "deals": games // configs[run].rules.players}
+            rows.append(labels | last.dropna().to_dict() | sample)
+    if not rows:
+        return "No evaluation has been played."
+    defined = definitions(tallies.OF_GAMES, *(config.rules for config in configs.values()))
+    note = (
+        "No checkpoint is chosen by these games. If you choose a run or its settings by them, "
+        f"confirm it with a match. {INTERVALS} {defined}"
+    )
+    table = pd.DataFrame(rows).set_index(["run", "update", "opponent"])
+    return of_matches("evaluation", "The last evaluation", note, table, "run")
+
+
+def groups(comparison: Comparison) -> OutputTable:
+    """Each group's interquartile mean and mean, with what they cost and were measured on."""
+    table, measure = comparison.summary(), comparison.measure
+    words, cells = PERFORMANCE[measure], cells_of(table, "seeds", "decisions", "seconds")
+    cells.insert(1, f"Interquartile mean {words}", format_column(table, "iqm", like=measure))
+    cells.insert(2, f"Mean {words}", format_column(table, "mean", like=measure))
+    how = "alone against a table of each opponent" if measure in OF_GAMES else "which is exact"
+    note = f"From each run's last evaluation, {how}."
+    games = {"Games against each": format_column(table, "games")} if measure in OF_GAMES else {}
+    # What all groups share is said once in the note, and the rest gets a column.
+    for heading, values in {
+        "Opponents": table["opponents"],
+        **games,
+        "Rules": table["rules"],
+    }.items():
+        if values.nunique() == 1:
+            note += f" {heading}: {values.iloc[0]}."
+        else:
+            cells[heading] = values
+    title, note = f"{MEASURES[measure].heading} at the end of training", f"{note} {_OVER_SEEDS}"
+    return OutputTable("groups", title, note, table.assign(measure=measure), cells)
+
+
+def group_differences(comparison: Comparison) -> OutputTable:
+    """For each pair of groups, the difference of their means and the probability of improvement."""
+    table, measure = comparison.differences().assign(measure=comparison.measure), comparison.measure
+    cells, gaps = cells_of(table, "probability", "p"), format_column(table, "difference", measure)
+    cells.insert(1, f"Difference in mean {PERFORMANCE[measure]}", gaps)
+    note = (
+        "The probability is that of a run of the first group beating a run of the second. "
+        f"{_OVER_SEEDS} Each interval is for its own pair; p is Welch's, adjusted for all pairs "
+        "(Holm), and is significant under 0.05."
+    )
+    if table["p"].isna().any():
+        note += f" A probability or a test needs {MIN_SEEDS} seeds in each group."
+    return OutputTable("group_differences", "Differences", note, table, cells)
+
+
+def group_details(comparison: Comparison) -> Iterator[OutputTable]:
+    """The groups against each opponent, their runs, and the settings in which they differ."""
+    if not (table := comparison.by_opponent()).empty:
+        cells = cells_of(table, "seeds")
+        for prefix, average in (("iqm_", "Interquartile mean"), ("", "Mean")):
+            for it in OF_GAMES:
+                cells[f"{average} {PERFORMANCE[it]}"] = format_column(table, prefix + it, like=it)
+        note = f"Of the runs' last evaluations. {_OVER_SEEDS} {definitions(OF_GAMES)}"
+        yield OutputTable("group_opponents", "Against each opponent", note, table, cells)
+
+    measure = comparison.measure
+    table = comparison.runs().set_index(["group", "seed", "folder"]).assign(measure=measure)
+    cells = cells_of(
+        table.rename(columns={"performance": measure}), measure, "decisions", "seconds"
+    )
+    yield OutputTable("group_runs", "Each run", "At its last evaluation.", table, cells)
+
+    if not (table := comparison.settings()).empty:
+        cells, note = (
+            table.map(lambda it: str(it) or None),
+            "All other recorded settings are the same.",
+        )
+        yield OutputTable("group_settings", "Settings that differ", note, table, cells)
