@@ -4,10 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from wizard_cli.table.session import MadeMove
+from wizard_cli.table.session import make_move
 from wizard_env import Phase, Rules, Tables
-from wizard_env.games.phrases import Seats
-from wizard_env.render import narration
+from wizard_env.text.phrases import Seats
 
 NAMES = ("Ann", "champion 2", "Maximiliane Oberhauser", "heuristic 4", "champion 5", "Bo")
 _DEALER = {"dealer's trump"}
@@ -52,9 +51,9 @@ def crowded(rules):
             mask * (1 + rng.random(mask.shape) + eager * (tables.phase == Phase.PLAY)[:, None])
         ).argmax(1)
         tables.step(actions[live], where=live)
-    return {kind: (table, led_by and made(*led_by)) for kind, (_, table, led_by) in best.items()}
+    return {
+        kind: (table, led_by and make_move(*led_by)) for kind, (_, table, led_by) in best.items()
+    }
 
 
-def made(before, action):
-    now = before.select([0])
-    return MadeMove(before, action, narration.advance(now, action), now)
+made = make_move  # MOVED

@@ -4,9 +4,8 @@ import io
 import os
 import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from importlib import import_module, metadata
 
 __all__ = ["main"]
@@ -26,42 +25,50 @@ COMMANDS = {
     "regret": "find the costliest decisions of a game or tournament",
     "exploitability": "compute an agent's exact best response and NashConv on a small deck",
 }
-USAGE = "\n".join(
-    [
-        "usage: wizard COMMAND [ARGUMENTS]",
-        "",
-        "A reinforcement-learning lab for the card game Wizard.",
-        "",
-        *(f"  {name:16}{summary}" for name, summary in COMMANDS.items()),
-        "",
-        "`wizard COMMAND --help` tells more.",
-    ]
-)
+_SUMMARIES = "\n".join(f"  {name:16}{summary}" for name, summary in COMMANDS.items())
+USAGE = f"""usage: wizard COMMAND [ARGUMENTS]
+
+A reinforcement-learning lab for the card game Wizard.
+
+{_SUMMARIES}
+
+`wizard COMMAND --help` tells more."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the `wizard` command and returns its exit status.
 
-    `arguments` are the words after `wizard`, such as `["match", "rule", "random"]`; by default,
-    those of this process. The status is 0 on success, 1 after an error, which is printed to
-    stderr, and 128 plus the signal's number after Ctrl-C or SIGTERM. A subcommand's `--help`, or
-    a flag that cannot be parsed, raises `SystemExit`.
+    Args:
+        arguments: The words after `wizard`, such as `["match", "rule", "random"]`. By default,
+            those of this process.
+
+    Returns:
+        0 on success; 1 after an error, which is printed to stderr; and 128 plus the signal's number
+        after Ctrl-C or SIGTERM. A subcommand's `--help`, or a bad flag, raises `SystemExit`.
     """
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in ("-h", "--help", "--version"):
         print(metadata.version("wizard-lab") if command == "--version" else USAGE)
         return 0
 
-    from wizard_cli.output.terminal import printable, showing_logs
-    from wizard_env.support.checks import check_choice
-    from wizard_env.support.errors import WizardError
+    from wizard_cli.reporting.terminal import printable, showing_logs
+    from wizard_env.support.errors import WizardError, check_choice
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
     stops = [signal.SIGINT]
+
+    def terminate(*_: object) -> None:
+        """Makes SIGTERM, with which schedulers end a job, act as Ctrl-C."""
+        stops.append(signal.SIGTERM)
+        raise KeyboardInterrupt
+
     try:
         check_choice("command", command, COMMANDS)
-        with _stopping_on_sigterm(stops), showing_logs():
+        with ExitStack() as stack, showing_logs():
+            with suppress(ValueError):  # Only the main thread may set a handler.
+                before = signal.signal(signal.SIGTERM, terminate)
+                stack.callback(signal.signal, signal.SIGTERM, before)
             folder = "contests." * (command in _CONTESTS)
             import_module(f"wizard_cli.commands.{folder}{command}").main(rest)
         sys.stdout.flush()
@@ -75,21 +82,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("wizard: stopped.", *stop.args, file=sys.stderr)
         return 128 + stops[-1]
     return 0
-
-
-@contextmanager
-def _stopping_on_sigterm(stops: list[signal.Signals]) -> Iterator[None]:
-    """Makes SIGTERM, with which schedulers end a job, act as Ctrl-C. It is noted in `stops`."""
-
-    def stop(*_: object) -> None:
-        stops.append(signal.SIGTERM)
-        raise KeyboardInterrupt
-
-    if threading.current_thread() is not threading.main_thread():  # only it may set a handler
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -7,7 +7,7 @@ from pathlib import Path
 from wizard_agents.arena import Results, store
 from wizard_env import Record, WizardError
 from wizard_env.records import files
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
 
 

@@ -10,16 +10,14 @@ from typing import Annotated
 
 import tyro
 
-from wizard_agents.specs.loading import require_trust
 from wizard_cli.commands.options import Bots, Serving, parse
-from wizard_cli.output import cautions
-from wizard_cli.output.terminal import command_line, printable, say
+from wizard_cli.reporting.terminal import command_line, printable
 from wizard_cli.table import coach
-from wizard_cli.table.session import MANIFEST, RECORD, GameSession, stored_specs
+from wizard_cli.table.session import MANIFEST, RECORD, GameSession
+from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, WizardError
-from wizard_env.adapters.settings import RulesField
 from wizard_env.support import folders
-from wizard_env.support.checks import check_int, check_number
+from wizard_env.support.errors import check_int, check_number
 from wizard_env.support.files import user_path
 
 
@@ -44,7 +42,7 @@ class Play(Serving, Bots):
     """The pause after each move in a terminal. In the browser, each person sets their own."""
     hints_ahead: bool = True
     """Work out a hint before it is asked for, so that it comes at once. This uses a core."""
-    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+    rules: Annotated[Rules, tyro.conf.arg(name="")] = Rules()
 
 
 def main(arguments: list[str]) -> None:
@@ -53,22 +51,23 @@ def main(arguments: list[str]) -> None:
     flags.check()
     with ExitStack() as stack:
         session = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
-        stack.callback(_close, session)
+        stack.callback(session.close)
+        port = session.manifest.port
         if flags.web:
-            from wizard_cli.table import room, server
+            from wizard_cli.table import server
 
-            listener = stack.enter_context(server.listen(*flags.address(session.port)))
-            session.port = listener.getsockname()[1]
+            listener = stack.enter_context(server.listen(*flags.address(port)))
+            port = listener.getsockname()[1]
         elif len(session.people) != 1:
             raise WizardError("a terminal has one seat; add --web for more people")
         if not flags.resume:
             _claim(session.folder, stack)
-        session.save()
+        session.save(port=port)
         try:
             if flags.web:
-                people = [session.seats[seat] for seat in session.people]
+                people = [session.manifest.seats[seat] for seat in session.people]
                 links = [(seat.name, f"/seat/{seat.token}") for seat in people]
-                app = server.table_app(room.Room(session, hints_ahead=flags.hints_ahead))
+                app = server.table_app(session, flags.hints_ahead)
                 server.serve(app, listener, links, flags.browser)
             else:
                 _in_terminal(session, pace, flags.hints_ahead)
@@ -79,12 +78,6 @@ def main(arguments: list[str]) -> None:
         except WizardError as error:
             raise WizardError(f"{error}\n{_farewell(session, flags)}") from None
         print(printable(_farewell(session, flags)))
-
-
-def _close(session: GameSession) -> None:
-    for line in cautions.about_answers(session.answers()):
-        say(line)
-    session.close()
 
 
 def _new(flags: Play) -> GameSession:
@@ -100,7 +93,7 @@ def _new(flags: Play) -> GameSession:
     unused = (Path("games", stamp if n == 1 else f"{stamp}-{n}") for n in count(1))
     folder = user_path(flags.out) if flags.out else next(filter(folders.is_unused, unused))
     return GameSession.new(
-        folder, flags.rules, names, (specs * bots)[:bots], flags.seed, flags.bot_keywords()
+        folder, flags.rules, names, (specs * bots)[:bots], flags.seed, **flags.bot_keywords()
     )
 
 
@@ -120,8 +113,7 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
         folder = folder.parent
     if folder.is_dir():
         stack.enter_context(folders.locked(folder))
-    require_trust(stored_specs(folder), folder, flags.trust_code)
-    session = GameSession.open(folder, flags.bot_keywords())
+    session = GameSession.open(folder, flags.trust_code, **flags.bot_keywords())
     for name, value in flags.rules.changes().items():
         if value != (saved := getattr(session.rules, name)):
             raise WizardError(f"{name}={value} conflicts with the saved game's {name}={saved}")
@@ -129,8 +121,6 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
 
 
 def _in_terminal(session: GameSession, pace: float, hints_ahead: bool) -> None:
-    from wizard_cli.table.console.dialogue import TerminalTable
-
     if sys.stdin is None:
         raise EOFError
     if isinstance(sys.stdin, io.TextIOWrapper):

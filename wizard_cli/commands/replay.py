@@ -6,10 +6,10 @@ from typing import Annotated
 import tyro
 
 from wizard_cli.commands.options import Serving, parse
-from wizard_cli.output.terminal import printable
 from wizard_cli.recorded_games import load_game
-from wizard_env.render.transcript import narrate
-from wizard_env.support.checks import check_int
+from wizard_cli.reporting.terminal import printable
+from wizard_env.support.errors import check_int
+from wizard_env.text.narration import narrate
 
 
 class Replay(Serving):

@@ -1,35 +1,32 @@
-"""Hints and reviews. They are slow, so they return plain values that a worker process can send."""
+"""Hints and reviews as plain values, and the process that works them out."""
 
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from multiprocessing import resource_tracker
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from loky.process_executor import ShutdownExecutorError
 
 from wizard_agents import advice, load
 from wizard_agents.advice.regrets import NoChoiceError, gains_over
 from wizard_agents.arena.stats.intervals import Estimate
-from wizard_cli.table.adviser import Job
-from wizard_cli.table.session import GameSession
+from wizard_agents.workers import start_workers
 from wizard_env import Record, Rules, Tables, View, WizardError
-from wizard_env.games.phrases import Seats, capitalized
 from wizard_env.records.values import deal_again, steps
-from wizard_env.render import narration, text
 from wizard_env.support.text import counted
+from wizard_env.text import narration, views
+from wizard_env.text.phrases import Seats, capitalized
 
 _HINT_WORLDS, _REVIEW_WORLDS, _CHECK_WORLDS = 64, 24, 128
 _CHECK_SEED = 1  # Hints and the review's first pass have seed 0.
 _LISTED, _CHECKED = 5, 10  # decisions that a review lists, and that it looks at twice
 _LEAST_COST = 2  # points
-
-
-class _Mistake(NamedTuple):
-    round: int
-    decision: str
-    view: View
-    action: str
-    better: str
-    cost: Estimate
 
 
 @cache
@@ -47,40 +44,28 @@ def can_review(rules: Rules) -> bool:
     return "determinization" in rules.spec.supports
 
 
-def hint_job(session: GameSession) -> Job:
-    """The work of a hint for the seat that is to act."""
-    view = session.tables.view()
-    if view.rules.spec.guide.piles(view):
-        return Job(("plan", session.step), plan, (session.tables,))
-    return Job(("hint", session.step), hint, (view,))
+def hint(tables: Tables) -> dict[str, Any]:
+    """Advice for the seat to act at a single table, made from that seat's views alone.
 
-
-def review_job(session: GameSession, seat: int) -> Job:
-    """The work of a review for `seat`."""
-    return Job(("review", seat), review, (session.record, seat))
-
-
-def hint(view: View) -> dict[str, Any]:
-    """The best actions, with the recommended one first, and a `note` on them.
-
-    Each of the `lines` is an action and its worth, and `told` has the same as whole sentences.
+    It has the recommended `action`, the best actions `told` as sentences, and a `note` on them.
     """
-    agent = strongest(view.rules)
+    view, agent = tables.view(), strongest(tables.rules)
     if not can_review(view.rules):
-        action, worth = _own_action(view), f"is what {agent} would do"
-        told = f"{capitalized(_words(view, action))}: that {worth}."
+        action = _own_action(view)
+        if view.rules.spec.guide.piles(view):
+            told = f"In your place, {_whole_turn(tables)}"
+        else:
+            told = f"{capitalized(_words(view, action))}: that is what {agent} would do."
         note = "Expected points are for the base game only."
-        return {"lines": [(action, worth)], "told": [told], "note": note}
-    table = _advice(view)
+        return {"action": action, "told": [told], "note": note}
+    table, sentences = _advice(view), []
     first = table.attrs["recommended"]
-    lines, sentences = [], []
     for row in table.loc[[first, *table.index.drop(first)]].head(_LISTED).itertuples():
         noise, points = _give_or_take(row.points_high - row.points, ", {}"), round(row.points)
         outcome = f"{'lose' if points < 0 else 'score'} {counted(abs(points), 'point')}"
-        lines.append((row.Index, f"{points:+} points{noise}"))
         sentences.append(f"{capitalized(_words(view, row.Index))}: expect to {outcome}{noise}.")
     note = f"{_why_first(table)} The points are for this round, if {agent} plays on in every seat."
-    return {"lines": lines, "told": sentences, "note": note}
+    return {"action": first, "told": sentences, "note": note}
 
 
 def _why_first(table: pd.DataFrame) -> str:
@@ -103,18 +88,15 @@ def _give_or_take(reach: float, frame: str) -> str:
     return frame.format(f"give or take {reach:.0f}") if round(reach) else ""
 
 
-def plan(tables: Tables) -> dict[str, Any]:
-    """The hint for a turn of several actions, which tells how the whole turn would end.
-
-    The turn is played on a copy of the table, and the agent sees only the seat's own views.
-    """
+def _whole_turn(tables: Tables) -> str:
+    """How the agent would end a turn of several actions, which it plays on a copy of the table."""
     tables, rules, seat = tables.select([0]), tables.rules, int(tables.seat[0])
-    first, names = hint(tables.view()), list(text.seat_names(rules))
-    names[seat] = strongest(rules)
     while tables.seat[0] == seat and rules.spec.guide.piles(before := tables.view()):
         last = before, _own_action(before)
         after = narration.advance(tables, last[1]).view(seat=seat)
-    return first | {"told": [f"In your place, {rules.spec.guide.move(*last, after, Seats(names))}"]}
+    names = list(views.seat_names(rules))
+    names[seat] = strongest(rules)
+    return str(rules.spec.guide.move(*last, after, Seats(names)))
 
 
 def _advice(view: View) -> pd.DataFrame:
@@ -127,34 +109,42 @@ def _own_action(view: View) -> str:
 
 
 def _words(view: View, action: str) -> str:
-    return view.rules.spec.guide.choice(view, action, Seats(text.seat_names(view.rules))).words
+    return view.rules.spec.guide.choice(view, action, Seats(views.seat_names(view.rules))).words
 
 
 def review(game: Record, seat: int) -> dict[str, Any]:
-    """The costliest decisions of `seat` as `lines`, and a `note` on how they were judged."""
+    """The costliest decisions of `seat` as `lines`, and a `note` on how they were judged.
+
+    A line has the `round`, the `decision`, the `better` action, and all that `told` in words.
+    """
     agent = strongest(game.rules)
     try:
         table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
     except NoChoiceError:
         return {"lines": [], "note": "All your moves were forced, so there is nothing to review."}
-    tables, views = deal_again([game]), {}
+    tables, seen, lines = deal_again([game]), {}, []
     for _ in steps([game], tables):
-        if tables.seat[0] == seat:
-            view = tables.view()
-            views[view.round[0], text.decision(view)] = view
-    mistakes = []
+        view = tables.view()
+        seen[view.seat[0], view.round[0], views.decision(view)] = view
     for row in table[table["regret"] >= _LEAST_COST].nlargest(_CHECKED, "regret").itertuples():
-        view = views[row.round, row.decision]
+        view = seen[seat, row.round, row.decision]
         if found := _clearly_better(view, row.action, row.best):
-            mistakes.append(_Mistake(row.round, row.decision, view, row.action, *found))
-    mistakes.sort(key=lambda mistake: -mistake.cost.mean)
+            better, cost = found
+            told = (
+                f"Round {row.round}, {'trick ' * row.decision.isdigit()}{row.decision}: "
+                f"{_words(view, better)} was about {cost.mean:.0f} points better than "
+                f"{_words(view, row.action)}{_give_or_take(cost.high - cost.mean, ' ({})')}."
+            )
+            line = {"round": row.round, "decision": row.decision, "better": better, "told": told}
+            lines.append((cost.mean, line))
+    if not lines:
+        return {"lines": [], "note": f"No decision clearly cost {_LEAST_COST} points or more."}
+    lines.sort(key=lambda pair: -pair[0])
     note = (
         f"Judged by what you knew, if {agent} played on. Only moves that clearly cost points, and "
         "that a hint would not have advised, are listed."
-        if mistakes
-        else f"No decision clearly cost {_LEAST_COST} points or more."
     )
-    return {"lines": [_line(mistake) for mistake in mistakes[:_LISTED]], "note": note}
+    return {"lines": [line for _, line in lines[:_LISTED]], "note": note}
 
 
 def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estimate] | None:
@@ -168,17 +158,62 @@ def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estim
     return next(clear, None)
 
 
-def _line(mistake: _Mistake) -> dict[str, Any]:
-    """`text` names the moves as programs do, and `told` in words."""
-    round_, decision, view, action, better, cost = mistake
-    when = f"Round {round_}, {'trick ' * decision.isdigit()}{decision}"
-    gap = f"was about {cost.mean:.0f} points better than"
-    return {
-        "round": round_,
-        "decision": decision,
-        "action": action,
-        "better": better,
-        "text": f"{when}: {better} {gap} {action}",
-        "told": f"{when}: {_words(view, better)} {gap} {_words(view, action)}"
-        f"{_give_or_take(cost.high - cost.mean, ' ({})')}.",
-    }
+class Adviser:
+    """A process for hints and reviews. In a thread, they would slow the bots and the server.
+
+    It does one job at a time. It starts with the first, and again if it has died.
+    """
+
+    def __init__(self) -> None:
+        # Jobs wait in a thread's queue and not in the process's, where they could not be cancelled.
+        self._queue = ThreadPoolExecutor(1)
+        self._process: Any = None
+        self._starting = threading.Lock()  # so that no process starts after `close`
+        self._closed = False
+        self._job: tuple[Any, ...] = ()  # the latest function and its arguments
+        self._answer = Future[Any]()
+        self._awaited = False  # whether someone has asked for that answer
+
+    def ask(self, function: Callable[..., Any], *given: Any, ahead: bool = False) -> Future[Any]:
+        """The answer of `function(*given)`. Asking again gives the same one, unless it has failed.
+
+        A job that is only begun `ahead` of being wanted is dropped if another overtakes it.
+        """
+        if (function, *given) != self._job or (self._answer.done() and self._answer.exception()):
+            if not self._awaited:
+                self._answer.cancel()
+            self._job, self._awaited = (function, *given), False
+            self._answer = self._queue.submit(self._run, *self._job)
+        self._awaited |= not ahead
+        return self._answer
+
+    def _run(self, *job: Any) -> Any:
+        for _ in range(2):  # The first try may only find that the process has died since its last.
+            with suppress(BrokenExecutor, ShutdownExecutorError):
+                with self._starting:
+                    if self._closed:
+                        break
+                    self._process = self._process or start_workers(1)
+                    _block_ctrl_c()
+                    answer = self._process.submit(*job)
+                return answer.result()
+            self._process = None
+        raise WizardError("The adviser has stopped; please ask again.")
+
+    def close(self) -> None:
+        """Ends the process. Jobs that are not done, and later ones, fail."""
+        with self._starting:
+            self._closed = True
+            if process := self._process:
+                process.shutdown(wait=False, kill_workers=True)
+
+
+def _block_ctrl_c() -> None:
+    """Blocks Ctrl-C in this thread, and so in any process that it starts.
+
+    Ctrl-C reaches every process of a terminal, and one that is still starting would print a
+    traceback. The main thread gets the signal as before.
+    """
+    if hasattr(signal, "pthread_sigmask"):  # Windows has none.
+        resource_tracker.ensure_running()  # It would lift the block if it started later.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

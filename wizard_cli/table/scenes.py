@@ -1,174 +1,82 @@
-"""What a table shows one seat, in plain values. A scene is made from that seat's views alone."""
+"""What a table shows one seat, in plain values that the browser receives as JSON.
 
-from typing import Any, Literal, NotRequired, TypedDict, cast
+A scene is made from that seat's views alone. Only the replay of a game may open the other hands.
+"""
 
-from wizard_cli.table.session import MadeMove
-from wizard_env import NO_BID, NO_SEAT, Phase, Rules, View
+from collections.abc import Sequence
+from typing import Any
+
+from wizard_cli.table.session import MadeMove, make_move
+from wizard_env import NO_BID, NO_SEAT, Phase, Record, Rules, Tables, View
 from wizard_env.engine import scoring
-from wizard_env.games import GAMES
-from wizard_env.games.guide import Guide, Mark
-from wizard_env.games.phrases import Seats, listed, sentences
-from wizard_env.render import narration, text
-from wizard_env.render.text import Trick
 from wizard_env.support.text import counted
+from wizard_env.text import narration, views
+from wizard_env.text.guide import Guide
+from wizard_env.text.phrases import Seats, listed, sentences
 
-# The keys of what only some games draw. Every scene has them all, with None for those unused.
-_PIECES = [key for game in GAMES.values() for key in game.wording.pieces]
-
-
-# A card in a trick. "as" is what it was declared to be, if that differs from the card itself.
-PlayedCard = TypedDict("PlayedCard", {"seat": int, "card": str, "as": str | None})
-
-
-class ShownTrick(TypedDict):
-    """The cards of a trick in the order played, and the seat whose card is on `top`."""
-
-    cards: list[PlayedCard]
-    top: int
-    swap: dict[str, Any] | None
-    """The guide's `Swap`, if a card was put into the trick after it was over."""
-
-
-class Decision(TypedDict):
-    """The decision that the seat is to make, in the words of the game's guide."""
-
-    kind: str
-    ask: str
-    why: str
-    choices: list[dict[str, Any]]
-    """A `Choice` for each legal or barred action, with the `action` and why it is `barred`."""
-    piles: list[dict[str, Any]]
-
-
-class RoundEnd(TypedDict):
-    """What stays to be seen of a finished round."""
-
-    round: int
-    results: list[str]
-    """[seat] what it got its points for."""
-    last: ShownTrick | None
-
-
-class Scene(TypedDict):
-    """One moment of a game as a seat sees it. The browser receives it as JSON."""
-
-    round: int
-    rounds: int
-    hand_size: int
-    phase: str
-    decision: str
-    """The decision's name in advice and reviews, such as "bid" or a trick's number."""
-    task: str
-    """The end of the sentence "Your turn to ..."."""
-    seat: int
-    """The seat that sees this scene."""
-    to_act: int | None
-    dealer: int
-    turned: str | None
-    trump: str
-    why_no_trump: str
-    """In two or three words, the cause if there is no trump."""
-    hand: list[str]
-    legal: list[str]
-    bids: list[int | None]
-    """[seat] the bid, or None while it is not made or is secret."""
-    tricks: list[int]
-    """[seat] the tricks taken in this round."""
-    scores: list[int]
-    """[seat] the total points."""
-    shown: list[list[str]]
-    """[seat] the cards that this seat can see in another's hand."""
-    trick: ShownTrick | None
-    """The trick that lies on the table."""
-    last: ShownTrick | None
-    """The latest finished trick."""
-    remarks: list[str]
-    """Sentences about whatever else the game has on the table."""
-    sheet: list[list[tuple[int, int, int]]]
-    """[round][seat] the bid, tricks and points on the score sheet."""
-    winners: list[int]
-    said: str
-    """What has just happened, in brief and with cards by their short names, for programs."""
-    told: str
-    """What has just happened and what follows from it, for people."""
-    notes: list[str]
-    """Earlier events of the round that still matter."""
-    bid_words: list[str]
-    """[seat] the bid with its label."""
-    marks: list[Mark]
-    """[seat] how its tricks stand against its bid."""
-    all_bids: tuple[str, str]
-    """A label, and the sum of the bids."""
-    card_notes: dict[str, str]
-    """Notes on cards of the hand that replace those of the rulebook for now."""
-    explained: Decision | None
-    """The seat's decision, if it has one to make."""
-    moment: Literal["turn", "trick", "round", "end"]
-    """Whether it waits for a move, or shows the end of a trick, a round or the game."""
-    step: NotRequired[int]
-    """How many moves have been made. The server adds it."""
-    made: NotRequired[str]
-    """In a replay, the move that comes next, if the seat may know it."""
+Scene = dict[str, Any]
+"""One moment of a game as a seat sees it. `scene` lists the fields."""
+ShownTrick = dict[str, Any]
+"""A trick's `cards` in the order played, the seat whose card is on `top`, and any `swap`."""
 
 
 def scene(view: View, seats: Seats) -> Scene:
-    """The scene of a single table's `view`."""
-    rules, details, phase = view.rules, view.details(0), Phase(view.phase[0])
+    """The scene of a single table's `view`, before anything is told of it."""
+    rules, phase = view.rules, Phase(view.phase[0])
     guide: Guide = rules.spec.guide
-    previous, current = _tricks(view)
+    last, current = _tricks(view)
     unresolved = view.winner[0] != NO_SEAT
-    shown: Scene = {
+    return {
+        "moment": "turn",  # or "trick", "round" or "end", if a trick, a round or the game has ended
+        "told": "",  # what has just happened, and what follows from it
+        "explained": None,  # the seat's `_decision`, if it has one to make
+        "winners": [],
+        "seat": int(view.seat[0]),  # the seat that sees this scene
         "round": int(view.round[0]),
         "rounds": len(rules.hand_sizes),
         "hand_size": int(view.hand_size[0]),
         "phase": phase.name.lower(),
-        "decision": text.decision(view),
-        "task": text.task(view),
-        "seat": int(view.seat[0]),
+        "decision": views.decision(view),  # its name in reviews, such as "bid" or a trick's number
+        "task": views.task(view),  # the end of the sentence "Your turn to ..."
         "to_act": None if phase == Phase.OVER else int(view.to_act[0]),
         "dealer": int(view.dealer[0]),
         "turned": rules.vocabulary.card_name(view.turned[0]),
-        "trump": text.trump(view),
-        "why_no_trump": guide.why_no_trump(view),
-        "hand": text.own_cards(view),
+        "trump": views.trump(view),
+        "hand": views.own_cards(view),
         "legal": rules.vocabulary.legal_names(view.legal[0]),
-        "bids": [None if bid == NO_BID else bid for bid in view.bids[0].tolist()],
+        # A finished trick stays on the table until the decisions that it causes are made.
+        "trick": last if last and not current["cards"] and unresolved else current,
+        "last": last,
+        "sheet": _sheet(view),
+        "details": view.details(0),  # what only this edition has, such as Extreme's seals
+        # These have an entry for each seat. `shown` has the cards that are visible in its hand.
         "tricks": view.tricks[0].tolist(),
         "scores": view.scores[0].tolist(),
-        "shown": [[rules.action_names[c]] if c >= 0 else [] for c in view.shown[0]],
-        # A finished trick stays on the table until the decisions that it causes are made.
-        "trick": previous if previous and not current["cards"] and unresolved else current,
-        "last": previous,
-        "remarks": [] if rules.spec.wording.pieces else view.remarks(0, seats.names),
-        "sheet": _sheet(view),
-        "winners": [],
-        "said": "",
-        "told": "",
-        "notes": guide.notes(view, seats),
-        "bid_words": [guide.bid(view, seat) for seat in range(rules.players)],
+        "shown": [[rules.action_names[card]] if card >= 0 else [] for card in view.shown[0]],
+        "bids": [guide.bid(view, seat) for seat in range(rules.players)],
         "marks": [guide.mark(view, seat) for seat in range(rules.players)],
+        # The guide's methods describe these.
         "all_bids": guide.all_bids(view),
+        "why_no_trump": guide.why_no_trump(view),
+        "notes": guide.notes(view, seats),
         "card_notes": guide.changed_card_notes(view),
-        "explained": None,
-        "moment": "turn",
     }
-    return cast(Scene, {**shown, **{key: details.get(key) for key in _PIECES}})
 
 
 def _tricks(view: View) -> tuple[ShownTrick | None, ShownTrick]:
     """The latest finished trick of the round, if there is one, and the trick in progress."""
-    finished, trick = text.tricks_of(view)
+    finished, trick = views.tricks_of(view)
     meanings = view.details(0).get("meanings", [])
 
-    def cards(plays: Trick, number: int) -> list[PlayedCard]:
+    def cards(plays: Sequence[tuple[int, str]], number: int) -> list[dict[str, Any]]:
+        """In each, `as` is what the card was declared to be, if that differs from the card."""
         meant = meanings[number * view.rules.players :] + [None] * len(plays)
         return [
             {"seat": seat, "card": card, "as": None if meaning == card else meaning}
             for (seat, card), meaning in zip(plays, meant, strict=False)
         ]
 
-    winning = int(view.winner[0])
-    current: ShownTrick = {"cards": cards(trick, len(finished)), "top": winning, "swap": None}
+    current = {"cards": cards(trick, len(finished)), "top": int(view.winner[0]), "swap": None}
     if not finished:
         return None, current
     (last, top), number = narration.last_trick(view), len(finished) - 1
@@ -176,29 +84,27 @@ def _tricks(view: View) -> tuple[ShownTrick | None, ShownTrick]:
     return {"cards": cards(last, number), "top": top, "swap": swap and swap._asdict()}, current
 
 
-def _decision(view: View, seats: Seats) -> Decision:
+def _decision(view: View, seats: Seats) -> dict[str, Any]:
+    """The guide's `Explanation` of the seat's decision, with its `piles` and its `choices`.
+
+    Each legal or barred action has a `Choice`, with the `action` and why it is `barred`.
+    """
     guide: Guide = view.rules.spec.guide
     vocabulary, barred = view.rules.vocabulary, guide.barred(view)
-    actions = sorted(
-        [*vocabulary.legal_names(view.legal[0]), *barred], key=vocabulary.action_number
-    )
+    actions = [*vocabulary.legal_names(view.legal[0]), *barred]
     choices = [
         guide.choice(view, action, seats)._asdict()
         | {"action": action, "barred": barred.get(action, "")}
-        for action in actions
+        for action in sorted(actions, key=vocabulary.action_number)
     ]
-    kind, ask, why = guide.explain(view, seats)
     piles = [pile._asdict() for pile in guide.piles(view)]
-    return {"kind": kind, "ask": ask, "why": why, "choices": choices, "piles": piles}
+    return guide.explain(view, seats)._asdict() | {"choices": choices, "piles": piles}
 
 
-def _sheet(view: View) -> list[list[tuple[int, int, int]]]:
-    """[round][seat] the bid, tricks and points."""
-    lines = zip(
-        *(a[0].tolist() for a in (view.sheet_bids, view.sheet_tricks, view.sheet_points)),
-        strict=True,
-    )
-    return [list(zip(*line, strict=True)) for line in lines if line[0][0] != NO_BID]
+def _sheet(view: View) -> list[list[int]]:
+    """[round][seat] the points of each finished round."""
+    points: list[list[int]] = view.sheet_points[0, view.sheet_bids[0, :, 0] != NO_BID].tolist()
+    return points
 
 
 def standing(view: View, seats: Seats) -> Scene:
@@ -206,60 +112,54 @@ def standing(view: View, seats: Seats) -> Scene:
     shown = scene(view, seats)
     if view.legal.any():
         shown["explained"] = _decision(view, seats)
-    if view.phase[0] == Phase.OVER:
-        winners = scoring.winners(view.scores[0])
-        verb = "wins" if len(winners) == 1 else "share the win"
-        said = f"{' and '.join(seats.names[seat] for seat in winners)} {verb}."
-        shown |= {"winners": winners, "said": said, "told": _tell_winners(winners, seats)}
-        shown |= {"moment": "end", "trick": shown["last"], "notes": []}
-    return shown
-
-
-def _tell_winners(winners: list[int], seats: Seats) -> str:
+    if view.phase[0] != Phase.OVER:
+        return shown
+    winners = scoring.winners(view.scores[0])
+    others = listed([seats.name(seat) for seat in winners if seat != seats.you])
     if len(winners) == 1:
-        return f"{seats.does(winners[0], 'win')}."
-    if seats.you in winners:
-        others = listed([seats.name(seat) for seat in winners if seat != seats.you])
-        return f"You share the win with {others}."
-    return f"{listed([seats.name(seat) for seat in winners])} share the win."
+        told = f"{seats.does(winners[0], 'win')}."
+    elif seats.you in winners:
+        told = f"You share the win with {others}."
+    else:
+        told = f"{others} share the win."
+    return _ending(shown, "end", told) | {"winners": winners}
+
+
+def _ending(shown: Scene, moment: str, told: str) -> Scene:
+    """A scene as the end of a trick, a round or the game: the last trick lies, and nobody acts."""
+    ended = {"moment": moment, "told": told, "trick": shown["last"]}
+    return shown | ended | {"legal": [], "to_act": None, "notes": []}
 
 
 def of_move(move: MadeMove, seat: int, seats: Seats) -> list[Scene]:
     """The scenes that a move brings `seat`: any end of a trick or round, and then the present."""
     before, after = move.before.view(seat=seat), move.after.view(seat=seat)
-    now = move.now.view(seat=seat) if after.phase[0] == Phase.OVER else after
     guide: Guide = before.rules.spec.guide
-    said = narration.deed(before, move.action, after, seats.names) + "."
-    told, scenes = guide.move(before, move.action, after, seats), list[Scene]()
+    told, scenes = guide.move(before, move.action, after, seats), []
     if narration.ends_trick(before, after):
-        shown, top = scene(after, seats), narration.last_trick(after)[1]
-        scored = (after.tricks > before.tricks).any()
-        said += f" {seats.names[top]} takes the trick." if scored else " Nobody scores."
-        told = sentences(told, guide.trick(before, after, top, seats))
-        shown |= {"trick": shown["last"], "said": said, "told": told, "moment": "trick"}
-        scenes.append(shown | {"legal": [], "to_act": None, "notes": []})
-        said = told = ""
+        told = sentences(told, guide.trick(before, after, narration.last_trick(after)[1], seats))
+        scenes.append(_ending(scene(after, seats), "trick", told))
+        told = ""
     if after.phase[0] == Phase.OVER:
-        shown, over = scene(after, seats), f"Round {after.round[0]} is over."
-        said, told = sentences(said, over), sentences(told, over, _tell_points(after, seats))
-        shown |= {"trick": shown["last"], "said": said, "told": told, "moment": "round"}
-        scenes.append(shown | {"notes": []})
-        said = told = ""
-    last = standing(now, seats)
-    return [*scenes, last | {"said": last["said"] or said, "told": last["told"] or told}]
+        told = sentences(told, f"Round {after.round[0]} is over.", _tell_points(after, seats))
+        scenes.append(_ending(scene(after, seats), "round", told))
+        told, after = "", move.now.view(seat=seat)
+    present = standing(after, seats)
+    return [*scenes, present | {"told": present["told"] or told}]
 
 
 def _tell_points(end: View, seats: Seats) -> str:
     if seats.you is None:
         return ""
-    points = _sheet(end)[-1][seats.you][2]
+    points = _sheet(end)[-1][seats.you]
     outcome = f"You {'lose' if points < 0 else 'score'} {counted(abs(points), 'point')}"
     return f"{outcome}: {end.rules.spec.guide.result(end, seats.you)}."
 
 
-def round_end(end: View) -> RoundEnd:
-    """What the score sheet keeps of the round at whose `end` this view was taken."""
-    results = [end.rules.spec.guide.result(end, seat) for seat in range(end.rules.players)]
+def round_end(tables: Tables, seat: int) -> dict[str, Any]:
+    """What `seat` can still see of a finished round: everyone's `results` and the `last` trick."""
+    end = tables.view(seat=seat)
+    results = [end.rules.spec.guide.result(end, other) for other in range(end.rules.players)]
     return {"round": int(end.round[0]), "results": results, "last": _tricks(end)[0]}
 
 
@@ -271,3 +171,43 @@ def rulebook(rules: Rules) -> dict[str, Any]:
         for heading, paragraphs in guide.rulebook(rules).items()
     ]
     return {"chapters": chapters, "cards": guide.card_notes(rules)}
+
+
+def replay(game: Record, me: int, *, open_hands: bool, played: bool = False) -> dict[str, Any]:
+    """The `scenes` of `game` from the seat `me`, with its finished `rounds`, `names` and `title`.
+
+    A scene also has the move that is `made` next, if the viewer may know it. `open_hands` shows all
+    hands and bids. If the viewer has `played` that seat, it is called "you".
+    """
+    names = game.names or views.seat_names(game.rules)
+    if len(set(names)) < len(names):  # One agent holds several seats.
+        names = tuple(f"{name} (seat {seat})" for seat, name in enumerate(names))
+    seats = Seats(names, you=me if played else None)
+
+    def shown(scene: Scene, tables: Tables) -> Scene:
+        return _opened(scene, tables) if open_hands else scene
+
+    now, rounds = game.replay(0), []
+    film = [shown(standing(now.view(seat=me), seats), now)]
+    for mover, action in game.moves:
+        if open_hands or mover == me:
+            film[-1]["made"] = action
+        move = make_move(now, action)
+        *passing, present = of_move(move, me, seats)
+        film += [*(shown(scene, move.after) for scene in passing), shown(present, move.now)]
+        if move.after.done[0]:
+            rounds.append(round_end(move.after, me))
+        now = move.now
+    return {"scenes": film, "rounds": rounds, "names": names, "title": game.rules.title}
+
+
+def _opened(scene: Scene, tables: Tables) -> Scene:
+    """The scene with every hand and bid on show."""
+    rules, bids, marks = tables.rules, list(scene["bids"]), list(scene["marks"])
+    held = list(map(rules.vocabulary.card_names, tables.privileged().hands[0]))
+    hand, held[scene["seat"]] = held[scene["seat"]], []
+    if rules.bids != "open":
+        for seat in range(rules.players):
+            own, guide = tables.view(seat=seat), rules.spec.guide  # A seat knows its own bid.
+            bids[seat], marks[seat] = guide.bid(own, seat), guide.mark(own, seat)
+    return scene | {"hand": hand, "shown": held, "bids": bids, "marks": marks}

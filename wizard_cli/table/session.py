@@ -5,23 +5,88 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from wizard_agents import load
 from wizard_agents.hosting.agent import close_bots, user_agents
-from wizard_agents.hosting.options import BotKeywords
 from wizard_agents.seating import OPEN, Follower
 from wizard_agents.specs import versions
+from wizard_agents.specs.loading import require_trust
 from wizard_agents.specs.syntax import split_label
-from wizard_cli.output.terminal import printable
-from wizard_cli.table.manifest import Manifest, Seat
-from wizard_cli.table.names import MAX_NAME, check_distinct, clean_name
-from wizard_env import Record, Rules, Tables, View, WizardError, load_records, save_records
+from wizard_cli.reporting.contests import about_answers
+from wizard_cli.reporting.terminal import printable, say
+from wizard_env import Rules, Tables, WizardError, load_records, save_records
 from wizard_env.records.values import Move, Round, current_deal, record
-from wizard_env.render import narration
-from wizard_env.support.errors import IllegalActionError
+from wizard_env.support import folders
+from wizard_env.support.errors import IllegalActionError, check_int
+from wizard_env.support.settings import Section, validate
+from wizard_env.text import narration
 
 MANIFEST, RECORD = "table.json", "record.jsonl"
+FORMAT, VERSION = "wizard-table", 2  # Version 2 adds `agent_versions`.
+MAX_NAME = 24
+# Joiners, which some scripts and emoji need, and blank letters. A name needs more than these.
+_INVISIBLE = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
+
+
+class BadNameError(WizardError):
+    """A name that is blank, too long, unprintable or taken."""
+
+
+def _clean_name(name: str) -> str:
+    """`name` with single spaces between its words, unless it is unfit to show."""
+    name = " ".join(name.split())
+    seen = name.translate(_INVISIBLE)
+    if not seen.strip() or len(name) > MAX_NAME or not seen.isprintable():
+        raise BadNameError(f"a name is 1 to {MAX_NAME} printable characters, not {name[:40]!r}")
+    return name
+
+
+class Seat(Section):
+    """A person or a bot at the table."""
+
+    name: Annotated[str, AfterValidator(_clean_name)]
+    agent: str | None
+    """A bot's agent spec, or None for a person."""
+    token: str
+    """The secret in a person's link. A bot's is empty."""
+
+
+def _distinct(seats: Sequence[Seat]) -> tuple[Seat, ...]:
+    """The `seats`, unless two of their names are the same or differ only in case."""
+    for name, count in Counter(seat.name.casefold() for seat in seats).items():
+        if count > 1:
+            raise BadNameError(f"two seats cannot both be called {name!r}")
+    return tuple(seats)
+
+
+class Manifest(Section):
+    """The contents of table.json: what is needed beside the record to resume a game."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    rules: Rules
+    seed: Annotated[str, Field(pattern="^[0-9a-fA-F]+$")]
+    """The seed of the deals in hexadecimal, as it is too large for many JSON readers."""
+    port: Annotated[int, Field(strict=True, ge=0, le=65535)] | None
+    """Where the game was last served, so that the same links work after a resume."""
+    seats: tuple[Seat, ...]
+    agent_versions: dict[str, int] = Field(default_factory=dict)
+    """The version that a bare name such as `champion` stands for, where that is not the first."""
+
+    @model_validator(mode="after")
+    def _check_seats(self) -> Self:
+        check_int("the number of seats", len(self.seats), self.rules.players, self.rules.players)
+        if not all(seat.agent or seat.token for seat in self.seats):
+            raise WizardError("a seat has a name, and an agent or a token")
+        return self
+
+    @property
+    def specs(self) -> list[str]:
+        """The bots' agent specs, each once."""
+        return list(dict.fromkeys(seat.agent for seat in self.seats if seat.agent is not None))
 
 
 class MadeMove(NamedTuple):
@@ -35,27 +100,30 @@ class MadeMove(NamedTuple):
     """The same as `after`, except that it has dealt the next round."""
 
 
-class GameSession:
-    """A game in progress: its seats, its table and its record, which is saved in `folder`."""
+def make_move(before: Tables, action: str) -> MadeMove:
+    """Makes a move on a copy of a single table."""
+    now = before.select([0])
+    return MadeMove(before, action, narration.advance(now, action), now)
 
-    def __init__(
-        self,
-        folder: Path,
-        rules: Rules,
-        seed: int,
-        seats: Sequence[Seat],
-        options: BotKeywords | None = None,
-    ) -> None:
-        self.folder, self.rules, self.seats, self._seed = folder, rules, list(seats), seed
-        self.port: int | None = None
-        """The port on which it was last served, so that the same links work after a resume."""
+
+class GameSession:
+    """A game in progress: its seats, its table and its record, which is saved in `folder`.
+
+    `options` are keywords of `wizard_agents.load`, which say how users' bots are run.
+    """
+
+    def __init__(self, folder: Path, manifest: Manifest, **options: Any) -> None:
+        self.folder, self.manifest, self.rules = folder, manifest, manifest.rules
+        self.people = [number for number, seat in enumerate(manifest.seats) if seat.agent is None]
+        """The seats in which people sit."""
         # Sealing costs nothing here, as no deal is repeated. So no bot sees two hands.
-        options = {"sealed": not (options or {}).get("in_process"), **(options or {})}
-        specs = list(dict.fromkeys(seat.agent for seat in seats if seat.agent is not None))
-        self._agents = [load(spec, rules, **options) for spec in specs]
-        self._versions = versions.current()
-        self._agent_at = [OPEN if seat.agent is None else specs.index(seat.agent) for seat in seats]
-        self.tables = Tables(1, rules, seed)
+        options.setdefault("sealed", not options.get("in_process"))
+        specs = manifest.specs
+        with versions.as_in(dict(manifest)):
+            self._agents = [load(spec, self.rules, **options) for spec in specs]
+        self._agent_at = [specs.index(s.agent) if s.agent else OPEN for s in manifest.seats]
+        self.tables = Tables(1, self.rules, int(manifest.seed, 16))
+        """The present table. A move replaces it with another, and leaves this one as it is."""
         self.round_ends: list[Tables] = []
         """The table as it stood at the end of each finished round."""
         self._bots = Follower(self._agents, self._agent_at, self.tables)
@@ -69,42 +137,49 @@ class GameSession:
         people: Sequence[str],
         bots: Sequence[str],
         seed: int | None,
-        options: BotKeywords | None = None,
+        **options: Any,
     ) -> Self:
         """Seats the named `people`, and then the `bots`, which are agent specs.
 
-        Without a `seed`, a secret one is drawn. `options` say how users' bots are run. Nothing is
-        written until `save`.
+        Without a `seed`, a secret one is drawn. Nothing is written until `save`.
         """
-        seats = [
-            Seat(name=clean_name(name), agent=None, token=secrets.token_urlsafe(24))
-            for name in people
-        ]
+        seats = [Seat(name=name, agent=None, token=secrets.token_urlsafe(24)) for name in people]
         for number, spec in enumerate(bots, len(people) + 1):
             label = split_label(spec)[0]
             name = printable(label or Path(spec.partition("(")[0]).name or spec)
             if not label or [split_label(other)[0] for other in bots].count(label) > 1:
                 name = f"{name[: MAX_NAME - 2]} {number}"
             seats.append(Seat(name=name[:MAX_NAME], agent=spec, token=""))
-        check_distinct([seat.name for seat in seats])
-        return cls(folder, rules, secrets.randbits(128) if seed is None else seed, seats, options)
+        manifest = Manifest(
+            rules=rules,
+            seed=f"{secrets.randbits(128) if seed is None else check_int('the seed', seed, 0):x}",
+            port=None,
+            seats=_distinct(seats),
+            agent_versions=versions.current(),
+        )
+        return cls(folder, manifest, **options)
 
     @classmethod
-    def open(cls, folder: Path, options: BotKeywords | None = None) -> Self:
-        """The game that is saved in `folder`, at the point where it stopped."""
-        stored = _read_manifest(folder)
+    def open(cls, folder: Path, trust_code: bool = False, **options: Any) -> Self:
+        """The game that is saved in `folder`, at the point where it stopped.
+
+        Code that its bots name runs only with the user's consent, which `trust_code` gives.
+        """
+        if not (path := folder / MANIFEST).is_file():
+            raise WizardError(f"{folder} is not a saved game: it has no {MANIFEST}")
+        stored = folders.read_manifest(path, FORMAT, VERSION)
+        manifest = validate(Manifest, stored, f"{path} is damaged")
+        require_trust(manifest.specs, folder, trust_code)
         try:
-            seats = [_renamed(seat, seat.name) for seat in stored.seats]
-            with versions.as_in(dict(stored)):
-                session = cls(folder, stored.rules, int(stored.seed, 16), seats, options)
+            session = cls(folder, manifest, **options)
         except WizardError as error:
-            raise WizardError(f"{folder / MANIFEST}: {error}") from None
-        session.port = stored.port
-        session._catch_up(load_records(folder / RECORD)[0])
+            raise WizardError(f"{path}: {error}") from None
+        session._catch_up()
         return session
 
-    def _catch_up(self, game: Record) -> None:
+    def _catch_up(self) -> None:
         """Makes the recorded moves, after checking that the record fits the rules and seed."""
+        game = load_records(self.folder / RECORD)[0]
         if game.rules != self.rules:
             raise WizardError(f"{RECORD} has {game.rules}, and {MANIFEST} has {self.rules}")
         for round_ in game.rounds:
@@ -119,12 +194,7 @@ class GameSession:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(seat.name for seat in self.seats)
-
-    @property
-    def people(self) -> list[int]:
-        """The seats in which people sit."""
-        return [number for number, seat in enumerate(self.seats) if seat.agent is None]
+        return tuple(seat.name for seat in self.manifest.seats)
 
     @property
     def mover(self) -> int | None:
@@ -136,9 +206,6 @@ class GameSession:
         """How many moves have been made."""
         return sum(len(round_.moves) for round_ in self.record.rounds)
 
-    def view(self, seat: int) -> View:
-        return self.tables.view(seat=seat)
-
     def bot_action(self) -> str:
         """What the bot that is to act chooses."""
         action = self._bots.action(self.tables, self._agent_at[self.tables.seat[0]])
@@ -148,12 +215,10 @@ class GameSession:
         """Lets bots with a memory hear the game's end. They hear the rest before they move."""
         self._bots.catch_up(self.tables)
 
-    def answers(self) -> dict[str, Counter[str]]:
-        """The counts of each user's bot since the game was opened, as in `Results.answers`."""
-        return {bot.name: bot.counts for bot in user_agents(self._agents)}
-
     def close(self) -> None:
-        """Ends the bots' processes."""
+        """Ends the bots' processes, and says if any of their answers were illegal."""
+        for line in about_answers({a.name: a.counts for a in user_agents(self._agents)}):
+            say(line)
         close_bots(self._agents)
 
     def drafted(self, draft: Sequence[str]) -> Tables:
@@ -173,12 +238,10 @@ class GameSession:
         """Makes and saves the `actions`. If one is illegal, or saving fails, nothing changes."""
         now, rounds, made = self.tables, list(self.record.rounds), []
         for action in actions:
-            before, now = now, now.select([0])
-            after = narration.advance(now, action)
-            made.append(MadeMove(before, action, after, now))
-            last = rounds.pop()
-            rounds.append(Round(last.deal, (*last.moves, Move(int(before.seat[0]), action))))
-            if after.done[0] and not now.done[0]:
+            made.append(move := make_move(now, action))
+            last, now = rounds.pop(), move.now
+            rounds.append(Round(last.deal, (*last.moves, Move(int(move.before.seat[0]), action))))
+            if move.after.done[0] and not now.done[0]:
                 rounds.append(Round(current_deal(now), ()))
         scores, finished = tuple(now.scores[0].tolist()), bool(now.done[0])
         game = replace(self.record, rounds=tuple(rounds), scores=scores, finished=finished)
@@ -189,41 +252,16 @@ class GameSession:
 
     def rename(self, seat: int, name: str) -> None:
         """Gives `seat` a new name. A name that is refused or cannot be saved changes nothing."""
-        before = self.seats, self.record
-        self.seats = list(self.seats)
-        self.seats[seat] = _renamed(self.seats[seat], name)
-        try:
-            check_distinct(self.names)
-            self.record = replace(self.record, names=self.names)
-            self.save()
-        except WizardError:
-            self.seats, self.record = before
-            raise
+        seats = list(self.manifest.seats)
+        seats[seat] = seats[seat].model_copy(update={"name": _clean_name(name)})
+        self.save(seats=_distinct(seats))
 
-    def save(self) -> None:
-        """Writes the record and the manifest."""
+    def save(self, **changes: Any) -> None:
+        """Writes the record and the manifest. `changes` to the manifest count once both are."""
+        manifest = self.manifest.model_copy(update=changes)
+        game = replace(self.record, names=tuple(seat.name for seat in manifest.seats))
         # The record is written first, because a folder with a manifest counts as a saved game.
-        save_records(self.record, self.folder / RECORD)
-        manifest = Manifest(
-            rules=self.rules,
-            seed=f"{self._seed:x}",
-            port=self.port,
-            seats=tuple(self.seats),
-            agent_versions=self._versions,
-        )
-        manifest.write(self.folder / MANIFEST)
-
-
-def stored_specs(folder: Path) -> list[str]:
-    """The agents that opening the game in `folder` would load."""
-    return [seat.agent for seat in _read_manifest(folder).seats if seat.agent is not None]
-
-
-def _read_manifest(folder: Path) -> Manifest:
-    if not (folder / MANIFEST).is_file():
-        raise WizardError(f"{folder} is not a saved game: it has no {MANIFEST}")
-    return Manifest.read(folder / MANIFEST)
-
-
-def _renamed(seat: Seat, name: str) -> Seat:
-    return seat.model_copy(update={"name": clean_name(name)})
+        save_records(game, self.folder / RECORD)
+        stored = {"format": FORMAT, "version": VERSION} | manifest.model_dump()
+        folders.write_manifest(self.folder / MANIFEST, stored)
+        self.manifest, self.record = manifest, game

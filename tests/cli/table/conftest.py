@@ -6,15 +6,16 @@ import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
+from helpers import missing
 from wizard_cli.table import server
 
 
 @pytest.fixture(scope="package")
 def browser():
-    """A real Chromium. Without one on the PATH, the tests that need it are skipped."""
+    """A real Chromium, which must be on the PATH."""
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("no Chromium on the PATH")
+        missing("no Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=path, args=["--disable-gpu", "--disable-quic"]

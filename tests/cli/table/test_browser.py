@@ -1,4 +1,4 @@
-"""The table in a real Chromium. Without one on the PATH, these are skipped."""
+"""The table in a real Chromium."""
 
 import signal
 import subprocess
@@ -16,7 +16,7 @@ from wizard_cli.table import server
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import GameSession
 from wizard_env import Phase, Rules, load_records
-from wizard_env.games.phrases import card_words
+from wizard_env.text.phrases import card_words
 
 MOVES = "[data-action]:enabled"
 DOUBLE_TAP = 460  # milliseconds after which a tap in the same place is a new one
@@ -103,8 +103,8 @@ def seated(folder, rules, seed, until=lambda view: True):
     session.save()
     while not until(session.tables.view()):
         session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[-1])
-    link = f"/seat/{session.seats[session.mover or 0].token}"
-    return session, server.table_app(Room(session)), link
+    link = f"/seat/{session.manifest.seats[session.mover or 0].token}"
+    return session, server.table_app(session), link
 
 
 def actions(session):
@@ -134,7 +134,7 @@ def test_seals_can_be_changed_until_they_are_confirmed(visiting, tmp_path):
         assert actions(session) == ["seal R", *["seal G"] * 3, "done"]
 
         robbed = session.names[session.record.moves[0].seat]
-        page.goto(page.url.replace(link, f"/seat/{session.seats[session.mover].token}"))
+        page.goto(page.url.replace(link, f"/seat/{session.manifest.seats[session.mover].token}"))
         page.tap("[data-action='seal G']")
         expect(page.locator("#explain")).to_contain_text("who gets a white seal")
         page.get_by_role("button", name=f"from {robbed}").tap()
@@ -169,9 +169,9 @@ def test_a_double_tap_makes_no_move_in_the_next_decision(visiting, tmp_path):
     while session.mover or session.tables.phase[0] != Phase.PLAY:
         session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[0])
     session.save()
-    with visiting(server.table_app(Room(session)), f"/seat/{session.seats[0].token}") as page:
+    with visiting(server.table_app(session), f"/seat/{session.manifest.seats[0].token}") as page:
         page.wait_for_selector(MOVES)
-        held = int(session.view(0).hand.sum())
+        held = int(session.tables.view(seat=0).hand.sum())
         # The taps have their times stamped on them, so that a slow machine changes nothing.
         tap = """(time) => {
             const tap = new PointerEvent("click", { bubbles: true, detail: 1 });
@@ -182,7 +182,7 @@ def test_a_double_tap_makes_no_move_in_the_next_decision(visiting, tmp_path):
             page.evaluate(tap, time)
             expect(page.locator("#hand button.slot")).to_have_count(held - played)
             page.wait_for_selector(MOVES)
-        assert session.view(0).hand.sum() == held - 2
+        assert session.tables.view(seat=0).hand.sum() == held - 2
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,11 @@ import pytest
 
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import SAMPLES, position
-from wizard_cli.table.console.dialogue import TerminalTable
-from wizard_cli.table.manifest import Seat
-from wizard_cli.table.session import GameSession
+from wizard_cli.table.session import GameSession, Manifest, Seat
+from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, Tables, WizardError, load_records
-from wizard_env.games.phrases import Seats
 from wizard_env.support import folders
+from wizard_env.text.phrases import Seats
 
 PLAY = "play --opponents heuristic --seed 1 --out game"
 
@@ -46,6 +45,17 @@ def typing(monkeypatch):
 
 def saved():
     return load_records("game")[0]
+
+
+def sitting_at(tables, folder):
+    """A session at these `tables`, in which the seat to act is the only person."""
+    seats = [
+        Seat(name=name, agent=None if seat == tables.seat[0] else "random", token="t")
+        for seat, name in enumerate(NAMES[: tables.rules.players])
+    ]
+    session = GameSession(folder, Manifest(rules=tables.rules, seed="0", port=None, seats=seats))
+    session.tables = tables
+    return session
 
 
 def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
@@ -103,13 +113,7 @@ def test_a_mistyped_move_asks_again(wizard, typing):
 def test_every_kind_of_decision_is_explained(rules, typing, capsys, tmp_path):
     for kind in GAMES[rules]:
         tables = crowded(rules)[kind][0]
-        seat, view = int(tables.seat[0]), tables.view()
-        seats = [
-            Seat(name=name, agent=None if other == seat else "random", token="t")
-            for other, name in enumerate(NAMES[: rules.players])
-        ]
-        session = GameSession(tmp_path, rules, 0, seats)
-        session.tables = tables
+        seat, view, session = int(tables.seat[0]), tables.view(), sitting_at(tables, tmp_path)
         typing()
         with pytest.raises(EOFError):
             TerminalTable(session, 0).play()
@@ -169,8 +173,9 @@ def test_a_resumed_game_is_the_same_game(wizard, typing):
     assert resumed.finished
 
 
-def test_a_stored_game_opens(wizard, typing):
-    shutil.copytree(SAMPLES / "table-v1", "game")
+@pytest.mark.parametrize("sample", ["table-v1", "table-v2"])
+def test_a_stored_game_opens(wizard, typing, sample):
+    shutil.copytree(SAMPLES / sample, "game")
     typing(turns=3)
     assert "You are Ann" in wizard("play --resume game")
     assert saved().finished
@@ -219,14 +224,13 @@ def test_a_short_name_that_fits_several_moves_lists_them():
 
 
 def test_a_refused_card_has_its_reason(typing, capsys, tmp_path):
-    session = GameSession.new(tmp_path, Rules(players=3), ["Ann"], ["random"] * 2, 0)
-    session.tables = position(["R1 B2", "R5 B3", "G3 G4"], "Y1", "bid 0, bid 0, bid 0, R1")
-    session.seats[:2] = session.seats[1::-1]
+    tables = position(["R1 B2", "R5 B3", "G3 G4"], "Y1", "bid 0, bid 0, bid 0, R1")
+    session = sitting_at(tables, tmp_path)
     typing("b3", "g9", "last")
     with pytest.raises(EOFError):
         TerminalTable(session, 0).play()
     out = capsys.readouterr().out
-    assert out.startswith("The base game, for 3 players. You are Ann.")
+    assert out.startswith("The base game, for 3 players. You are champion 2.")
     assert "'b3' is not legal now: you must follow red. Choose from: R5" in out
     assert "'g9' is not legal now: you don't hold it." in out
     assert "No trick has been played yet." in out

@@ -7,16 +7,15 @@ from pathlib import Path
 
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import finish
-from wizard_cli.table import coach, replays, scenes, server
-from wizard_cli.table.room import Room
+from wizard_cli.table import coach, scenes, server
 from wizard_cli.table.session import GameSession
 from wizard_env import Rules, Tables, record
-from wizard_env.games.phrases import Seats
+from wizard_env.text.phrases import Seats
 
 WINDOWS = [(360, 640), (390, 720), (375, 553), (844, 340), (1366, 650), (1280, 800)]
 CHECKS = Path(__file__).with_name("layout.js").read_text()
 HINT = {
-    "lines": [["none", ""]],
+    "action": "none",
     "told": ["Yellow 12: expect to lose 110 points, give or take 12.", "More."],
     "note": "",
 }
@@ -65,7 +64,7 @@ def is_full(scene, phase):
 def replayed(rules):
     """A replay at its fullest with a review's marks, and the ends of a round and of the game."""
     (game,) = record(finish(Tables(1, rules, seed=1)))
-    whole = replays.replay(
+    whole = scenes.replay(
         replace(game, names=("heuristic-v1",) * rules.players), 0, open_hands=True
     )
     for phase in ("bid", "play"):
@@ -116,7 +115,7 @@ def test_the_hand_the_prompt_and_the_moves_are_in_the_window_and_uncovered(visit
     names, moments = zip(*all_moments(), strict=True)
     assert any("robbing" in name for name in names)
     session, faults = GameSession.new(tmp_path, Rules(), NAMES[:4], [], seed=1), []
-    with visiting(server.table_app(Room(session)), f"/seat/{session.seats[0].token}") as page:
+    with visiting(server.table_app(session), f"/seat/{session.manifest.seats[0].token}") as page:
         page.wait_for_selector("#hand .card")
         checks = page.evaluate_handle(CHECKS, json.dumps(moments))
         for width, height in WINDOWS:

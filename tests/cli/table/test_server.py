@@ -13,8 +13,6 @@ import pytest
 from fastapi.testclient import TestClient
 
 from wizard_cli.table import coach, server
-from wizard_cli.table.adviser import Adviser, Job
-from wizard_cli.table.room import Room
 from wizard_cli.table.session import RECORD, GameSession
 from wizard_env import Phase, Rules, WizardError, load_records
 
@@ -27,8 +25,8 @@ def table(folder, rules, bots=(), **options):
     people = [f"P{n}" for n in range(rules.players - len(bots))]
     session = GameSession.new(folder, rules, people, bots, SEED)
     session.save()
-    with TestClient(server.table_app(Room(session, **options))) as client:
-        yield session, client, [f"/seat/{seat.token}" for seat in session.seats]
+    with TestClient(server.table_app(session, **options)) as client:
+        yield session, client, [f"/seat/{seat.token}" for seat in session.manifest.seats]
 
 
 def legal(session):
@@ -67,7 +65,7 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
         while True:
             # What the seat may know of each round: what it holds, and all that is laid open.
             deal, held = session.record.rounds[-1].deal, session.tables.privileged().hands[0]
-            phase, view = session.tables.phase[0], session.view(me)
+            phase, view = session.tables.phase[0], session.tables.view(seat=me)
             visible = np.delete(held, me, 0).sum(0) if rules.clairvoyance else held[me]
             visible = held.sum(0) if rules.clairvoyance and phase >= Phase.PLAY else visible
             seen = known.setdefault(deal.round, {deal.turned})
@@ -87,10 +85,8 @@ def test_a_seat_is_sent_no_card_or_bid_that_it_may_not_know(tmp_path, options):
                 if scene["phase"] in {"open": (), "hidden": ("bid",)}.get(
                     rules.bids, ("bid", "play", "pass")
                 ):
-                    assert set(np.delete(scene["bids"], me)) == {None}
-                    for words in (scene["said"], scene["told"]):
-                        assert not re.search(r"P[023] (bids \d|moves the bid [ud])", words)
-                    assert not re.search(r"\d", str(np.delete(scene["bid_words"], me)))
+                    assert not re.search(r"P[023] (bids \d|moves the bid [ud])", scene["told"])
+                    assert not re.search(r"\d", str(np.delete(scene["bids"], me)))
                 checked += 1
             if session.mover is None:
                 break
@@ -177,11 +173,11 @@ def test_a_failing_bot_stops_the_game_without_showing_its_cards(tmp_path, capsys
 def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
     asked, answer = tmp_path / "asked", tmp_path / "answer"
 
-    def slow(view):
+    def slow(tables):
         asked.touch()
         while not answer.exists():
             time.sleep(0.01)
-        return {"seat": int(view.seat[0])}
+        return {"seat": int(tables.seat[0])}
 
     monkeypatch.setattr(coach, "hint", slow)
     with table(tmp_path, Rules()) as (session, client, paths):
@@ -202,7 +198,7 @@ def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
 def test_a_hint_is_ready_before_it_is_asked_for_and_outlives_its_process(tmp_path, monkeypatch):
     log = tmp_path / "log"
 
-    def noting(view):
+    def noting(tables):
         with log.open("a") as lines:
             print(os.getpid(), file=lines)
         return {"process": os.getpid()}
@@ -229,29 +225,29 @@ def test_an_adviser_drops_overtaken_guesses_and_keeps_no_failure(tmp_path):
         while not go.exists():
             time.sleep(0.01)
 
-    with closing(Adviser()) as adviser:
-        adviser.prepare(Job(1, waiting, ()))
+    with closing(coach.Adviser()) as adviser:
+        adviser.ask(waiting, ahead=True)
         while not started.exists():
             time.sleep(0.01)
-        adviser.prepare(Job(2, (tmp_path / "guess").touch, ()))
-        reading = Job(3, (tmp_path / "answer").read_text, ())
+        adviser.ask((tmp_path / "guess").touch, ahead=True)
+        reading = (tmp_path / "answer").read_text
         answer = adviser.ask(reading)
         go.touch()
         assert isinstance(answer.exception(), FileNotFoundError)
         assert not (tmp_path / "guess").exists()
         (tmp_path / "answer").write_text("found")
         assert adviser.ask(reading).result() == "found"
-        blocked = adviser.ask(Job("mask", signal.pthread_sigmask, (signal.SIG_BLOCK, [])))
+        blocked = adviser.ask(signal.pthread_sigmask, signal.SIG_BLOCK, [])
         assert signal.SIGINT in blocked.result()  # so Ctrl-C cannot hit it while it starts
     with pytest.raises(WizardError, match="adviser has stopped"):
-        adviser.ask(Job(4, os.getpid, ())).result()
+        adviser.ask(os.getpid).result()
 
 
 def test_a_draft_changes_nothing_until_it_is_confirmed_as_a_whole(tmp_path):
     with table(tmp_path, Rules(edition="extreme")) as (session, client, paths):
         seat, draft = session.mover, {"step": 0, "draft": ["seal G", "seal R"]}
         scene = client.post(f"{paths[seat]}/draft", json=draft).json()
-        assert scene["seals"][seat] == ["R", "G"]
+        assert scene["details"]["seals"][seat] == ["R", "G"]
         for where, body in [
             (f"{paths[seat - 1]}/draft", draft),
             (f"{paths[seat]}/draft", draft | {"step": 1}),
@@ -288,7 +284,7 @@ def test_finished_rounds_are_the_same_after_a_resume(tmp_path):
             move(session, client, paths, legal(session)[-1])
         rounds = client.get(f"{paths[0]}/news").json()["rounds"]
     assert [(end["round"], len(end["last"]["cards"])) for end in rounds] == [(1, 4), (2, 4)]
-    with TestClient(server.table_app(Room(GameSession.open(tmp_path)))) as client:
+    with TestClient(server.table_app(GameSession.open(tmp_path))) as client:
         assert client.get(f"{paths[0]}/news").json()["rounds"] == rounds
 
 

@@ -24,7 +24,7 @@ export function showSheet() {
     const end = table.rounds[i], button = make("button", "", end.round);
     button.setAttribute("aria-label", `The last trick of round ${end.round}`);
     button.onclick = () => showEndOf(end);
-    const cells = line.map(([, , paid], seat) =>
+    const cells = line.map((paid, seat) =>
       make("td", "", make("b", paid < 0 ? "over" : "met", signed(paid)), make("small", "", end.results[seat])));
     return make("tr", "", make("th", "", button), cells);
   };

@@ -8,11 +8,11 @@ export function drawFelt() {
   const { scene, table: { names } } = state;
   const clockwise = names.map((_, k) => (scene.seat + 1 + k) % names.length); // one's own seat is last
   $("felt").style.setProperty("--players", names.length);
-  $("felt").classList.toggle("with-seals", Boolean(scene.seals));
+  $("felt").classList.toggle("with-seals", Boolean(scene.details.seals));
   update($("facts"), facts(scene));
   update($("seats"), clockwise.map((seat) => seated(plate(scene, seat), seat)));
   update($("trick"), clockwise.map((seat) => seated(cardBefore(scene, seat), seat)));
-  update($("notes"), scene.middle && middle(scene), scene.notes.length > 0 && make("p", "", scene.notes.join(" ")));
+  update($("notes"), scene.details.middle && middle(scene.details), scene.notes.length > 0 && make("p", "", scene.notes.join(" ")));
   const anyOpen = state.film && scene.shown.some((cards) => cards.length);
   update($("others"), anyOpen && clockwise.slice(0, -1).map((seat) => openHand(scene, seat)));
 }
@@ -48,9 +48,9 @@ function seated(node, seat) {
 }
 
 function plate(scene, seat) {
-  const won = scene.tricks[seat], me = seat === scene.seat;
+  const won = scene.tricks[seat], me = seat === scene.seat, held = scene.details.seals?.[seat];
   const met = scene.marks[seat] === "met", over = scene.marks[seat] === "over";
-  const paid = scene.moment === "round" ? scene.sheet.at(-1)[seat][2] : null;
+  const paid = scene.moment === "round" ? scene.sheet.at(-1)[seat] : null;
   const labelled = (className, label, ...value) => make("span", className, `${label} `, make("b", "", value));
   const name = make("b", "name", scene.winners.includes(seat) && "★ ", state.table.names[seat]);
   name.title = state.table.names[seat];
@@ -60,12 +60,12 @@ function plate(scene, seat) {
     seat === scene.dealer && make("span", "chip dealer", "dealer"),
     name,
     make("div", "line",
-      !scene.seals && make("span", "bid", scene.bid_words[seat]),
+      !held && make("span", "bid", scene.bids[seat]),
       labelled(classes({ tally: true, met, over }), "won", won, met && "✓", over && "✗"),
       paid !== null && labelled(paid < 0 ? "paid over" : "paid met", "round", signed(paid)),
       labelled("score", "total", number(scene.scores[seat]))),
-    scene.seals && make("div", "seals",
-      seat === scene.black_wizard ? blackWizard() : scene.seals[seat].length ? seals(scene.seals[seat]) : scene.bid_words[seat]),
+    held && make("div", "seals",
+      seat === scene.details.black_wizard ? blackWizard() : held.length ? seals(held) : scene.bids[seat]),
   );
 }
 
@@ -78,8 +78,8 @@ function seals(names) {
   });
 }
 
-function middle(scene) {
-  return make("div", "seals", "Spare seals:", seals(scene.middle), scene.black_wizard === null && blackWizard());
+function middle(details) {
+  return make("div", "seals", "Spare seals:", seals(details.middle), details.black_wizard === null && blackWizard());
 }
 
 // What lies before a seat: its card in the trick, or a card of its hand that the rules show.

@@ -59,7 +59,7 @@ function advice() {
 function marks(action) {
   const { scene, hint, draft } = state;
   const made = Boolean(state.film) && action === scene.made, better = action === reviewed()?.better;
-  const advised = state.myTurn && !draft.length && action === hint?.lines[0]?.[0];
+  const advised = state.myTurn && !draft.length && action === hint?.action;
   return [classes({ made, better, advised }), (made && tag("chosen", "made")) || (better && tag("better", "better"))];
 }
 

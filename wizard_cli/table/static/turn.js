@@ -111,7 +111,7 @@ async function redraft(draft) {
 }
 
 export async function askForHint() {
-  const { step } = state.scene, only = (note) => ({ lines: [], told: [], note });
+  const { step } = state.scene, only = (note) => ({ told: [], note });
   Object.assign(state, { hint: only("Thinking…"), note: "", picked: null });
   draw();
   const hint = await ask("hint").catch((error) => only(error.message));
