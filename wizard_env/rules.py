@@ -70,38 +70,35 @@ class Rules:
         self.spec.check(self)
         for game in GAMES.values():
             if game is not self.spec and (foreign := self.changes().keys() & game.options):
-                raise WizardError(
-                    f"{min(foreign)} is an option of {game.label}, not of {self.title}"
-                )
+                name = min(foreign)
+                raise WizardError(f"{name} is an option of {game.label}, not of {self.title}")
         if not self.largest_hand:
             cards = self.spec.dealt_at_most(self)
             raise WizardError(f"{cards} cards are too few for {self.players} players")
         if not isinstance(self.schedule, str):
             sizes = tuple(check_int("a hand size", n, 1, self.largest_hand) for n in self.schedule)
             check_int("the number of rounds in a schedule", len(sizes), 1, MAX_ROUNDS)
-            self._set(schedule=sizes)
+            vars(self)["schedule"] = sizes
 
     def _read_options(self) -> None:
         """Checks each option on its own, and stores it as a plain Python value."""
+        options = vars(self)  # The dataclass is frozen for everyone else.
         if isinstance(self.edition, Integral | str):
-            self._set(edition=str(self.edition).lower())
+            options["edition"] = str(self.edition).lower()
         for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
+            name, value = field.name, options[field.name]
             if name in _RANGES:
-                self._set(**{name: check_int(name, value, *_RANGES[name])})
+                options[name] = check_int(name, value, *_RANGES[name])
             elif field.type is bool:
-                self._set(**{name: check_flag(name, value)})
+                options[name] = check_flag(name, value)
             elif get_origin(field.type) is Literal:
                 check_choice(name, value, get_args(field.type))
         if isinstance(self.schedule, Iterable) and not isinstance(self.schedule, str):
-            self._set(schedule=tuple(self.schedule))
+            options["schedule"] = tuple(self.schedule)
         else:
             check_choice("schedule", self.schedule, get_args(ScheduleName))
         for game in GAMES.values():
-            self._set(**game.read_options(self))
-
-    def _set(self, **options: Any) -> None:
-        vars(self).update(options)  # the dataclass is frozen for everyone else
+            options |= game.read_options(self)
 
     @classmethod
     def from_dict(cls, options: Mapping[str, Any]) -> Self:

@@ -46,6 +46,11 @@ class History(NamedTuple):
     noise_keys: Array  # [table] uint64
 
 
+def _copy_of(field: str) -> Any:
+    """A property that hands out a copy of one of the state's arrays."""
+    return property(lambda tables: getattr(tables._game.state, field).copy())
+
+
 class Tables:
     """A batch of games, each at its own phase and round. Nothing else touches their state.
 
@@ -59,7 +64,24 @@ class Tables:
         rounds: The same by the round's number, from 1.
         scores: `[table, seat]` totals to start from.
         stream: Any name. Streams of one seed have unrelated deals.
+
+    Attributes:
+        games: `[table]` the number of each table's game.
+        phase: `[table]` the kind of decision that is due, as a `Phase`.
+        seat: `[table]` the seat to act. It has no meaning at a finished table.
+        scores: `[table, seat]` the totals of the finished rounds.
+        rounds_played: `[table]` the rounds that have been scored.
+        round: `[table]` the round in play, from 1; the last one at a finished table.
+        plays: `[table]` how many cards have been played in that round.
     """
+
+    games = _copy_of("game")
+    phase = _copy_of("phase")
+    seat = _copy_of("seat")
+    scores = _copy_of("scores")
+    rounds_played = _copy_of("rounds_played")
+    round = _copy_of("round")
+    plays = _copy_of("plays")
 
     def __init__(
         self,
@@ -149,48 +171,13 @@ class Tables:
         return self._game.rules
 
     @property
-    def games(self) -> Ints:
-        """[table] the number of each table's game."""
-        return self._game.state.game.copy()
-
-    @property
-    def phase(self) -> Ints:
-        """[table] the kind of decision that is due, as a `Phase`."""
-        return self._game.state.phase.copy()
-
-    @property
-    def seat(self) -> Ints:
-        """[table] the seat to act. It has no meaning at a finished table."""
-        return self._game.state.seat.copy()
-
-    @property
     def done(self) -> Bools:
         """[table] whether the game is over."""
         return self._game.state.phase == OVER
 
     @property
-    def scores(self) -> Ints:
-        """[table, seat] the totals of the finished rounds."""
-        return self._game.state.scores.copy()
-
-    @property
-    def rounds_played(self) -> Ints:
-        """[table] the rounds that have been scored."""
-        return self._game.state.rounds_played.copy()
-
-    @property
-    def round(self) -> Ints:
-        """[table] the number of the round in play, from 1; of the last one at a finished table."""
-        return self._game.state.round.copy()
-
-    @property
-    def plays(self) -> Ints:
-        """[table] how many cards have been played in that round."""
-        return self._game.state.plays.copy()
-
-    @property
     def cards_left(self) -> Ints:
-        """[table] how many cards are still to be played in that round."""
+        """[table] how many cards are still to be played in the round."""
         s = self._game.state
         return s.hand_size * self.rules.players - s.plays
 
@@ -251,8 +238,7 @@ class Tables:
     def sheet(self) -> Sheet:
         """The score sheet: each round's bids, tricks, dealer, trump and points."""
         s = self._game.state
-        columns = s.sheet_bids, s.sheet_tricks, s.sheet_dealers, s.sheet_trumps, s.sheet_points
-        return Sheet(*(column.astype(np.int64) for column in columns))
+        return Sheet(*(getattr(s, f"sheet_{name}").astype(np.int64) for name in Sheet._fields))
 
     def fill_sheet(self, bids: Ints, tricks: Ints, points: Ints) -> None:
         """Enters earlier rounds, for tables that play one round of a game that went on elsewhere.
@@ -372,14 +358,19 @@ class Tables:
         if games is None:
             games = self._next_game + np.arange(len(rows))
         numbers = check_ints("games", games, len(rows), MAX_GAME)
-        sizes, only = self._single[rows], self._only[rows]
+        sizes, only, schedule = self._single[rows], self._only[rows], self.rules.hand_sizes
         if hand_sizes is not None and rounds is not None:
             raise WizardError("give hand_sizes or rounds, not both")
         if hand_sizes is not None:
-            sizes, only = self._sizes(hand_sizes, len(rows)), np.zeros_like(only)
+            sizes = check_ints("hand_sizes", hand_sizes, len(rows), self.rules.largest_hand)
+            only = np.zeros_like(only)
+            if missing := set(sizes.tolist()) - set(schedule):
+                raise WizardError(
+                    f"no round has hand size {min(missing)} in the schedule {schedule}"
+                )
         elif rounds is not None:
-            only = check_ints("rounds", rounds, len(rows), len(self.rules.hand_sizes), low=1)
-            sizes = np.take(self.rules.hand_sizes, only - 1)
+            only = check_ints("rounds", rounds, len(rows), len(schedule), low=1)
+            sizes = np.take(schedule, only - 1)
         if not len(rows):
             return
         self._single[rows], self._only[rows], self._opening[rows] = sizes, only, 0
@@ -387,19 +378,11 @@ class Tables:
         self._next_game = max(self._next_game, int(numbers.max()) + 1)
 
         # Where several rounds share a hand size, as in Maximus, games take them in turn.
-        fits = np.cumsum(sizes[:, None] == self.rules.hand_sizes, axis=1)
+        fits = np.cumsum(sizes[:, None] == schedule, axis=1)
         first = (fits > (numbers % np.maximum(fits[:, -1], 1))[:, None]).argmax(1) + 1
         first = np.where(only, only, first)
         self._game.start(rows, numbers, first, np.where(sizes, first, fits.shape[1]))
         self._legal = self._game.legal()
-
-    def _sizes(self, hand_sizes: ArrayLike, count: int) -> Ints:
-        sizes = check_ints("hand_sizes", hand_sizes, count, self.rules.largest_hand)
-        if missing := set(sizes.tolist()) - set(self.rules.hand_sizes):
-            raise WizardError(
-                f"no round has hand size {min(missing)}; the schedule is {self.rules.hand_sizes}"
-            )
-        return sizes
 
     def indices(self, where: ArrayLike | None) -> Ints:
         """[row] the indices of the tables that `where` picks.

@@ -19,13 +19,16 @@ from wizard_env.support.errors import WizardError
 class Observed:
     """A field of a view, which is decoded from the observations when it is first read."""
 
+    def __init__(self, dtype: type = np.int64) -> None:
+        self._dtype = dtype
+
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, view: "View | None", owner: type) -> Ints:
         if view is None:
             return self  # type: ignore[return-value]
-        vars(view)[self._name] = values = view._decode(self._name)
+        vars(view)[self._name] = values = view._decode(self._name, self._dtype)
         return values
 
 
@@ -51,11 +54,13 @@ class View:
         dealer: `[table]` the dealer's seat.
         turned: `[table]` the face-up card, or NO_CARD.
         trump: `[table]` a suit, NO_SUIT, or UNDECIDED until the dealer names it.
+        hand: `[table, card]` copies held; none while clairvoyance hides the card.
         bids: `[table, seat]` the bids, and NO_BID where one is not made yet or is hidden.
         tricks: `[table, seat]` the tricks taken in this round.
         follow: `[table]` the suit to follow, NO_SUIT after a Wizard, or UNDECIDED.
         best: `[table]` the card that is winning this trick, or NO_CARD.
         winner: `[table]` who played `best`, or NO_SEAT.
+        played: `[table, card]` copies played in this round, this trick included.
         history: `[table, play]` this round's cards in playing order, then NO_CARD.
         notation: How advice on this view writes cards: as they were typed.
     """
@@ -75,11 +80,13 @@ class View:
     dealer = Observed()
     turned = Observed()
     trump = Observed()
+    hand = Observed(np.int8)
     bids = Observed()
     tricks = Observed()
     follow = Observed()
     best = Observed()
     winner = Observed()
+    played = Observed(np.int8)
     history = Observed()
     notation = Notation.COLOURS
 
@@ -142,11 +149,6 @@ class View:
         return self.rules.spec.layout
 
     @cached_property
-    def hand(self) -> Ints:
-        """[table, card] copies held; none while clairvoyance hides the card."""
-        return self._field("hand").copy()
-
-    @cached_property
     def shown(self) -> Ints:
         """[table, seat] the others' cards that the rules show, else NO_CARD."""
         if not self.rules.clairvoyance:
@@ -157,7 +159,8 @@ class View:
     @cached_property
     def scores(self) -> Ints:
         """[table, seat] the totals of the earlier rounds."""
-        return 1000 * self._decode("score_thousands") + 10 * self._decode("score_tens")
+        high, low = (self._decode(name) for name in self.layout.fields if name.startswith("score_"))
+        return self.rules.spec.state.score_unit * (100 * high + low)
 
     @cached_property
     def voids(self) -> Bools:
@@ -166,14 +169,9 @@ class View:
         return np.stack([self._decode(f"void_{suit}") > 0 for suit in suits], axis=-1)
 
     @cached_property
-    def played(self) -> Ints:
-        """[table, card] copies played in this round, this trick included."""
-        return self._field("played").copy()
-
-    @cached_property
     def plays(self) -> Ints:
         """[table] how many cards have been played in this round."""
-        return self._field("played").sum(-1, dtype=np.int8).astype(np.int64)
+        return self.played.sum(-1, dtype=np.int8).astype(np.int64)
 
     @cached_property
     def history_seats(self) -> Ints:
@@ -201,37 +199,30 @@ class View:
 
     def remarks(self, table: int, names: Sequence[str]) -> list[str]:  # MOVED
         """MOVED"""
-        return self.rules.spec.guide.remarks(self, names, table)  # MOVED
+        return self.rules.spec.guide.remarks(self.select(np.array([table])), names)  # MOVED
 
     suits = property(lambda self: self.rules.vocabulary.suits.letters)  # MOVED
 
-    def _field(self, name: str) -> Ints:
-        return self.observations[:, self.layout.slices[name]]
-
-    def _decode(self, name: str) -> Ints:
-        """A field as int64 numbers, with seats by their own numbers and not the observer's."""
+    def _decode(self, name: str, dtype: type = np.int64) -> Ints:
+        """A field as a new array, with seats by their own numbers and not the observer's."""
         layout, players = self.layout, self.rules.players
         columns = layout.slices[name]
         values = self.observations[:, columns]
         if name in layout.one_hot:
             return values.argmax(-1) + layout.one_hot[name]
         if columns.step > 1:
-            places = self._seat_places * columns.step + self._rows + columns.start
+            starts = np.arange(columns.start, self.observations.size, layout.size)
+            places = self._seat_places * columns.step + starts[:, None]
             return self.observations.take(places).astype(np.int64)
         if layout.seats.start <= columns.start < layout.seats.stop:
             values = count_from(values, -self.seat % players, players)
-        return (values[:, 0] if values.shape[1] == 1 else values).astype(np.int64)
+        return (values[:, 0] if values.shape[1] == 1 else values).astype(dtype)
 
     @cached_property
     def _seat_places(self) -> Ints:
         """[table, seat] how far each seat sits to the observer's left."""
         players = self.rules.players
         return (np.add.outer(range(0, -players, -1), range(players)) % players).take(self.seat, 0)
-
-    @cached_property
-    def _rows(self) -> Ints:
-        """[table, 1] where each observation starts in the flattened array."""
-        return np.arange(len(self))[:, None] * self.layout.size
 
 
 def observation_layout(rules: Rules) -> dict[str, slice]:

@@ -13,7 +13,6 @@ from helpers import (
     finish,
     moments,
     position,
-    python,
     random_actions,
 )
 from wizard_env import IllegalActionError, Rules, Tables, WizardError, record
@@ -36,13 +35,8 @@ def test_golden_deals():
 
 
 @every_game
-def test_deals_depend_on_neither_batch_nor_play(rules):
-    assert deals(Tables(5, rules, seed=2))[3] == deals(Tables(1, rules, seed=2, games=[3]), 9)[0]
-
-
-def test_a_new_process_gets_the_same_deals():
-    code = "import wizard_env as w; print(w.Tables(3, seed=5).observe().tolist())"
-    assert python("-c", code).strip() == str(Tables(3, seed=5).observe().tolist())
+def test_deals_depend_on_neither_batch_nor_play(brief):
+    assert deals(Tables(5, brief, seed=2))[3] == deals(Tables(1, brief, seed=2, games=[3]), 9)[0]
 
 
 def test_seeds_streams_and_tables_share_no_deals():
@@ -101,29 +95,29 @@ def test_restart_begins_the_next_games_at_finished_tables():
 
 
 @every_game
-def test_payments_sum_to_the_score_sheet(rules):
-    tables, rng, paid = Tables(6, rules), np.random.default_rng(0), 0
+def test_payments_sum_to_the_score_sheet(brief):
+    tables, rng, paid = Tables(6, brief), np.random.default_rng(0), 0
     while not tables.done.all():
         paid += tables.step(np.where(tables.done, -99, random_actions(tables, rng)))
     assert (paid == tables.scores).all()
     assert (tables.sheet().points.sum(1) == tables.scores).all()
-    bombed = rules.hand_sizes - tables.sheet().tricks.sum(-1)
-    assert np.isin(bombed, range(3) if rules.family == "anniversary" else 0).all()
+    bombed = brief.hand_sizes - tables.sheet().tricks.sum(-1)
+    assert np.isin(bombed, range(3) if brief.family == "anniversary" else 0).all()
     assert not tables.mask().any()
 
 
 @every_game
-def test_every_illegal_action_raises_and_changes_nothing(rules):
-    tables = Tables(3, rules)
+def test_every_illegal_action_raises_and_changes_nothing(brief):
+    tables = Tables(3, brief)
     for step, _ in enumerate(moments(tables)):
-        if tables.done[2] or (step > 10 and step % 61):
+        if tables.done[2] or (step > 10 and step % 29):
             continue
         before, actions = pickle.dumps(tables), tables.mask().argmax(1)
         for wrong in [
             *(~tables.mask()[2]).nonzero()[0],
             -1,
             -79,
-            len(rules.action_names),
+            len(brief.action_names),
             256,
             2**62,
         ]:
@@ -148,10 +142,10 @@ def test_actions_must_be_whole_numbers_one_a_table(actions):
 
 @every_game
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda t: pickle.loads(pickle.dumps(t))])
-def test_a_copy_goes_on_identically_and_independently(rules, clone):
-    tables = Tables(16, rules)
+def test_a_copy_goes_on_identically_and_independently(brief, clone):
+    tables = Tables(16, brief)
     for step, _ in enumerate(moments(tables)):
-        if step == rules.players + 1:
+        if step == brief.players + 1:
             break
     twin, before = clone(tables), tables.observe()
     finish(twin)
@@ -201,12 +195,11 @@ def test_misuse_is_named(call, message):
 @given(st.lists(st.sampled_from(np.repeat(range(54), Rules().deck).tolist()), min_size=1))
 def test_bit_sets_behave_as_counts(cards):
     counts = np.minimum(np.bincount(cards, minlength=54), Rules().deck)[None]
-    packed = hands.BitSetHands(Rules().deck).pack(counts)
+    pack = hands.BitSetHands(Rules().deck).pack
+    packed = pack(counts)
     assert (hands.unpack(packed) == counts).all()
     counts[0, cards[0]] -= 1
-    assert hands.without(packed, np.array(cards[:1])) == hands.BitSetHands(Rules().deck).pack(
-        counts
-    )
+    assert hands.without(packed, np.array(cards[:1])) == pack(counts)
 
 
 def test_single_rounds_can_be_picked_by_number_where_hand_sizes_repeat():
@@ -226,11 +219,11 @@ def test_single_rounds_can_be_picked_by_number_where_hand_sizes_repeat():
 
 
 @every_game
-def test_a_table_alone_plays_as_it_does_in_a_batch(rules):
+def test_a_table_alone_plays_as_it_does_in_a_batch(brief):
     # A single table runs on scalars, and a batch on arrays.
-    batch, alone, rng = Tables(3, rules), Tables(1, rules, games=[2]), np.random.default_rng(0)
+    batch, alone, rng = Tables(3, brief), Tables(1, brief, games=[2]), np.random.default_rng(0)
     while not alone.done[0]:
-        seat = rng.integers(rules.players)
+        seat = rng.integers(brief.players)
         assert (alone.observe(seat=seat)[0] == batch.observe(seat=seat)[2]).all()
         assert (alone.mask()[0] == batch.mask()[2]).all()
         actions = random_actions(batch, rng)

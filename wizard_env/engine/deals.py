@@ -130,10 +130,9 @@ class Deal:
         for key in deal:
             check_choice("key of a deal", key, (*DEAL_KEYS, "scores"))
         dealer = check_int("the deal's dealer", deal.get("dealer"), 0, rules.players - 1)
-        names, typed = rules.vocabulary, _typed_hands(deal, rules)
-        held = tuple(
-            tuple(names.cards[c] for c in sorted(map(names.card_number, h))) for h in typed
-        )
+        names = rules.vocabulary
+        numbers = (sorted(map(names.card_number, hand)) for hand in _typed_hands(deal, rules))
+        held = tuple(tuple(names.cards[card] for card in hand) for hand in numbers)
         turned, spare = (
             None if deal.get(key) is None else names.cards[names.card_number(deal[key])]
             for key in ("turned", "spare")
@@ -158,10 +157,8 @@ def typed_cards(deal: Mapping[str, Any], rules: Rules) -> list[str]:
 
 def _typed_hands(deal: Mapping[str, Any], rules: Rules) -> list[Sequence[Any]]:
     """The cards of each hand, which is a list of their names or one text."""
-    given = deal.get("hands")
-    if not isinstance(given, list | tuple) or not all(
-        isinstance(h, str | list | tuple) for h in given
-    ):
+    given, lists = deal.get("hands"), (list, tuple)
+    if not isinstance(given, lists) or not all(isinstance(h, (str, *lists)) for h in given):
         raise WizardError(_HANDS_ARE)
     hands = [rules.vocabulary.split_cards(h) if isinstance(h, str) else h for h in given]
     if len(hands) != rules.players:
@@ -178,9 +175,8 @@ def _check_deck(
     cards, deck = [card for hand in held for card in hand], rules.deck.tolist()
     for card, count in Counter(filter(None, [*cards, turned, spare])).items():
         if count > (copies := deck[rules.vocabulary.card_number(card)]):
-            raise WizardError(
-                f"the deal has {count} of {card}, and the deck has {copies} in {rules.title}"
-            )
+            problem = f"the deal has {count} of {card}, and the deck has {copies}"
+            raise WizardError(f"{problem} in {rules.title}")
     if len(held[0]) > rules.largest_hand:
         raise WizardError(f"a hand has at most {rules.largest_hand} cards, not {len(held[0])}")
     if (turned or spare) and not rules.spec.turns_a_card:

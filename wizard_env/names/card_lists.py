@@ -20,7 +20,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wizard_env.names.notation import COLOUR_OF
+from wizard_env.names.notation import SYMBOL
 from wizard_env.support.errors import WizardError
 
 # Where a gap has several of these signs, the first one here counts.
@@ -30,8 +30,7 @@ _TOKEN = re.compile(r"[^\W\d_]+|[0-9]+|[\S\n]")
 _LONGEST_GROUP = 16  # words: a suit, and all of Extreme's ranks
 _ORDER = (*"23456789", "10", *"TJQKA")
 _RANK = re.compile("|".join(_ORDER), re.IGNORECASE)
-_SYMBOLS = "".join(name for name in COLOUR_OF if not name.isalpha())
-_COMPACT = re.compile(rf"([{_SYMBOLS}] ?)((?:{_RANK.pattern}){{2,}})\b", re.IGNORECASE)  # "♠AK4"
+_COMPACT = re.compile(rf"({SYMBOL} ?)((?:{_RANK.pattern}){{2,}})\b", re.IGNORECASE)  # "♠AK4"
 
 
 def _group_pattern(suit: str, rank: str) -> str:

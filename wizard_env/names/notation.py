@@ -58,7 +58,7 @@ _NUMBER_OF = {
     for name in (rank.lower(), word)
 }
 _NUMBER_OF["t"] = _NUMBER_OF["10"]
-_SYMBOL = f"[{''.join(_SYMBOLS)}]"
+SYMBOL = f"[{''.join(_SYMBOLS)}]"  # a pattern for any suit's symbol
 
 
 def american_kind(word: str) -> str | None:
@@ -84,11 +84,6 @@ def in_colours(words: list[str]) -> list[str] | None:
     if words and words[-1] in COLOUR_OF:
         return [*words[:-1], COLOUR_OF[words[-1]]]
     return None
-
-
-def american_notation(name: str) -> Notation:
-    """The notation of an American `name`."""
-    return Notation.SYMBOLS if re.search(_SYMBOL, name) else Notation.LETTERS
 
 
 def is_half_american(words: list[str]) -> bool:

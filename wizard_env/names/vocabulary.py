@@ -189,7 +189,7 @@ class Vocabulary:
                     f"{american!r} is an American name and {name!r} a colour name. The mix is "
                     "ambiguous, because the decks differ in their suits and ranks; use one of them"
                 )
-        return notation.american_notation(american)
+        return Notation.SYMBOLS if re.search(notation.SYMBOL, american) else Notation.LETTERS
 
     def _doubt(self, name: object) -> str:
         """The end of a message about an unreadable `name`, if the American deck is the cause."""

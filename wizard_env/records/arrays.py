@@ -50,8 +50,7 @@ def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
     if not check_flag("repeats", repeats):
         kept = np.unique(_firsts((g.rules, g.opening_scores, g.rounds) for g in records))
     deals = _firsts(tuple(round_.deal for round_ in game.rounds) for game in records)
-    arrays = _replay([records[index] for index in kept.tolist()])
-    data = Dataset._make(arrays._replace(games=kept[arrays.games]))
+    data = _replay([records[index] for index in kept.tolist()], kept)
     data.deals = deals[data.games]
     return data
 
@@ -62,7 +61,8 @@ def _firsts(keys: Iterable[Hashable]) -> Ints:
     return np.array([seen.setdefault(key, index) for index, key in enumerate(keys)], np.int64)
 
 
-def _replay(records: Sequence[Record]) -> _Arrays:
+def _replay(records: Sequence[Record], numbers: Ints) -> Dataset:
+    """The decisions of `records`, whose `[record]` `numbers` become the entries of `games`."""
     lengths = np.array([len(game.moves) for game in records], np.int64)
     if (total := int(lengths.sum())) > MAX_DECISIONS:
         raise WizardError(f"{total:,} decisions are over the limit of {MAX_DECISIONS:,} at once")
@@ -92,4 +92,4 @@ def _replay(records: Sequence[Record]) -> _Arrays:
         cells = np.searchsorted(batch, games[at]), rounds[at], seats[at]
         round_returns[at] = earned[cells]
         returns[at] = earned[:, ::-1].cumsum(1)[:, ::-1][cells]
-    return _Arrays(observations, masks, actions, returns, round_returns, games, seats)
+    return Dataset(observations, masks, actions, returns, round_returns, numbers[games], seats)

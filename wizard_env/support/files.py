@@ -22,10 +22,10 @@ def user_path(text: str | Path) -> Path:
 def _opened(path: Path, limit: int | None = None) -> Iterator[io.BufferedReader]:
     """The open file, if it has at most `limit` bytes. Errors while reading it name it."""
     try:
-        if not path.exists() or path.is_dir():
-            raise WizardError(
-                f"{path} is a folder, not a file" if path.exists() else f"{path}: no such file"
-            )
+        if not path.exists():
+            raise WizardError(f"{path}: no such file")
+        if path.is_dir():
+            raise WizardError(f"{path} is a folder, not a file")
         if limit is not None and (size := path.stat().st_size) > limit:
             raise WizardError(f"{path} has {size:,} bytes; the limit is {limit:,}")
         with path.open("rb") as file:

@@ -71,44 +71,44 @@ class _Canvas:
         self._pen.polygon([(a * _SCALE, b * _SCALE) for a, b in outline], ink)
 
 
-def draw(view: View, table: int = 0) -> Array:
+def draw(view: View) -> Array:
     """[HEIGHT, WIDTH, 3] uint8. The observer sits at the bottom; playable cards are raised."""
-    canvas, players, me = _Canvas(), view.rules.players, view.seat[table]
+    canvas, players, me = _Canvas(), view.rules.players, view.seat[0]
     names = view.rules.action_names
-    canvas.words(WIDTH / 2, 20, f"{views.heading(view, table)} {views.status(view, table)}", 16)
-    if (turned := view.turned[table]) != NO_CARD:
+    canvas.words(WIDTH / 2, 20, f"{views.heading(view)} {views.status(view)}", 16)
+    if (turned := view.turned[0]) != NO_CARD:
         canvas.card(50, 90, names[turned])
         canvas.words(50, 140, "turned")
 
-    trick = dict(views.tricks_of(view, table)[1])
+    trick = dict(views.tricks_of(view)[1])
     for seat in range(players):
         angle = 2 * math.pi * (seat - me) / players
         across, down = -math.sin(angle), math.cos(angle)
-        _seat(canvas, view, table, seat, WIDTH / 2 + 345 * across, 282 + 200 * down)
-        shown = view.shown[table, seat]
+        _seat(canvas, view, seat, WIDTH / 2 + 345 * across, 282 + 200 * down)
+        shown = view.shown[0, seat]
         if name := trick.get(seat) or (shown != NO_CARD and names[shown]):
             x, y = WIDTH / 2 + 170 * across, 282 + 110 * down
-            canvas.card(x, y, name, marked=seat == view.winner[table])
+            canvas.card(x, y, name, marked=seat == view.winner[0])
             if seat not in trick:
                 canvas.words(x, y + 46, "in hand", 12)
 
-    hand = views.own_cards(view, table)
+    hand = views.own_cards(view)
     step = min(_CARD[0] + 6, (WIDTH - _CARD[0] - 20) / max(len(hand) - 1, 1))
     for place, name in enumerate(hand):
-        playable = name in names and bool(view.legal[table, names.index(name)])
+        playable = name in names and bool(view.legal[0, names.index(name)])
         x = WIDTH / 2 + (place - (len(hand) - 1) / 2) * step
         canvas.card(x, HEIGHT - 48 - 14 * playable, name, playable)
-    lines = view.rules.spec.guide.remarks(view, views.seat_names(view.rules), table)
+    lines = view.rules.spec.guide.remarks(view, views.seat_names(view.rules))
     remarks = [part for line in lines for part in textwrap.wrap(line, 44)]
     for number, line in enumerate(remarks):
         canvas.words(WIDTH - 10, 50 + 14 * number, line, 12, anchor="rm")
     return np.array(canvas.image.reduce(_SCALE))
 
 
-def _seat(canvas: _Canvas, view: View, table: int, seat: int, x: float, y: float) -> None:
-    acting = seat == view.to_act[table] and view.phase[table] != OVER
-    bid, deals = view.bids[table, seat], " (dealer)" * int(seat == view.dealer[table])
+def _seat(canvas: _Canvas, view: View, seat: int, x: float, y: float) -> None:
+    acting = seat == view.to_act[0] and view.phase[0] != OVER
+    bid, deals = view.bids[0, seat], " (dealer)" * int(seat == view.dealer[0])
     canvas.box(x, y, (150, 68), _PLATE, _GOLD if acting else _PLATE)
     canvas.words(x, y - 19, f"Seat {seat}{deals}", 15, _GOLD if acting else _PAPER)
-    canvas.words(x, y, f"bid {'-' if bid == NO_BID else bid}, took {view.tricks[table, seat]}")
-    canvas.words(x, y + 19, f"{view.scores[table, seat]} points")
+    canvas.words(x, y, f"bid {'-' if bid == NO_BID else bid}, took {view.tricks[0, seat]}")
+    canvas.words(x, y + 19, f"{view.scores[0, seat]} points")

@@ -145,8 +145,8 @@ class Guide(ABC):
     def deed(self, before: View, action: str, after: View, names: Sequence[str]) -> str:
         """A move without its subject, such as "bids 2", from the views around it."""
 
-    def remarks(self, view: View, names: Sequence[str], table: int = 0) -> list[str]:
-        """The `View.details` of one table as sentences."""
+    def remarks(self, view: View, names: Sequence[str]) -> list[str]:
+        """The `View.details` as sentences."""
         return []
 
     def on_dealing(self, view: View, names: Sequence[str]) -> list[str]:

@@ -9,10 +9,10 @@ from wizard_env.view import View
 Trick = list[tuple[int, str]]
 
 
-def tricks_of(view: View, table: int = 0) -> tuple[list[Trick], Trick]:
-    """A table's finished tricks and the one in progress, as `(seat, card)` pairs."""
-    players, count, names = view.rules.players, int(view.plays[table]), view.rules.action_names
-    pairs = zip(view.history_seats[table].tolist(), view.history[table].tolist(), strict=True)
+def tricks_of(view: View) -> tuple[list[Trick], Trick]:
+    """The finished tricks and the one in progress, as `(seat, card)` pairs."""
+    players, count, names = view.rules.players, int(view.plays[0]), view.rules.action_names
+    pairs = zip(view.history_seats[0].tolist(), view.history[0].tolist(), strict=True)
     plays = [(seat, names[card]) for seat, card in pairs if card != NO_CARD]
     finished = count - count % players
     return [plays[i : i + players] for i in range(0, finished, players)], plays[finished:]
@@ -23,28 +23,29 @@ def trump(view: View, table: int = 0) -> str:
     return view.rules.vocabulary.suits.word(view.trump[table])
 
 
-def heading(view: View, table: int = 0, *, guessed: bool = False) -> str:
-    """If the turned card is only `guessed`, it is not named."""
-    size, turned = view.hand_size[table], view.rules.vocabulary.card_name(view.turned[table])
+def heading(view: View, *, guessed: bool = False) -> str:
+    """The round, its dealer and trump. A turned card that is only `guessed` is not named."""
+    size, turned = view.hand_size[0], view.rules.vocabulary.card_name(view.turned[0])
     if turned and guessed:
         turned = "not given"
     return (
-        f"Round {view.round[table]}, {counted(size, 'card')} each. "
-        f"Seat {view.dealer[table]} deals. "
+        f"Round {view.round[0]}, {counted(size, 'card')} each. "
+        f"Seat {view.dealer[0]} deals. "
         + f"Turned: {turned or 'nothing'}. " * view.rules.spec.turns_a_card
-        + f"Trump: {trump(view, table)}."
+        + f"Trump: {trump(view)}."
     )
 
 
-def status(view: View, table: int = 0) -> str:
-    if view.phase[table] == OVER:
+def status(view: View) -> str:
+    """Who is to do what."""
+    if view.phase[0] == OVER:
         return "The game is over."
-    return f"Seat {view.to_act[table]} to {task(view, table)}."
+    return f"Seat {view.to_act[0]} to {task(view)}."
 
 
-def task(view: View, table: int = 0) -> str:
+def task(view: View) -> str:
     """What the seat to act is to do."""
-    return view.rules.spec.guide.tasks.get(view.phase[table], "")
+    return view.rules.spec.guide.tasks.get(view.phase[0], "")
 
 
 def seat_names(rules: Rules) -> tuple[str, ...]:
@@ -64,27 +65,27 @@ def own_cards(view: View, table: int = 0) -> list[str]:
     return view.rules.vocabulary.card_names(view.hand[table]) or ["?"] * int(blind)
 
 
-def describe(view: View, table: int = 0, *, you: bool = False, guessed: bool = False) -> str:
+def describe(view: View, *, you: bool = False, guessed: bool = False) -> str:
     """One table as its observer sees it, whose row may be marked as `you`.
 
     If the turned card is only `guessed`, it is not named.
     """
     rules = view.rules
-    lines = [heading(view, table, guessed=guessed), "seat  bid  tricks  score  cards"]
+    lines = [heading(view, guessed=guessed), "seat  bid  tricks  score  cards"]
     for seat in range(rules.players):
-        bid, shown = view.bids[table, seat], rules.vocabulary.card_name(view.shown[table, seat])
-        cards = " ".join(own_cards(view, table)) if seat == view.seat[table] else shown or ""
-        cards += "  (you)" * int(you and seat == view.seat[table])
+        bid, shown = view.bids[0, seat], rules.vocabulary.card_name(view.shown[0, seat])
+        cards = " ".join(own_cards(view)) if seat == view.seat[0] else shown or ""
+        cards += "  (you)" * int(you and seat == view.seat[0])
         lines.append(
-            f"{seat:>4}  {'-' if bid == NO_BID else bid:>3}  {view.tricks[table, seat]:>6}  "
-            f"{view.scores[table, seat]:>5}  {cards}".rstrip()
+            f"{seat:>4}  {'-' if bid == NO_BID else bid:>3}  {view.tricks[0, seat]:>6}  "
+            f"{view.scores[0, seat]:>5}  {cards}".rstrip()
         )
-    finished, trick = tricks_of(view, table)
+    finished, trick = tricks_of(view)
     for label, plays in (("Last trick", finished[-1] if finished else []), ("Trick", trick)):
         if plays:
             lines.append(f"{label}: {'  '.join(f'{seat}:{card}' for seat, card in plays)}")
-    lines += rules.spec.guide.remarks(view, seat_names(rules), table)
-    return "\n".join([*lines, status(view, table)])
+    lines += rules.spec.guide.remarks(view, seat_names(rules))
+    return "\n".join([*lines, status(view)])
 
 
 def prompt(view: View) -> str:

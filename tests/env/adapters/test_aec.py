@@ -27,9 +27,9 @@ def play(env, seed=0):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @every_game
-def test_pettingzoo_accepts_it(rules):
-    api_test(wizard_env.env(**rules.to_dict()), num_cycles=200)
-    seed_test(lambda: wizard_env.env(rules=rules), num_cycles=30)
+def test_pettingzoo_accepts_it(brief):
+    api_test(wizard_env.env(**brief.to_dict()), num_cycles=200)
+    seed_test(lambda: wizard_env.env(rules=brief), num_cycles=30)
 
 
 def test_state_and_rendering_pass_pettingzoos_tests(capsys):
@@ -61,8 +61,8 @@ def test_a_given_deal_is_one_round():
 
 
 @every_game
-def test_rewards_sum_to_the_score_sheet(rules):
-    env = wizard_env.env(rules=rules)
+def test_rewards_sum_to_the_score_sheet(brief):
+    env = wizard_env.env(rules=brief)
     env.reset(seed=1)
     for earned in play(env):
         assert (earned == env.tables.scores[0]).all()
@@ -159,7 +159,7 @@ def test_misuse_is_named(call, message):
         call()
 
 
-def test_playing_with_bots_loads_neither_torch_nor_graphics():
+def test_a_new_process_gets_the_same_deals_and_loads_neither_torch_nor_graphics():
     code = """
 import sys, gymnasium, wizard_agents, wizard_env, wizard_cli
 wizard_env.env(render_mode="rgb_array").reset()
@@ -167,6 +167,9 @@ gymnasium.make("wizard_agents:Wizard-v0", opponents="rule+heuristic").reset()
 wizard_cli.main(["--help"])
 tables = wizard_env.Tables(1, hand_sizes=3)
 wizard_agents.load("rollout").act(tables.view(), tables.noise())
+print(wizard_env.Tables(3, seed=5).observe().tolist())
 print("loaded:", sorted({"torch", "PIL", "matplotlib", "pygame"} & set(sys.modules)))
 """
-    assert "loaded: []" in python("-c", code)
+    *_, deals, loaded = python("-c", code).splitlines()
+    assert deals == str(wizard_env.Tables(3, seed=5).observe().tolist())
+    assert loaded == "loaded: []"

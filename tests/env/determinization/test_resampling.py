@@ -60,14 +60,19 @@ def test_the_sampler_matches_enumeration(hands, moves):
     first, second = (len(hands[0].split()) - len(cards) for cards in gone)
     orders = permutations(VOCABULARY.card_names(view.unseen[0]), first + second)
     exact = Counter()
-    for deal, ways in Counter((o[:first], o[first:]) for o in orders).items():
+    for deal, ways in Counter(
+        (tuple(sorted(o[:first])), tuple(sorted(o[first:]))) for o in orders
+    ).items():
         others = [" ".join([*cards, *rest]) for cards, rest in zip(gone, deal, strict=True)]
         try:
             exact[hands_of(position([hands[0], *others], "B2", moves, **TINY))[0]] += ways
         except IllegalActionError:
             continue
 
-    drawn = Counter(hands_of(resample(view, 10_000, 0.3)))
+    worlds = resample(view, 10_000, 0.3)
+    as_bytes = [held.tobytes() for held in worlds.privileged().hands]
+    _, firsts, counts = np.unique(as_bytes, return_index=True, return_counts=True)
+    drawn = dict(zip(hands_of(worlds.select(firsts)), counts, strict=True))
     assert drawn.keys() == exact.keys()
     expected = [10_000 * ways / exact.total() for ways in exact.values()]
     assert stats.chisquare([drawn[deal] for deal in exact], expected).pvalue > 0.001

@@ -1,27 +1,24 @@
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
 
 import referee
-from helpers import ACTIONS, assert_agrees, every_option, finish, legal, make, moments, position
-from wizard_env import NO_SUIT, Rules, Tables, WizardError, record
+from helpers import ACTIONS, assert_agrees, every_option, legal, make, moments, position
+from wizard_env import NO_SUIT, Rules, Tables, WizardError
 from wizard_env.engine.scoring import win_shares
 from wizard_env.games.base.game import points
+from wizard_env.support.settings import Section
 
 NO_BIDS = "bid 0, bid 0, bid 0, bid 0"
 
 
 @every_option
-def test_the_engine_agrees_with_the_referee(rules):
+def test_the_referee_agrees_and_deals_follow_the_schedule_and_the_deck(rules):
     tables = Tables(12, rules, seed=3)
     assert_agrees(referee.play_round, tables)
-
-
-@every_option
-def test_deals_follow_the_schedule_and_the_deck(rules):
-    for game in record(finish(Tables(4, rules))):
-        deals = [round_.deal for round_ in game.rounds]
+    for deals in tables.history().deals:
         assert tuple(len(deal.hands[0]) for deal in deals) == rules.hand_sizes
         for number, deal in enumerate(deals):
             assert deal.dealer == (deals[0].dealer + number) % rules.players
@@ -85,9 +82,8 @@ def test_the_last_round_has_no_trump():
 def test_the_deal_moves_left():
     tables = Tables(40, Rules(turned_wizard="no_trump"))
     table = tables.view().dealer.argmin()
-    movers = [
-        (t.view().round[table], t.view().dealer[table], t.seat[table]) for t in moments(tables)
-    ]
+    first = islice(moments(tables), 13)
+    movers = [(t.round[table], t.view().dealer[table], t.seat[table]) for t in first]
     assert movers[0] == (1, 0, 1)
     assert movers[8] == movers[12] == (2, 1, 2)  # the first bid, and the first lead
 
@@ -168,6 +164,12 @@ def test_senseless_rules_are_refused(options, message):
         Rules.from_dict(options)
 
 
+class Config(Section):
+    rules: Rules
+
+
 @every_option
-def test_rules_survive_a_dict(rules):
+def test_rules_survive_a_dict_and_a_config(rules):
     assert Rules.from_dict(rules.to_dict()) == rules
+    assert Config(rules=rules.to_dict()).rules == rules
+    assert Config(rules=rules).model_dump() == {"rules": rules.to_dict()}

@@ -41,13 +41,13 @@ def reshuffled(tables, seat, rng):
 
 
 @every_option
-def test_nothing_hidden_reaches_a_seat(rules):
-    tables, rng = Tables(12, rules, seed=1), np.random.default_rng(0)
+def test_nothing_hidden_reaches_a_seat(brief):
+    tables, rng = Tables(12, brief, seed=1), np.random.default_rng(0)
     changed = False
     for step, _ in enumerate(moments(tables)):
-        if step > 30 and step % 23:
+        if step > 12 and step % 11:
             continue
-        seat = rng.integers(rules.players)
+        seat = rng.integers(brief.players)
         twin = reshuffled(tables, seat, rng)
         changed |= (twin.privileged().hands != tables.privileged().hands).any()
         view, other = tables.view(seat=seat), twin.view(seat=seat)
@@ -68,17 +68,17 @@ def test_a_view_has_no_way_back_to_the_tables():
 
 
 @every_option
-def test_observations_decode_exactly(rules):
-    tables = Tables(1, rules, seed=2)
+def test_observations_decode_exactly(brief):
+    tables = Tables(1, brief, seed=2)
     rng, plays, voids, number = np.random.default_rng(0), [], set(), 1
     state = tables._game.state
     while not tables.done[0]:
         if state.round[0] != number:
             plays, voids, number = [], set(), state.round[0]
-        mover, observer = tables.seat[0], rng.integers(rules.players)
+        mover, observer = tables.seat[0], rng.integers(brief.players)
         seen = tables.observe(seat=observer)
         assert ((seen >= LAYOUT.low) & (seen <= LAYOUT.high)).all()
-        view = View.from_observations(seen, tables.mask(), rules, observer)
+        view = View.from_observations(seen, tables.mask(), brief, observer)
         for name in ("phase", "round", "hand_size", "dealer", "turned", "trump", "follow", "best"):
             assert getattr(view, name) == getattr(state, name)
         assert (view.to_act, view.winner) == (mover, state.winner)
@@ -88,7 +88,7 @@ def test_observations_decode_exactly(rules):
         history = list(zip(view.history_seats[0], view.history[0], strict=True))
         assert history == plays + [(-1, -1)] * (60 - len(plays))
         assert set(zip(*view.voids[0].nonzero(), strict=True)) == voids
-        if not (rules.clairvoyance and view.hand_size == 1):
+        if not (brief.clairvoyance and view.hand_size == 1):
             assert (view.hand[0] == tables.privileged().hands[0, observer]).all()
 
         action = rng.choice(tables.mask()[0].nonzero()[0])

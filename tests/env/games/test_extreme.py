@@ -18,8 +18,8 @@ def conserved(tables):
     ("count", "options"),
     [
         (8, {"players": 3}),
-        (8, {"players": 4, "seal_penalty": 3}),
-        (8, {"players": 5, "black_wizard": 5}),
+        (32, {"players": 4, "seal_penalty": 3, "schedule": (15,)}),
+        (32, {"players": 5, "black_wizard": 5, "schedule": (15,)}),
         (100, {"players": 5, "schedule": (1, 3)}),
     ],
     ids=str,

@@ -13,11 +13,16 @@ SAMPLE = SAMPLES / "record-v1.jsonl"
 
 
 @every_game
-def test_records_survive_a_file_and_replay_to_the_same_result(rules, tmp_path):
-    tables = finish(Tables(2, rules))
+def test_records_survive_a_file_and_replay_to_the_same_result(brief, tmp_path):
+    tables = finish(Tables(2, brief))
     save_records(games := record(tables), tmp_path / "games.jsonl")
     assert load_records(tmp_path / "games.jsonl") == games
     assert (games[1].replay().observe() == tables.observe([1])).all()
+
+
+def test_a_whole_game_survives_a_file(tmp_path):
+    save_records(games := record(finish(Tables(1, Rules(players=6)))), tmp_path / "games.jsonl")
+    assert load_records(tmp_path / "games.jsonl") == games
 
 
 def test_any_moment_and_any_given_deal_can_be_saved(tmp_path):

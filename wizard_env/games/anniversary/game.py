@@ -36,18 +36,9 @@ from wizard_env.support.arrays import Bools, Ints
 _OF_20 = ("Dragon", "Fairy", "Bomb", "Werewolf", "Juggler", "Cloud")
 SPECIALS = (*_OF_20, "Shapeshifter", "Witch", "Vampire")
 EDITIONS = {"20": _OF_20, "25": (*_OF_20, "Shapeshifter"), "30": SPECIALS}
-_GERMAN = {
-    "drache": "dragon",
-    "fee": "fairy",
-    "bombe": "bomb",
-    "werwolf": "werewolf",
-    "jongleur": "juggler",
-    "wolke": "cloud",
-    "gestaltenwandler": "shapeshifter",
-    "gestaltwandler": "shapeshifter",
-    "hexe": "witch",
-    "vampir": "vampire",
-}
+_GERMAN = "drache fee bombe werwolf jongleur wolke gestaltenwandler hexe vampir"  # in that order
+_SYNONYMS = dict(zip(_GERMAN.split(), map(str.lower, SPECIALS), strict=True))
+_SYNONYMS |= dict.fromkeys(("gestaltwandler", "shifter"), "shapeshifter")
 
 VOCABULARY = Vocabulary(
     base_game.VOCABULARY.suits,
@@ -60,13 +51,12 @@ VOCABULARY = Vocabulary(
         "bid up",
     ),
     "the anniversary editions, such as 'R7', 'Dragon' or 'bid 2'",
-    base_game.SYNONYMS | _GERMAN | {"shifter": "shapeshifter"},
+    base_game.SYNONYMS | _SYNONYMS,
     american=True,
 )
 CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)
-DRAGON, FAIRY, BOMB, WEREWOLF, JUGGLER, CLOUD, SHAPESHIFTER, WITCH, VAMPIRE = range(
-    base.CARDS, CARDS
-)
+_NUMBERS = range(base.CARDS, CARDS)
+DRAGON, FAIRY, BOMB, WEREWOLF, JUGGLER, CLOUD, SHAPESHIFTER, WITCH, VAMPIRE = _NUMBERS
 FIRST_BID, FIRST_TRUMP, NO_TRUMP, FIRST_AS, AS_WIZARD, BID_DOWN, BID_UP = map(
     VOCABULARY.action_number,
     ("bid 0", "trump R", "trump none", "as R", "as W", "bid down", "bid up"),
@@ -82,7 +72,7 @@ _DECLARED = [(card, suit) for card in _SUITED for suit in range(len(SUITS))]
 MEANING_NAMES = (*VOCABULARY.cards, *(f"{VOCABULARY.cards[c]} {SUITS[s]}" for c, s in _DECLARED))
 _FACES = (
     *base_game.FACES,
-    *(Face(None, _HEIGHTS.get(card, JESTER_FACE.height)) for card in range(DRAGON, CARDS)),
+    *(Face(None, _HEIGHTS.get(card, JESTER_FACE.height)) for card in _NUMBERS),
     *(Face(suit, _SUITED[card]) for card, suit in _DECLARED),
 )
 TRICKS = Tricks(VOCABULARY.suits, _FACES)

@@ -40,14 +40,6 @@ _IN_GENERAL = (
 _CANCELLED = "The Bomb is in the trick, so nobody takes it and no bid moves."
 _GIVEN_UP = "The card that you give up is lost and does nothing."
 _PASSED = "The card that you pass leaves your hand and does nothing now."
-_WHY_GIVE = (
-    f"The trick is over, and the Witch makes you swap. {_GIVEN_UP} "
-    "In return you take one of the trick's other cards."
-)
-_WHY_TAKE = (
-    "The card that you take for the Witch joins your hand, to be played again. "
-    "The trick's result does not change."
-)
 
 
 class AnniversaryGuide(BaseGuide):
@@ -68,10 +60,8 @@ class AnniversaryGuide(BaseGuide):
             DECLARE: self._explain_declare,
             PASS: self._explain_pass,
             SHIFT: self._explain_shift,
-            GIVE: lambda view, seats: Explanation(
-                "give", "give up a card for the Witch", _WHY_GIVE
-            ),
-            TAKE: lambda view, seats: Explanation("take", "take a card from the trick", _WHY_TAKE),
+            GIVE: self._explain_give,
+            TAKE: self._explain_take,
         }
 
     def _explain_trump(self, view: View, seats: Seats) -> Explanation:
@@ -94,9 +84,8 @@ class AnniversaryGuide(BaseGuide):
 
     def _explain_declare(self, view: View, seats: Seats) -> Explanation:
         card, last = _card_to_declare(view), view.hand[0].sum() == 0
-        copying = f"Your Vampire copies the {card}." * int(
-            view.history[0, view.plays[0]] == VAMPIRE
-        )
+        is_copy = view.history[0, view.plays[0]] == VAMPIRE
+        copying = f"Your Vampire copies the {card}." if is_copy else ""
         ask = f"name the {card}'s suit"
         if card == "Juggler":
             passing = "After this trick everyone passes a card to the left."
@@ -134,6 +123,16 @@ class AnniversaryGuide(BaseGuide):
             f"You have won {won}, {to_come}.",
         )
         return Explanation("shift", "move your bid for the Cloud", why)
+
+    def _explain_give(self, view: View, seats: Seats) -> Explanation:
+        cause = "The trick is over, and the Witch makes you swap."
+        why = f"{cause} {_GIVEN_UP} In return you take one of the trick's other cards."
+        return Explanation("give", "give up a card for the Witch", why)
+
+    def _explain_take(self, view: View, seats: Seats) -> Explanation:
+        effect = "The card that you take for the Witch joins your hand, to be played again."
+        why = f"{effect} The trick's result does not change."
+        return Explanation("take", "take a card from the trick", why)
 
     def _name_suitless(self, rules: Rules, cards: list[str]) -> str:
         if sum(card in SPECIALS for card in cards) < 2:
@@ -206,7 +205,13 @@ class AnniversaryGuide(BaseGuide):
             card, shape = _card_to_declare(before), words.removeprefix("as ")
             return f"{seats.does(mover, 'make')} the {card} {shape}."
         if phase == PASS:
-            return _tell_pass(before, words, after, seats)
+            me, receiver = before.seat[0], seats.name((mover + 1) % before.rules.players)
+            card = words if mover == me else "a card"
+            told = f"{seats.does(mover, 'pick')} {card} to pass to {receiver}."
+            if after.phase[0] == PASS:
+                return told
+            got = card_words(after.rules, after.details(0)["received"][-1])
+            return f"{told} {seats.does(me, 'get')} {got} from {seats.name(_neighbours(after)[1])}."
         if phase == SHIFT:
             bid = after.bids[0, mover]
             where = "in secret" if bid == NO_BID else f"{action.split()[-1]} to {bid}"
@@ -217,7 +222,12 @@ class AnniversaryGuide(BaseGuide):
             given = card_words(after.rules, after.details(0)["given"])
             return f"{seats.does(mover, 'take')} {words} out of the trick, in exchange for {given}."
         told = super().move(before, action, after, seats)
-        return sentences(told, _tell_copy(before, after)) if action == "Vampire" else told
+        if action != "Vampire":
+            return told
+        if after.turned[0] == before.turned[0]:
+            return f"{told} It copies the face-up card, {_face_up(after)}."
+        turns = f"As the Werewolf was face up, it turns and copies {_face_up(after)}."
+        return sentences(told, turns, _new_trump(after))
 
     def trick(self, before: View, after: View, top: int, seats: Seats) -> str:
         facts, players = after.details(0), after.rules.players
@@ -285,18 +295,18 @@ class AnniversaryGuide(BaseGuide):
         """Only the Werewolf can have caused a remark so early."""
         return self.remarks(view, names)
 
-    def remarks(self, view: View, names: Sequence[str], table: int = 0) -> list[str]:
-        facts, players, lines = view.details(table), view.rules.players, []
+    def remarks(self, view: View, names: Sequence[str]) -> list[str]:
+        facts, players, lines = view.details(0), view.rules.players, []
         if (holder := facts["werewolf"]) is not None:
             lines.append(f"{names[holder]} took {facts['first_turned']} for the Werewolf.")
-        plays = view.plays[table]
+        plays = view.plays[0]
         for play in range(max(plays // players - 1, 0) * players, plays):
-            name, meaning = VOCABULARY.cards[view.history[table, play]], facts["meanings"][play]
+            name, meaning = VOCABULARY.cards[view.history[0, play]], facts["meanings"][play]
             if name != meaning:
                 lines.append(f"The {name} counts as {meaning.removeprefix(f'{name} ')}.")
         for number, card in enumerate(facts["passed"]):
             got = "".join(f" and got {card}" for card in facts["received"][number : number + 1])
-            lines.append(f"{names[view.seat[table]]} passed {card}{got}.")
+            lines.append(f"{names[view.seat[0]]} passed {card}{got}.")
         moved = {0: "", 1: " and moved the bid up", -1: " and moved the bid down"}
         lines += [f"{names[seat]} won the Cloud{moved[shift]}." for seat, shift in facts["clouds"]]
         if facts["given"]:
@@ -309,9 +319,7 @@ class AnniversaryGuide(BaseGuide):
     def rulebook(self, rules: Rules) -> Rulebook:
         """The special cards come first, as most players of an edition know the base game."""
         when = "at once" if game.cloud_at_once(rules) else "at the round's end"
-        cards = [
-            Paragraph(_NOTES[card].format(when=when), card) for card in game.special_cards(rules)
-        ]
+        cards = [Paragraph(_NOTES[it].format(when=when), it) for it in game.special_cards(rules)]
         return {"Special cards": [*cards, *map(Paragraph, _IN_GENERAL)], **super().rulebook(rules)}
 
     def changed_card_notes(self, view: View) -> dict[str, str]:
@@ -326,9 +334,8 @@ class AnniversaryGuide(BaseGuide):
                 "copies it. That card also sets trump anew, from this trick on."
             )
             return notes | {"Vampire": note}
-        turned = VOCABULARY.cards[view.turned[0]]
-        copies = f"The Vampire copies the face-up card, {card_words(view.rules, turned)}."
-        effect = (self.card_notes(view.rules) | notes).get(turned, "")
+        copies = f"The Vampire copies the face-up card, {_face_up(view)}."
+        effect = (self.card_notes(view.rules) | notes).get(VOCABULARY.cards[view.turned[0]], "")
         return notes | {"Vampire": sentences(copies, effect)}
 
 
@@ -337,24 +344,6 @@ def _counted_as(view: View, trick: int) -> set[str]:
     players = view.rules.players
     meanings = view.details(0)["meanings"][trick * players :][:players]
     return {meaning.split()[0] for meaning in meanings}
-
-
-def _tell_pass(before: View, card: str, after: View, seats: Seats) -> str:
-    mover, me = int(before.to_act[0]), int(before.seat[0])
-    receiver = seats.name((mover + 1) % before.rules.players)
-    told = f"{seats.does(mover, 'pick')} {card if mover == me else 'a card'} to pass to {receiver}."
-    if after.phase[0] == PASS:
-        return told
-    got = card_words(after.rules, after.details(0)["received"][-1])
-    return f"{told} {seats.does(me, 'get')} {got} from {seats.name(_neighbours(after)[1])}."
-
-
-def _tell_copy(before: View, after: View) -> str:
-    """What a Vampire has become."""
-    if after.turned[0] == before.turned[0]:
-        return f"It copies the face-up card, {_face_up(after)}."
-    turns = f"As the Werewolf was face up, it turns and copies {_face_up(after)}."
-    return f"{turns} {_new_trump(after)}"
 
 
 def _face_up(view: View) -> str:

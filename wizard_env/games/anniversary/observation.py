@@ -17,7 +17,7 @@ from wizard_env.view import Observed, View
 _BASE, _MEANINGS, _LAST_SEAT = base.LAYOUT.fields, len(MEANING_NAMES), MAX_PLAYERS - 1
 _PHASES = "one-hot: trump, bid, play, over, declare, pass, shift, give, take"
 _PLACE = ("tricks", "score_thousands", "score_tens", *(f"void_{suit}" for suit in SUITS))
-_FIELDS = (
+_FIELDS: tuple[Field | list[Field], ...] = (
     *(_BASE[name] for name in ("players", "round", "hand_size")),
     _BASE["phase"]._replace(size=TAKE + 1, meaning=_PHASES),
     *(_BASE[name] for name in ("trump", "follow")),
@@ -78,7 +78,7 @@ class AnniversaryView(View):
     @cached_property
     def plays(self) -> Ints:
         """[table] how many cards of this round have their meaning."""
-        return (self._field("meanings") != NO_CARD).sum(-1, dtype=np.int8).astype(np.int64)
+        return (self.meanings != NO_CARD).sum(-1, dtype=np.int8).astype(np.int64)
 
     @cached_property
     def unseen(self) -> Ints:

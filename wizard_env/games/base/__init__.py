@@ -1,5 +1,7 @@
 """Wizard as printed: its deck, its rounds, and which options conflict. `game.py` plays it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from wizard_env.cards import MAX_DECK, RANKS, SUITS
@@ -25,7 +27,8 @@ class BaseSpec(GameSpec):
     vocabulary, guide = VOCABULARY, BaseGuide()
     state: type[State] = BaseState
     game, view = BaseGame, View
-    layout, observe = observation.LAYOUT, staticmethod(observation.observe)
+    layout = observation.LAYOUT
+    observe: Callable[..., Ints] = staticmethod(observation.observe)
     supports: tuple[Feature, ...] = ("determinization",)
     reward_scale = 40
 

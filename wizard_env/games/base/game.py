@@ -43,17 +43,12 @@ def points(bids: Ints, tricks: Ints) -> Ints:
     return np.where(bids == tricks, 20 + 10 * bids, -10 * np.abs(bids - tricks))
 
 
-def _tabulate_choices() -> Ints:
-    """[hand size and phase, 2] a bit for each legal action that is not a card."""
-    legal = np.zeros((base.MAX_HAND + 1, _PHASES, 128), np.bool_)
-    legal[:, TRUMP, FIRST_TRUMP:ACTIONS] = True
-    legal[:, BID, FIRST_BID:FIRST_TRUMP] = np.tri(base.MAX_HAND + 1)
-    return np.packbits(legal, bitorder="little").view("<i8").reshape(-1, 2)
-
-
 # What is legal is found as bit sets, as the hands are. These tables give its parts.
 _PHASES = base.OVER + 1
-_CHOICES = _tabulate_choices()
+_CALLS = np.zeros((base.MAX_HAND + 1, _PHASES, 128), np.bool_)  # the legal actions beside cards
+_CALLS[:, TRUMP, FIRST_TRUMP:ACTIONS] = True
+_CALLS[:, BID, FIRST_BID:FIRST_TRUMP] = np.tri(base.MAX_HAND + 1)
+_CALL_BITS = np.packbits(_CALLS, bitorder="little").view("<i8").reshape(-1, 2)
 _IF_PLAYING = np.array([-(phase == PLAY) for phase in range(_PHASES)])  # all bits, or none
 _BITS = 1 << np.arange(CARDS)
 _IN_SUIT = TRICKS.follows @ _BITS  # [follow] the cards of that suit
@@ -73,7 +68,7 @@ class BaseGame(TrickTakingGame):
         size, phase, first_seat, seat, follow = unwrapped(
             s.hand_size, s.phase, self._first_seat, s.seat, s.follow
         )
-        bits = _CHOICES.take(size * _PHASES + phase, axis=0)
+        bits = _CALL_BITS.take(size * _PHASES + phase, axis=0)
         hand = s.hands.ravel()[first_seat + seat]
         allowed = _ALLOWED[(follow + 1) * (hand & _IN_SUIT[follow] != 0)]
         bits.T[0] |= hand & allowed & _IF_PLAYING[phase]
@@ -120,8 +115,9 @@ class BaseGame(TrickTakingGame):
         handlers = {
             TRUMP: lambda rows, actions, _: self._name_trump(rows, actions - FIRST_TRUMP),
             BID: lambda rows, actions, _: self._bid(rows, actions - FIRST_BID),
+            PLAY: self._play,
         }
-        self._by_phase({**handlers, PLAY: self._play}, rows, actions, paid)
+        self._by_phase(handlers, rows, actions, paid)
 
     def _name_trump(self, rows: Ints, suits: Ints) -> None:
         s = self.state

@@ -19,8 +19,8 @@ from wizard_env.text import guide
 from wizard_env.text.guide import Choice, Explainer, Explanation, Guide, Paragraph, Pile, Rulebook
 from wizard_env.text.phrases import Seats, listed, sentences
 
-_SEAL_WORDS = (*VOCABULARY.suits.words, *SEALS[WHITE:])
-"""[seal] its colour."""
+_SEAL_WORDS = (*VOCABULARY.suits.words, *SEALS[WHITE:])  # [seal] its colour
+_COLOUR = dict(zip(SEALS, _SEAL_WORDS, strict=True))  # the same by its name
 
 
 class ExtremeGuide(Guide):
@@ -49,9 +49,8 @@ class ExtremeGuide(Guide):
         me = view.seat[0]
         if _black_wizard(view) == me:
             cost = -game.points(view.seals, view.black_wizard, view.rules)[0, me]
-            stake = f"Your Black Wizard now costs {cost}" + (
-                ", and 1 less for each black seal that others get." if cost else "."
-            )
+            less = ", and 1 less for each black seal that others get" if cost else ""
+            stake = f"Your Black Wizard now costs {cost}{less}."
             return Explanation(f"{kind} as the Black Wizard", "play", sentences(cause, stake))
         price = f"brings a black seal, which costs {seal_costs(view.rules)[BLACK]}"
         if not view.middle[0, BLACK]:
@@ -85,9 +84,9 @@ class ExtremeGuide(Guide):
                 return Choice("Black Wizard", words, note=note, confirm=f"take {words}")
             case ["seal", seal, "from", places]:
                 source = f"from {seats.name(_robbed(view, places))}"
-                return Choice(source, f"a {_colour(seal)} seal {source}", emblem=seal)
+                return Choice(source, f"a {_COLOUR[seal]} seal {source}", emblem=seal)
             case ["seal" | "return", seal]:
-                return Choice(_colour(seal), f"a {_colour(seal)} seal", emblem=seal)
+                return Choice(_COLOUR[seal], f"a {_COLOUR[seal]} seal", emblem=seal)
         return super().choice(view, action, seats)
 
     def refusal(self, view: ExtremeView, action: str) -> str:
@@ -160,10 +159,8 @@ class ExtremeGuide(Guide):
             return []
         notes, holder = _tell_losses(view, seats), _black_wizard(view)
         if holder is not None and holder != view.seat[0]:
-            notes.append(
-                f"{seats.does(holder, 'hold')} the Black Wizard, which has no seals and gains "
-                "from the others' black ones."
-            )
+            gains = "which has no seals and gains from the others' black ones"
+            notes.append(f"{seats.does(holder, 'hold')} the Black Wizard, {gains}.")
         return notes
 
     def bid(self, view: ExtremeView, seat: int) -> str:
@@ -205,13 +202,13 @@ class ExtremeGuide(Guide):
                 return f"returns a seal: {seal}"
         return f"plays {action}"
 
-    def remarks(self, view: ExtremeView, names: Sequence[str], table: int = 0) -> list[str]:
-        facts = view.details(table)
+    def remarks(self, view: ExtremeView, names: Sequence[str]) -> list[str]:
+        facts = view.details(0)
         held = zip(names, facts["seals"], strict=True)
         lines = [f"{name}'s seals: {' '.join(seals)}" for name, seals in held if seals]
         if facts["black_wizard"] is not None:
             lines.append(f"{names[facts['black_wizard']]} has the Black Wizard.")
-        middle = (f"{n} {seal}" for seal, n in zip(SEALS, view.middle[table], strict=True))
+        middle = (f"{n} {seal}" for seal, n in zip(SEALS, view.middle[0], strict=True))
         return [*lines, f"In the middle: {', '.join(middle)}"]
 
     def on_standing(self, view: ExtremeView, names: Sequence[str]) -> list[str]:
@@ -245,17 +242,12 @@ class ExtremeGuide(Guide):
             "The winner gives back one seal that fits the trick, or else gets a black seal while "
             "any is left."
         )
+        seals = [Paragraph(_seal_note(rules, seal), emblem=name) for seal, name in enumerate(SEALS)]
         return {
             "The aim": [Paragraph(aim)],
             "Taking seals": [Paragraph(taking)],
             "A trick": [Paragraph(playing), Paragraph(returning)],
-            "The seals": [
-                *(
-                    Paragraph(_seal_note(rules, seal), emblem=name)
-                    for seal, name in enumerate(SEALS)
-                ),
-                Paragraph(f"{_black_wizard_note(rules)} It never earns points."),
-            ],
+            "The seals": [*seals, Paragraph(f"{_black_wizard_note(rules)} It never earns points.")],
         }
 
 
@@ -299,9 +291,8 @@ def _takers(view: ExtremeView, suit: int, seats: Seats) -> str:
     players, me = view.rules.players, view.seat[0]
     order = (view.dealer[0] + 1 + np.arange(players)) % players
     taken = view.predicted[0, order, suit]
-    robbed = np.clip(
-        taken.cumsum() - game.SUPPLY[suit], 0, taken
-    )  # [turn] seals from other players
+    # [turn] the seals that came from other players, once the middle had run out
+    robbed = np.clip(taken.cumsum() - game.SUPPLY[suit], 0, taken)
     robbed[: order.tolist().index(me) + 1] = 0
     all_from_me = robbed.sum() == view.predicted[0, me, suit] - view.seals[0, me, suit]
     names = [seats.name(seat) for seat in order[robbed > 0].tolist()]
@@ -315,10 +306,6 @@ def _black_wizard(view: ExtremeView) -> int | None:
 def _robbed(view: ExtremeView, places: str) -> int:
     """The seat that many places to the left of the seat to act."""
     return int(view.to_act[0] + int(places)) % view.rules.players
-
-
-def _colour(seal: str) -> str:
-    return _SEAL_WORDS[SEALS.index(seal)]
 
 
 def _seals_in_words(counts: Ints) -> str:

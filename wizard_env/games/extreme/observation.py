@@ -22,7 +22,7 @@ def _by_seat(name: str, low: int, high: int, meaning: str) -> Field:
     return Field(name, MAX_PLAYERS, low, high, f"by seat: {meaning}")
 
 
-_FIELDS = (
+_FIELDS: tuple[Field | list[Field], ...] = (
     _BASE["players"]._replace(high=MAX_PLAYERS),
     _BASE["round"],
     _BASE["hand_size"]._replace(high=HAND_SIZE),
@@ -56,22 +56,9 @@ def observe(state: game.ExtremeState, rules: Rules, rows: Ints, seats: Ints) -> 
 
 
 class ExtremeView(View):
-    """There are five suits here, and `bids` count the seals that each seat took."""
+    """There are five suits, `bids` count the seals taken, and `scores` are negative penalties."""
 
     middle = Observed()  # [table, seal] the seals in the middle
-
-    @cached_property
-    def turned(self) -> Ints:
-        return np.full(len(self), NO_CARD)
-
-    @cached_property
-    def trump(self) -> Ints:
-        return np.full(len(self), RED)
-
-    @cached_property
-    def scores(self) -> Ints:
-        """[table, seat] the penalties so far, as negative totals."""
-        return 100 * self._decode("score_hundreds") + self._decode("score_ones")
 
     @cached_property
     def seals(self) -> Ints:
@@ -88,13 +75,15 @@ class ExtremeView(View):
         """[table, seat] holds it."""
         return self._decode("black_wizard") > 0
 
+    def _decode(self, name: str, dtype: type = np.int64) -> Ints:
+        constants = {"turned": NO_CARD, "trump": RED}  # so the observation leaves them out
+        if name in constants:
+            return np.full(len(self), constants[name], dtype)
+        return super()._decode(name, dtype)
+
     def details(self, table: int) -> dict[str, Any]:
         return {
-            "seals": [_names(held) for held in self.seals[table]],
-            "middle": _names(self.middle[table]),
+            "seals": [np.repeat(SEALS, held).tolist() for held in self.seals[table]],
+            "middle": np.repeat(SEALS, self.middle[table]).tolist(),
             "black_wizard": next(map(int, self.black_wizard[table].nonzero()[0]), None),
         }
-
-
-def _names(counts: Ints) -> list[str]:
-    return [SEALS[seal] for seal in np.repeat(np.arange(len(SEALS)), counts)]
