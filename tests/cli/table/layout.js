@@ -4,7 +4,9 @@ async (moments) => {
   const { state } = await import("/static/state.js");
   const { show } = await import("/static/turn.js");
   const { draw } = await import("/static/draw.js");
+  const { showTrouble } = await import("/static/connection.js");
   return JSON.parse(moments).map(({ table, rules, scene, film, extra }) => () => {
+    showTrouble(""); // These checks keep the page so busy that its request for news may fail.
     Object.assign(state, { table, rules, film: film ? [scene] : null, review: null });
     show(scene, !film && Boolean(scene.explained));
     const all = (selector) => [...document.querySelectorAll(selector)];

@@ -114,9 +114,13 @@ def assert_complete(seen, moment):
 def test_the_hand_the_prompt_and_the_moves_are_in_the_window_and_uncovered(visiting, tmp_path):
     names, moments = zip(*all_moments(), strict=True)
     assert any("robbing" in name for name in names)
+    folder = os.environ.get("WIZARD_SCREENSHOTS")
     session, faults = GameSession.new(tmp_path, Rules(), NAMES[:4], [], seed=1), []
     with visiting(server.table_app(session), f"/seat/{session.manifest.seats[0].token}") as page:
         page.wait_for_selector("#hand .card")
+        if not folder:
+            # A card's picture cannot reach beyond the card, and is slow to lay out.
+            page.evaluate("document.styleSheets[0].insertRule('svg > * { display: none }')")
         checks = page.evaluate_handle(CHECKS, json.dumps(moments))
         for width, height in WINDOWS:
             page.set_viewport_size({"width": width, "height": height})
@@ -127,7 +131,7 @@ def test_the_hand_the_prompt_and_the_moves_are_in_the_window_and_uncovered(visit
             for number, (name, seen) in enumerate(zip(names, found, strict=True)):
                 assert_complete(seen, moments[number])
                 faults += [f"{width}x{height}, {name}: {fault}" for fault in seen["faults"]]
-                if folder := os.environ.get("WIZARD_SCREENSHOTS"):
+                if folder:
                     checks.evaluate("(all, number) => all[number]()", number)
                     page.screenshot(
                         path=Path(folder, f"{width}x{height}", f"{number:02} {name}.png")
