@@ -1,24 +1,19 @@
 """Who plays: bots, trained networks, users' agents, and the single-seat Gymnasium environments."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gymnasium
 
 from wizard_agents.agent import Agent, BotError
+from wizard_agents.envs.gym import CanonicalFeatures, MaskInObservation, VectorCanonicalFeatures
 from wizard_agents.envs.policy import policy
-from wizard_agents.envs.wrappers import (
-    CanonicalFeatures,
-    MaskInObservation,
-    VectorCanonicalFeatures,
-)
 from wizard_agents.exact.nash_conv import Exploitability, exploitability
 from wizard_agents.features import Features, encode
 from wizard_agents.features.inputs import Encode
+from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.turn import Player, Turn
-from wizard_agents.specs.loading import load, load_partner
-from wizard_agents.specs.trained import with_partner
+from wizard_agents.specs.loading import load, with_partner
 
 if TYPE_CHECKING:
     from torch import nn
@@ -63,12 +58,12 @@ def load_weights(
     from wizard_agents.neural import weights  # loads torch
 
     agent = weights.load_weights(path, network, encoder)
-    return with_partner(agent, "both", partial(load_partner, trusted=trust_code))
+    return with_partner(agent, "both", trust_code, BotOptions())
 
 
 for _id, _name in (("Wizard-v0", "Seat"), ("WizardBid-v0", "Bid")):
     gymnasium.register(
         _id,
-        entry_point=f"wizard_agents.envs.single_seat:{_name}Env",
-        vector_entry_point=f"wizard_agents.envs.single_seat:{_name}VectorEnv",
+        entry_point=f"wizard_agents.envs.gym:{_name}Env",
+        vector_entry_point=f"wizard_agents.envs.gym:{_name}VectorEnv",
     )

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from wizard_env import Rules, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.records.values import Record
 from wizard_env.support.arrays import Floats, Ints
+
+# These attributes may always be set. A new network shows in the hash of the weights.
+_NO_EDITS = ("name", "_original_name", "_digest", "_edits", "_unlabelled", "network")
 
 
 class BotError(WizardError):
@@ -31,8 +34,18 @@ class Agent(ABC):
 
     name: str = "agent"
     """The full name that results record."""
-    # Subclasses set this if two instances from one spec play alike, and so may share a batch.
+    # The name that we gave it, whatever it is called now. A user's subclass inherits none.
+    _original_name: str | None = None
+    _digest: str | None = None  # the hash of its weights when it got that name
+    _edits = ""  # the attributes that have been set since
+    _unlabelled: str | None = None  # the name that a label has replaced
+    # Rule-based bots set this: two from one spec play alike, and so may share a batch.
     _interchangeable = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        is_in_the_lab = cls.__module__.startswith("wizard_agents.")
+        cls._original_name = vars(cls).get("name") if is_in_the_lab else None
 
     @abstractmethod
     def act(self, view: View, noise: Floats) -> Ints:
@@ -68,7 +81,11 @@ class Agent(ABC):
         return certain(view, sure_choice(self.name, partial(self.act, view), noise))
 
     def check(self, rules: Rules) -> None:  # noqa: B027
-        """Raises `WizardError` if it cannot play under `rules`. By default it accepts all."""
+        """Raises `WizardError` if it cannot play. By default it accepts all rules.
+
+        Args:
+            rules: Those of the games that it is about to play.
+        """
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -76,15 +93,11 @@ class Agent(ABC):
         return {}
 
     def _probs(self, view: View, noise: Floats) -> Floats:
-        """Subclasses with a softer model of their play override this. See `action_probs`."""
+        """[table, action] its play as a search models it, such as a network's by its softmax."""
         return np.eye(view.legal.shape[1])[self.act(view, noise)]
 
 
-def action_probs(agent: Agent, view: View, noise: Floats) -> Floats:
-    """[table, action] the agent as a search models it, such as a network by its softmax.
-
-    By default the action that it takes has probability 1. `Agent.probabilities` is its real play.
-    """
+def action_probs(agent: Agent, view: View, noise: Floats) -> Floats:  # MOVED
     return agent._probs(view, noise)
 
 
@@ -98,13 +111,26 @@ def uniform(view: View) -> Floats:
     return view.legal / np.maximum(view.legal.sum(1, keepdims=True), 1)
 
 
-def is_interchangeable(agent: Agent) -> bool:
-    """Whether its class promises that instances made from one spec play alike."""
+def is_interchangeable(agent: Agent) -> bool:  # MOVED
     return agent._interchangeable
 
 
 class Chooser(Agent):
-    """An agent that plays forced moves at once, and calls `choose` for the other tables."""
+    """The base of our own agents. It plays forced moves at once, and else calls `choose`.
+
+    So that a name in results can be trusted, one that has its name cannot be modified. A trained
+    agent can, and notes the change; see `naming.py`.
+    """
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if self._original_name and key not in _NO_EDITS and hasattr(self, key):
+            if not hasattr(self, "network"):
+                raise WizardError(
+                    f"{self.name} cannot be modified, and so {key} cannot be set; "
+                    "load it with other settings, or write a bot that calls it"
+                )
+            self._edits += repr((key, value))
+        super().__setattr__(key, value)
 
     @abstractmethod
     def choose(self, view: View, noise: Floats) -> Ints:
@@ -122,56 +148,8 @@ class Chooser(Agent):
         return certain(view, without_noise(self.name, partial(self.act, view)))
 
 
-class Seats(NamedTuple):
-    """The seats in which a `SeatedAgent` is asked. The bot itself is told only the `keys`."""
-
-    games: Ints  # [table] the game's number, for the results
-    seats: Ints  # [table] the seat's number
-    keys: Ints  # [table] stands for that seat of that game, and tells nothing else
-    copies: Ints | None  # [table] which process serves the seat, or None if one may serve all
-
-    def select(self, rows: Ints) -> "Seats":
-        copies = None if self.copies is None else self.copies[rows]
-        return Seats(self.games[rows], self.seats[rows], self.keys[rows], copies)
-
-
-class SeatedAgent(Agent):
-    """An agent that may keep something from one move to the next. Users' bots are of this kind.
-
-    A `Seating` calls the methods below, and not `act`.
-    """
-
-    @property
-    @abstractmethod
-    def remembers(self) -> bool:
-        """Whether it is meant to have a memory, and so hears how rounds and games end."""
-
-    @property
-    @abstractmethod
-    def overlaps_calls(self) -> bool:
-        """Whether it waits for several tables' answers at a time, and so wants many at once."""
-
-    @property
-    @abstractmethod
-    def is_slow(self) -> bool:
-        """Whether its answers are worth saving one by one."""
-
-    @abstractmethod
-    def ask(self, view: View, noise: Floats, seats: Seats) -> Iterator[tuple[Ints, Any]]:
-        """Sets it to work, and returns. The result yields tables and their actions as they come."""
-
-    @abstractmethod
-    def round_over(self, view: View, noise: Floats, seats: Seats) -> None:
-        """Hears how a round ended. `view` shows it after its last move."""
-
-    @abstractmethod
-    def game_over(self, seats: Seats) -> None:
-        """Forgets these seats."""
-
-
-def new_keys(count: int) -> Ints:
-    """[count] keys for a `SeatedAgent`. They are not seeded, so that they tell nothing."""
-    return np.random.default_rng().integers(1, 2**63, count)
+class SeatedAgent(Agent):  # MOVED
+    pass
 
 
 @contextmanager

@@ -170,7 +170,8 @@ class PolicyAgent(_Guest):
             for action in state.legal_actions():
                 probs[action] = stated.get(action, 0)
         if not probs.sum() > 0:
-            raise WizardError(f"{self.name} has no legal action for: {_described(state)}")
+            known = state.information_state_string()
+            raise WizardError(f"{self.name} has no legal action for: {known}")
         return probs / probs.sum()
 
     def choose(self, view: View, noise: Floats) -> Ints:
@@ -208,10 +209,7 @@ class BotAgent(_Guest):
         for row, state in self._states(view, noise):
             bot = self._make_bot(state.get_game(), state.current_player(), seeds[row])
             if (action := bot.step(state.clone())) not in state.legal_actions():
-                raise WizardError(f"{self.name} chose action {action} in: {_described(state)}")
+                known = state.information_state_string()
+                raise WizardError(f"{self.name} chose action {action} in: {known}")
             actions[row] = action
         return actions
-
-
-def _described(state: WizardState) -> str:
-    return state.information_state_string()

@@ -1,15 +1,13 @@
 """Our batched environments as a Stable-Baselines3 `VecEnv`, masks included."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
 
-from wizard_agents.envs.learner_seat import LearnerSeat, StepResult
-from wizard_agents.envs.single_seat import Info, SeatVectorEnv
-from wizard_agents.envs.wrappers import feature_space, flat_features
+from wizard_agents.envs.gym import Info, SeatVectorEnv, feature_space, flat_features
 from wizard_env import IllegalActionError, WizardError
 from wizard_env.adapters.config import check_reset_options
 from wizard_env.support.arrays import Array, Bools, Ints
@@ -42,10 +40,10 @@ class WizardVecEnv(VecEnv):
         self, num_envs: int, env_id: str = "Wizard-v0", *, features: bool = False, **options: Any
     ) -> None:
         env = cast(SeatVectorEnv, gymnasium.make_vec(env_id, num_envs, **options))
-        self._env, self._learner, self._features = env, env.learner, features
+        self._env, self._features = env, features
         # Tables made from given deals cannot go on to other games. So the deals from
         # `set_options` are played in a second batch, while their tables wait in the first.
-        self._given = env.learner
+        self._given = env
         self._on_deal = np.zeros(env.num_envs, np.bool_)  # [table] whether it is in that batch
         self._all = np.arange(env.num_envs)
         space = feature_space(env.rules) if features else env.single_observation_space
@@ -61,14 +59,10 @@ class WizardVecEnv(VecEnv):
         for options in self._options:
             check_reset_options(options)
         deals = {table: o["deal"] for table, o in enumerate(self._options) if o and "deal" in o}
-        self._learner.reset(seed := self._seeds[0], has_deals=bool(deals))
-        if seed is not None:  # so that `get_attr` finds a seeded `np_random`
-            gymnasium.vector.VectorEnv.reset(self._env, seed=int(seed))
+        self._env.start(self._seeds[0], has_deals=bool(deals))
         if deals:
             unplayed = next(iter(deals.values()))  # fills the tables that were given none
-            self._given = self._learner.on_deals(
-                [deals.get(i, unplayed) for i in self._all.tolist()]
-            )
+            self._given = self._env.on_deals([deals.get(i, unplayed) for i in range(self.num_envs)])
         self._on_deal = np.isin(self._all, list(deals))
         self._reset_seeds()
         self._reset_options()
@@ -82,17 +76,14 @@ class WizardVecEnv(VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[Info]]:
         """Returns observations, rewards, dones and infos. A finished table restarts at once."""
         rewards, over, illegal = self._step(self._actions)
-        infos: list[Info] = [
-            {"action_mask": mask, "illegal": flag, "TimeLimit.truncated": False}
-            for mask, flag in zip(
-                self._masks().view(np.int8), illegal.astype(int).tolist(), strict=True
-            )
-        ]
+        infos = self._infos(self._all)
+        for info, flag in zip(infos, illegal.astype(int).tolist(), strict=True):
+            info["illegal"], info["TimeLimit.truncated"] = flag, False
         if (rows := np.flatnonzero(over)).size:
             for table, last in zip(rows, self._observe(rows), strict=True):
                 infos[table]["terminal_observation"] = last
             self._on_deal[rows] = False
-            self._learner.restart(rows)
+            self._env.restart(rows)
             for table, info in zip(rows, self._infos(rows), strict=True):
                 self.reset_infos[table] = info
         return self._observe(), rewards.astype(np.float32), over, infos
@@ -104,14 +95,14 @@ class WizardVecEnv(VecEnv):
         check_choice("method of a table", method_name, ["action_masks", "render"])
         tables = self._get_indices(indices)
         if method_name == "render":
-            return [self._batch_of(table).render(self._all[table]) for table in tables]
+            return [self._batch_of(table).render_table(self._all[table]) for table in tables]
         return list(self._masks() if indices is None else self._masks()[list(tables)])
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         """An attribute of the environment, once for each table. `seat` is the learner's there."""
         tables = self._get_indices(indices)
         if attr_name == "seat":
-            return [int(self._learner.seats[table]) for table in tables]
+            return [int(self._env.seats[table]) for table in tables]
         if attr_name in ("observation_space", "action_space"):
             return [getattr(self, attr_name) for _ in tables]
         if attr_name in ("tables", "seats", "view", "action_masks"):
@@ -142,26 +133,29 @@ class WizardVecEnv(VecEnv):
     def _get_indices(self, indices: Any) -> Iterable[int]:
         return super()._get_indices(int(indices) if isinstance(indices, np.integer) else indices)
 
-    def _batch_of(self, table: int) -> LearnerSeat:
-        return self._given if self._on_deal[table] else self._learner
+    def _batch_of(self, table: int) -> SeatVectorEnv:
+        return self._given if self._on_deal[table] else self._env
 
-    def _step(self, actions: Array) -> StepResult:
+    def _step(self, actions: Array) -> tuple[Array, ...]:
         """Steps both batches. An illegal action in either leaves both as they were."""
         if not (on_deal := self._on_deal).any():
-            return self._learner.step(actions)
+            return self._env.play(actions)
         if actions.shape != on_deal.shape:
             raise IllegalActionError(f"expected {self.num_envs} action numbers, one a table")
-        self._given.check_step(actions, on_deal)
-        usual = self._learner.step(actions, ~on_deal)
-        given = self._given.step(actions, on_deal)
-        return StepResult(*(np.where(on_deal, a, b) for a, b in zip(given, usual, strict=True)))
+        trial = self._given.tables.select(self._all)
+        trial.step(self._env.config.screen(actions, trial)[0][on_deal], on_deal)
+        usual, given = self._env.play(actions, ~on_deal), self._given.play(actions, on_deal)
+        return tuple(np.where(on_deal, a, b) for a, b in zip(given, usual, strict=True))
+
+    def _merged(self, read: Callable[[SeatVectorEnv], Array], rows: Ints | None = None) -> Array:
+        """[row, ...] what `read` gives for these tables, each from the batch that it is in."""
+        values = read(self._env)
+        if (on_deal := self._on_deal if rows is None else self._on_deal[rows]).any():
+            values[on_deal] = read(self._given)[on_deal]
+        return values
 
     def _masks(self) -> Bools:
-        """[table, action] the legal actions, each table's from the batch that it is in."""
-        masks = self._learner.action_masks()
-        if self._on_deal.any():
-            masks[self._on_deal] = self._given.action_masks()[self._on_deal]
-        return masks
+        return self._merged(SeatVectorEnv.action_masks)
 
     def _infos(self, rows: Ints) -> list[Info]:
         return [{"action_mask": mask, "illegal": 0} for mask in self._masks()[rows].view(np.int8)]
@@ -170,10 +164,6 @@ class WizardVecEnv(VecEnv):
         """[row, feature] the observations at these tables, or at all. `human` mode prints them."""
         if self.render_mode == "human":
             self.env_method("render", indices=rows)
-        seen = self._observe_batch(self._learner, rows)
-        if (on_deal := self._on_deal if rows is None else self._on_deal[rows]).any():
-            seen[on_deal] = self._observe_batch(self._given, rows)[on_deal]
-        return seen
-
-    def _observe_batch(self, batch: LearnerSeat, rows: Ints | None) -> Array:
-        return flat_features(batch.view(rows)) if self._features else batch.observe(rows)
+        if self._features:
+            return self._merged(lambda batch: flat_features(batch.view(rows)), rows)
+        return self._merged(lambda batch: batch.observe(rows), rows)

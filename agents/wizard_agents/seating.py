@@ -7,17 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_agents.agent import (
-    Agent,
-    BotError,
-    SeatedAgent,
-    Seats,
-    blaming,
-    is_interchangeable,
-    new_keys,
-    roles,
-)
-from wizard_agents.identity import is_ours, is_unchanged, original_name
+from wizard_agents.agent import Agent, BotError, blaming, roles
+from wizard_agents.hosting.agent import Seats, UserAgent, new_keys, user_agents
 from wizard_env import Tables, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.arrays import Bools, Ints
@@ -32,14 +23,14 @@ class Seating:
     hear how each round ends.
 
     No process of a user's bot is shown two hands of one deal: each seat that it takes on a deal is
-    served by another copy of it. Whoever plays a deal again with a new seating first ends those
-    copies, with `UserAgent.end_games`.
+    served by another host. Whoever plays a deal again with a new seating first ends those hosts,
+    with `UserAgent.end_games`.
 
     Args:
         agents: The agents that take part.
         seats: [table, seat] an index into `agents`, or OPEN.
         deals: [table] equal numbers for tables with the same cards. By default all differ.
-        shared: Whether one copy of a user's bot serves all seats after all, as where the cards
+        shared: Whether one host of a user's bot serves all seats after all, as where the cards
             are only imagined.
 
     Attributes:
@@ -59,7 +50,7 @@ class Seating:
         self._part_of = np.array([*(list(distinct).index(key) for key, _ in parts), OPEN, OPEN])
         self.seats, self.first_game = seats, 0
         self.on_slow_answer: Callable[[Ints, Any], None] | None = None
-        seated = {i: part for i, part in enumerate(self._parts) if isinstance(part, SeatedAgent)}
+        seated = {i: part for i, part in enumerate(self._parts) if isinstance(part, UserAgent)}
         self._held = {i: _HeldSeats(it, seats.shape, deals, shared) for i, it in seated.items()}
         self._memories = {i: held for i, held in self._held.items() if held.agent.remembers}
         self._overlapping = [i for i, part in seated.items() if part.overlaps_calls]
@@ -170,14 +161,14 @@ class Seating:
 
 
 class _HeldSeats:
-    """For each seat of a user's bot, its key and the copy that serves it. See `Seating`."""
+    """For each seat of a user's bot, its key and the host that serves it. See `Seating`."""
 
     def __init__(
-        self, agent: SeatedAgent, shape: tuple[int, ...], deals: Ints | None, shared: bool
+        self, agent: UserAgent, shape: tuple[int, ...], deals: Ints | None, shared: bool
     ) -> None:
         self.agent, self._deals, self._shared = agent, deals, shared
         self._keys = np.zeros(shape, np.int64)  # [table, seat] 0 where it has none
-        self._copies = np.indices(shape)[1]  # [table, seat]
+        self._hosts = np.indices(shape)[1]  # [table, seat]
         self._taken = Counter[int]()  # by deal, the seats that it has taken
 
     def __getstate__(self) -> dict[str, Any]:
@@ -190,15 +181,15 @@ class _HeldSeats:
         return self._keys[rows] != 0
 
     def at(self, rows: Ints, seats: Ints) -> Seats:
-        """These [row] tables and seats. One that is new to it gets its key and its copy now."""
+        """These [row] tables and seats. One that is new to it gets its key and its host now."""
         if (new := self._keys[rows, seats] == 0).any():
             self._keys[rows[new], seats[new]] = new_keys(new.sum())
             if self._deals is not None:
                 for row, seat in zip(rows[new].tolist(), seats[new].tolist(), strict=True):
-                    self._copies[row, seat] = self._taken[deal := self._deals[row]]
+                    self._hosts[row, seat] = self._taken[deal := self._deals[row]]
                     self._taken[deal] += 1
-        copies = None if self._shared else self._copies[rows, seats]
-        return Seats(rows, seats, self._keys[rows, seats], copies)
+        hosts = None if self._shared else self._hosts[rows, seats]
+        return Seats(rows, seats, self._keys[rows, seats], hosts)
 
     def forget(self, rows: Ints) -> None:
         places, seats = self.holds(rows).nonzero()
@@ -245,11 +236,10 @@ class Follower:
 
 def remembers(agent: Agent) -> bool:
     """Whether it, or a half of it, must sit through whole games."""
-    return any(isinstance(part, SeatedAgent) and part.remembers for part in roles(agent))
+    return any(bot.remembers for bot in user_agents([agent]))
 
 
 def batch_key(agent: Agent) -> object:
-    """Agents with one key share a batch. Only unchanged built-in bots of one spec do."""
-    if is_interchangeable(agent) and is_ours(agent) and is_unchanged(agent):
-        return type(agent), original_name(agent)
-    return id(agent)
+    """Agents with one key share a batch. Only built-in bots of one spec do."""
+    is_shared = agent._interchangeable and agent._original_name
+    return (type(agent), agent._original_name) if is_shared else id(agent)

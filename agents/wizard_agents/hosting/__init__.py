@@ -1,6 +1,5 @@
 """Users' bots as agents, in processes that are never shown two hands of one deal.
 
-`making` turns a spec or an object into an `agent.UserAgent`, which checks and counts the bot's
-answers. `dispatch` shares the positions out among its running `copies`. Each copy is a `host`, one
-of our `processes`, in which a `python_bot.PythonBot` or a `program.Program` answers `calls`.
+An `agent.UserAgent` checks and counts a bot's answers. It shares the positions out among the bot's
+`processes`. Each is a `host`, in which a `python_bot.PythonBot` or a `program.Program` answers.
 """

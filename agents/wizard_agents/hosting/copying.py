@@ -11,14 +11,30 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from wizard_agents.hosting.imports import THE_LAB
+from wizard_agents.hosting.errors import explain
+from wizard_agents.hosting.source import THE_LAB
+from wizard_env import WizardError
+
+
+@contextmanager
+def explaining_failure(spec: str) -> Iterator[None]:
+    """Turns any error in copying the bot `spec` into one that says what to do instead."""
+    try:
+        yield
+    except Exception as error:
+        raise WizardError(
+            f"{spec} cannot be copied to a process of its own ({explain(error)}). Put it in a "
+            "file, and name it as file.py:name; or run it in this process, where it is shown other "
+            "seats' hands, with in_process=True as a keyword of the contest or of "
+            "wizard_agents.load"
+        ) from None
 
 
 def dumps(value: object) -> bytes:

@@ -1,9 +1,8 @@
 """The *host*, a process that runs one user's bot, and answers our messages on a socket.
 
 A bot's first host loads it and is shown no card. The hosts that play are forks of that one, or
-else are started anew. A message is `(serial, method, argument)`, and a reply
-`(serial, result, seconds)`. A message whose serial number is 0 gets no reply. A reply with that
-number lists the packages that the bot has imported while it played.
+else are started anew. A message is `(serial, method, argument)`, and each reply to it is
+`(serial, result, seconds)`.
 """
 
 import atexit
@@ -18,7 +17,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
@@ -31,16 +30,15 @@ import psutil
 
 from wizard_agents import features
 from wizard_agents.hosting import copying
-from wizard_agents.hosting.calls import Bot, Kind, Request
 from wizard_agents.hosting.options import BotOptions
-from wizard_agents.hosting.program import Command, Program
-from wizard_agents.hosting.python_bot import PythonBot, can_interrupt
-from wizard_agents.hosting.tracebacks import explain
-from wizard_agents.hosting.turn import Format
+from wizard_agents.hosting.program import Program
+from wizard_agents.hosting.python_bot import BotCode, Kind, PythonBot
 from wizard_env import Rules, Tables, WizardError
 
 Message = tuple[int, str, Any]
 Reply = tuple[int, Any, float]
+IMPORTED = 0  # the serial number under which a fork reports the packages that its bot has imported
+CONTROL = 1  # that of the messages for the host itself; those with higher ones are for its bot
 
 
 class Description(NamedTuple):
@@ -51,71 +49,49 @@ class Description(NamedTuple):
     can_fork: bool
 
 
-def cannot_copy(spec: str, error: Exception) -> WizardError:
-    return WizardError(
-        f"{spec} cannot be copied to a process of its own ({explain(error)}). Put it in a file, "
-        "and name it as file.py:name; or run it in this process, where it is shown other seats' "
-        "hands, with in_process=True as a keyword of the contest or of wizard_agents.load"
-    )
+def call_bot(bot: PythonBot | Program, message: Message, reply: Callable[[Reply], None]) -> None:
+    """Carries out a message for the bot, in a host or in our own process."""
+    serial, method, argument = message
 
-
-class Server:
-    """Carries out messages to a bot, in a host or in our own process."""
-
-    def __init__(self, bot: Bot, options: BotOptions, reply: Callable[[Reply], None]) -> None:
-        self.bot, self._options, self._reply = bot, options, reply
-        self._format: Format  # of the positions that follow
-
-    def handle(self, serial: int, method: str, argument: Any) -> None:
-        if method == "format":
-            self._format = argument
-        elif method in ("ask", "round_over", "probabilities", "restore"):
-            work = serial, getattr(self.bot, method)(Request(self._format, *argument))
-            if self._needs_thread():
-                # It is a daemon, so that one which hangs cannot keep the process alive.
-                threading.Thread(target=self._pass_on, args=work, daemon=True).start()
-            else:
-                self._pass_on(*work)
-        else:
-            getattr(self.bot, method)(argument)
-
-    def _needs_thread(self) -> bool:
-        if self.bot.kind == "program":
-            return False
-        overlaps = self._options.concurrency > 1 and self.bot.kind != "batched"
-        return overlaps or (bool(self._options.time_limit) and not can_interrupt())
-
-    def _pass_on(self, serial: int, answers: Iterator[object]) -> None:
+    def pass_on() -> None:
         started = time.monotonic()
         try:
-            for answer in answers:
-                self._reply((serial, answer, time.monotonic() - started))
+            for results in getattr(bot, method)(argument):
+                reply((serial, results, time.monotonic() - started))
                 started = time.monotonic()
         except WizardError as error:
-            self._reply((serial, error, 0))
+            reply((serial, error, 0))
+
+    if method == "game_over":
+        bot.game_over(argument)
+    elif bot.needs_thread:  # It is a daemon, so that one which hangs cannot keep the process alive.
+        threading.Thread(target=pass_on, daemon=True).start()
+    else:
+        pass_on()
 
 
-class _Host:
-    """The state of this process. Its public methods are the messages that are not for the bot."""
+class _Server:
+    """The state of this process. Its public methods are the messages for the host itself."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._lock = connection, threading.Lock()
-        self._server: Server
+        self._bot: Any = None
+        self._loaded: int | None = None  # the hash of the pickle that the bot was made from
         self._statuses: dict[int, int] = {}  # of the forks that have ended, by process id
         self._unseeded: list[np.random.BitGenerator] = []
-        self._modules = 0  # how many had been imported at the last reply
+        self._modules = sys.maxsize  # in a fork, how many had been imported at the last reply
         self._files = psutil.Process().num_fds() if sys.platform == "linux" else 0
 
     def run(self) -> None:
         """Returns when the connection ends."""
         with suppress(EOFError, ConnectionError):
             while True:
-                serial, method, argument = pickle.loads(self._connection.recv_bytes())
-                if not hasattr(self, method):
-                    self._server.handle(serial, method, argument)
+                serial, method, argument = message = pickle.loads(self._connection.recv_bytes())
+                if serial != CONTROL:
+                    call_bot(self._bot, message, self._reply)
                     continue
                 try:
-                    result = getattr(self, method)(argument)
+                    result = getattr(self, method)(*argument)
                 except WizardError as error:
                     result = error
                 self._reply((serial, result, 0))
@@ -125,40 +101,37 @@ class _Host:
             if len(sys.modules) > (known := self._modules):
                 self._modules = len(sys.modules)
                 packages = [name for name in list(sys.modules)[known:] if "." not in name]
-                self._connection.send_bytes(pickle.dumps((0, packages, 0)))
+                self._connection.send_bytes(pickle.dumps((IMPORTED, packages, 0)))
             self._connection.send_bytes(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
 
-    def load(self, argument: tuple[str, bytes, BotOptions]) -> Description:
-        spec, packed, options = argument
-        try:
-            recipe = copying.loads(packed, is_alone=True)
-        except Exception as error:
-            raise cannot_copy(spec, error) from None
-        bot: Bot = (
-            Program(recipe, options)
-            if isinstance(recipe, Command)
-            else PythonBot(recipe, options.time_limit, is_alone=True)
-        )
-        self._server = Server(bot, options, self._reply)
-        # A batch of turns is tens of thousands of lists, which the collector would scan too often.
-        gc.set_threshold(200_000)
-        return self._describe()
+    def load(
+        self, spec: str, data: bytes, options: BotOptions, rules: Rules | None, packages: list[str]
+    ) -> Description:
+        """Makes the bot, unless it has done so from the same `data`, and tells it the `rules`.
 
-    def check(self, rules: Rules) -> Description:
-        self._server.bot.check(rules)
-        return self._describe()
-
-    def prepare(self, packages: list[str]) -> Description:
-        """Imports what a fork has needed, so that the next forks need not each do so."""
+        The `packages` are those that forks have needed. The next ones need not each import them.
+        """
+        if self._loaded != hash(data):
+            with copying.explaining_failure(spec):
+                code = copying.loads(data, is_alone=True)
+            is_python = isinstance(code, BotCode)
+            self._bot = PythonBot(code, options, True) if is_python else Program(code, options)
+            self._loaded = hash(data)
+        if rules:
+            self._bot.check(rules)
         for name in packages:
             with suppress(Exception):
                 importlib.import_module(name)
         if "numba" in packages:  # Most of its start-up comes with the first compiled call.
             features.encode(Tables(1).view())
-        return self._describe()
+        self._unseeded += filter(_is_unseeded, gc.get_objects())
+        gc.freeze()  # In a fork, the collector's scans would copy all the memory that it shares.
+        # A batch of turns is tens of thousands of lists, which the collector would scan too often.
+        gc.set_threshold(200_000)
+        return Description(self._bot.kind, self._bot.hashes, self._can_fork())
 
-    def close(self, _: None) -> None:
-        self._server.bot.close()
+    def close_program(self) -> None:
+        self._bot.close()
 
     def status(self, pid: int) -> int | None:
         """The exit status of a fork, or None while it runs."""
@@ -166,12 +139,6 @@ class _Host:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 self._statuses[ended[0]] = os.waitstatus_to_exitcode(ended[1])
         return self._statuses.pop(pid, None)
-
-    def _describe(self) -> Description:
-        self._unseeded += filter(_is_unseeded, gc.get_objects())
-        gc.freeze()  # In a fork, the collector's scans would copy all the memory that it shares.
-        self._modules = len(sys.modules)
-        return Description(self._server.bot.kind, self._server.bot.hashes, self._can_fork())
 
     def _can_fork(self) -> bool:
         """A fork would lose the bot's threads, as of CUDA, and share its open files and sockets.
@@ -188,50 +155,43 @@ class _Host:
         is_alone = len(threads) - threads.count("jemalloc_bg_thd") == 1
         return is_alone and psutil.Process().num_fds() <= self._files
 
-    def fork(self, _: None) -> int:
+    def fork(self) -> int:
         """Starts a copy of this host on the socket that follows, and returns its process id."""
         with Connection(reduction.recv_handle(self._connection)) as connection:
             self.status(0)  # This clears away the forks that have ended.
-            seeds = [(seed, draw()) for seed, draw in _global_generators()]
+            seeds = _draw_seeds()
             if pid := os.fork():
                 self._statuses.pop(pid, None)
                 return pid
             status = 1
             try:
                 self._connection.close()
-                self._connection = connection
-                self._play_as_a_fork(seeds)
+                self._connection, self._modules = connection, len(sys.modules)
+                # Without new seeds, all seats would draw the same numbers.
+                for seed, number in seeds:
+                    seed(number)
+                for generator in self._unseeded:
+                    generator.state = type(generator)().state
+                # Temporary folders and their like are for the first host to remove.
+                weakref.finalize._registry.clear()  # type: ignore[attr-defined]
+                self.run()
+                atexit._run_exitfuncs()  # Python's own exit takes a third of a second with torch.
+                _flush_files()
                 status = 0
             finally:
                 os._exit(status)
 
-    def _play_as_a_fork(self, seeds: list[tuple[Callable[[int], object], int]]) -> None:
-        # Without new seeds, all seats would draw the same numbers. Those of the global generators
-        # follow from any that the bot has set, so that a whole contest still repeats.
-        for seed, number in seeds:
-            seed(number)
-        for generator in self._unseeded:
-            generator.state = type(generator)().state
-        # Temporary folders and their like are for the first host to remove.
-        weakref.finalize._registry.clear()  # type: ignore[attr-defined]
-        self.run()
-        atexit._run_exitfuncs()  # Python's own exit would take a third of a second with torch.
-        _flush_files()
 
+def _draw_seeds() -> list[tuple[Callable[[int], object], int]]:
+    """For each global generator, the function that seeds it and a number drawn from it.
 
-def _flush_files() -> None:
-    for file in gc.get_objects():
-        with suppress(Exception):
-            if isinstance(file, io.IOBase):
-                file.flush()
-
-
-def _global_generators() -> Iterator[tuple[Callable[[int], object], Callable[[], int]]]:
-    """For each, a function that seeds it and one that draws a seed from it."""
-    yield random.seed, lambda: random.getrandbits(31)
-    yield np.random.seed, lambda: np.random.randint(1 << 31)  # noqa: NPY002
+    The numbers follow from any seed that the bot has set, so a whole contest still repeats.
+    """
+    seeds: list[Any] = [(random.seed, random.getrandbits(31))]
+    seeds.append((np.random.seed, np.random.randint(1 << 31)))  # noqa: NPY002
     if torch := sys.modules.get("torch"):
-        yield torch.default_generator.manual_seed, lambda: int(torch.randint(1 << 31, ()))
+        seeds.append((torch.default_generator.manual_seed, int(torch.randint(1 << 31, ()))))
+    return seeds
 
 
 def _is_unseeded(value: Any) -> bool:
@@ -241,6 +201,13 @@ def _is_unseeded(value: Any) -> bool:
     return isinstance(entropy, int) and entropy.bit_length() > 100
 
 
+def _flush_files() -> None:
+    for file in gc.get_objects():
+        with suppress(Exception):
+            if isinstance(file, io.IOBase):
+                file.flush()
+
+
 def serve(handle: str) -> None:
     """A host's main function. `handle` is the number of its socket."""
     sys.argv[1:] = []
@@ -248,7 +215,7 @@ def serve(handle: str) -> None:
         handle = socket.fromshare(sys.stdin.buffer.read()).detach()
     else:
         os.set_inheritable(int(handle), False)
-    _Host(Connection(int(handle))).run()
+    _Server(Connection(int(handle))).run()
     gc.unfreeze()
     _flush_files()
     with suppress(ChildProcessError, AttributeError):  # Its forks may still be writing their files.

@@ -1,27 +1,4 @@
-"""An exception in a user's code as one line, which names their file and line."""
+"""MOVED"""
 
-import sysconfig
-import traceback
-from pathlib import Path
-
-_LAB = str(Path(__file__).parents[1])
-_NOT_THEIRS = {"importlib", "wizard_train"}
-_LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
-
-
-def explain(error: BaseException) -> str:
-    """Such as "KeyError: 'R1' (bot.py, line 12)"."""
-    return f"{type(error).__name__}{f': {error}' if str(error) else ''}{place(error)}"
-
-
-def place(error: BaseException) -> str:
-    """Where in the user's code the error arose, as text to append to a message."""
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [f for f in frames if not f.filename.startswith((_LAB, "<frozen"))]
-    theirs = [frame for frame in theirs if not _NOT_THEIRS & set(Path(frame.filename).parts)]
-    if not theirs:
-        return ""
-    # The innermost line is best, unless it is in a library that the user's code only called.
-    called = [f for f in theirs if f.filename.startswith(_LIBRARIES) or "wizard_env" in f.filename]
-    frame = [f for f in theirs if f not in called or f.filename == theirs[0].filename][-1]
-    return f" ({Path(frame.filename).name}, line {frame.lineno})"
+from wizard_agents.hosting.errors import explain as explain
+from wizard_agents.hosting.errors import place as place

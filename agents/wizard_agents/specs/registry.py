@@ -6,13 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wizard_agents.agent import Agent, Pair, roles
-from wizard_agents.bots.bidders import FairBidder, ListeningBidder, ZeroBidder
-from wizard_agents.bots.editions import AnyEditionBot
-from wizard_agents.bots.naive import NaiveBot
-from wizard_agents.bots.random import RandomBot
-from wizard_agents.bots.rule import RuleBot
-from wizard_agents.bots.styles import Counter, Hoarder, Sharer
-from wizard_agents.identity import set_origin, spec_text
+from wizard_agents.bots import editions, heuristic, simple
+from wizard_agents.naming import freeze, spec_text
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_agents.search.paired import PairedSearch
 from wizard_agents.specs import versions
@@ -23,6 +18,7 @@ if TYPE_CHECKING:
     from wizard_agents.neural.agent import NetworkAgent
 
 _SHIPPED = Path(__file__).with_name("shipped")
+_EDITIONS = {"anniversary": "-anniversary", "extreme": "-extreme"}
 
 
 def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
@@ -34,14 +30,6 @@ def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
         return load_weights(_SHIPPED / f"champion-v{version}{ending}.safetensors")
 
     return ByRules(network(""), attribute, {key: network(end) for key, end in others.items()})
-
-
-def _champion_v1() -> Agent:
-    return _champion(1, "players", {6: "-six"})
-
-
-def _champion_v2() -> Agent:
-    return _champion(2, "family", {"anniversary": "-anniversary", "extreme": "-extreme"})
 
 
 def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
@@ -60,21 +48,21 @@ def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
 
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
 BUILT_IN: dict[str, Callable[..., Agent]] = {
-    "random-v1": RandomBot,
-    "rule-v1": RuleBot,
-    "heuristic-v1": AnyEditionBot,
-    "champion-v1": _champion_v1,
+    "random-v1": simple.RandomBot,
+    "rule-v1": simple.RuleBot,
+    "heuristic-v1": editions.AnyEditionBot,
+    "champion-v1": lambda: _champion(1, "players", {6: "-six"}),
     "rollout-v1": RolloutAgent,
     "search-v1": SearchAgent,
-    "naive-v1": NaiveBot,
-    "zero-v1": ZeroBidder,
-    "fair-v1": FairBidder,
+    "naive-v1": simple.NaiveBot,
+    "zero-v1": heuristic.ZeroBidder,
+    "fair-v1": heuristic.FairBidder,
     "simulate-v1": SimulatingBidder,
-    "listener-v1": ListeningBidder,
-    "counter-v1": Counter,
-    "hoarder-v1": Hoarder,
-    "sharer-v1": Sharer,
-    "champion-v2": _champion_v2,
+    "listener-v1": heuristic.ListeningBidder,
+    "counter-v1": simple.Counter,
+    "hoarder-v1": simple.Hoarder,
+    "sharer-v1": simple.Sharer,
+    "champion-v2": lambda: _champion(2, "family", _EDITIONS),
     "search-v2": PairedSearch,
 }
 # Users may have had run folders of these names before they were built in, and those come first.
@@ -113,6 +101,4 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
         # Stored results have the bare name for version 1, and must match when they are resumed.
         if not (exact := with_version(network)).endswith("-v1") and "network" in settings:
             settings = {**settings, "network": exact}
-    agent = make(**arguments)
-    set_origin(agent, spec_text(full, settings))
-    return agent
+    return freeze(make(**arguments), spec_text(full, settings))

@@ -11,6 +11,18 @@ _OPENS_SETTINGS = re.compile(r"\(\s*\w+\s*=")
 _QUOTE_OR_BRACKET = re.compile(r"""('{3}|"{3}|'|")(?:\\.|[^\\])*?\1|[()]""", re.DOTALL)
 
 
+def split_halves(text: str) -> tuple[str | None, list[tuple[str | None, str]]]:
+    """The label of a whole spec, and the label and text of its one or two halves."""
+    label, spec = split_label(text.strip())
+    first, *others = split_pair(spec)
+    halves = [(None, first), *map(split_label, others)]
+    if len(halves) > 2 or not all(half for _, half in halves):
+        raise WizardError(f"{text!r} is not an agent: write one name, or BIDDER+PLAYER")
+    if halves[-1][0] is not None:  # In `A=x+B=y`, each label names a half.
+        return None, [(label, first), halves[1]]
+    return label, halves
+
+
 def split_label(text: str) -> tuple[str | None, str]:
     """The label, if any, and the spec. An `=` in brackets or in a path does not end a label."""
     label = re.match(r"[^=+/\\]*=", _blank_brackets(text))

@@ -36,7 +36,7 @@ class OneTable(gymnasium.Wrapper):
 
     def reset(self, *, seed=None, options=None):
         # As if it had played the game before.
-        self.unwrapped._batch.learner._start = SEED, self.game - 1
+        self.unwrapped._batch._start = SEED, self.game - 1
         self.game += TABLES
         return self.env.reset(options=options)
 

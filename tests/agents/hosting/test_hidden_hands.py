@@ -14,6 +14,7 @@ import pytest
 from wizard_agents import load
 from wizard_agents.arena import compare, match, tournament
 from wizard_agents.hosting import agent as user_agent
+from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables, WizardError
 
 SIX = Rules(schedule=(6,), turned_wizard="no_trump")
@@ -108,9 +109,10 @@ def test_nor_does_a_shared_card_player_or_bidder_in_waves_of_few_processes(monke
 
 def test_nor_does_a_bot_that_cannot_be_forked(write):
     write("threaded.py", f"{SPIES}\n    KEPT_OPEN = open(__file__)")
-    bot = load("threaded.py:function")
+    bot, tables = load("threaded.py:function"), Tables(2, SIX, games=[0, 0])
     assert not bot.hosts.describe().can_fork
-    match(bot, "rule", rules=SIX, games=4, spot_checks=0)
+    seats = np.array([[0, 1, 1, 1], [1, 0, 1, 1]])
+    Seating([bot, load("rule")], seats, tables.games).play(tables)
     assert most_sights(hands_of()) == {"function": 1}
 
 
@@ -121,7 +123,7 @@ def play_out(env, **reset):
 
 
 def test_nor_does_an_opponent_in_an_environment():
-    opponents = [an_object(), PROGRAM, bot := load("spies.py:Player")]
+    opponents = [an_object(), PROGRAM, bot := load(importlib.import_module("spies").Player)]
     env = gymnasium.make("Wizard-v0", opponents=opponents, rules=SIX)
     envs = gymnasium.make_vec(
         "WizardBid-v0", 3, opponents=bot, play=bot, rules=SIX, autoreset_mode="Disabled"

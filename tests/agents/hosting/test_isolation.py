@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -12,8 +11,9 @@ import psutil
 import pytest
 
 from wizard_agents import BotError, load
-from wizard_agents.agent import Seats
 from wizard_agents.arena import Results, match, tournament
+from wizard_agents.hosting.agent import Seats
+from wizard_cli import main
 from wizard_env import Rules, Tables, WizardError, load_records
 
 THREE = Rules(schedule=(3,))
@@ -26,16 +26,25 @@ BIDS_ITS_WISH = """
 def bot(turn):
     return f"bid {wish()}" if turn.phase == "bid" else turn.legal[0]
 """
+AS_A_PROGRAM = """
+import json, sys, types
+for message in map(json.loads, sys.stdin):
+    if "legal" in message:
+        print(bot(types.SimpleNamespace(**message)), flush=True)
+"""
 
 
-@pytest.mark.parametrize(("way", "workers"), [("at the top", 2), ("by a computed name", 1)])
-def test_two_versions_of_a_bot_each_run_their_own_modules(write, way, workers):
-    for version, bid in (("new", 2), ("old", 0)):
+def test_two_versions_of_a_bot_and_a_program_each_run_their_own_modules_on_a_worker(write):
+    for version, bid, way in (("new", 2, "at the top"), ("old", 0, "by a computed name")):
         write(f"{version}/strategy.py", f"BID = {bid}")
         write(f"{version}/bot.py", IMPORTS[way] + BIDS_ITS_WISH)
-    rows = match("new/bot.py:bot", "old/bot.py:bot", workers=workers, chunk=4, **QUICK).rows()
+    write("strategy.py", "BID = 1")
+    write("program.py", IMPORTS["at the top"] + BIDS_ITS_WISH + AS_A_PROGRAM)
+    program = f"P=program(command={[sys.executable, '-S', 'program.py']})"
+    options = QUICK | {"rules": Rules(players=3, schedule=(3,)), "games": 6, "chunk": 3}
+    rows = tournament(["new/bot.py:bot", "old/bot.py:bot", program], workers=2, **options).rows()
     bids = rows.groupby("entrant", observed=True)["bid"].agg(set).to_dict()
-    assert bids == {"new/bot.py:bot": {2}, "old/bot.py:bot": {0}}
+    assert bids == {"new/bot.py:bot": {2}, "old/bot.py:bot": {0}, "P": {1}}
 
 
 def test_a_changed_import_is_noticed_on_resume(write):
@@ -47,7 +56,7 @@ def test_a_changed_import_is_noticed_on_resume(write):
         match("bot.py:bot", "rule", out="out", in_process=True, **QUICK)
 
 
-def test_prints_children_and_chdir_leave_the_output_and_the_results_alone(write):
+def test_prints_children_and_chdir_leave_the_output_and_the_results_alone(write, capfd):
     write(
         "sub/bot.py",
         """
@@ -59,12 +68,11 @@ def test_prints_children_and_chdir_leave_the_output_and_the_results_alone(write)
             return turn.legal[0]
         """,
     )
-    command = "match sub/bot.py:bot rule --games 4 --schedule 1 --json --out out"
-    done = subprocess.run(
-        [sys.executable, "-m", "wizard_cli", *command.split()], capture_output=True, text=True
-    )
-    assert json.loads(done.stdout)["games"] == Results("out").games == 4
-    assert {"musing", "thinking"} <= set(done.stderr.split())
+    command = "match sub/bot.py:bot rule --games 4 --schedule 1 --json --out out --spot-checks 0"
+    main(command.split())
+    out, err = capfd.readouterr()
+    assert json.loads(out)["games"] == Results("out").games == 4
+    assert {"musing", "thinking"} <= set(err.split())
 
 
 @pytest.mark.parametrize(
@@ -86,8 +94,9 @@ def bot(turn):
     return turn.legal[0]
 """,
     )
+    options = {"in_process": "raise" in line, "time_limit": 0.3 if "range" in line else None}
     with pytest.raises(BotError, match=f"seat 2: bot.py:bot {message}"):
-        match("bot.py:bot", "rule", out="out", time_limit=0.3, **QUICK)
+        match("bot.py:bot", "rule", out="out", **options, **QUICK)
     view = load_records("out/failure.jsonl")[0].replay().view()
     assert (view.seat[0], view.hand.sum()) == (2, 2)
 
@@ -134,7 +143,8 @@ def test_a_killed_contest_leaves_no_process_behind(write):
 
 
 def test_a_label_is_the_name_in_rows_records_and_reports(wizard):
-    wizard("tournament Ours=heuristic Theirs=zero+rule --games 24 --schedule 2 --records --out out")
+    flags = "--games 24 --schedule 2 --regret-bids 0 --records --out out"
+    wizard(f"tournament Ours=heuristic Theirs=zero+rule {flags}")
     assert set(Results("out").rows()["entrant"]) == {"Ours", "Theirs"}
     assert set(load_records(next(Path("out/records").iterdir()))[0].names) == {"Ours", "Theirs"}
     assert "Ours is heuristic-v1." in Path("out/report.html").read_text()
@@ -151,9 +161,9 @@ def test_one_label_cannot_stand_for_two_agents():
         tournament(["A=rule", "A=random"], **QUICK)
 
 
-def test_an_answer_that_was_never_collected_is_not_taken_for_the_next(write):
-    write("last.py", "def bot(turn): return turn.legal[-1]")
-    bot, earlier, later = load("last.py:bot"), Tables(8, THREE, seed=1), Tables(8, THREE, seed=2)
+def test_an_answer_that_was_never_collected_is_not_taken_for_the_next():
+    bot = load(lambda turn: turn.legal[-1])
+    earlier, later = Tables(8, THREE, seed=1), Tables(8, THREE, seed=2)
     for _ in range(6):
         later.step(later.view().legal.argmax(1))
     rows = np.arange(8)

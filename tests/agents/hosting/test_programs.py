@@ -7,15 +7,21 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from helpers import ROOT, SHORT
 from wizard_agents import BotError, load
 from wizard_agents.arena import Results, match
-from wizard_env import Rules, WizardError
+from wizard_agents.hosting.errors import Fault
+from wizard_agents.hosting.options import BotOptions
+from wizard_agents.hosting.program import Program
+from wizard_agents.hosting.turn import Positions
+from wizard_agents.seating import Seating
+from wizard_env import Rules, Tables, WizardError, record
 
-PROGRAM = f"program(command={shlex.join([sys.executable, 'program.py'])!r})"
+PROGRAM = f"program(command={shlex.join([sys.executable, '-S', 'program.py'])!r})"
 LOOP = """import json, os, sys, time
 for line in sys.stdin:
     message = json.loads(line)
@@ -33,13 +39,14 @@ def twin(turn):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
-@pytest.mark.parametrize(("edition", "workers"), [("base", 2), ("30", 1), ("extreme", 1)])
-def test_the_javascript_bot_and_its_python_twin_give_the_same_rows(edition, workers):
+def test_the_javascript_bot_and_its_python_twin_play_alike():
     spec = f"program(command={shlex.join(['node', str(ROOT / 'examples/bots/bot.js')])!r})"
-    options = {"rules": Rules(edition=edition, schedule=(1, 9)), "games": 8, "chunk": 8 // workers}
-    names = ["entrant", "bidder", "player", "rival"]
-    ours = match(spec, "random", workers=workers, **options).rows().drop(columns=names)
-    assert ours.equals(match(twin, "random", in_process=True, **options).rows().drop(columns=names))
+    bots = load(spec), load(twin)
+    for edition in ("base", "30", "extreme"):
+        games = [Tables(2, Rules(edition=edition, schedule=(1, 9))) for _ in bots]
+        for bot, tables in zip(bots, games, strict=True):
+            Seating([bot], np.zeros((2, 4), int), shared=True).play(tables)
+        assert record(games[0]) == record(games[1])
 
 
 def test_a_program_hears_what_the_page_says(write):
@@ -65,31 +72,51 @@ def test_a_program_hears_what_the_page_says(write):
     ("line", "message"),
     [
         ("sys.exit(4)", "exited with status 4"),
-        ("time.sleep(60)", "gave no answer in 2 s"),
+        ("time.sleep(60)", "gave no answer in 0.2 s"),
         (f"{ANSWER}; {ANSWER}", "wrote more lines than it was asked for"),
-        (
-            f"print('thinking'); {ANSWER}",
-            "wrote more lines than it was asked for, such as 'thinking'",
-        ),
+        ("print(end=f'thinking\\n{answer}\\n', flush=True)", "asked for, such as 'thinking'"),
         ("while True: print('x' * 999, end='')", "wrote a line of more than"),
         (f"while True: {ANSWER}", "wrote more lines than it was asked for"),
+    ],
+)
+def test_a_breach_of_the_protocol(write, monkeypatch, line, message):
+    write("program.py", LOOP.format(line))
+    monkeypatch.setattr("wizard_agents.hosting.program.START_SECONDS", 0)
+    options = BotOptions(time_limit=0.2 if "sleep" in line else None)
+    program, tables = Program((sys.executable, "-S", "program.py"), options), Tables(1)
+
+    def play():
+        list(program.ask(Positions.of(tables.view(), tables.noise(), tables.games)))
+        program.close()
+
+    with pytest.raises(Fault, match=message):
+        play()
+    program._process.kill()
+    program._process.wait()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
         ("print('pass', flush=True)", "answered 'pass'; legal: "),
+        (f"{ANSWER}; {ANSWER}", "wrote more lines than it was asked for"),
     ],
 )
 def test_a_failing_program_is_named_with_its_last_words_and_ended(write, line, message):
     write("program.py", LOOP.format(f"print('oh dear', file=sys.stderr)\n        {line}"))
     before = set(psutil.Process().children())
     with pytest.raises(BotError, match=rf"(?s)Mine {message}.*oh dear"):
-        match(f"Mine={PROGRAM}", "rule", rules=SHORT, games=4, time_limit=0.5, out="out")
+        match(f"Mine={PROGRAM}", "rule", rules=SHORT, games=4, out="out")
     assert Path("out/failure.jsonl").exists()
     assert set(psutil.Process().children()) <= before
 
 
-def test_finished_rows_outlast_a_program(write):
-    write("program.py", LOOP.format(f"sys.exit() if glob('out/rows/*') else {ANSWER}"))
-    write("program.py", "from glob import glob\n" + Path("program.py").read_text())
-    with pytest.raises(BotError, match="exited"):
-        match(PROGRAM, "rule", rules=SHORT, games=8, chunk=4, out="out")
+def test_finished_rows_outlast_a_program_whose_command_no_shell_reads(write):
+    line = f"sys.exit(repr(sys.argv[1:])) if glob('out/rows/*') else {ANSWER}"
+    write("program.py", "from glob import glob\n" + LOOP.format(line))
+    spec = PROGRAM.replace("program.py", "program.py $HOME > x")
+    with pytest.raises(BotError, match="(?s)exited.*" + re.escape("['$HOME', '>', 'x']")):
+        match(spec, "rule", rules=SHORT, games=8, chunk=4, out="out")
     assert Results("out").games == 4
 
 
@@ -105,9 +132,3 @@ def test_finished_rows_outlast_a_program(write):
 def test_bad_commands(spec, message):
     with pytest.raises(WizardError, match=message):
         load(spec)
-
-
-def test_no_shell_reads_the_command(write):
-    write("program.py", "import sys; sys.exit(repr(sys.argv[1:]))")
-    with pytest.raises(BotError, match=re.escape("['$HOME', '>', 'x']")):
-        match(PROGRAM.replace("program.py", "program.py $HOME > x"), "rule", games=4)

@@ -116,7 +116,7 @@ def test_quoted_settings_may_hold_anything(folder, module, text):
     half = f"{module}:echo(text={text!r})"
     for spec in (half, f"{half}+naive-v1(shift=1)", f"naive-v1(shift=1)+{half}", f"{half}+{half}"):
         assert load(spec).name == spec
-    assert load(half).hosts.recipe.settings == {"text": text}
+    assert load(half).hosts.code.settings == {"text": text}
 
 
 @pytest.mark.parametrize("name", ["a+b", "c++ (v=2)", "Ann's (a+b)", "a(b", "a+b)", "x(a=1)+y"])
@@ -208,6 +208,8 @@ def test_what_a_plain_function_is_told():
         "shown": [None, None, None],
         "played": [[(0, "R1"), (1, "R2"), (2, "W")]],
         "trick": [(2, "G4")],
+        "noise": tables.noise()[0],
+        "rejection": None,
     }
     assert turns[0].rng.random() == turns[1].rng.random()
 

@@ -9,7 +9,7 @@ from helpers import SAMPLES, SHORT
 from train.tiny_runs import same, stop_at, tiny
 from wizard_agents import load
 from wizard_agents.arena import match, tournament
-from wizard_agents.bots.random import RandomBot
+from wizard_agents.bots.simple import RandomBot
 from wizard_agents.specs import registry, versions
 from wizard_cli.table.session import GameSession
 from wizard_env import WizardError

@@ -11,10 +11,8 @@ from helpers import SAMPLES
 from wizard_agents import Agent, load
 from wizard_agents.agent import Pair
 from wizard_agents.arena import match
-from wizard_agents.bots.bidders import FairBidder, ZeroBidder
-from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.bots.naive import NaiveBot
-from wizard_agents.bots.rule import RuleBot
+from wizard_agents.bots.heuristic import FairBidder, HeuristicBot, ZeroBidder
+from wizard_agents.bots.simple import NaiveBot, RuleBot
 from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables, WizardError
@@ -24,12 +22,15 @@ RUN = SAMPLES / "run-v1"
 
 
 def changed(agent, **attributes):
-    vars(agent).update(attributes)
+    for key, value in attributes.items():
+        setattr(agent, key, value)
     return agent
 
 
-def bold():
-    return changed(HeuristicBot(), params=HeuristicBot.params._replace(read_bids=-2.0))
+def retrained(spec=RUN, by=1):
+    agent = load(spec)
+    agent.network.value.bias.data += by
+    return agent
 
 
 class Shifted(RuleBot):
@@ -63,8 +64,6 @@ def bids(agents):
         lambda: [NaiveBot(shift=1), NaiveBot(shift=-1)],
         lambda: [SimulatingBidder(worlds=1), SimulatingBidder(worlds=4)],
         lambda: [changed(load(f"naive(shift={n})"), name="mine") for n in (1, -1)],
-        lambda: [changed(load("naive"), _shift=n) for n in (1, -1)],
-        lambda: [HeuristicBot(), bold()],
         lambda: [Shifted(1), Shifted(-1)],
         lambda: [Pair(NaiveBot(shift=n), RuleBot()) for n in (1, -1)],
     ],
@@ -102,9 +101,9 @@ def test_agents_of_one_spec_share_a_batch(monkeypatch):
         (lambda: changed(load("rule"), name="Ours"), "Ours"),
         (lambda: changed(load("random"), name="champion-v1"), "random-v1"),
         (lambda: changed(load("naive(shift=1)"), name="naive-v1"), "naive-v1(shift=1)"),
-        (lambda: changed(load("naive(shift=1)"), _shift=2), "modified naive(shift=1)"),
-        (bold, "modified heuristic"),
-        (lambda: changed(bold(), name="bold"), "bold"),
+        (lambda: changed(retrained(), name="bold"), "bold"),
+        (lambda: changed(retrained(), name="rule-v1"), f"modified {RUN}"),
+        (lambda: changed(load(RUN), margin_scale=9.0), f"modified {RUN}"),
         (Shifted, "Shifted"),
         (lambda: Shifted, "Shifted"),
         (Named, "mine"),
@@ -112,7 +111,7 @@ def test_agents_of_one_spec_share_a_batch(monkeypatch):
         (lambda: changed(Impostor(), name="naive-v1(shift=1)+rule-v1"), "Impostor"),
         (lambda: changed(Impostor(), name="rule-v1-tuned"), "rule-v1-tuned"),
         (lambda: changed(load(Impostor), name="champion-v1"), "Impostor"),
-        (lambda: Pair(Shifted(), bold()), "Shifted+modified heuristic"),
+        (lambda: Pair(Shifted(), retrained()), f"Shifted+modified {RUN}"),
         (lambda: changed(load("zero+rule"), player=load("random")), "zero-v1+random-v1"),
         (lambda: changed(load("zero+rule"), name="champion-v1"), "zero-v1+rule-v1"),
         (lambda: changed(load("zero+rule"), name="Ours"), "Ours"),
@@ -123,7 +122,7 @@ def test_the_name_that_results_record(make, name):
 
 
 def test_a_match_tells_a_subclass_from_the_real_bot():
-    rows = match(Shifted(), "rule", rules=RULES, games=4).rows()
+    rows = match(Shifted(), "rule", rules=RULES, games=4, in_process=True).rows()
     for column in ("entrant", "bidder", "player"):
         assert set(rows[column]) == {"Shifted", "rule-v1"}
 
@@ -141,14 +140,27 @@ def test_changed_weights_get_another_name_and_hash(spec):
     assert modified.hashes[modified.name] != hashes[name]
 
 
-def test_a_folder_is_not_resumed_with_other_attributes(tmp_path):
-    def play(shift):
-        agent = changed(load("naive"), _shift=shift)
-        return match(agent, "rule", rules=RULES, games=4, out=tmp_path).rows()
+@pytest.mark.parametrize(
+    ("make", "key"),
+    [
+        (HeuristicBot, "params"),
+        (NaiveBot, "_shift"),
+        (lambda: load("random"), "act"),
+        (lambda: load("rollout"), "choose"),
+    ],
+)
+def test_agents_without_a_network_cannot_be_modified(make, key):
+    with pytest.raises(WizardError, match=f"cannot be modified, and so {key} cannot be set"):
+        setattr(make(), key, None)
 
-    assert play(1.0).equals(play(1.0))
-    with pytest.raises(WizardError):
-        play(2.0)
+
+def test_a_folder_is_not_resumed_with_other_weights(tmp_path):
+    def play(by):
+        return match(retrained(by=by), "rule", rules=RULES, games=4, out=tmp_path).rows()
+
+    assert play(1).equals(play(1))
+    with pytest.raises(WizardError, match="changed"):
+        play(2)
 
 
 def test_files_cannot_take_a_built_in_name(tmp_path, monkeypatch):
@@ -156,9 +168,9 @@ def test_files_cannot_take_a_built_in_name(tmp_path, monkeypatch):
     shutil.copytree(RUN, "champion-v1")
     (tmp_path / "sub.py").write_text(f"import {RuleBot.__module__} as m\nclass B(m.RuleBot): ...")
     for spec in ("./champion-v1", "sub.py:B"):
-        agent = load(load(spec))
+        agent = load(load(spec, in_process=True))
         assert [agent.name] == list(agent.hashes) == [spec]
-    renamed = changed(load("sub.py:B"), name="Ours")
+    renamed = changed(load("sub.py:B", in_process=True), name="Ours")
     assert pickle.loads(pickle.dumps(renamed)).name == "Ours"
 
 

@@ -19,7 +19,7 @@ def describe_exit(status: int) -> str:
     return f"exited with status {status}"
 
 
-def end_family(pid: int, running: bool = True) -> None:
+def kill_tree(pid: int, running: bool = True) -> None:
     """Kills a process, if it may be `running`, with its descendants and any group that it leads."""
     if running:
         import psutil  # A keeper that is never needed stays small without it.
@@ -36,4 +36,4 @@ def end_family(pid: int, running: bool = True) -> None:
 
 if __name__ == "__main__":
     sys.stdin.read()
-    end_family(int(sys.argv[1]))
+    kill_tree(int(sys.argv[1]))
