@@ -1,7 +1,4 @@
-from pathlib import Path
-
 import pytest
-import torch
 
 from helpers import position
 from train.scripted import rollout_of
@@ -11,17 +8,6 @@ from train.scripted import rollout_of
 def no_plots(request, monkeypatch):
     if "plots" not in request.node.name:
         monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
-
-
-@pytest.fixture(autouse=True)
-def cached_bytecode(monkeypatch, tmp_path_factory):
-    """Lets new processes share compiled modules, where torch was installed without them.
-
-    Otherwise every worker compiles torch from source, which takes most of such a test's time.
-    """
-    if not Path(torch.__cached__).exists():
-        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from wizard_agents.seating import OPEN, Seating
-from wizard_train.rollouts.collecting import Actor, collect
+from wizard_train.rollouts.collecting import Collector
 
 CPU = torch.device("cpu")
 
@@ -18,7 +18,7 @@ def first_legal(batch):
 
 def rollout_of(tables, explore=first_legal):
     seating = Seating([], np.full((len(tables), tables.rules.players), OPEN))
-    return collect([(tables, seating)], Actor(explore, CPU), lambda paid, _: paid)
+    return Collector(explore, lambda paid, _: paid, CPU).collect([(tables, seating)])
 
 
 class ByNumber(nn.Module):

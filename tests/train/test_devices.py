@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from helpers import SAMPLES
-from train.tiny_runs import same, stop_at, tiny
+from train.tiny_runs import same, stop_at, tiny, train_and_copy
 from wizard_agents.neural.precision import has_bfloat16
 from wizard_env import WizardError
 from wizard_train import resume, train
-from wizard_train.devices import choose_device
+from wizard_train.trainer import choose_device
 
 WIDE = {"episodes": 32, "network": {"width": 32, "head": 16}}  # enough for the fast products
 
@@ -19,19 +19,17 @@ WIDE = {"episodes": 32, "network": {"width": 32, "head": 16}}  # enough for the 
 @pytest.fixture
 def bfloat16(monkeypatch):
     """Says whether the hardware has it. Where it really has not, torch emulates it."""
-    return lambda has: monkeypatch.setattr("wizard_train.devices.has_bfloat16", lambda _: has)
+    return lambda has: monkeypatch.setattr("wizard_train.trainer.has_bfloat16", lambda _: has)
 
 
 def test_the_precision_follows_the_hardware_and_resumes_exactly(tmp_path, bfloat16):
     runs = {}
     for name, has in (("float32", False), ("bfloat16", True)):
         bfloat16(has)
-        runs[name] = train(tiny(**WIDE), tmp_path / name)
+        runs[name], stopped = train_and_copy(tiny(**WIDE), tmp_path / name)
         assert runs[name].manifest()["precision"] == name
-        with pytest.raises(KeyboardInterrupt):
-            train(tiny(**WIDE), tmp_path / f"broken {name}", progress=stop_at(3))
         bfloat16(True)
-        assert same(resume(tmp_path / f"broken {name}"), runs[name])
+        assert same(resume(stopped), runs[name])
     assert not same(*runs.values())
 
 

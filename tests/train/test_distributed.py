@@ -33,38 +33,47 @@ class OnArrival:
         return self.call
 
 
-def test_a_step_follows_the_clipped_mean_of_the_processes_gradients():
-    def work(group):
-        found = []
-        for max_gradient in (100, 1):
-            network = torch.nn.Linear(2, 1, bias=False)
-            learner = Reinforce(network, Config(optimizer={"max_gradient": max_gradient}), group)
-            learner.optimizers = []
-            # The gradient of this loss is its input, and the mean of the two inputs is (3, 4).
-            learner.step(network(torch.tensor([[2.0, 10.0], [4.0, -2.0]][group.rank])).sum())
-            found += network.weight.grad[0].tolist()
-        return group.gather(found)
-
-    assert distributed.run_in_group(work, 2) == [pytest.approx([3, 4, 0.6, 0.8])] * 2
-
-
-def test_local_workers_meet_in_any_folder_and_only_on_loopback(tmp_path, monkeypatch):
+def test_local_workers_meet_in_any_folder_only_on_loopback_and_share_errors(tmp_path, monkeypatch):
     (odd := tmp_path / "a b#c%20ü").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(odd))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-card")
     monkeypatch.setattr(distributed, "_CONNECT_TIMEOUT", timedelta(seconds=2))
+    found = []
 
     def work(group):
-        time.sleep(3 * group.rank)  # once they have met, they wait longer than that timeout
+        time.sleep(2.5 * group.rank)  # once they have met, they wait longer than that timeout
         flags = torch.tensor([group.rank == 0])
-        group.broadcast(flags)
+        group.broadcast([flags], owners=[0])
         sockets = psutil.Process().net_connections()
-        return group.gather(({socket.laddr.ip for socket in sockets}, flags.item()))
+        found.extend(group.gather(({socket.laddr.ip for socket in sockets}, flags.item())))
+        group.gather(1 / (1 - group.rank))
 
-    for addresses, flag in distributed.run_in_group(work, 2):
-        assert addresses in ({"127.0.0.1"}, {"::1"})
-        assert flag
+    with pytest.raises(ZeroDivisionError):  # and not the broken connection that it causes
+        distributed.run_in_group(work, 2)
+    assert found in ([({"127.0.0.1"}, True)] * 2, [({"::1"}, True)] * 2)
     assert os.environ["GLOO_SOCKET_IFNAME"] == "no-such-card"
+
+
+def test_a_step_follows_the_clipped_mean_gradient_and_any_process_may_run_out_of_memory(tmp_path):
+    found = []
+
+    class Greedy(Reinforce):
+        def learn(self, rollout, rng):
+            group = self.processes
+            for max_gradient in (100, 1):
+                network = torch.nn.Linear(2, 1, bias=False)
+                other = Reinforce(network, Config(optimizer={"max_gradient": max_gradient}), group)
+                other.optimizers = []
+                # The gradient of this loss is its input, and the mean of the two inputs is (3, 4).
+                other.step(network(torch.tensor([[2.0, 10.0], [4.0, -2.0]][group.rank])).sum())
+                found.extend(group.gather(network.weight.grad[0].tolist()))
+            if group.rank:
+                torch.empty(1 << 60, dtype=torch.uint8)
+            return super().learn(rollout, rng)
+
+    with pytest.raises(WizardError, match="out of memory while training; use fewer episodes"):
+        train(tiny(workers=2, precision="float32"), tmp_path / "run", learner=Greedy)
+    assert found == [pytest.approx([3, 4])] * 2 + [pytest.approx([0.6, 0.8])] * 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -82,14 +91,6 @@ print(threads())
     assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
 
 
-def test_an_error_in_another_worker_is_raised_and_not_the_broken_connection():
-    def work(group):
-        return group.gather(1 / (1 - group.rank))
-
-    with pytest.raises(ZeroDivisionError):
-        distributed.run_in_group(work, 2)
-
-
 def test_a_worker_that_dies_while_starting_is_reported():
     with pytest.raises(WizardError, match="a worker process died"):
         distributed.run_in_group(OnArrival(os._exit, (1,)), 2)
@@ -105,16 +106,12 @@ def test_ctrl_c_is_heard_while_a_worker_is_starting():
         distributed.run_in_group(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_out_of_memory_in_training(tmp_path, workers):
+def test_out_of_memory_in_training(tmp_path):
     class Greedy(Reinforce):
-        def learn(self, rollout, rng):
-            if self.team.rank == workers - 1:
-                torch.empty(1 << 60, dtype=torch.uint8)
-            return super().learn(rollout, rng)
+        learn = exhaust
 
     with pytest.raises(WizardError, match="out of memory while training; use fewer episodes"):
-        train(tiny(workers=workers), tmp_path / "run", learner=Greedy)
+        train(tiny(), tmp_path / "run", learner=Greedy)
 
 
 def test_out_of_memory_in_loading_is_not_called_damage(tmp_path, monkeypatch):

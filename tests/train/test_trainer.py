@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from helpers import ROOT, SAMPLES, every_game
-from train.tiny_runs import MIXED, Linear, Reinforce, same, stop_at, tiny
+from train.tiny_runs import MIXED, Linear, Reinforce, resumes_exactly, same, tiny
 from wizard_agents import load, load_weights
 from wizard_agents.arena import match
 from wizard_env import Rules, WizardError
 from wizard_env.support import folders
 from wizard_train import Config, Run, load_config, resume, train
-from wizard_train.evaluation import evaluation_opponents
+from wizard_train.evaluation import Evaluator
 from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
 
@@ -89,12 +89,12 @@ def test_every_episode_and_reward(tmp_path, learner, episode, reward, learn):
 )
 def test_a_resumed_run_is_the_same_run(tmp_path, learner, workers, stop):
     config = tiny(learner=learner, workers=workers, **MIXED)
-    with pytest.raises(KeyboardInterrupt):
-        train(config, tmp_path / "broken", progress=stop_at(stop))
-    assert same(resume(tmp_path / "broken"), train(config, tmp_path / "straight"))
+    assert resumes_exactly(config, tmp_path / "run", stop)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
+    fsync = os.fsync
+
     def fill(metrics):
         def refuse(_):
             raise OSError(errno.ENOSPC, "No space left on device")
@@ -104,7 +104,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
 
     with pytest.raises(WizardError, match="No space left"):
         train(tiny(), tmp_path / "run", progress=fill)
-    monkeypatch.undo()
+    monkeypatch.setattr(os, "fsync", fsync)
     assert torch.load(tmp_path / "run/checkpoint.pt", weights_only=True)["update"] == 2
     assert same(resume(tmp_path / "run"), train(tiny(), tmp_path / "straight"))
 
@@ -208,7 +208,7 @@ def test_the_champions_configs_fit_its_networks(path):
 )
 def test_default_evaluation_opponents_are_those_that_can_play(edition, names):
     config = Config(rules={"edition": edition} if edition else {})
-    assert [spec for spec, _ in evaluation_opponents(config)] == names
+    assert [spec for spec, _ in Evaluator(load("random"), config).opponents] == names
 
 
 def test_weight_decay_shrinks_the_matrices(tmp_path):

@@ -1,10 +1,13 @@
 """Runs that take a moment, and the parts that users bring to them."""
 
+import shutil
+from pathlib import Path
+
 from torch import nn
 
 from wizard_agents.features import sizes
 from wizard_env import Rules
-from wizard_train import Config, Learner
+from wizard_train import Config, Learner, resume, train
 
 TINY = {
     "updates": 4,
@@ -34,6 +37,22 @@ def stop_at(update):
             raise KeyboardInterrupt
 
     return progress
+
+
+def train_and_copy(config, folder, update=3, **parts):
+    """A finished run, and a copy of its folder as a kill after `update` would have left it."""
+    copy = Path(f"{folder} stopped")
+
+    def progress(metrics):
+        if metrics["update"] == update:
+            shutil.copytree(folder, copy)
+
+    return train(config, folder, progress=progress, **parts), copy
+
+
+def resumes_exactly(config, folder, update=3, **parts):
+    straight, stopped = train_and_copy(config, folder, update, **parts)
+    return same(resume(stopped, **parts), straight)
 
 
 def same(one, other):

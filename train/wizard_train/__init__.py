@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from wizard_train.learners.base import Learner
     from wizard_train.learners.dqn import DQN
     from wizard_train.learners.ppo import PPO, Minibatch
-    from wizard_train.rollouts.rollout import Rollout
+    from wizard_train.learners.rollout import Rollout
     from wizard_train.runs.folder import Run
     from wizard_train.trainer import resume, train
 
@@ -31,20 +31,19 @@ __all__ = [
 ]
 
 _LAZY = {
-    "Batch": "wizard_agents.neural.batch",
-    "Learner": "wizard_train.learners.base",
-    "DQN": "wizard_train.learners.dqn",
-    "PPO": "wizard_train.learners.ppo",
-    "Minibatch": "wizard_train.learners.ppo",
-    "Network": "wizard_agents.neural.network",
-    "Rollout": "wizard_train.rollouts.rollout",
-    "Run": "wizard_train.runs.folder",
-    "resume": "wizard_train.trainer",
-    "train": "wizard_train.trainer",
+    "wizard_agents.neural.batch": ["Batch"],
+    "wizard_agents.neural.network": ["Network"],
+    "wizard_train.learners.base": ["Learner"],
+    "wizard_train.learners.dqn": ["DQN"],
+    "wizard_train.learners.ppo": ["PPO", "Minibatch"],
+    "wizard_train.learners.rollout": ["Rollout"],
+    "wizard_train.runs.folder": ["Run"],
+    "wizard_train.trainer": ["resume", "train"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

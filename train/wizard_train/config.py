@@ -1,4 +1,8 @@
-"""A run's settings, and their TOML files."""
+"""A run's settings, and their TOML files.
+
+Some settings yield to the run's start or network, unless the user has chosen them for the run. A
+config remembers which were chosen in pydantic's `model_fields_set`.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,7 +10,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wizard_agents.neural.config import MAX_SHAPE, NetworkConfig
+from wizard_agents import features
+from wizard_agents.identity import spec_text
+from wizard_agents.neural.config import BUILT_IN, MAX_SHAPE, NetworkConfig
+from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
 from wizard_env.engine.scoring import Episode, Reward
@@ -14,18 +21,20 @@ from wizard_env.rules import same_base_cards
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
-from wizard_train import specs
 
 SELF, PAST = "self", "past"
 _MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus")
+
+# By role, the setting that holds a part's spec, and the names of the built-in parts
+SPECS = {"learner": "learner", "encoder": "encoder", "network": "network.kind"}
+ENCODERS = {f"canonical-v{version}": version for version in sorted(features.VERSIONS)}
+_BUILT_IN = {"learner": ["ppo", "dqn"], "encoder": ["canonical", *ENCODERS], "network": [BUILT_IN]}
+
 START_RATE = 1e-4  # the learning rate for weights that are already trained
-# These settings yield to a run's start or network, unless the user has set them for the run.
-_RATE = "optimizer.learning_rate"
-_RATES = {_RATE, "optimizer.final_learning_rate"}
+RATE, FINAL_RATE = "optimizer.learning_rate", "optimizer.final_learning_rate"
 _SIZES = {f"network.{key}" for key in MAX_SHAPE}
-_HALVES = {"learn", "partner"}
 ARCHITECTURE = _SIZES | {"network.kind", "encoder"}
-YIELDING = _RATES | _HALVES | ARCHITECTURE
+YIELDING = ARCHITECTURE | {RATE, FINAL_RATE, "learn", "partner"}
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -233,13 +242,12 @@ class Config(Section):
             )
         if not same_base_cards(rules, self.rules):
             raise WizardError("variants may not change the deck, except for its special cards")
-        varied: dict[str, Any] = dict(self, **settings, rules=rules, variants=())
-        return Config(**varied)
+        return Config(**dict(self, **settings, rules=rules, variants=()))
 
     @model_validator(mode="before")
     @classmethod
     def _read_specs(cls, settings: Any) -> Any:
-        return specs.spelt_out(settings) if isinstance(settings, dict) else settings
+        return _spelt_out(settings) if isinstance(settings, dict) else settings
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -260,6 +268,12 @@ class Config(Section):
         return self
 
 
+def opponent_shares(config: Config) -> dict[str, float]:
+    """By spec and in the order of the specs, the opponents that have a share of the tables."""
+    shares = {config.exploit: 1.0} if config.exploit else config.opponents
+    return {spec: share for spec, share in sorted(shares.items()) if share}
+
+
 def load_config(source: str | Path, **changes: Any) -> Config:
     """Reads a config.
 
@@ -268,104 +282,17 @@ def load_config(source: str | Path, **changes: Any) -> Config:
         **changes: Settings that replace the file's. A section, such as `ppo={"clip": 0.1}`, is
             merged with the file's section; `opponents` is replaced whole.
     """
-    path = find_config(source)
-    if not (settings := specs.found_beside(path.parent, read_toml(path))):
+    if not (settings := read_toml(path := find_config(source))):
         raise WizardError(f"{path} has no settings; to train with all defaults, write version = 1")
     try:
-        config = _with_changes(specs.spelt_out(dict(settings)), changes, YIELDING)
-        return _marked(config, _presets(path, settings, config), changes)
-    except WizardError as error:
-        fault = error
-    try:
-        Config(**settings)
-    except WizardError as own:
-        origin = path if str(own) == str(fault) else f"{path} with the given changes"
-        raise WizardError(f"{origin}: {fault}") from None
-    raise fault  # the file is sound, so the changes are to blame
-
-
-def changed(config: Config, changes: Mapping[str, Any]) -> Config:
-    """`config` with a user's `changes`, which are merged as in `load_config`."""
-    presets = YIELDING - chosen(config).keys()
-    return _marked(_with_changes(config.model_dump(), changes, presets), presets, changes)
-
-
-def as_planned(config: Config) -> Config:
-    """A config from a stored plan, in which only the start's architecture is still to come."""
-    return _marked(Config(**config.model_dump()), ARCHITECTURE, {})
-
-
-def chosen(config: Config) -> dict[str, Any]:
-    """By dotted name, those of the `YIELDING` settings that the user has set."""
-    places = {name: _place(config, name) for name in sorted(YIELDING)}
-    return {
-        name: getattr(section, key)
-        for name, (section, key) in places.items()
-        if key in section.model_fields_set
-    }
-
-
-def _place(config: Config, name: str) -> tuple[Section, str]:
-    section, _, key = name.rpartition(".")
-    return getattr(config, section) if section else config, key
-
-
-def _presets(path: Path, settings: Mapping[str, Any], config: Config) -> set[str]:
-    """What the file at `path`, with these `settings`, merely suggests for the run of `config`."""
-    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
-    is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
-    presets = set(ARCHITECTURE)
-    if "network" in own_specs(config) and not (is_shipped or is_stored or config.start):
-        presets -= _SIZES  # The user wrote these, so they must reach the user's network.
-    # A file's own rate was meant for a start only if the file names one.
-    if not settings.get("start"):
-        presets |= _RATES
-    elif config.optimizer.learning_rate == START_RATE:
-        presets.add(_RATE)  # The start brings this one anyway.
-    if is_stored and not settings.get("start") and settings.get("learn") == "both":
-        presets |= _HALVES  # A run stores the defaults too.
-    return presets
-
-
-def _marked(config: Config, presets: set[str], changes: Mapping[str, Any]) -> Config:
-    """`config`, in which `presets` count as set only where `changes` name them."""
-    named = specs.spelt_out(dict(changes))
-    for name in presets:
-        section, key = _place(config, name)
-        change = named if section is config else named.get(name.partition(".")[0], {})
-        if isinstance(change, Mapping) and key not in change:
-            section.model_fields_set.discard(key)
-    return config
-
-
-def own_specs(config: Config) -> dict[str, str]:
-    """By role, the specs that name a user's code."""
-    return specs.own(config.model_dump())
-
-
-def with_specs(config: Config, changes: Mapping[str, str]) -> Config:
-    """`config` with other specs for some roles."""
-    return Config(**specs.replaced(config.model_dump(), changes))
-
-
-def _with_changes(
-    settings: dict[str, Any], changes: Mapping[str, Any], presets: set[str]
-) -> Config:
-    settings = dict(settings)
-    if settings.get("start") and changes.get("start") == "" and _RATE in presets:
-        # The start is taken away, and the rate that it brought goes with it.
-        settings["optimizer"] = optimizer = specs.section_of(settings, "optimizer")
-        if optimizer.get("learning_rate") == START_RATE:
-            del optimizer["learning_rate"]
-    for key, change in changes.items():
-        both = isinstance(change, Mapping) and isinstance(settings.get(key), dict)
-        settings[key] = settings[key] | dict(change) if both and key != "opponents" else change
-    return Config(**settings)
-
-
-def _shipped_folder() -> Path:
-    packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs"
+        return _of_file(path, settings, changes)
+    except WizardError as fault:
+        try:
+            _of_file(path, settings, {})
+        except WizardError as own:
+            origin = path if str(own) == str(fault) else f"{path} with the given changes"
+            raise WizardError(f"{origin}: {fault}") from None
+        raise  # The file is sound, so the changes are to blame.
 
 
 def find_config(source: str | Path, kind: str = "") -> Path:
@@ -377,3 +304,123 @@ def find_config(source: str | Path, kind: str = "") -> Path:
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path
     raise unknown("config", str(source), shipped)
+
+
+def _shipped_folder() -> Path:
+    packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs"
+
+
+def _of_file(path: Path, settings: dict[str, Any], changes: Mapping[str, Any]) -> Config:
+    """The config of a file, which merely suggests most of its `YIELDING` settings."""
+    settings = _spelt_out(settings)
+    for role, spec in own_specs(settings).items():
+        target, bracketed = split_settings(spec.strip())
+        file, _, name = target.rpartition(":")
+        if file.endswith(".py") and (beside := path.parent.absolute() / user_path(file)).is_file():
+            settings = _merged(settings, {SPECS[role]: spec_text(f"{beside}:{name}", bracketed)})
+
+    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
+    is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
+    wanted, suggested = _merged(settings, changes), set(ARCHITECTURE)
+    if "network" in own_specs(wanted) and not (is_shipped or is_stored or wanted.get("start")):
+        suggested -= _SIZES  # The user wrote these, so they must reach the user's network.
+    if not settings.get("start"):
+        suggested |= {RATE, FINAL_RATE}  # They were meant for fresh weights.
+        if is_stored and settings.get("learn") == "both":
+            suggested |= {"learn", "partner"}  # A run stores the defaults too.
+    elif dotted(settings).get(RATE) == START_RATE:
+        suggested.add(RATE)  # The start brings this one anyway.
+    return _with_changes(settings, changes, suggested)
+
+
+def changed(config: Config, changes: Mapping[str, Any]) -> Config:
+    """`config` with `changes`, which are merged as in `load_config` and may have dotted names."""
+    return _with_changes(config.model_dump(), changes, YIELDING - chosen(config).keys())
+
+
+def as_stored(config: Config) -> Config:
+    """A config that a run or a plan has stored. Only its architecture still yields to a start."""
+    return _with_changes(config.model_dump(), {}, ARCHITECTURE)
+
+
+def chosen(config: Config) -> dict[str, Any]:
+    """By dotted name, those of the `YIELDING` settings that the user has chosen."""
+    settings = dotted(config.model_dump(exclude_unset=True))
+    return {name: value for name, value in settings.items() if name in YIELDING}
+
+
+def _with_changes(
+    settings: dict[str, Any], changes: Mapping[str, Any], suggested: set[str]
+) -> Config:
+    """A config in which the `suggested` settings count as chosen only if `changes` name them."""
+    loses_start = settings.get("start") and changes.get("start") == ""
+    if loses_start and RATE in suggested and dotted(settings).get(RATE) == START_RATE:
+        settings = _merged(settings, {RATE: OptimizerConfig().learning_rate})
+    config = Config(**_merged(settings, changes))
+    for name in suggested - dotted(_spelt_out(_merged({}, changes))).keys():
+        section, _, key = name.rpartition(".")
+        (getattr(config, section) if section else config).model_fields_set.discard(key)
+    return config
+
+
+def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The `settings`, and also those inside their sections, by names such as "ppo.clip"."""
+    flat = dict(settings)
+    for name, section in settings.items():
+        if isinstance(section, Mapping | Section):
+            flat |= {f"{name}.{key}": value for key, value in dict(section).items()}
+    return flat
+
+
+def _merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(settings)
+    for key, change in changes.items():
+        name, _, inner = key.partition(".")  # Only the first dot counts: "opponents.bot.py:act".
+        is_section = isinstance(section := merged.get(name, {}), Mapping | Section)
+        if is_section and inner:
+            merged[name] = dict(section) | {inner: change}
+        elif is_section and isinstance(change, Mapping) and name != "opponents":
+            merged[name] = dict(section) | dict(change)
+        else:
+            merged[key] = change
+    return merged
+
+
+def own_specs(settings: Config | Mapping[str, Any]) -> dict[str, str]:
+    """By role, the specs that name a user's code."""
+    return {role: spec for role, spec in _specs(settings).items() if ":" in split_settings(spec)[0]}
+
+
+def with_specs(config: Config, specs: Mapping[str, str]) -> Config:
+    """`config` with other specs for some roles."""
+    return changed(config, {SPECS[role]: spec for role, spec in specs.items()})
+
+
+def _specs(settings: Config | Mapping[str, Any]) -> dict[str, str]:
+    flat = dotted(dict(settings))
+    return {role: flat[name] for role, name in SPECS.items() if isinstance(flat.get(name), str)}
+
+
+def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
+    """Gives built-in parts their full names, and moves the settings in their brackets.
+
+    So `ppo(clip=0.1)` becomes `ppo`, with `clip = 0.1` in the section `ppo`.
+    """
+    for role, spec in _specs(settings).items():
+        name, bracketed = split_settings(spec.strip())
+        if ":" in name:
+            continue
+        if name.endswith(".py"):
+            raise WizardError(f"{name}: name the {role} in the file too, as in {name}:Mine")
+        if name not in _BUILT_IN[role]:
+            error = unknown(role, name, _BUILT_IN[role])
+            raise WizardError(f"{error} (write your own as file.py:name)")
+        if role == "encoder" and bracketed:
+            raise WizardError(f"{name} takes no settings")
+        full_name = list(ENCODERS)[-1] if name == "canonical" else name
+        if full_name != spec:
+            section = name if role == "learner" else role
+            settings = _merged(settings, {section: bracketed} if bracketed else {})
+            settings = _merged(settings, {SPECS[role]: full_name})
+    return settings

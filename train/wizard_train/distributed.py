@@ -7,13 +7,14 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest import mock
 
 import psutil
 import torch
@@ -24,6 +25,8 @@ from wizard_env import WizardError
 
 T = TypeVar("T")
 _CONNECT_TIMEOUT = timedelta(seconds=30)  # for local processes that are all up and waiting
+# Local processes meet in a file. Given a file:// address, torch would not decode its spaces.
+_FileStore = dist.FileStore  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,7 @@ class ProcessGroup:
         dist.all_reduce(total)
         return total.to(tensor.device) / self.size
 
-    def broadcast(self, tensor: torch.Tensor) -> None:
-        """Overwrites `tensor` with the first process's."""
-        self.exchange([tensor], [0])
-
-    def exchange(self, tensors: Sequence[torch.Tensor], owners: Sequence[int]) -> None:
+    def broadcast(self, tensors: Sequence[torch.Tensor], owners: Sequence[int]) -> None:
         """Overwrites each tensor with that of the process which owns it. All have one type."""
         if self.size == 1:
             return
@@ -114,8 +113,12 @@ def run_in_group(work: Callable[..., T], workers: int, **first_only: Any) -> T:
             others += (
                 pool.submit(_run_worker, work, store_path, n, workers) for n in range(1, workers)
             )
-            store = _open_store(store_path, workers)
-            _await_workers(store, others)
+            # We wait here, because gloo's own wait would notice neither Ctrl-C nor a death.
+            store = _FileStore(store_path, workers)
+            while store.add("ready", 0) < len(others):
+                for ended in wait(others, timeout=0.05, return_when=FIRST_COMPLETED).done:
+                    ended.result()  # Only an error ends a worker this early.
+            store.set("go", "")
             with _joined_locally(store, 0, workers) as group:
                 result = work(group, **first_only)
             wait(others)
@@ -125,7 +128,7 @@ def run_in_group(work: Callable[..., T], workers: int, **first_only: Any) -> T:
             for error in errors:
                 if isinstance(error, WizardError):
                     raise error from None
-            if any(type(e).__name__ == "TerminatedWorkerError" for e in [lost, *errors]):
+            if any(isinstance(e, BrokenExecutor) for e in [lost, *errors]):
                 raise WizardError(
                     "a worker process died, perhaps because it ran out of memory"
                 ) from lost
@@ -138,21 +141,8 @@ def run_in_group(work: Callable[..., T], workers: int, **first_only: Any) -> T:
             pool.shutdown(kill_workers=True)
 
 
-def _open_store(path: str, size: int) -> Any:
-    """Where local processes meet. Given a file:// address, torch would not decode its spaces."""
-    return dist.FileStore(path, size)  # type: ignore[attr-defined]
-
-
-def _await_workers(store: Any, others: list[Future[None]]) -> None:
-    """Waits until all are up. Gloo's own wait would notice neither Ctrl-C nor a death."""
-    while store.add("ready", 0) < len(others):
-        for ended in wait(others, timeout=0.05, return_when=FIRST_COMPLETED).done:
-            ended.result()  # only an error ends a worker this early
-    store.set("go", "")
-
-
 def _run_worker(work: Callable[..., Any], store_path: str, rank: int, size: int) -> None:
-    store = _open_store(store_path, size)
+    store = _FileStore(store_path, size)
     store.add("ready", 1)
     store.wait(["go"], dist.default_pg_timeout)
     with _joined_locally(store, rank, size) as group:
@@ -162,26 +152,17 @@ def _run_worker(work: Callable[..., Any], store_path: str, rank: int, size: int)
 @contextmanager
 def _joined_locally(store: Any, rank: int, size: int) -> Iterator[ProcessGroup]:
     """Joins over loopback, even where the environment names a cluster's interface."""
-    variable = "GLOO_SOCKET_IFNAME"
-    before, os.environ[variable] = os.environ.get(variable), _loopback_interface()
-    try:
-        with _joined(store=store, rank=rank, world_size=size, timeout=_CONNECT_TIMEOUT) as group:
-            world: Any = dist.group.WORLD
-            # From here on, one process may keep the others waiting through a long evaluation.
-            world.set_timeout(dist.default_pg_timeout)
-            yield group
-    finally:
-        del os.environ[variable]
-        if before is not None:
-            os.environ[variable] = before
-
-
-def _loopback_interface() -> str:
-    """Its name: lo on Linux, lo0 on macOS."""
-    for name, addresses in psutil.net_if_addrs().items():
-        if any(address.address == "127.0.0.1" for address in addresses):
-            return str(name)
-    raise WizardError("workers need a loopback interface, and none is up; use workers = 1")
+    interfaces = psutil.net_if_addrs().items()
+    loopback = [name for name, found in interfaces if "127.0.0.1" in (it.address for it in found)]
+    if not loopback:
+        raise WizardError("workers need a loopback interface, and none is up; use workers = 1")
+    with (
+        mock.patch.dict(os.environ, GLOO_SOCKET_IFNAME=loopback[0]),
+        _joined(store=store, rank=rank, world_size=size, timeout=_CONNECT_TIMEOUT) as group,
+    ):
+        # From here on, one process may keep the others waiting through a long evaluation.
+        dist.group.WORLD.set_timeout(dist.default_pg_timeout)  # type: ignore[union-attr]
+        yield group
 
 
 @contextmanager

@@ -3,24 +3,31 @@
 Every process of a run executes this loop, and only the first one writes to the run folder.
 """
 
+import io
+import logging
+import os
+import pickle
+import sys
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
+from wizard_agents import features
 from wizard_agents.agent import all_hashes
-from wizard_agents.features.inputs import Encode, names_in
+from wizard_agents.features.inputs import Encode
 from wizard_agents.hosting import trust
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import Partner
 from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
 from wizard_agents.neural.network import Network
-from wizard_agents.neural.precision import openblas_where_faster, products_in
+from wizard_agents.neural.precision import has_bfloat16, openblas_where_faster, products_in
 from wizard_agents.neural.weights import save_weights
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
@@ -28,29 +35,22 @@ from wizard_env import WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support import folders
 from wizard_env.support.errors import require
-from wizard_train.actors import ActorPool, MakeParts
+from wizard_env.support.files import check_format, write_whole
 from wizard_train.config import Config, with_specs
-from wizard_train.devices import choose_device, choose_precision
-from wizard_train.distributed import ProcessGroup, run_in_group, under_torchrun
-from wizard_train.evaluation import (
-    check_exploitability,
-    evaluate,
-    evaluation_opponents,
-    exploiter_gain,
-    with_partner,
-)
+from wizard_train.distributed import ProcessGroup, run_in_group
+from wizard_train.evaluation import Evaluator
+from wizard_train.factory import LEARNERS, RunFactory, dry_run
 from wizard_train.learners.base import Learner
 from wizard_train.learners.ppo import PPO
-from wizard_train.parts import LEARNERS, Given, MakeNetwork, Parts
-from wizard_train.probe import probe
-from wizard_train.rollouts.worker import RolloutWorker
-from wizard_train.runs import checkpoints, curves, seeds
-from wizard_train.runs.code import code_behind, require_trust
-from wizard_train.runs.facts import MAY_CHANGE, check_unchanged
-from wizard_train.runs.folder import VERSION, Run
-from wizard_train.runs.writer import RunWriter
+from wizard_train.rollouts.actors import ActorPool
+from wizard_train.runs import folder as files
+from wizard_train.runs.folder import Run
+from wizard_train.runs.resuming import MAY_CHANGE, check_unchanged, code_behind, require_trust
 
 Progress = Callable[[dict[str, Any]], None]
+# Version 2 adds score sheets to the games in play, and further inputs to the replay buffer.
+_CHECKPOINT, _VERSION = "wizard-checkpoint", 2
+_USE_LESS = "use fewer episodes, workers or evaluation games, or a smaller network"
 
 
 def train(
@@ -58,7 +58,7 @@ def train(
     out: str | Path,
     *,
     learner: type[Learner] | None = None,
-    network: MakeNetwork | None = None,
+    network: Callable[[], nn.Module] | None = None,
     encoder: Encode | None = None,
     progress: Progress | None = None,
 ) -> Run:
@@ -73,7 +73,8 @@ def train(
         encoder: A function of a `View`, to use in place of the config's encoder.
         progress: Called with the metrics of each update.
     """
-    work = partial(_work, config, Run(out), False, Given(learner, network, encoder))
+    objects = {"learner": learner, "network": network, "encoder": encoder}
+    work = partial(_work, config, objects, Run(out), False)
     return run_in_group(work, config.workers, progress=progress)
 
 
@@ -81,7 +82,7 @@ def resume(
     folder: str | Path,
     *,
     learner: type[Learner] | None = None,
-    network: MakeNetwork | None = None,
+    network: Callable[[], nn.Module] | None = None,
     encoder: Encode | None = None,
     progress: Progress | None = None,
     trust_code: bool = False,
@@ -99,56 +100,36 @@ def resume(
     """
     run = Run(folder)
     require_trust([run], run.folder, trust_code)
-    return resume_with(Given(learner, network, encoder), run, progress)
+    return resume_trusted(run.folder, progress, learner=learner, network=network, encoder=encoder)
 
 
-def resume_with(given: Given, run: Run, progress: Progress | None = None) -> Run:
-    work = partial(_work, run.config(), run, True, given)
-    return run_in_group(
-        work, run.manifest().get("processes", run.config().workers), progress=progress
-    )
+def resume_trusted(folder: Path, progress: Progress | None = None, **objects: Any) -> Run:
+    """Resumes a run that has passed the trust gate. Later edits to its code have no effect."""
+    config = (run := Run(folder)).config()
+    work = partial(_work, config, objects, run, True)
+    return run_in_group(work, run.manifest().get("processes", config.workers), progress=progress)
 
 
-def plan_seeds(config: Config, count: int, folder: Path) -> None:
-    """Plans `count` runs in the new `folder`, with consecutive seeds from the config's own.
-
-    Whatever `train` would refuse is refused here, before anything is written.
-    """
-    if under_torchrun():
-        raise WizardError("--seeds does not combine with torchrun; start each seed with --seed")
-    seeds.with_seed(config, config.seed + count - 1)  # refuses a last seed that is too large
-    config, facts = check(config)
-    seeds.write_plan(config, count, folder, facts)
-
-
-def check(config: Config) -> tuple[Config, dict[str, Any]]:
-    """Refuses what `train` would refuse, and writes nothing.
-
-    Returns:
-        The config as a run would store it, and the facts for that run's manifest.
-    """
-    with _explain_out_of_memory(), one_thread():
-        trainer = _Trainer(config, None, ProcessGroup(), Given())
-        precision = choose_precision(config, None, ProcessGroup())
-    return trainer.config, trainer.facts | {"processes": config.workers, "precision": precision}
-
-
-def _explain_out_of_memory() -> AbstractContextManager[None]:
-    advice = "use fewer episodes, workers or evaluation games, or a smaller network"
-    return explain_out_of_memory("training", advice)
+def check(config: Config) -> files.Template:
+    """Refuses what `train` would refuse. Returns what it would store, and writes nothing."""
+    with explain_out_of_memory("training", _USE_LESS), one_thread():
+        trainer = _Trainer(config, {}, None, ProcessGroup())
+    facts = {"processes": config.workers, "precision": _precision(config, None, ProcessGroup())}
+    return files.Template(trainer.config, trainer.facts | facts, trainer.factory.code)
 
 
 def _work(
     config: Config,
+    objects: Mapping[str, Any],
     run: Run,
     resuming: bool,
-    given: Given,
-    group: ProcessGroup,
+    processes: ProcessGroup,
     progress: Progress | None = None,
 ) -> Run:
     """What each process of a run does."""
+    resumed = run if resuming else None
     with (
-        _explain_out_of_memory(),
+        explain_out_of_memory("training", _USE_LESS),
         one_thread(),
         openblas_where_faster(),
         freed_memory_kept(),
@@ -156,192 +137,199 @@ def _work(
         ExitStack() as stack,
     ):
         # Everything that can be refused comes before the folder is made.
-        trainer = group.agree(lambda: _Trainer(config, run if resuming else None, group, given))
-        trainer.attach(run, choose_precision(config, run.manifest() if resuming else None, group))
-        if state := group.share(lambda: trainer.open(resuming, stack)):
-            trainer.restore(state)
-        if config.actors:
-            parts = partial(_actor_parts, config, run if resuming else None, given)
-            trainer.start_actors(parts, stack)
-        if group.rank == 0 and trainer.learner.update < config.updates:
-            stack.enter_context(outdating_reports(run.folder))
-        trainer.train(progress)
+        trainer = processes.agree(lambda: _Trainer(config, objects, resumed, processes))
+        trainer.facts["precision"] = _precision(config, resumed, processes)
+        if checkpoint := processes.share(lambda: trainer.open(run, resuming, stack)):
+            trainer.restore(run, checkpoint)
+        trainer.train(run, progress, stack)
     return run
 
 
-def _actor_parts(
-    config: Config, resumed: Run | None, given: Given
-) -> tuple[Learner, RolloutWorker]:
-    with versions.as_in(resumed.manifest() if resumed else None):
-        parts, group = Parts(config, resumed, given), ProcessGroup()
-        network = parts.network.to(choose_device(config)).eval()
-        return parts.make_learner(group), RolloutWorker(parts.config, network, parts.inputs, group)
+def choose_device(config: Config) -> torch.device:
+    if config.device == "cpu":
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise WizardError('device = "cuda", but this torch sees no GPU')
+    if config.actors and sys.platform == "win32":
+        # `torch.multiprocessing` passes a CUDA tensor by a CUDA IPC handle, and has no other way.
+        raise WizardError("actors share GPU memory, which Windows cannot do; set actors to 0")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+
+
+def _precision(config: Config, resumed: Run | None, processes: ProcessGroup) -> str:
+    """Either "float32" or "bfloat16", the same in all processes."""
+    available = all(processes.gather(has_bfloat16(choose_device(config))))
+    lacking = f"this {config.device} does not multiply bfloat16 in hardware"
+    if config.precision == "bfloat16" and not available:
+        raise WizardError(f'precision = "bfloat16", but {lacking}; use "auto" or "float32"')
+    if config.precision != "auto":
+        return config.precision
+    # A run of version 1 does not name its precision.
+    if resumed and resumed.manifest().get("precision", "float32") == "float32":
+        return "float32"
+    if resumed and not available and processes.rank == 0:
+        logging.getLogger(__name__).warning("The run goes on in float32, because %s.", lacking)
+    return "bfloat16" if available else "float32"
+
+
+def _load_checkpoint(path: Path) -> dict[str, Any]:
+    """It is loaded with `weights_only`, and so runs no code."""
+    try:
+        with explain_out_of_memory("loading it", "free some and resume again"):
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        check_format(checkpoint, _CHECKPOINT, _VERSION)
+        features.check_version(checkpoint.get("encoder"))
+    except WizardError as error:
+        raise WizardError(f"{path}: {error}") from None
+    except (RuntimeError, OSError, EOFError, KeyError, ValueError, pickle.UnpicklingError):
+        raise WizardError(f"{path} is cut off, damaged or not a checkpoint") from None
+    return checkpoint
 
 
 class _Trainer:
     """One process's part of a run. `facts` is what the manifest records about the run's parts."""
 
     def __init__(
-        self, config: Config, resumed: Run | None, group: ProcessGroup, given: Given
+        self, config: Config, objects: Mapping[str, Any], resumed: Run | None, group: ProcessGroup
     ) -> None:
         if config.actors and group.size > 1:
             raise WizardError("actors feed a single learning process, so they do not suit torchrun")
-        check_exploitability(config)
-        self.parts = parts = Parts(config, resumed, given)
-        self.config = config = parts.config
-        self.group, self.network = group, parts.network.to(choose_device(config))
-        self.network.eval()  # only `_update` leaves this mode, while the learner learns
-        self.learner = parts.make_learner(group)
-        probe(self.learner, parts.inputs, config)
-        self.rollouts = RolloutWorker(config, self.network, parts.inputs, group)
-        agent = NetworkAgent(self.network, "learner", None, inputs=parts.inputs)
-        self.agent = with_partner(agent, config)
-        self.evaluation_opponents = evaluation_opponents(config)
-        trust.remember(code_behind(config, resumed, given.as_begun))
         if config.tensorboard:
             require("tensorboard", "tensorboard")
+        self.processes, self.factory = group, RunFactory(config, objects, resumed)
+        self.worker = worker = self.factory.make(choose_device(config), group)
+        self.learner, self.config = worker.learner, worker.learner.config
+        self.decisions, self.seconds = 0, 0.0
+        dry_run(self.learner, worker.inputs)
+        network = self.learner.network
+        agent = NetworkAgent(network, "learner", None, inputs=worker.inputs)
+        self.evaluator = Evaluator(agent, self.config)
+        trust.remember(code_behind(self.config, resumed))
         self.facts: dict[str, Any] = {
             "processes": group.size,
             "learner_class": type(self.learner).__qualname__,
-            "network_class": type(self.network).__qualname__,
+            "network_class": type(network).__qualname__,
             # Names are not enough, because users call their own classes PPO and Network too.
             "custom_learner": type(self.learner) not in LEARNERS.values(),
-            "custom_network": type(self.network) is not Network,
-            "custom_encoder": parts.inputs.encoder is not None,
-            "code": {role: part.record() for role, part in parts.code.items()},
-            "files": parts.files,
-            "hashes": all_hashes(self.rollouts.pool.agents),
+            "custom_network": type(network) is not Network,
+            "custom_encoder": worker.inputs.encoder is not None,
+            "code": {role: part.record() for role, part in self.factory.code.items()},
+            "files": self.factory.files,
+            "hashes": all_hashes(worker.pool.agents),
             versions.FIELD: versions.current(),
         }
         if self.facts["custom_network"]:
-            self.facts["network_parameters"] = sum(p.numel() for p in self.network.parameters())
-        self.board: Any = None
-        self.actors: ActorPool | None = None
-        self.decisions, self.seconds = 0, 0.0
+            self.facts["network_parameters"] = sum(p.numel() for p in network.parameters())
+        # A user's file may move. Its hash is what tells whether it is still the same.
+        names = {role: part.name for role, part in self.factory.code.items()}
+        self.fixed = with_specs(self.config, names).model_dump(mode="json", exclude=MAY_CHANGE)
 
-    def attach(self, run: Run, precision: str) -> None:
-        """Chooses the folder and the precision. Nothing is written yet."""
-        self.run, self.writer, self.facts["precision"] = run, RunWriter(run), precision
-
-    def open(self, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
+    def open(self, run: Run, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
         """Locks the folder until `stack` closes, and returns its checkpoint if it has one."""
-        run, state = self.run, None
         stack.enter_context(folders.locked(run.folder))
         if not resuming:
-            self.writer.create(self.config, self.facts)
-        if run.checkpoint.exists():
-            state = checkpoints.load(run.checkpoint)
-        elif run.weights.exists():
+            files.create(run, files.Template(self.config, self.facts, self.factory.code))
+            return None
+        checkpoint = _load_checkpoint(run.checkpoint) if run.checkpoint.exists() else None
+        if not checkpoint and run.weights.exists():
             raise WizardError(
                 f"{run.folder} has weights but no checkpoint; begin a new run with them as start"
             )
-        check_unchanged(run, self.parts.code, self.facts, self._fixed_settings(), state)
-        done = state["update"] if state else 0
-        for part in self.parts.code.values():
-            part.copy_into(run.folder)
-        self.writer.update_manifest(**self.facts, version=VERSION)
-        if done < self.config.updates:
-            # An exploiter's gain was measured on weights that are about to change.
-            self.writer.update_manifest(gain=None)
-        self.writer.write_config(self.config)
-        self.writer.rewind(done)
-        if self.config.tensorboard:
-            from torch.utils.tensorboard import SummaryWriter
+        check_unchanged(run, self.facts, self.fixed, checkpoint)
+        files.update_manifest(run, **self.facts)
+        files.write_config(run, self.config, self.factory.code)
+        files.rewind_metrics(run, checkpoint["update"] if checkpoint else 0)
+        return checkpoint
 
-            self.board = stack.enter_context(
-                SummaryWriter(run.folder / "tensorboard", purge_step=done + 1)
-            )
-        return state
-
-    def _fixed_settings(self) -> dict[str, Any]:
-        # A file may move. Its hash is what tells whether it is still the same.
-        names = {role: part.name for role, part in self.parts.code.items()}
-        return with_specs(self.config, names).model_dump(mode="json", exclude=MAY_CHANGE)
-
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, run: Run, checkpoint: dict[str, Any]) -> None:
         try:
-            with _explain_out_of_memory():
-                self.learner.load_state_dict(state["learner"])
+            with explain_out_of_memory("training", _USE_LESS):
+                self.learner.load_state_dict(checkpoint["learner"])
         except RuntimeError as error:
             detail = str(error).splitlines()[-1].strip()
-            raise WizardError(f"{self.run.checkpoint} does not fit the network: {detail}") from None
-        self.rollouts.load_state_dict(state["practice"])
-        self.learner.update = state["update"]
-        self.decisions, self.seconds = state["decisions"], state["seconds"]
+            raise WizardError(f"{run.checkpoint} does not fit the network: {detail}") from None
+        self.worker.load_state_dict(checkpoint["practice"])
+        self.learner.update = checkpoint["update"]
+        self.decisions, self.seconds = checkpoint["decisions"], checkpoint["seconds"]
 
-    def start_actors(self, make_parts: MakeParts, stack: ExitStack) -> None:
-        precision = self.facts["precision"]
-        self.actors = ActorPool(self.learner, self.rollouts, make_parts, precision, stack)
+    def train(self, run: Run, progress: Progress | None, stack: ExitStack) -> None:
+        config, learner, is_first = self.config, self.learner, self.processes.rank == 0
+        play, board = self.worker.play, None
+        if config.actors:
+            make_worker = partial(self.factory.make, choose_device(config), ProcessGroup())
+            play = ActorPool(self.worker, make_worker, self.facts["precision"], stack).play
+        if is_first and learner.update < config.updates:
+            stack.enter_context(outdating_reports(run.folder))
+            if "gain" in run.manifest():  # It was measured on weights that are about to change.
+                files.update_manifest(run, gain=None)
+        if is_first and config.tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
 
-    def train(self, progress: Progress | None) -> None:
-        config, learner, first = self.config, self.learner, self.group.rank == 0
+            board = SummaryWriter(run.folder / "tensorboard", purge_step=learner.update + 1)
+            stack.enter_context(board)
+
         while learner.update < config.updates:
-            metrics = self._update()
-            last = learner.update == config.updates
-            if last or learner.update % config.evaluation.interval == 0:
-                metrics |= evaluate(self.agent, self.evaluation_opponents, config, self.group)
-            if first:
-                self._log(metrics)
-            if last or learner.update % config.checkpoint_interval == 0:
-                self._save()
+            metrics = self._update(play)
+            is_last = learner.update == config.updates
+            if is_last or learner.update % config.evaluation.interval == 0:
+                metrics |= self.evaluator.evaluate(self.processes)
+            if is_first:
+                files.log_metrics(run, metrics)
+            if board:
+                for name, value in metrics.items():
+                    board.add_scalar(name, value, learner.update)
+            if is_last or learner.update % config.checkpoint_interval == 0:
+                self._save_checkpoint(run)
             if progress:
                 progress(metrics)
-        if first:
-            # Again, in case a kill came between the last checkpoint and its weights.
-            self._save_weights()
-            curves.save_curves([self.run], self.run.curve)
-            measured_at = self.run.manifest().get("gain", {}).get("update")
-            if config.exploit and measured_at != learner.update:
-                self.writer.update_manifest(
-                    gain=exploiter_gain(self.agent, config) | {"update": learner.update}
-                )
 
-    def _update(self) -> dict[str, Any]:
-        learner, started = self.learner, time.perf_counter()
-        rng = np.random.default_rng([self.config.seed, learner.update, self.group.rank])
+        if is_first:
+            from wizard_train.runs.curves import save_curves  # Only this process needs matplotlib.
+
+            self._save_weights(run)  # A kill may have come between the checkpoint and its weights.
+            save_curves([run], run.curve)
+            if config.exploit and run.manifest().get("gain", {}).get("update") != learner.update:
+                files.update_manifest(run, gain=self.evaluator.gain() | {"update": learner.update})
+
+    def _update(self, play: Callable[[np.random.Generator], Any]) -> dict[str, Any]:
+        learner, processes, started = self.learner, self.processes, time.perf_counter()
+        rng = np.random.default_rng([self.config.seed, learner.update, processes.rank])
         torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
-        privileged = names_in(learner, "privileged")
         with products_in(self.facts["precision"]):
-            rollout, metrics = (
-                self.actors.play(rng, privileged)
-                if self.actors
-                else self.rollouts.play(learner.update, learner.explore, rng, privileged)
-            )
-            self.network.train()
+            rollout, metrics = play(rng)
+            learner.network.train()
             metrics |= learner.learn(rollout, rng) or {}
-        self.network.eval()
+        learner.network.eval()
         # Batch norm's statistics differ by process, and a checkpoint holds only the first one's.
-        for buffer in self.network.buffers():
-            self.group.broadcast(buffer)
+        for buffer in learner.network.buffers():
+            processes.broadcast([buffer], owners=[0])
         learner.update += 1
         values = torch.tensor([len(rollout), *metrics.values()], dtype=torch.float64)
-        decisions, *means = self.group.average(values).tolist()
-        self.decisions += round(decisions * self.group.size)
+        decisions, *means = processes.average(values).tolist()
+        self.decisions += round(decisions * processes.size)
         self.seconds += time.perf_counter() - started
         head = {"update": learner.update, "decisions": self.decisions, "seconds": self.seconds}
         names = (f"learner_{name}" if name in head else name for name in metrics)
         return head | dict(zip(names, means, strict=True))
 
-    def _log(self, metrics: dict[str, Any]) -> None:
-        self.writer.log(metrics)
-        if self.board:
-            for name, value in metrics.items():
-                self.board.add_scalar(name, value, metrics["update"])
-
-    def _save(self) -> None:
-        state = {
-            "config": self._fixed_settings(),
+    def _save_checkpoint(self, run: Run) -> None:
+        checkpoint = {
+            "format": _CHECKPOINT,
+            "version": _VERSION,
+            "encoder": self.worker.inputs.version,
+            "config": self.fixed,
             "update": self.learner.update,
             "decisions": self.decisions,
             "seconds": self.seconds,
             "learner": self.learner.state_dict(),
-            "practice": self.rollouts.state_dict(),
+            "practice": self.worker.state_dict(),
         }
-        if self.group.rank == 0:
-            checkpoints.save(state, self.run.checkpoint, self.parts.inputs.version)
-            self._save_weights()
+        if self.processes.rank == 0:
+            torch.save(checkpoint, buffer := io.BytesIO())
+            write_whole(run.checkpoint, buffer.getvalue())
+            self._save_weights(run)
 
-    def _save_weights(self) -> None:
+    def _save_weights(self, run: Run) -> None:
         config = self.config
         # Search needs a value that estimates the round's margin. Only these settings train one.
         objective = config.reward, config.episode, config.discount
@@ -356,11 +344,11 @@ class _Trainer:
             of_its_day = self.facts[versions.FIELD]
             partner = Partner(learn=config.learn, spec=config.partner, agent_versions=of_its_day)
         save_weights(
-            self.network,
+            self.learner.network,
             config.rules,
-            self.run.weights,
+            run.weights,
             scale,
-            self.parts.inputs,
+            self.worker.inputs,
             code,
             win_bonus=bonus,
             any_specials=not all(same_cards(rules, config.rules) for rules in config.all_rules),

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import tyro
 
-from wizard_cli.config_flags import (
+from wizard_cli.commands.train import (
     ConfigFlags,
     how_to_resume,
     new_folder,
     parse_resume,
     parse_with_config,
+    resume_hint,
 )
 from wizard_cli.grid import read_grid
 from wizard_cli.output import group_tables, terminal
@@ -20,7 +21,6 @@ from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
 from wizard_train import experiments
-from wizard_train.experiments.sweep_folder import is_sweep
 from wizard_train.experiments.sweeping import DEFAULT_SEEDS
 
 
@@ -69,15 +69,11 @@ def main(arguments: list[str]) -> None:
         folder = user_path(flags.out or new_folder(f"{Path(arguments[0]).stem}-sweep"))
     options: dict[str, Any] = flags.model_dump(include={"seeds", "parallel", "ray", "trust_code"})
     options["progress"] = lambda done, total, news: terminal.say(f"[{done}/{total}] {news}")
-    try:
+    with resume_hint(folder):
         if isinstance(flags, Resume):
             sweep = experiments.resume_sweep(folder, **options)
         else:
             sweep = experiments.sweep(config, read_grid(flags.vary), folder, **options)
-    except KeyboardInterrupt:
-        if is_sweep(folder):
-            raise KeyboardInterrupt(how_to_resume("sweep", folder)) from None
-        raise
     _conclude(sweep)
 
 
@@ -85,7 +81,7 @@ def _conclude(sweep: experiments.Sweep) -> None:
     errors = [f"{folder} failed: {cause}" for folder, cause in sweep.failures().items()]
     has_results = len(errors) < sum(map(len, sweep.groups().values()))
     if errors:
-        errors += ["Each has its traceback in error.txt. " + how_to_resume("sweep", sweep.folder)]
+        errors += [f"Each has its traceback in error.txt. {how_to_resume(sweep.folder)}"]
     if has_results:
         comparison = experiments.Comparison(sweep)
         if not comparison.summary().empty:

@@ -1,30 +1,58 @@
-"""`wizard train CONFIG`"""
+"""`wizard train CONFIG`, and what `wizard sweep` shares: a config's flags, and `--resume`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
-from pydantic import Field
+from pydantic import Field, create_model
 
 import wizard_train
-from wizard_cli.config_flags import (
-    ConfigFlags,
-    how_to_resume,
-    new_folder,
-    parse_resume,
-    parse_with_config,
-)
 from wizard_cli.output import terminal
 from wizard_cli.report.refreshing import refresh_reports
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
-from wizard_env.support.settings import Section
-from wizard_train import Config
+from wizard_env.support.folders import is_unused
+from wizard_env.support.settings import Model, Section
+from wizard_train import Config, load_config
+from wizard_train.config import YIELDING, Weight
+from wizard_train.runs import folder as files
+from wizard_train.runs.folder import NASH_CONV, Run
+from wizard_train.runs.resuming import require_trust
+
+
+def _read_shares(words: list[str]) -> dict[str, float]:
+    pairs = [word.rpartition("=") for word in words]
+    return {spec: float(share) for spec, _, share in pairs}
+
+
+_SHARES = tyro.constructors.PrimitiveConstructorSpec(
+    nargs="*",
+    metavar="SPEC=SHARE ...",
+    instance_from_str=_read_shares,
+    is_instance=lambda shares: isinstance(shares, dict),
+    str_from_instance=lambda shares: [f"{spec}={share}" for spec, share in shares.items()],
+)
+
+
+def _config_flags() -> Any:
+    """A model with one flag for each setting of `Config`, but for those that only files can set."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in Config.model_fields.items()
+        if name not in ("version", "variants")
+    }
+    fields["opponents"] = Annotated[dict[str, Weight], _SHARES], Config().opponents
+    return create_model("ConfigFlags", __base__=Section, __doc__=Config.__doc__, **fields)
+
 
 if TYPE_CHECKING:
-    from wizard_train import Run
+    ConfigFlags = Section
+else:
+    ConfigFlags = _config_flags()
 
 
 class Train(Section):
@@ -51,93 +79,69 @@ class Resume(Section):
 
 def main(arguments: list[str]) -> None:
     if resume := parse_resume(Resume, "train", arguments):
-        folder = user_path(resume.resume)
-        with _resume_hint(folder):
-            _resume_all(folder, resume.trust_code)
+        with resume_hint(folder := user_path(resume.resume)):
+            _resume(folder, resume.trust_code)
         return
     flags, config = parse_with_config(Train, "train", arguments)
-    _start(config, flags.seeds, user_path(flags.out or new_folder(Path(arguments[0]).stem)))
-
-
-def _start(config: Config, seeds: int, folder: Path) -> None:
-    # These imports are slow, so `--help` and mistyped flags do not wait for them.
-    from wizard_train.runs.seeds import can_resume
-    from wizard_train.runs.writer import RunWriter
-    from wizard_train.trainer import plan_seeds
-
+    folder = user_path(flags.out or new_folder(Path(arguments[0]).stem))
     try:
-        RunWriter(wizard_train.Run(folder)).check_unused()
+        files.check_unused(Run(folder))
     except WizardError as error:
-        if can_resume(folder):
-            raise WizardError(f"{error}\n{how_to_resume('train', folder)}") from None
-        raise
-    with _resume_hint(folder):
-        if seeds == 1:
-            _conclude(folder, [_train(folder, config, resuming=False)])
+        raise WizardError(f"{error}\n{how_to_resume(folder)}".strip()) from None
+    with resume_hint(folder):
+        if flags.seeds == 1:
+            with _progress(config) as progress:
+                wizard_train.train(config, folder, progress=progress)
+            _conclude(folder)
         else:
-            plan_seeds(config, seeds, folder)
-            _resume_all(folder)
+            from wizard_train.experiments.sweeping import plan_seeds  # It is slow to load.
+
+            plan_seeds(config, flags.seeds, folder)
+            _resume(folder, trust_code=False)
+
+
+def _resume(folder: Path, trust_code: bool) -> None:
+    if (folder / files.SEEDS_PLAN).exists():
+        from wizard_train.experiments.sweeping import complete_seeds
+
+        complete_seeds(folder, trust_code)
+    require_trust(runs := Run(folder).seeds(), folder, trust_code)
+    for run in runs:
+        with _progress(run.config()) as progress:
+            wizard_train.resume(run.folder, progress=progress)
+    _conclude(folder)
 
 
 @contextmanager
-def _resume_hint(folder: Path) -> Iterator[None]:
-    """Says how to go on after Ctrl-C, if the run got far enough for that."""
-    from wizard_train.runs.seeds import can_resume
-
-    try:
-        yield
-    except KeyboardInterrupt:
-        if can_resume(folder):
-            raise KeyboardInterrupt(how_to_resume("train", folder)) from None
-        raise
-
-
-def _resume_all(folder: Path, trust_code: bool = False) -> None:
-    from wizard_train.runs.code import require_trust
-    from wizard_train.runs.seeds import set_up_seeds
-
-    require_trust(seeds := set_up_seeds(folder), folder, trust_code)
-    runs = [(run.folder, run.config()) for run in seeds]
-    _conclude(folder, [_train(path, config, resuming=True) for path, config in runs])
-
-
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
-
-
-def _train(folder: Path, config: Config, resuming: bool) -> "Run":
+def _progress(config: Config) -> Iterator[Any]:
+    """Yields a function of an update's metrics, which moves a bar and reports each evaluation."""
     from wizard_train.runs.curves import opponents_in
-    from wizard_train.runs.folder import NASH_CONV
 
-    with terminal.progress("updates") as report:
+    def tell(metrics: dict[str, Any]) -> None:
+        move_bar(metrics["update"], config.updates)
+        wins = ", ".join(
+            f"{name} {metrics[f'{name}/win_share']:.0%} (margin {metrics[f'{name}/margin']:+.0f})"
+            for name in opponents_in(metrics)
+        )
+        news = [f"wins against {wins}"] if wins else []
+        news += [f"NashConv {metrics[NASH_CONV]:.3f}"] if NASH_CONV in metrics else []
+        if news:
+            minutes, second = divmod(int(metrics["seconds"]), 60)
+            clock = f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+            terminal.say(f"{clock}  update {metrics['update']}: {'; '.join(news)}")
 
-        def tell(metrics: dict[str, Any]) -> None:
-            report(metrics["update"], config.updates)
-            against = opponents_in(metrics)
-            wins = (
-                f"{name} {metrics[f'{name}/win_share']:.0%} "
-                f"(margin {metrics[f'{name}/margin']:+.0f})"
-                for name in against
-            )
-            news = [f"wins against {', '.join(wins)}"] if against else []
-            news += [f"NashConv {metrics[NASH_CONV]:.3f}"] if NASH_CONV in metrics else []
-            if news:
-                clock = _clock(metrics["seconds"])
-                terminal.say(f"{clock}  update {metrics['update']}: {'; '.join(news)}")
-
-        if resuming:
-            return wizard_train.resume(folder, progress=tell)
-        return wizard_train.train(config, folder, progress=tell)
+    with terminal.progress("updates") as move_bar:
+        yield tell
 
 
-def _conclude(folder: Path, runs: "list[Run]") -> None:
+def _conclude(folder: Path) -> None:
     from wizard_cli.output.result_tables import gain
     from wizard_train.distributed import is_first_process
     from wizard_train.runs.curves import save_curves
 
     if not is_first_process():
         return
+    runs = Run(folder).seeds()
     curve = save_curves(runs, folder / "curve.png") if len(runs) > 1 else runs[0].curve
     for run in runs:
         last = run.metrics().iloc[-1]
@@ -153,3 +157,62 @@ def _conclude(folder: Path, runs: "list[Run]") -> None:
     words = "match", specs.get(config.learn, agent), "heuristic", *terminal.rule_flags(config.rules)
     print(terminal.printable(f"Next: {terminal.command_line(*words)}"))
     refresh_reports(folder)
+
+
+def parse_with_config(
+    model: type[Model], command: str, arguments: list[str]
+) -> tuple[Model, Config]:
+    """Reads `wizard command CONFIG [OPTIONS]`, and returns the flags and the overridden config.
+
+    `model` holds the command's own flags, and `ConfigFlags` in its field `settings`.
+    """
+    if not arguments or arguments[0].startswith("-"):
+        tyro.cli(model, args=arguments, prog=f"wizard {command}")  # shows the help, if asked for
+        raise WizardError(f"name a config first, as in: wizard {command} quick")
+    source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
+    stored = load_config(source)
+    defaults = ConfigFlags(**{name: getattr(stored, name) for name in ConfigFlags.model_fields})
+    flags = tyro.cli(
+        model, args=overrides, prog=f"wizard {command} CONFIG", default=model(settings=defaults)
+    )
+    # A flag counts as the user's choice even where it repeats the config's value.
+    typed = {word.partition("=")[0].replace("_", "-") for word in overrides}
+    untyped = {name for name in YIELDING if f"--{name}".replace("_", "-") not in typed}
+    changes = {name: value for name, value in dict(flags)["settings"] if name not in untyped}
+    for name in ("optimizer", "network"):
+        changes[name] = {key: it for key, it in changes[name] if f"{name}.{key}" not in untyped}
+    return flags, load_config(source, **changes)
+
+
+def parse_resume(model: type[Model], command: str, arguments: list[str]) -> Model | None:
+    """The flags of `wizard command --resume DIR`, or None if `--resume` is not among them."""
+    if any(word.partition("=")[0] == "--resume" for word in arguments):
+        return tyro.cli(model, args=arguments, prog=f"wizard {command}")
+    return None
+
+
+def new_folder(name: str) -> Path:
+    """The first of runs/NAME, runs/NAME-2 and so on that is unused."""
+    folders = (Path("runs") / (name if n == 1 else f"{name}-{n}") for n in count(1))
+    return next(folder for folder in folders if is_unused(folder))
+
+
+def how_to_resume(folder: Path) -> str:
+    """The line that tells a user how to go on with `folder`, or "" if nothing can be resumed."""
+    is_planned = files.is_sweep(folder) or (folder / files.SEEDS_PLAN).exists()
+    if not is_planned and not any(map(files.is_set_up, Run(folder).seeds())):
+        return ""
+    command = "sweep" if files.is_sweep(folder) else "train"
+    word = f"./{folder}" if str(folder).startswith("-") else folder  # or it would be read as a flag
+    return f"Continue with: {terminal.command_line(command, '--resume', word)}"
+
+
+@contextmanager
+def resume_hint(folder: Path) -> Iterator[None]:
+    """Says how to go on after Ctrl-C, if the work got far enough for that."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if hint := how_to_resume(folder):
+            raise KeyboardInterrupt(hint) from None
+        raise

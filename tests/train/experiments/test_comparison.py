@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from wizard_train.runs.writer import RunWriter
 
 from helpers import SAMPLES
 from train.tiny_runs import tiny
@@ -13,7 +14,6 @@ from wizard_cli.reporting import training
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.experiments import Comparison
-from wizard_train.runs.writer import RunWriter
 
 
 @pytest.fixture(autouse=True)

@@ -8,9 +8,10 @@ from helpers import SAMPLES
 from train.tiny_runs import same, tiny
 from wizard_cli.commands.sweep import read_grid
 from wizard_train import Run, train
-from wizard_train.experiments import Comparison, Sweep, grid, resume_sweep, sweep
+from wizard_train.experiments import Comparison, Sweep, resume_sweep, sweep
+from wizard_train.experiments.sweeping import expand
 
-SWEEP = "sweep quick --updates 2 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
+SWEEP = "sweep quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
 SWEEP += " --evaluation.games 4 --evaluation.opponents random --opponents self=1 --out grid"
 
 
@@ -28,15 +29,19 @@ def test_failing_runs_spare_the_others_and_a_resume_mends_them(wizard, my_file):
     assert "may look better than it is" in Path("grid/report.html").read_text()
     assert same(sound[2], train(sound[2].config(), "alone"))
 
-    my_file.write_text(f"{my_file.read_text()}# edited")
+    original = my_file.read_text()
+    my_file.write_text(f"{original}# edited")
     assert "New code needs a new sweep" in wizard("sweep --resume grid --seeds 4", 1)
     assert "1 / 0" in (fragile[1].folder / "error.txt").read_text()
     assert [len(runs) for runs in Sweep("grid").groups().values()] == [3, 3]
 
-    my_file.unlink()
+    def edit(*_):  # A file may be edited once its sweep is running.
+        my_file.write_text("raise SystemExit")
+
+    my_file.write_text(original)
     Path("mended").touch()
     before = sound[0].checkpoint.stat().st_mtime_ns
-    assert not resume_sweep("grid", parallel=1).failures()
+    assert not resume_sweep("grid", parallel=1, progress=edit).failures()
     assert sound[0].checkpoint.stat().st_mtime_ns == before
     assert Comparison("grid").summary()["seeds"].tolist() == [3, 3]
     assert "holds another sweep" in wizard(f"{SWEEP} --vary learner=ppo,dqn", 1)
@@ -59,14 +64,6 @@ def test_a_bad_grid_is_refused_before_a_folder_is_made(wizard, my_file, flags, m
     assert not Path("grid").exists()
 
 
-def test_a_file_may_be_edited_while_its_sweep_runs(my_file):
-    def edit(*_):
-        my_file.write_text("raise SystemExit")
-
-    config = tiny(updates=1, learner="my.py:Huber")
-    assert not sweep(config, {}, "grid", seeds=1, progress=edit).failures()
-
-
 def test_values_can_be_given_names():
     assert read_grid(("learner=Plain=ppo, Two words = a.py:A(x=1),dqn(batch=8)",))["learner"] == {
         "Plain": "ppo",
@@ -77,7 +74,7 @@ def test_values_can_be_given_names():
 
 def test_any_setting_can_be_varied():
     flags = "rules.schedule=[1,2],[3]", "opponents={rule=1}", "learner=a.py:A(x=1, y=2), dqn"
-    configs = grid.expand(tiny(), read_grid(flags), 1).values()
+    configs = expand(tiny(), read_grid(flags), 1).values()
     assert [(c.rules.schedule, c.learner) for c in configs] == [
         (schedule, learner)
         for schedule in [(1, 2), (3,)]

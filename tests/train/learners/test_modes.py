@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from train.tiny_runs import MIXED, Noisy, same, stop_at, tiny
+from train.tiny_runs import MIXED, Noisy, resumes_exactly, tiny
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_env import Tables
-from wizard_train import resume, train
+from wizard_train import train
 
 
 @pytest.mark.parametrize("start", [False, True])
@@ -31,10 +31,7 @@ def test_only_gradient_steps_are_in_train_mode(tmp_path, changes, start):
 def test_dropout_and_batch_norm_resume_exactly(tmp_path, learner):
     first = train(tiny(updates=1), tmp_path / "first", network=Noisy)
     config = tiny(learner=learner, start=str(first.folder), **MIXED)
-    with pytest.raises(KeyboardInterrupt):
-        train(config, tmp_path / "broken", network=Noisy, progress=stop_at(3))
-    resumed = resume(tmp_path / "broken", network=Noisy)
-    assert same(resumed, train(config, tmp_path / "straight", network=Noisy))
+    assert resumes_exactly(config, tmp_path / "run", network=Noisy)
 
 
 def test_an_agent_plays_in_eval_mode_and_leaves_the_modes_as_they_were():

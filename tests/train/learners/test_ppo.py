@@ -12,7 +12,7 @@ from wizard_env import Tables, WizardError
 from wizard_train import Config, Rollout
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.ppo import PPO
-from wizard_train.rollouts.rollout import END
+from wizard_train.learners.rollout import END
 
 
 class Fixed(nn.Module):

@@ -7,16 +7,20 @@ from train.tiny_runs import tiny
 from wizard_env import Tables
 from wizard_train import PPO, Config, train
 from wizard_train.distributed import ProcessGroup
-from wizard_train.learners.subsampling import subsample
 
 ADVANTAGES = torch.linspace(-3, 3, 200)
 PROBS = torch.tensor([0.2, 0.99, 1.0, 1.0] * 50)
 
 
+def subsampler(share):
+    ppo = PPO(ByNumber(0), Config(ppo={"subsample": share}), ProcessGroup())
+    return lambda rng: ppo._subsample(ADVANTAGES, PROBS, rng)
+
+
 def test_weighted_means_over_the_kept_decisions_are_unbiased():
-    rng, shares = np.random.default_rng(0), np.zeros(200)
+    subsample, rng, shares = subsampler(0.25), np.random.default_rng(0), np.zeros(200)
     for _ in range(4000):
-        kept, weights = subsample(ADVANTAGES, PROBS, 0.25, rng)
+        kept, weights = subsample(rng)
         assert len(set(kept)) == 50
         shares[kept] += weights.numpy()[kept] / 50 / 4000
     assert shares * 200 == pytest.approx(1, abs=0.3)
@@ -24,12 +28,12 @@ def test_weighted_means_over_the_kept_decisions_are_unbiased():
 
 
 def test_surprising_decisions_are_always_kept():
-    kept, _ = subsample(ADVANTAGES, PROBS, 0.25, np.random.default_rng(0))
+    kept, _ = subsampler(0.25)(np.random.default_rng(0))
     assert {0, 4, 192, 196} <= set(kept)
 
 
 def test_a_share_of_one_draws_no_random_number():
-    kept, weights = subsample(ADVANTAGES, PROBS, 1.0, rng=None)
+    kept, weights = subsampler(1.0)(rng=None)
     assert kept.tolist() == list(range(200))
     assert (weights == 1).all()
 

@@ -12,8 +12,8 @@ from train.scripted import CPU, rollout_of
 from train.tiny_runs import MIXED, same, stop_at, tiny
 from wizard_env import Tables, WizardError
 from wizard_train import PPO, resume, train
-from wizard_train.rollouts.rollout import Rollout
-from wizard_train.rollouts.sharing import Receiver, Sender
+from wizard_train.learners.rollout import Rollout
+from wizard_train.rollouts.shared_memory import Receiver, Sender
 
 
 class InTurn:
@@ -23,7 +23,6 @@ class InTurn:
         self.tasks = []
 
     def submit(self, play, task):
-
         self.tasks.append(task)
         (future := Future()).set_result(play(cloudpickle.loads(cloudpickle.dumps(task))))
         return future
@@ -35,7 +34,7 @@ class InTurn:
 @pytest.fixture
 def in_turn(monkeypatch):
     executor = InTurn()
-    monkeypatch.setattr("wizard_train.actors.start_workers", lambda *_, **__: executor)
+    monkeypatch.setattr("wizard_train.rollouts.actors.start_workers", lambda *_, **__: executor)
     return executor
 
 
@@ -44,7 +43,7 @@ def test_a_run_does_not_depend_on_which_actor_plays_a_batch(tmp_path, monkeypatc
     real = train(config, tmp_path / "real")
     left = [p for p in psutil.Process().children() if p not in before]
     assert not [p for p in left if "resource_tracker" not in " ".join(p.cmdline())]
-    monkeypatch.setattr("wizard_train.actors.start_workers", InTurn)
+    monkeypatch.setattr("wizard_train.rollouts.actors.start_workers", InTurn)
     assert same(real, train(config, tmp_path / "in turn"))
 
 
@@ -86,21 +85,21 @@ def test_joined_rollouts_keep_their_advantages():
     assert torch.equal(Rollout.join(parts).advantages(0.9, 0.7), expected)
 
 
-def test_a_parcel_stays_whole_until_its_window_has_passed():
+def test_a_message_stays_whole_until_its_window_has_passed():
     sender, receiver, opened = Sender(window=3), Receiver(), []
     for number, size in enumerate([5, 500, 50, 5000, 5, 5, 500, 50]):
-        parcel = sender.pack({"x": torch.full((size,), number), "y": "text"}, number, CPU)
-        assert parcel.buffer[1] < 3
-        opened.append(receiver.open(parcel))
+        message = sender.pack({"x": torch.full((size,), number), "y": "text"}, number, CPU)
+        assert message.buffer[1] < 3
+        opened.append(receiver.open(message))
         for age, value in enumerate(reversed(opened[-3:])):
             assert (value["x"] == number - age).all()
             assert value["y"] == "text"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="/dev/shm is Linux's")
-def test_parcels_need_no_room_in_dev_shm():
-    parcel = Sender(window=1).pack(torch.arange(3), 0, CPU)
-    address = (opened := Receiver().open(parcel)).data_ptr()
+def test_messages_need_no_room_in_dev_shm():
+    message = Sender(window=1).pack(torch.arange(3), 0, CPU)
+    address = (opened := Receiver().open(message)).data_ptr()
     assert opened.tolist() == [0, 1, 2]
     maps = psutil.Process().memory_maps(grouped=False)
     (path,) = (it.path for it in maps if int(it.addr.partition("-")[0], 16) == address)

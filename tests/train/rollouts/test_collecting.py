@@ -5,7 +5,7 @@ from helpers import ACTIONS, every_option, position
 from train.scripted import CPU, rollout_of
 from wizard_agents.neural.batch import Batch
 from wizard_env import Tables
-from wizard_train.rollouts.rollout import END
+from wizard_train.learners.rollout import END
 
 
 def test_a_seat_learns_from_its_own_next_decision(scripted):

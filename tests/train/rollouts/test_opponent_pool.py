@@ -6,7 +6,7 @@ from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.network import Network
 from wizard_agents.seating import OPEN
 from wizard_train import Config
-from wizard_train.rollouts.opponent_pool import OpponentPool
+from wizard_train.rollouts.worker import OpponentPool
 
 
 def test_opponents_get_their_shares_of_the_tables():

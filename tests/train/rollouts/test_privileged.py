@@ -14,8 +14,8 @@ from wizard_env import Tables
 from wizard_env.cards import CARD_NAMES
 from wizard_train import Config
 from wizard_train.distributed import ProcessGroup
-from wizard_train.rollouts.collecting import Actor, collect
-from wizard_train.rollouts.privileged import privileged_inputs
+from wizard_train.learners.rollout import privileged_inputs
+from wizard_train.rollouts.collecting import Collector
 
 
 def first_decision(hands, moves):
@@ -27,9 +27,10 @@ def first_decision(hands, moves):
         seen.append((learner.explore(batch), tuple(batch), vars(batch)))
         return seen[-1][0]
 
-    actor = Actor(explore, CPU, Inputs.of(learner.network), learner.privileged)
+    inputs = Inputs.of(learner.network)
+    collector = Collector(explore, lambda paid, _: paid, CPU, inputs, learner.privileged)
     table = position(hands, moves=moves, bids="hidden"), Seating([], np.full((1, 3), OPEN))
-    rollout = collect([table], actor, lambda paid, _: paid)
+    rollout = collector.collect([table])
     return seen[0], {name: values[0] for name, values in rollout.privileged.items()}
 
 

@@ -8,8 +8,8 @@ from wizard_agents.counting.standings import win_probs
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_train import Config
-from wizard_train.rollouts.collecting import Actor, collect
-from wizard_train.rollouts.rewards import round_rewards
+from wizard_train.rollouts.collecting import Collector
+from wizard_train.rollouts.worker import round_rewards
 
 
 def test_the_chance_to_win_firms_up_as_the_rounds_run_out():
@@ -32,7 +32,7 @@ def test_the_win_bonus_matches_a_calculation_by_hand():
         paid.append(round_rewards(config, points, tables))
         return paid[-1]
 
-    collect([(tables, seating)], Actor(first_legal, CPU), rewards)
+    Collector(first_legal, rewards, CPU).collect([(tables, seating)])
     final = tables.scores[0]
     assert (final == final.max()).sum() == 1
     # One round of three cards for three players is to come, so the deviation is 8 + 10.

@@ -4,14 +4,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from helpers import SAMPLES
-from wizard_cli.commands.train import Train
-from wizard_cli.config_flags import parse_with_config
+from wizard_cli.commands.train import Train, parse_with_config
 from wizard_env import WizardError
 from wizard_train import Config, Run, load_config
+from wizard_train.distributed import ProcessGroup
 from wizard_train.experiments import resume_sweep, sweep, sweeping
-from wizard_train.parts import Given, Parts
+from wizard_train.factory import RunFactory
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +31,13 @@ def only_planned(monkeypatch):
     monkeypatch.setattr(sweeping, "_train", lambda *_: None)
 
 
-def parts_of(command):
-    return Parts(parse_with_config(Train, "train", command.split())[1], None, Given())
+def factory_of(command):
+    return RunFactory(parse_with_config(Train, "train", command.split())[1], {}, None)
+
+
+def network_of(command):
+    factory = factory_of(f"{command} --opponents self=1")
+    return factory.make(torch.device("cpu"), ProcessGroup()).learner.network
 
 
 @pytest.mark.parametrize(
@@ -55,7 +61,7 @@ def parts_of(command):
     ],
 )
 def test_the_rate_suits_a_start_unless_it_was_set(command, rates):
-    optimizer = parts_of(command).config.optimizer
+    optimizer = factory_of(command).config.optimizer
     assert (optimizer.learning_rate, optimizer.final_learning_rate) == rates
 
 
@@ -66,7 +72,7 @@ def test_keywords_count_as_flags_do():
         load_config("quick", start="old", optimizer={"steps": 2}),
         load_config("quick", start="old", optimizer={"learning_rate": 7e-3}),
     ]
-    rates = [Parts(config, None, Given()).config.optimizer.learning_rate for config in configs]
+    rates = [RunFactory(config, {}, None).config.optimizer.learning_rate for config in configs]
     assert rates == [1e-4, 1e-4, 1e-4, 7e-3]
 
 
@@ -81,11 +87,11 @@ def test_keywords_count_as_flags_do():
 )
 def test_a_shape_that_the_start_would_drop_is_refused(flags):
     with pytest.raises(WizardError, match=r"would be dropped.*--grow"):
-        parts_of(f"quick {flags}")
+        factory_of(f"quick {flags}")
 
 
 def test_a_shape_may_agree_with_the_start():
-    assert parts_of("quick --start old --network.width 4 --encoder canonical-v1").network.width == 4
+    assert network_of("quick --start old --network.width 4 --encoder canonical-v1").width == 4
 
 
 def learnt_bids_beside(partner):
@@ -106,15 +112,15 @@ def learnt_bids_beside(partner):
 )
 def test_a_start_goes_on_with_the_half_that_it_learnt(flags, expected):
     learnt_bids_beside("rule+champion")
-    config = parts_of(f"quick --start old {flags}").config
+    config = factory_of(f"quick --start old {flags}").config
     assert (config.learn, config.partner, config.optimizer.learning_rate) == expected
 
 
 def test_a_partner_that_is_code_is_inherited_only_with_trust():
     learnt_bids_beside("my.py:bot")
     with pytest.raises(WizardError, match="trust_code=true"):
-        parts_of("quick --start old")
-    assert parts_of("quick --start old(trust_code=true)").config.partner == "my.py:bot"
+        factory_of("quick --start old")
+    assert factory_of("quick --start old(trust_code=true)").config.partner == "my.py:bot"
 
 
 def test_a_sweep_may_vary_what_the_other_settings_bring_into_effect(only_planned):
@@ -142,19 +148,19 @@ def test_each_group_of_a_sweep_has_its_own_rate_even_if_the_set_up_was_stopped(o
     ],
 )
 def test_a_network_may_ignore_a_shape_that_nobody_asked_for(command, width):
-    assert parts_of(command).network.width == width
+    assert network_of(command).width == width
 
 
 @pytest.mark.parametrize("kind", ["Fixed", "Swallows", "Masked(width=8)"])
 @pytest.mark.parametrize("width", [96, 192])
 def test_a_width_that_was_asked_for_must_reach_the_network(kind, width):
     with pytest.raises(WizardError, match=f"network.width = {width} would not reach"):
-        parts_of(f"quick --network.kind my.py:{kind} --network.width {width}")
+        network_of(f"quick --network.kind my.py:{kind} --network.width {width}")
 
 
 def test_a_width_in_the_users_file_must_reach_the_network():
     with pytest.raises(WizardError, match="width = 96 would not reach"):
-        parts_of("rate.toml --network.kind my.py:Fixed")
+        network_of("rate.toml --network.kind my.py:Fixed")
 
 
 @pytest.mark.parametrize(

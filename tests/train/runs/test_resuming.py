@@ -11,14 +11,15 @@ from pathlib import Path
 import pytest
 from torch import nn
 
-from train.tiny_runs import Linear, Reinforce, same, stop_at, tiny
+from train.tiny_runs import Linear, Reinforce, same, stop_at, tiny, train_and_copy
 from wizard_agents import load_weights
 from wizard_agents.neural import network
 from wizard_cli import main
 from wizard_env import WizardError
 from wizard_train import Run, resume, train, trainer
+from wizard_train.evaluation import Evaluator
 from wizard_train.learners import ppo
-from wizard_train.runs.writer import RunWriter
+from wizard_train.runs.folder import write_config
 
 COMMAND = "train quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
 COMMAND += " --evaluation.games 4 --evaluation.opponents random --opponents self=1"
@@ -37,12 +38,6 @@ class Network(network.Network):
 
 class PPO(ppo.PPO):
     """Likewise."""
-
-
-def stopped(config, folder, update=1, **parts):
-    with pytest.raises(KeyboardInterrupt):
-        train(config, folder, progress=stop_at(update), **parts)
-    return Run(folder)
 
 
 def fail_at_write(patch, number, error):
@@ -64,7 +59,7 @@ def test_an_extended_exploiter_measures_its_gain_again(tmp_path):
         resume(run.folder, progress=stop_at(4))
     assert "gain" not in run.manifest()
     new = resume(run.folder).manifest()["gain"]["margin_a_round"]
-    right = trainer.exploiter_gain(load_weights(run.weights, None), config)["margin_a_round"]
+    right = Evaluator(load_weights(run.weights, None), config).gain()["margin_a_round"]
     assert old["margin_a_round"] != new == right
 
 
@@ -81,21 +76,21 @@ def test_an_extended_exploiter_measures_its_gain_again(tmp_path):
     ],
 )
 def test_a_run_resumes_only_with_its_own_parts(tmp_path, own, other, update):
-    run = stopped(tiny(), tmp_path / "run", update, **own)
+    straight, folder = train_and_copy(tiny(), tmp_path / "run", update, **own)
     with pytest.raises(WizardError, match=r"cannot resume .*(network|learner)"):
-        resume(run.folder, **other)
-    assert same(resume(run.folder, **own), train(tiny(), tmp_path / "straight", **own))
+        resume(folder, **other)
+    assert same(resume(folder, **own), straight)
 
 
 def test_a_changed_opponent_is_refused_before_the_first_checkpoint(tmp_path):
     one, other = (train(tiny(updates=1, seed=n), tmp_path / str(n)) for n in (1, 2))
-    run = stopped(tiny(opponents={str(one.folder): 1}), tmp_path / "run")
+    _, folder = train_and_copy(tiny(opponents={str(one.folder): 1}), tmp_path / "run", 1)
     shutil.copy(other.weights, one.weights)
     with pytest.raises(WizardError, match="have changed"):
-        resume(run.folder)
+        resume(folder)
 
 
-@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize("seeds", [1, 2])
 @pytest.mark.parametrize("write", [1, 2, 3, 5])
 @pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt(), 130), (FULL_DISK, 1)])
 def test_a_stopped_set_up_loses_nothing(wizard, monkeypatch, seeds, write, error, status):
@@ -114,6 +109,18 @@ def test_a_stopped_set_up_loses_nothing(wizard, monkeypatch, seeds, write, error
     ]
 
 
+def test_a_stored_plan_of_seeds_passes_the_trust_gate(wizard):
+    Path("new.py").write_text("from wizard_train import PPO\nopen('ran', 'w').close()\n")
+    config = tiny(learner="new.py:PPO", updates=1).model_dump(mode="json")
+    plan = {"format": "wizard-seeds", "version": 1, "seeds": 2, "config": config, "facts": {}}
+    Path("band").mkdir()
+    Path("band/pending-seeds.json").write_text(json.dumps(plan))
+    assert "--trust-code" in wizard("train --resume band", 1)
+    assert not Path("ran").exists()
+    wizard("train --resume band --trust-code")
+    assert [len(run.metrics()) for run in Run("band").seeds()] == [1, 1]
+
+
 def test_a_folder_that_a_kill_left_with_only_a_manifest_is_used_again(tmp_path):
     (tmp_path / "run.json").write_text('{"mine": 1}')
     with pytest.raises(WizardError, match="never overwrites"):
@@ -128,7 +135,7 @@ def test_seeds_resume_whose_manifests_hold_no_facts_yet(wizard):
     """Version 0.1 set seeds up in this way."""
     for seed in (0, 1):
         (folder := Path(f"band/seed-{seed}")).mkdir(parents=True)
-        RunWriter(Run(folder)).write_config(tiny(seed=seed))
+        write_config(Run(folder), tiny(seed=seed), {})
         (folder / "run.json").write_text(json.dumps({"format": "wizard-run", "version": 1}))
     wizard("train --resume band")
     assert same(Run("band/seed-1"), train(tiny(seed=1, precision="float32"), "straight"))

@@ -13,10 +13,9 @@ from wizard_agents.specs import versions
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
-from wizard_train.experiments.sweep_folder import Sweep, is_sweep
+from wizard_train.experiments.sweeping import Sweep
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import MANIFEST, NASH_CONV, SEEDS_PLAN, Run
-from wizard_train.runs.seeds import facts_of
+from wizard_train.runs.folder import MANIFEST, NASH_CONV, SEEDS_PLAN, Run, facts_of, is_sweep
 
 # Runs of one method may differ in these.
 _BOOKKEEPING = {"version", "seed", "device", "checkpoint_interval", "tensorboard", "processes"}

@@ -1,1 +1,1 @@
-"""The learning algorithms, and what they share."""
+"""The learning algorithms, and the `Rollout` that they learn from."""

@@ -14,7 +14,7 @@ from wizard_env import WizardError
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.muon import Muon
-from wizard_train.rollouts.rollout import Rollout
+from wizard_train.learners.rollout import Rollout
 
 
 class Learner(ABC):
@@ -23,7 +23,7 @@ class Learner(ABC):
     Args:
         network: The network to train. It maps a `Batch` to [choice] scores and [decision] values.
         config: The run's settings.
-        team: The run's process group, with this process's `rank` and their number, `size`.
+        processes: The run's processes, with this one's `rank` and their number, `size`.
 
     Attributes:
         optimizers: The torch optimizers that `step` uses.
@@ -35,9 +35,18 @@ class Learner(ABC):
 
     privileged: tuple[str, ...] = ()
 
-    def __init__(self, network: nn.Module, config: Config, team: ProcessGroup) -> None:
-        self.network, self.config, self.team = network, config, team
-        self.optimizers = _optimizers(network, config.optimizer.method, team)
+    def __init__(self, network: nn.Module, config: Config, processes: ProcessGroup) -> None:
+        self.network, self.config, self.processes = network, config, processes
+        self.optimizers: list[torch.optim.Optimizer] = []
+        matrices, rest = list[Tensor](), list[Tensor]()
+        for parameter in filter(lambda p: p.requires_grad, network.parameters()):
+            is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1
+            takes_muon = is_matrix and config.optimizer.method == "muon"
+            (matrices if takes_muon else rest).append(parameter)
+        if rest:
+            self.optimizers.append(torch.optim.Adam(rest, eps=1e-5, fused=True))
+        if matrices:
+            self.optimizers.append(Muon(matrices, processes))
         self.update = 0
         self._logs: dict[str, list[Tensor]] = defaultdict(list)
 
@@ -104,7 +113,8 @@ class Learner(ABC):
         parameters = [p for p in self.network.parameters() if p.requires_grad]
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         # The loss travels with the gradients, so that all processes stop if one's is not finite.
-        flat = self.team.average(torch.cat([loss.detach()[None], *(g.ravel() for g in gradients)]))
+        flat = torch.cat([loss.detach()[None], *(gradient.ravel() for gradient in gradients)])
+        flat = self.processes.average(flat)
         norm = flat[1:].norm()
         if not (flat[0] + norm).isfinite() and not flat.isfinite().all():
             raise WizardError(
@@ -112,12 +122,10 @@ class Learner(ABC):
                 "nothing was saved from it. Scores must be finite; try a lower learning rate"
             )
         flat = flat[1:].mul_((settings.max_gradient / norm).clamp(max=1))
-        for parameter, part in zip(
-            parameters, flat.split([p.numel() for p in parameters]), strict=True
-        ):
-            parameter.grad = part.view_as(parameter)
         rate = self.anneal(settings.learning_rate, settings.final_learning_rate)
-        for parameter in parameters:
+        parts = flat.split([parameter.numel() for parameter in parameters])
+        for parameter, part in zip(parameters, parts, strict=True):
+            parameter.grad = part.view_as(parameter)
             if settings.weight_decay and parameter.ndim > 1:
                 parameter.detach().mul_(1 - rate * settings.weight_decay)
         for optimizer in self.optimizers:
@@ -150,15 +158,3 @@ def check_loss(loss: object, name: str) -> None:
         raise WizardError(f"{name} must be a tensor, not {type(loss).__name__}")
     if loss.ndim:
         raise WizardError(f"{name} has the shape {list(loss.shape)}; take its mean to get a scalar")
-
-
-def _optimizers(network: nn.Module, method: str, team: ProcessGroup) -> list[torch.optim.Optimizer]:
-    matrices, rest = list[Tensor](), list[Tensor]()
-    for parameter in network.parameters():
-        is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1
-        if parameter.requires_grad:
-            (matrices if is_matrix and method == "muon" else rest).append(parameter)
-    optimizers: list[torch.optim.Optimizer] = []
-    if rest:
-        optimizers.append(torch.optim.Adam(rest, eps=1e-5, fused=True))
-    return [*optimizers, Muon(matrices, team)] if matrices else optimizers

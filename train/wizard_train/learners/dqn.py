@@ -5,6 +5,7 @@ It acts epsilon-greedily, and learns from a replay buffer of the latest updates'
 
 import copy
 from collections import deque
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from wizard_agents.neural.contexts import eval_mode
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
-from wizard_train.rollouts.rollout import END, Privileged, Rollout
+from wizard_train.learners.rollout import END, Privileged, Rollout
 
 
 class Transitions(NamedTuple):
@@ -29,57 +30,21 @@ class Transitions(NamedTuple):
     privileged: dict[str, Tensor] = Privileged()  # [decision, ...]
 
 
-class ReplayBuffer:
-    """The transitions of the latest `capacity` updates."""
-
-    def __init__(self, capacity: int) -> None:
-        self._updates: deque[Transitions] = deque(maxlen=capacity)
-
-    def add(self, rollout: Rollout) -> None:
-        """Keeps a rollout, with its features in half precision to save memory."""
-        batch = rollout.batch
-        half = batch._replace(table=batch.table.half(), choices=batch.choices.half())
-        columns = rollout.actions, rollout.rewards, rollout.following
-        self._updates.append(Transitions(half, *columns, rollout.privileged))
-
-    def sample(self, size: int, rng: np.random.Generator) -> tuple[Transitions, Tensor]:
-        """One update's transitions, and `size` indices into them, drawn with replacement."""
-        transitions = self._updates[rng.integers(len(self._updates))]
-        indices = rng.integers(len(transitions.actions), size=size)
-        return transitions, torch.from_numpy(indices).to(transitions.actions.device)
-
-    def to_tensors(self) -> list[list[Any]]:
-        """For a checkpoint: each update's seven tensors, and then its two dicts of them."""
-        return [
-            [t.cpu() for t in (*batch[:-1], *columns)]
-            + [{name: t.cpu() for name, t in named.items()} for named in (batch.inputs, privileged)]
-            for batch, *columns, privileged in self._updates
-        ]
-
-    def restore(self, stored: list[list[Any]], width: int, device: torch.device) -> None:
-        """Replaces the contents with what `to_tensors` returned. Version 1 had no dicts."""
-        self._updates.clear()
-        for update in stored:
-            *batch, actions, rewards, following = (tensor.to(device) for tensor in update[:7])
-            dicts: list[dict[str, Tensor]] = update[7:] or [{}, {}]
-            inputs, privileged = ({k: v.to(device) for k, v in named.items()} for named in dicts)
-            whole = Batch._make([*batch, width])._replace(inputs=inputs)
-            self._updates.append(
-                Transitions(whole, actions, rewards, following, Privileged(privileged))
-            )
-
-
 class DQN(Learner):
     """Q-learning with a target network. An action's Q-value is its score plus the state's value.
 
-    Override `loss` to change the loss, or `targets` to change what it aims at. The arguments are
-    those of `Learner`.
+    Override `loss` to change the loss, or `targets` to change what it aims at.
+
+    Args:
+        network: The online network. The target network starts as its copy.
+        config: The run's settings.
+        processes: As for `Learner`.
     """
 
-    def __init__(self, network: nn.Module, config: Config, team: ProcessGroup) -> None:
-        super().__init__(network, config, team)
+    def __init__(self, network: nn.Module, config: Config, processes: ProcessGroup) -> None:
+        super().__init__(network, config, processes)
         self.target = copy.deepcopy(network).eval()
-        self.replay_buffer = ReplayBuffer(config.dqn.memory)
+        self.replay_buffer: deque[Transitions] = deque(maxlen=config.dqn.memory)
 
     @property
     def epsilon(self) -> float:
@@ -95,14 +60,19 @@ class DQN(Learner):
         return batch.by_action(probs, illegal=0), best_q
 
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
-        dqn = self.config.dqn
-        self.replay_buffer.add(rollout)
+        dqn, batch = self.config.dqn, rollout.batch
+        # The features are kept in half precision, to save memory.
+        halved = batch._replace(table=batch.table.half(), choices=batch.choices.half())
+        columns = rollout.actions, rollout.rewards, rollout.following
+        self.replay_buffer.append(Transitions(halved, *columns, rollout.privileged))
         if self.update % dqn.target_interval == 0:
             self.target.load_state_dict(self.network.state_dict())
 
-        batch_size = max(dqn.batch // self.team.size, 1)
+        batch_size = max(dqn.batch // self.processes.size, 1)
         for _ in range(self.config.optimizer.steps):
-            transitions, indices = self.replay_buffer.sample(batch_size, rng)
+            transitions = self.replay_buffer[rng.integers(len(self.replay_buffer))]
+            drawn = rng.integers(len(transitions.actions), size=batch_size)
+            indices = torch.from_numpy(drawn).to(transitions.actions.device)
             batch = transitions.batch.select(indices)
             q = batch.of_actions(q_values(self.network, batch), transitions.actions[indices])
             loss = self.loss(q, self.targets(transitions, indices))
@@ -134,21 +104,34 @@ class DQN(Learner):
         batch = transitions.batch.select(following[goes_on])
         with eval_mode(self.network):
             best = batch.by_action(q_values(self.network, batch)).argmax(1)
-        targets[goes_on] += self.config.discount * batch.of_actions(
-            q_values(self.target, batch), best
-        )
+        next_values = batch.of_actions(q_values(self.target, batch), best)
+        targets[goes_on] += self.config.discount * next_values
         return targets
 
     def state_dict(self) -> dict[str, Any]:
-        buffers = self.team.gather(self.replay_buffer.to_tensors())  # each process has its own
-        own = {"target": self.target.state_dict(), "memories": buffers}
+        memory = []  # for each update, seven tensors and two dicts of them
+        for batch, actions, rewards, following, privileged in self.replay_buffer:
+            columns = batch.table, batch.choices, batch.rows, batch.actions
+            tensors = [tensor.cpu() for tensor in (*columns, actions, rewards, following)]
+            memory.append([*tensors, _moved(batch.inputs, "cpu"), _moved(privileged, "cpu")])
+        own = {"target": self.target.state_dict(), "memories": self.processes.gather(memory)}
         return super().state_dict() | own
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
         device, width = next(self.network.parameters()).device, len(self.config.rules.action_names)
-        self.replay_buffer.restore(state["memories"][self.team.rank], width, device)
+        self.replay_buffer.clear()
+        for stored in state["memories"][self.processes.rank]:
+            table, choices, rows, actions, *columns = (tensor.to(device) for tensor in stored[:7])
+            inputs, privileged = stored[7:] or ({}, {})  # Version 1 had no dicts.
+            batch = Batch(table, choices, rows, actions, width, _moved(inputs, device))
+            hidden = Privileged(_moved(privileged, device))
+            self.replay_buffer.append(Transitions._make([batch, *columns, hidden]))
+
+
+def _moved(tensors: Mapping[str, Tensor], device: torch.device | str) -> dict[str, Tensor]:
+    return {name: tensor.to(device) for name, tensor in tensors.items()}
 
 
 def q_values(network: nn.Module, batch: Batch) -> Tensor:

@@ -20,26 +20,26 @@ _ITERATIONS = 5
 
 
 class Muon(torch.optim.Optimizer):
-    """The processes of `team` must hold equal gradients. They divide the matrices between them."""
+    """The `processes` must hold equal gradients. They divide the matrices between them."""
 
-    def __init__(self, matrices: Iterable[Tensor], team: ProcessGroup) -> None:
+    def __init__(self, matrices: Iterable[Tensor], processes: ProcessGroup) -> None:
         super().__init__(matrices, {"lr": 1e-3})
-        self._team = team
+        self._processes = processes
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             matrices = group["params"]
-            owners, directions = _divide(matrices, self._team.size), []
+            owners, directions = _divide(matrices, self._processes.size), []
             for matrix, owner in zip(matrices, owners, strict=True):
                 if "momentum" not in (state := self.state[matrix]):
                     state["momentum"] = torch.zeros_like(matrix)
                 momentum = state["momentum"].mul_(MOMENTUM).add_(matrix.grad)
-                if owner == self._team.rank:
+                if owner == self._processes.rank:
                     directions.append(orthogonalise(matrix.grad.add(momentum, alpha=MOMENTUM)))
                 else:
                     directions.append(matrix.new_empty(matrix.shape, dtype=product_type()))
-            self._team.exchange(directions, owners)
+            self._processes.broadcast(directions, owners)
             for matrix, direction in zip(matrices, directions, strict=True):
                 matrix.sub_(direction, alpha=group["lr"] * STEP_SIZE * max(matrix.shape) ** 0.5)
 

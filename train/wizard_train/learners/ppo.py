@@ -3,6 +3,7 @@
 It uses the clipped surrogate objective, and generalised advantage estimation (GAE).
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,19 +11,21 @@ import torch
 from torch import Tensor
 
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.transfer import send
+from wizard_agents.neural.transfer import fetch, send
+from wizard_env.support.arrays import Ints
 from wizard_train.learners.base import Learner
-from wizard_train.learners.subsampling import subsample, subsample_evenly
-from wizard_train.rollouts.rollout import Rollout
+from wizard_train.learners.rollout import Rollout
 
 _LOSSES = {"loss", "ppo_loss", "policy_loss", "value_loss", "entropy_bonus"}
+_VALUE_PART = 0.15  # In subsampling, the value has something to learn even if the policy is sure.
+_FLOOR = 0.03  # Every decision can be drawn for a subsample, so that no weight is huge.
 
 
 @dataclass(frozen=True)
 class Minibatch:
     """The decisions of one of PPO's gradient steps.
 
-    Args:
+    Attributes:
         batch: What the network reads.
         privileged: [decision, ...] By name, the hidden information that the learner asked for.
         actions: [decision] The action that was taken.
@@ -73,10 +76,7 @@ class PPO(Learner):
         columns = rollout.actions, rollout.chances.log(), advantages, returns, rollout.playing
 
         for _ in range(ppo.epochs):
-            if ppo.subsample == 1 or _is_weighted(type(self)):
-                kept, weights = subsample(advantages, rollout.chances, ppo.subsample, rng)
-            else:
-                kept, weights = subsample_evenly(rollout.chances, ppo.subsample, rng)
+            kept, weights = self._subsample(advantages, rollout.chances, rng)
             # A tiny rollout is repeated, so that no minibatch is empty.
             order = np.resize(rng.permutation(kept), max(len(kept), num_minibatches))
             for part in np.array_split(order, num_minibatches):
@@ -154,8 +154,25 @@ class PPO(Learner):
         entropy_coef = torch.where(minibatch.playing, 1.0, ppo.bid_entropy)
         return self.anneal(ppo.entropy, ppo.final_entropy) * (entropy_coef * entropy).mean()
 
+    def _subsample(
+        self, advantages: Tensor, probs: Tensor, rng: np.random.Generator
+    ) -> tuple[Ints, Tensor]:
+        """The [kept] indices of the decisions that an epoch learns from, and [decision] weights.
 
-def _is_weighted(learner: type[PPO]) -> bool:
-    """Whether each class that defines one of the learner's losses says that it is `weighted`."""
-    classes = map(vars, learner.__mro__)
-    return all(own.get("weighted") is True for own in classes if _LOSSES & own.keys())
+        A trained policy is sure of most of its moves, and those add almost nothing to the gradient.
+        Priority sampling (Duffield et al. 2007) leaves most of them out, and a weighted mean over
+        the rest is an unbiased estimate of the plain mean over all.
+        """
+        total, share = len(probs), self.config.ppo.subsample
+        count = math.ceil(share * total)
+        with_losses = [vars(kind) for kind in type(self).__mro__ if _LOSSES & vars(kind).keys()]
+        if share < 1 and not all(own.get("weighted") is True for own in with_losses):
+            return rng.choice(total, count, replace=False), torch.ones_like(probs)
+        if count == total:
+            return np.arange(total), torch.ones_like(probs)
+        # The gradient of a softmax policy's logits grows with the advantage, and with 1 - prob.
+        sizes = fetch(advantages.abs() * (1 - probs + _VALUE_PART) + _FLOOR)()
+        priorities = sizes / (1 - rng.random(total))
+        order = np.argpartition(-priorities, count)
+        weights = np.maximum(1, priorities[order[count]] / sizes) * count / total
+        return order[:count], send([weights.astype(np.float32)], probs.device)[0]

@@ -1,1 +1,1 @@
-"""Gathering experience: the opponents, the rewards, and the decisions that the learner made."""
+"""Playing the episodes from which a learner gets its `Rollout`."""

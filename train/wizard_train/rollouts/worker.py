@@ -1,25 +1,99 @@
-"""Dealing and playing one process's episodes for each update."""
+"""One process's episodes for each update: their opponents, their deals and their rewards."""
 
-from collections.abc import Sequence
+import copy
+from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import nn
 
-from wizard_agents.features.inputs import Inputs
+from wizard_agents import Agent, load
+from wizard_agents.counting.standings import win_prob_gains
+from wizard_agents.features.inputs import Inputs, names_in
+from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import NO_BID, Rules, Tables, WizardError
 from wizard_env.engine import scoring
-from wizard_env.support.arrays import Ints
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.errors import unknown
 from wizard_env.tables import Sheet
-from wizard_train.config import Config
-from wizard_train.distributed import ProcessGroup
-from wizard_train.rollouts.collecting import Actor, Explore, collect
-from wizard_train.rollouts.opponent_pool import OpponentPool
-from wizard_train.rollouts.rewards import round_rewards
-from wizard_train.rollouts.rollout import Rollout
+from wizard_train.config import PAST, SELF, Config, opponent_shares
+from wizard_train.learners.base import Learner
+from wizard_train.learners.rollout import Rollout
+from wizard_train.rollouts.collecting import Collector
+
+
+class OpponentPool:
+    """Whom a learner plays against: itself, snapshots of its earlier self, and fixed agents.
+
+    Attributes:
+        agents: The opponents of all variants, and then the learner's partner if it has one.
+        partner: The partner's index in `agents` and whether it plays the cards, or None.
+        past: The agent that plays a snapshot.
+        snapshots: The weights that "past" is drawn from, or None if it is not an opponent.
+    """
+
+    def __init__(self, config: Config, network: nn.Module, inputs: Inputs) -> None:
+        self._config, self._network = config, network
+        variants = config.all_variants
+        self._specs = sorted({spec for it in variants for spec in opponent_shares(it)} - {SELF})
+        self.past = NetworkAgent(copy.deepcopy(network), PAST, None, inputs=inputs)
+        self.snapshots: list[dict[str, torch.Tensor]] | None = [] if PAST in self._specs else None
+
+        self.agents: list[Agent] = []
+        for spec in self._specs:
+            seated = [variant for variant in variants if spec in opponent_shares(variant)]
+            self.agents.append(self.past if spec == PAST else self._load(spec, seated))
+        self.partner: tuple[int, bool] | None = None
+        if config.learn != "both":
+            self.partner = len(self.agents), config.learn == "bids"
+            self.agents.append(self._load(config.partner, variants))
+
+    def _load(self, spec: str, variants: list[Config]) -> Agent:
+        if get_close_matches(spec, [SELF, PAST], cutoff=0.75) and not Path(spec).exists():
+            raise unknown("opponent", spec, [SELF, PAST])
+        agent = load(spec)
+        try:
+            for variant in variants:
+                agent.check(variant.rules)
+        except WizardError as error:
+            raise WizardError(
+                f"opponents or partner: {error}. Name others or, for an edition, "
+                "start from the edition's own config, such as edition_30 or extreme"
+            ) from None
+        if isinstance(agent, NetworkAgent):
+            for variant in variants:
+                agent.for_rules(variant.rules).network.to(next(self._network.parameters()).device)
+        return agent
+
+    def draw_seats(self, tables: int, variant: Config, rng: np.random.Generator) -> Ints:
+        """[table, seat] Indices in `agents`, with `OPEN` for the learner.
+
+        The learner has at least one seat. A table has one kind of opponent, unless it is mixed.
+        """
+        shares, players = opponent_shares(variant), variant.rules.players
+        ids = [OPEN if spec == SELF else self._specs.index(spec) for spec in shares]
+        probs = np.array(list(shares.values())) / sum(shares.values())
+        opponents = rng.choice(ids, (tables, 1), p=probs)
+        if variant.mixed_tables:
+            mixed = rng.random((tables, 1)) < variant.mixed_tables
+            opponents = np.where(mixed, rng.choice(ids, (tables, players), p=probs), opponents)
+        company = 0 if variant.exploit else variant.company
+        learning = rng.random((tables, players)) < company
+        learning[np.arange(tables), rng.integers(players, size=tables)] = True
+        return np.where(learning, OPEN, opponents)
+
+    def draw_past(self, update: int, rng: np.random.Generator) -> None:
+        """Takes a snapshot if one is due, and draws the one that plays as "past" this update."""
+        if self.snapshots is None:
+            return
+        if update % self._config.past_interval == 0:
+            snapshot = {k: v.cpu().clone() for k, v in self._network.state_dict().items()}
+            self.snapshots = [*self.snapshots, snapshot][-self._config.past_size :]
+        self.past.network.load_state_dict(self.snapshots[rng.integers(len(self.snapshots))])
 
 
 class Games(NamedTuple):
@@ -59,76 +133,62 @@ class RolloutWorker:
         parts: How many parts the tables are played in. With two, the CPU works beside a GPU.
     """
 
-    def __init__(
-        self, config: Config, network: nn.Module, inputs: Inputs, group: ProcessGroup
-    ) -> None:
-        self._config, self._group, self._variants = config, group, config.all_variants
-        self._device, self._inputs = next(network.parameters()).device, inputs
-        self._count = config.episodes // group.size // config.batches
+    def __init__(self, learner: Learner, inputs: Inputs) -> None:
+        self.learner, self.inputs, config = learner, inputs, learner.config
+        self._variants = config.all_variants
+        self._device = next(learner.network.parameters()).device
+        self._count = config.episodes // (size := learner.processes.size) // config.batches
         if not self._count:
-            raise WizardError(f"{config.episodes} episodes are too few for {group.size} processes")
-        self.pool = OpponentPool(config, network, inputs)
+            raise WizardError(f"{config.episodes} episodes are too few for {size} processes")
+        self.pool = OpponentPool(config, learner.network, inputs)
         self.carried: dict[int, Games] = {}
         self.parts = 1 if self._device.type == "cpu" else min(2, self._count)
 
-    def play(
-        self,
-        update: int,
-        explore: Explore,
-        rng: np.random.Generator,
-        privileged: Sequence[str] = (),
-    ) -> tuple[Rollout, dict[str, float]]:
-        """Plays one update's episodes. Returns the rollout, and how the learner did in it."""
+    def play(self, rng: np.random.Generator) -> tuple[Rollout, dict[str, float]]:
+        """Plays the next update's episodes. Returns the rollout, and how the learner did in it."""
+        update, processes = self.learner.update, self.learner.processes
         self.pool.draw_past(update, rng)
-        rank, size = self._group.rank, self._group.size
-        variant = (update + rank) % len(self._variants)
-        rollout, metrics, games = self.play_batch(
-            update * size + rank, variant, self.carried.get(variant), explore, rng, privileged
-        )
+        number = update * processes.size + processes.rank
+        variant = (update + processes.rank) % len(self._variants)
+        rollout, metrics, games = self.play_batch(number, variant, self.carried.get(variant), rng)
         if games:
             self.carried[variant] = games
         return rollout, metrics
 
     def play_batch(
-        self,
-        number: int,
-        variant: int,
-        games: Games | None,
-        explore: Explore,
-        rng: np.random.Generator,
-        privileged: Sequence[str],
+        self, number: int, variant: int, games: Games | None, rng: np.random.Generator
     ) -> tuple[Rollout, dict[str, float], Games | None]:
         """Plays the run's batch of episodes with this `number`, which decides their deals.
 
         It goes on with `games` if there are any. The last result is what they become.
         """
-        config = self._variant(variant)
-        new = self._new_games(config, rng)
-        games = games or new
-        shown = _with_blank_sheets(games, new, config.blank_sheets, rng)
+        config = self._variants[variant % len(self._variants)]
+        # New games are spread evenly over the rounds of the schedule.
+        seats, length = self.pool.draw_seats(self._count, config, rng), len(config.rules.hand_sizes)
+        rounds = (np.arange(self._count) + rng.integers(length)) % length
+        new = Games.unplayed(rounds, seats, np.zeros_like(seats), config.rules)
+        games = shown = games or new
+        if config.blank_sheets:
+            is_blank = rng.random((self._count, 1, 1)) < config.blank_sheets
+            lines = (np.where(is_blank, *pair) for pair in zip(new[3:], games[3:], strict=True))
+            shown = Games(games.rounds, games.seats, games.scores, *lines)
         parts = [
             (self._deal(number, config, shown, rows), Seating(self.pool.agents, games.seats[rows]))
             for rows in np.array_split(np.arange(self._count), self.parts)
         ]
-        actor = Actor(explore, self._device, self._inputs, privileged, self.pool.partner)
+        rewards, privileged = partial(round_rewards, config), names_in(self.learner, "privileged")
+        collector = Collector(
+            self.learner.explore, rewards, self._device, self.inputs, privileged, self.pool.partner
+        )
         # Autocast keeps its rounded weights until its outermost block ends, even one that is off.
         with torch.autocast(self._device.type, enabled=False):
-            rollout = collect(parts, actor, partial(round_rewards, config))
+            rollout = collector.collect(parts)
 
         sheets = [tables.sheet() for tables, _ in parts]
         sheet = Sheet(*map(np.concatenate, zip(*sheets, strict=True)))
         scores = np.concatenate([tables.scores for tables, _ in parts])
         after = games.after(sheet, scores, new) if config.carry_scores else None
         return rollout, _learner_metrics(sheet, games), after
-
-    def _variant(self, index: int) -> Config:
-        return self._variants[index % len(self._variants)]
-
-    def _new_games(self, config: Config, rng: np.random.Generator) -> Games:
-        """Games without points, spread evenly over the rounds of the schedule."""
-        seats, length = self.pool.draw_seats(self._count, config, rng), len(config.rules.hand_sizes)
-        rounds = (np.arange(self._count) + rng.integers(length)) % length
-        return Games.unplayed(rounds, seats, np.zeros_like(seats), config.rules)
 
     def _deal(self, number: int, config: Config, games: Games, rows: Ints) -> Tables:
         rules, rounds = config.rules, games.rounds[rows]
@@ -151,24 +211,32 @@ class RolloutWorker:
     def state_dict(self) -> dict[str, Any]:
         """For a checkpoint. All processes must call it, because it gathers their games."""
         games = {k: [torch.from_numpy(a).int() for a in game] for k, game in self.carried.items()}
-        return {"snapshots": self.pool.snapshots, "games": self._group.gather(games)}
+        return {"snapshots": self.pool.snapshots, "games": self.learner.processes.gather(games)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.pool.snapshots, self.carried = state["snapshots"], {}
-        for variant, tensors in state["games"][self._group.rank].items():
+        for variant, tensors in state["games"][self.learner.processes.rank].items():
             rounds, seats, scores, *sheet = (tensor.long().numpy() for tensor in tensors)
             # A checkpoint of version 1 has the totals without the sheet.
-            blank = Games.unplayed(rounds, seats, scores, self._variant(variant).rules)
+            rules = self._variants[variant % len(self._variants)].rules
+            blank = Games.unplayed(rounds, seats, scores, rules)
             self.carried[variant] = Games(rounds, seats, scores, *sheet) if sheet else blank
 
 
-def _with_blank_sheets(games: Games, new: Games, share: float, rng: np.random.Generator) -> Games:
-    """`games`, of which a random `share` have the blank score sheets of the `new` ones."""
-    if not share:
-        return games
-    blank = rng.random((len(games.rounds), 1, 1)) < share
-    sheets = (np.where(blank, *pair) for pair in zip(new[3:], games[3:], strict=True))
-    return Games(games.rounds, games.seats, games.scores, *sheets)
+def round_rewards(config: Config, points: Ints, tables: Tables) -> Floats:
+    """[table, seat] The rewards for a round that has just ended with [table, seat] `points`.
+
+    Rewards in points are divided by the game's reward scale, so that values are of the order of 1.
+    """
+    rules, scores, points_scale = tables.rules, tables.scores, tables.rules.spec.reward_scale
+    scale = points_scale if config.reward in ("points", "margin") else 1
+    rewards = scoring.rewards(config.reward, points, scores, tables.done) / scale
+    if config.win_bonus:
+        # This is reward shaping, with the probability of winning the game as the potential.
+        paid = points.any(1)  # Most tables are in the middle of a round.
+        gains = win_prob_gains(points[paid], scores[paid], tables.round[paid], rules)
+        rewards[paid] += config.win_bonus / points_scale * gains
+    return rewards
 
 
 def _learner_metrics(sheet: Sheet, before: Games) -> dict[str, float]:

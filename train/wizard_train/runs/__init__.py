@@ -1,1 +1,1 @@
-"""What a run leaves on disk: its folder, checkpoints and learning curves."""
+"""What a run leaves on disk, and when it may be resumed from that."""

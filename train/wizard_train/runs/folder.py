@@ -1,19 +1,26 @@
-"""Reading a run folder. `writer.py` writes one."""
+"""A run's folder: its manifest, config and metrics. Whoever writes to it holds its lock."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pandas as pd
+import tomli_w
 
+from wizard_agents.specs.parts import Part
 from wizard_agents.specs.trained import WEIGHTS_FILE
 from wizard_env import WizardError
 from wizard_env.support import folders
-from wizard_env.support.files import parse_json, read_text, user_path
+from wizard_env.support.files import parse_json, read_text, user_path, write_whole
 from wizard_train.config import Config, load_config
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT, VERSION = "wizard-run", 2  # Version 2 adds `precision` and `code` to the manifest.
 MANIFEST, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has its run folder
+SWEEP_PLAN = "sweep.json"
 NASH_CONV = "nash_conv"  # the metric that `evaluation.exploitability` adds
 _MAX_METRICS = 1 << 31
 
@@ -56,17 +63,18 @@ class Run:
     def config(self) -> Config:
         """The run's settings, with every default filled in."""
         self.manifest()
-        if is_unused(self):
+        if _is_unused(self):
             raise WizardError(f"{self.folder} was stopped before it began; train into it again")
         return load_config(self.folder / CONFIG)
 
-    def metrics(self) -> pd.DataFrame:
+    def metrics(self) -> "pd.DataFrame":
         """One row an update. Evaluations are the columns `OPPONENT/win_share` and so on."""
-        return pd.DataFrame(read_metrics(self))
+        import pandas as pd  # It is slow to load, and actors never need it.
+
+        return pd.DataFrame(_read_metrics(self))
 
 
-def read_metrics(run: Run) -> list[dict[str, Any]]:
-    """The metrics of each update, as they were logged."""
+def _read_metrics(run: Run) -> list[dict[str, Any]]:
     run.manifest()  # refuses a folder that is not a run
     path = run.folder / METRICS
     text = read_text(path, _MAX_METRICS) if path.exists() else ""
@@ -79,12 +87,76 @@ def read_metrics(run: Run) -> list[dict[str, Any]]:
     return lines
 
 
+def log_metrics(run: Run, metrics: dict[str, Any]) -> None:
+    """Appends one update's metrics."""
+    try:
+        with (run.folder / METRICS).open("a", encoding="utf-8") as file:
+            file.write(json.dumps(metrics) + "\n")
+    except OSError as error:
+        raise WizardError(f"cannot write {run.folder / METRICS}: {error.strerror}") from None
+
+
+def rewind_metrics(run: Run, update: int) -> None:
+    """Drops the metrics after `update`, because those updates will be played again."""
+    kept = (line for line in _read_metrics(run) if line["update"] <= update)
+    write_whole(run.folder / METRICS, "".join(json.dumps(line) + "\n" for line in kept))
+
+
+class Template(NamedTuple):
+    """What a run's folder is made from."""
+
+    config: Config
+    facts: dict[str, Any]  # for the manifest
+    code: Mapping[str, Part]  # the user's, by role
+
+
+def create(run: Run, template: Template) -> None:
+    """Sets up a new run. Wherever this is stopped, the folder can be resumed or used again."""
+    check_unused(run)
+    header = {"format": FORMAT, "version": VERSION, "versions": folders.versions()}
+    try:
+        folders.write_manifest(run.folder / MANIFEST, header | template.facts)
+        write_config(run, template.config, template.code)
+    finally:
+        if not is_set_up(run):
+            (run.folder / MANIFEST).unlink(missing_ok=True)
+
+
+def write_config(run: Run, config: Config, code: Mapping[str, Part]) -> None:
+    """Stores the settings, and a copy of the user's `code` that they name."""
+    write_whole(run.folder / CONFIG, tomli_w.dumps(config.model_dump()))
+    for part in code.values():
+        part.copy_into(run.folder)
+
+
+def update_manifest(run: Run, **facts: Any) -> None:
+    """Adds `facts` to the manifest, and removes those given as None."""
+    merged = run.manifest() | facts | {"version": VERSION}
+    kept = {key: value for key, value in merged.items() if value is not None}
+    folders.write_manifest(run.folder / MANIFEST, kept)
+
+
+def facts_of(run: Run) -> dict[str, Any]:
+    """What a run's manifest has in common with its other seeds': classes, hashes and so on."""
+    own = {"format", "version", "versions", "gain"}
+    return {key: value for key, value in run.manifest().items() if key not in own}
+
+
+def is_sweep(folder: Path) -> bool:
+    return (folder / SWEEP_PLAN).exists()
+
+
 def is_set_up(run: Run) -> bool:
     """Whether the folder has its manifest and config, and so can be resumed."""
     return (run.folder / MANIFEST).exists() and (run.folder / CONFIG).exists()
 
 
-def is_unused(run: Run) -> bool:
+def check_unused(run: Run) -> None:
+    if not _is_unused(run):
+        raise WizardError(f"{run.folder} is not empty, and a run never overwrites anything")
+
+
+def _is_unused(run: Run) -> bool:
     """Whether the folder is empty, but for the manifest that a kill during set-up may have left."""
     if [path.name for path in run.folder.glob("[!.]*")] != [MANIFEST]:
         return folders.is_unused(run.folder)

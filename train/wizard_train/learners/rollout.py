@@ -1,4 +1,4 @@
-"""One update's experience, as a learner gets it."""
+"""One update's experience as a learner gets it, with the hidden information that it asked for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,11 +9,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from wizard_agents.features import card_order
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.transfer import fetch, send
-from wizard_env import WizardError
+from wizard_env import NO_BID, Tables, WizardError
+from wizard_env.cards import MAX_PLAYERS
+from wizard_env.support.arrays import Ints
 
 END = -1  # in `following`: the seat's episode ended first
+
+# What no seat may know, for critics and auxiliary losses. It never enters a `Batch`. There are
+# always six seats, clockwise from the one that decides, and absent ones get these values.
+PRIVILEGED = {
+    "hands": 0,  # [decision, seat, card] the copies held, by the cards' numbers
+    "canonical_hands": 0,  # [decision, seat, position] the same, in the features' `card_order`
+    "bids": NO_BID,  # [decision, seat] secret ones too
+}
 
 
 class Privileged(dict[str, Tensor]):
@@ -30,7 +41,7 @@ class Rollout:
     Turns with only one legal action are left out. The decisions of all tables and seats are
     interleaved, and `following` links those of one seat into its trajectory.
 
-    Args:
+    Attributes:
         batch: What the network read at the decisions.
         actions: [decision] The action that was taken.
         chances: [decision] The probability that the behaviour policy gave that action.
@@ -103,3 +114,20 @@ class Rollout:
         for start, stop in reversed(list(pairwise(self.steps))):
             result[start:stop] += discount * gae_lambda * result[following[start:stop]]
         return send([result[:-1].astype(np.float32)], self.values.device)[0]
+
+
+def privileged_inputs(tables: Tables, rows: Ints, names: Sequence[str]) -> dict[str, Ints]:
+    """The named inputs for the decisions that are due at the tables `rows`."""
+    if not names:
+        return {}
+    truth, players, inputs = tables.privileged(rows), tables.rules.players, {}
+    seats = (tables.seat[rows, None] + np.arange(players)) % players
+    clockwise = np.arange(len(rows))[:, None], seats
+    for name in names:
+        if name == "canonical_hands":
+            values = np.take_along_axis(truth.hands, card_order(tables.view(rows))[:, None], 2)
+        else:
+            values = getattr(truth, name)
+        inputs[name] = np.full((len(rows), MAX_PLAYERS, *values.shape[2:]), PRIVILEGED[name], "i1")
+        inputs[name][:, :players] = values[clockwise]
+    return inputs

@@ -1,4 +1,4 @@
-"""Networks, encoders and learners that are named by specs."""
+"""Networks, encoders and learners that are named by specs or given as objects."""
 
 import pickle
 import shutil
@@ -7,14 +7,13 @@ from pathlib import Path
 import pytest
 
 from helpers import SAMPLES
-from train.tiny_runs import TINY, same, stop_at, tiny
+from train.tiny_runs import TINY, resumes_exactly, same, stop_at, tiny, train_and_copy
 from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_env import Rules, Tables, WizardError
 from wizard_train import Config, Run, load_config, resume, train
 from wizard_train.experiments import Comparison
-from wizard_train.runs.seeds import set_up_seeds
-from wizard_train.trainer import plan_seeds
+from wizard_train.experiments.sweeping import plan_seeds
 
 CUSTOM = {
     "learner": "my.py:Peeking(weight=0.25)",
@@ -38,25 +37,19 @@ def stopped(config, folder):
     return Run(folder)
 
 
-def test_custom_parts_with_dropout_resume_exactly():
-    config = tiny(**CUSTOM)
-    straight = train(config, "straight")
-    assert (straight.metrics()["weight"] == 0.25).all()
-    assert same(resume(stopped(config, "broken").folder), straight)
-
-
 def test_a_replay_buffer_keeps_further_inputs_through_a_resume():
-    config = tiny(**CUSTOM | {"learner": "my.py:Huber"})
-    assert same(resume(stopped(config, "broken").folder), train(config, "straight"))
+    assert resumes_exactly(tiny(**CUSTOM | {"learner": "my.py:Huber"}), "run")
 
 
-def test_changed_code_is_refused_and_missing_code_comes_from_the_run(my_file):
-    straight, run = train(tiny(**CUSTOM), "straight"), stopped(tiny(**CUSTOM), "run")
+def test_custom_parts_resume_exactly_but_changed_code_is_refused_and_lost_code_restored(my_file):
+    straight, folder = train_and_copy(tiny(**CUSTOM), "run")
+    assert (straight.metrics()["weight"] == 0.25).all()
+    assert same(resume(shutil.copytree(folder, "unchanged")), straight)
     my_file.write_text(my_file.read_text().replace("/ 100", "/ 200"))
-    with pytest.raises(WizardError, match=r"run: the code in my\.py has changed [^;]*$"):
-        resume(run.folder)
+    with pytest.raises(WizardError, match=r"stopped: the code in my\.py has changed [^;]*$"):
+        resume(folder)
     my_file.unlink()
-    assert same(resume(run.folder), straight)
+    assert same(resume(folder), straight)
 
 
 def test_a_run_plays_its_own_copy_and_only_with_trust(my_file):
@@ -102,7 +95,7 @@ def test_a_named_file_and_an_edited_copy_count_on_resume():
 def test_seeds_do_not_go_on_from_a_start_that_has_changed():
     train(tiny(updates=1), "first")
     plan_seeds(tiny(updates=1, start="first"), 2, Path("seeds"))
-    done, waiting = set_up_seeds(Path("seeds"))
+    done, waiting = Run("seeds").seeds()
     resume(done.folder)
     shutil.copy(train(tiny(updates=1, seed=5), "other").weights, "first")
     resume(done.folder)
@@ -185,6 +178,28 @@ def test_a_mistake_is_named_before_a_folder_is_made(role, spec, message):
     with pytest.raises(WizardError, match=message):
         train(tiny(**changes), "run")
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        ({"learner": dict}, "dict is no learner"),
+        ({"network": lambda: 3}, "is no network"),
+        ({"network": lambda: 1 / 0}, r"raised ZeroDivisionError.*test_factory\.py"),
+        ({"encoder": "canonical"}, "not a class or a function"),
+    ],
+)
+def test_objects_are_checked_as_specs_are(objects, message):
+    with pytest.raises(WizardError, match=message):
+        train(tiny(), "run", **objects)
+    assert not Path("run").exists()
+
+
+def test_the_seeds_of_an_exploiter_start_as_a_target_that_has_its_own_network():
+    train(tiny(updates=1, network=TINY["network"] | {"kind": "my.py:Masked"}), "target")
+    config = tiny(updates=1, exploit="target(trust_code=true)", exploit_games=4)
+    plan_seeds(config, 1, Path("seeds"))
+    assert same(resume("seeds/seed-0"), train(config, "alone"))
 
 
 def test_the_version_2_sample_plays_and_resumes_with_its_own_code():

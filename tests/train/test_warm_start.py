@@ -8,13 +8,13 @@ from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.network import Network
 from wizard_env import Rules, Tables, WizardError
 from wizard_train import train
-from wizard_train.growing import grow
+from wizard_train.warm_start import net2net
 
 
 def test_a_grown_network_plays_as_before():
     old, tables = load("champion-v1").for_rules(Rules()), Tables(64, hand_sizes=9)
     new = Network(400, 5, 70, sizes=features.sizes(Rules(), 2))
-    grow(old, new, 2)
+    net2net(old, new, 2)
     grown = NetworkAgent(new, "grown", None, inputs=Inputs(version=2))
     for _ in range(20):
         view = tables.view()
