@@ -199,7 +199,7 @@ def test_shipped_configs_run(tmp_path, path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/champion_v2/*")), ids=lambda p: p.stem)
 def test_the_champions_configs_fit_its_networks(path):
     config = load_config(path)
-    for rules in config.all_rules:
+    for rules in (variant.rules for variant in config.all_variants):
         assert load("champion-v2", rules).for_rules(rules).network.shape == config.network.shape
 
 

@@ -31,10 +31,13 @@ ENCODERS = {f"canonical-v{version}": version for version in sorted(features.VERS
 _BUILT_IN = {"learner": ["ppo", "dqn"], "encoder": ["canonical", *ENCODERS], "network": [BUILT_IN]}
 
 START_RATE = 1e-4  # the learning rate for weights that are already trained
-RATE, FINAL_RATE = "optimizer.learning_rate", "optimizer.final_learning_rate"
+_RATE, _FINAL_RATE = "optimizer.learning_rate", "optimizer.final_learning_rate"
 _SIZES = {f"network.{key}" for key in MAX_SHAPE}
 ARCHITECTURE = _SIZES | {"network.kind", "encoder"}
-YIELDING = ARCHITECTURE | {RATE, FINAL_RATE, "learn", "partner"}
+YIELDING = ARCHITECTURE | {_RATE, _FINAL_RATE, "learn", "partner"}
+
+_PACKAGED = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
+_SHIPPED = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "configs"
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
@@ -222,11 +225,6 @@ class Config(Section):
     evaluation: EvaluationConfig = EvaluationConfig()
 
     @property
-    def all_rules(self) -> list[Rules]:
-        """The rules that training is played under: `rules` with each of the `variants` applied."""
-        return [variant.rules for variant in self.all_variants]
-
-    @property
     def all_variants(self) -> list["Config"]:
         """This config with each of the `variants` applied."""
         return [self._varied(change) for change in self.variants] or [self]
@@ -297,18 +295,13 @@ def load_config(source: str | Path, **changes: Any) -> Config:
 
 def find_config(source: str | Path, kind: str = "") -> Path:
     """The file that `source` is, or the shipped one of that name in the subfolder `kind`."""
-    shipped = {path.stem: path for path in sorted((_shipped_folder() / kind).glob("*.toml"))}
+    shipped = {path.stem: path for path in sorted((_SHIPPED / kind).glob("*.toml"))}
     path = user_path(source)
     if str(source) in shipped:
         return shipped[str(source)]
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path
     raise unknown("config", str(source), shipped)
-
-
-def _shipped_folder() -> Path:
-    packaged = Path(__file__).with_name("configs")  # in a wheel; a clone has them at its root
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "configs"
 
 
 def _of_file(path: Path, settings: dict[str, Any], changes: Mapping[str, Any]) -> Config:
@@ -320,17 +313,17 @@ def _of_file(path: Path, settings: dict[str, Any], changes: Mapping[str, Any]) -
         if file.endswith(".py") and (beside := path.parent.absolute() / user_path(file)).is_file():
             settings = _merged(settings, {SPECS[role]: spec_text(f"{beside}:{name}", bracketed)})
 
-    is_shipped = path.resolve().is_relative_to(_shipped_folder().resolve())
+    is_shipped = path.resolve().is_relative_to(_SHIPPED.resolve())
     is_stored = path.name == "config.toml" and path.with_name("run.json").exists()
     wanted, suggested = _merged(settings, changes), set(ARCHITECTURE)
     if "network" in own_specs(wanted) and not (is_shipped or is_stored or wanted.get("start")):
         suggested -= _SIZES  # The user wrote these, so they must reach the user's network.
     if not settings.get("start"):
-        suggested |= {RATE, FINAL_RATE}  # They were meant for fresh weights.
+        suggested |= {_RATE, _FINAL_RATE}  # They were meant for fresh weights.
         if is_stored and settings.get("learn") == "both":
             suggested |= {"learn", "partner"}  # A run stores the defaults too.
-    elif dotted(settings).get(RATE) == START_RATE:
-        suggested.add(RATE)  # The start brings this one anyway.
+    elif dotted(settings).get(_RATE) == START_RATE:
+        suggested.add(_RATE)  # The start brings this one anyway.
     return _with_changes(settings, changes, suggested)
 
 
@@ -355,8 +348,8 @@ def _with_changes(
 ) -> Config:
     """A config in which the `suggested` settings count as chosen only if `changes` name them."""
     loses_start = settings.get("start") and changes.get("start") == ""
-    if loses_start and RATE in suggested and dotted(settings).get(RATE) == START_RATE:
-        settings = _merged(settings, {RATE: OptimizerConfig().learning_rate})
+    if loses_start and _RATE in suggested and dotted(settings).get(_RATE) == START_RATE:
+        settings = _merged(settings, {_RATE: OptimizerConfig().learning_rate})
     config = Config(**_merged(settings, changes))
     for name in suggested - dotted(_spelt_out(_merged({}, changes))).keys():
         section, _, key = name.rpartition(".")

@@ -83,11 +83,6 @@ class ProcessGroup:
                 raise failed
         return result
 
-    def share(self, work: Callable[[], T]) -> T:
-        """Runs `work` in the first process only, and gives all its result."""
-        mine: Any = self.agree(lambda: None if self.rank else work())
-        return self.gather(mine)[0]
-
 
 def under_torchrun() -> bool:
     return "RANK" in os.environ and "WORLD_SIZE" in os.environ

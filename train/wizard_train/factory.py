@@ -59,7 +59,7 @@ class RunFactory:
         self.files, self._start, self._asked = {}, None, chosen(config)
         if resumed and resumed.checkpoint.exists():  # It no longer needs its start.
             self.files = {name: sha for name, sha in noted.items() if name == _START}
-        elif start := read_start(config, objects, has_one=_START in noted):
+        elif start := read_start(config, objects, noted=_START in noted):
             config = start.with_architecture(start.with_training_settings(config), objects)
             self.files, self._start, self._asked = {_START: start.digest}, start, {}
 
@@ -115,7 +115,7 @@ def dry_run(learner: Learner, inputs: Inputs) -> None:
     _check_names(learner, inputs)
     network, kind = learner.network, type(learner)
     name = f"the network {type(network).__name__}"
-    for rules in dict.fromkeys(learner.config.all_rules):
+    for rules in dict.fromkeys(variant.rules for variant in learner.config.all_variants):
         # These are the first seven turns of the largest hand. No common size of a layer is seven.
         tables = Tables(7, rules, hand_sizes=max(rules.hand_sizes))
         for first in range(1, len(tables)):

@@ -74,7 +74,7 @@ def train(
         progress: Called with the metrics of each update.
     """
     objects = {"learner": learner, "network": network, "encoder": encoder}
-    work = partial(_work, config, objects, Run(out), False)
+    work = partial(_work, config, objects, Run(out), None)
     return run_in_group(work, config.workers, progress=progress)
 
 
@@ -98,15 +98,14 @@ def resume(
         trust_code: Whether to run code that the folder names and that is new to you, without
             asking.
     """
-    run = Run(folder)
-    require_trust([run], run.folder, trust_code)
+    require_trust([run := Run(folder)], run.folder, trust_code)
     return resume_trusted(run.folder, progress, learner=learner, network=network, encoder=encoder)
 
 
 def resume_trusted(folder: Path, progress: Progress | None = None, **objects: Any) -> Run:
     """Resumes a run that has passed the trust gate. Later edits to its code have no effect."""
     config = (run := Run(folder)).config()
-    work = partial(_work, config, objects, run, True)
+    work = partial(_work, config, objects, run, run)
     return run_in_group(work, run.manifest().get("processes", config.workers), progress=progress)
 
 
@@ -122,24 +121,24 @@ def _work(
     config: Config,
     objects: Mapping[str, Any],
     run: Run,
-    resuming: bool,
+    resumed: Run | None,
     processes: ProcessGroup,
     progress: Progress | None = None,
 ) -> Run:
     """What each process of a run does."""
-    resumed = run if resuming else None
     with (
         explain_out_of_memory("training", _USE_LESS),
         one_thread(),
         openblas_where_faster(),
         freed_memory_kept(),
-        versions.as_in(run.manifest() if resuming else None),
+        versions.as_in(run.manifest() if resumed else None),
         ExitStack() as stack,
     ):
         # Everything that can be refused comes before the folder is made.
         trainer = processes.agree(lambda: _Trainer(config, objects, resumed, processes))
         trainer.facts["precision"] = _precision(config, resumed, processes)
-        if checkpoint := processes.share(lambda: trainer.open(run, resuming, stack)):
+        opened = processes.agree(lambda: trainer.open(run, bool(resumed), stack))
+        if checkpoint := processes.gather(opened)[0]:
             trainer.restore(run, checkpoint)
         trainer.train(run, progress, stack)
     return run
@@ -226,6 +225,8 @@ class _Trainer:
 
     def open(self, run: Run, resuming: bool, stack: ExitStack) -> dict[str, Any] | None:
         """Locks the folder until `stack` closes, and returns its checkpoint if it has one."""
+        if self.processes.rank:
+            return None
         stack.enter_context(folders.locked(run.folder))
         if not resuming:
             files.create(run, files.Template(self.config, self.facts, self.factory.code))
@@ -351,6 +352,6 @@ class _Trainer:
             self.worker.inputs,
             code,
             win_bonus=bonus,
-            any_specials=not all(same_cards(rules, config.rules) for rules in config.all_rules),
+            any_specials=not all(same_cards(it.rules, config.rules) for it in config.all_variants),
             partner=partner,
         )

@@ -20,17 +20,7 @@ from wizard_agents.specs.registry import is_built_in, with_version
 from wizard_agents.specs.syntax import split_pair, split_settings
 from wizard_agents.specs.trained import weights_path
 from wizard_env import WizardError
-from wizard_train.config import (
-    ENCODERS,
-    FINAL_RATE,
-    RATE,
-    SPECS,
-    START_RATE,
-    Config,
-    changed,
-    chosen,
-    own_specs,
-)
+from wizard_train.config import ENCODERS, SPECS, START_RATE, Config, changed, chosen, own_specs
 
 _ENCODER_NAMES = {version: name for name, version in ENCODERS.items()}
 _ONLY_BUILT_IN = "grow works only with the built-in network and encoders"
@@ -64,9 +54,10 @@ class Start:
         if partner and config.learn != partner.learn:
             return config  # The weights are as good as fresh for what is to be learnt.
         # A rate that suits fresh weights undoes trained ones within an update.
-        rate = asked.get(RATE, START_RATE)
-        final = asked.get(FINAL_RATE, min(config.optimizer.final_learning_rate, rate))
-        return changed(config, {RATE: rate, FINAL_RATE: final})
+        rate = asked.get("optimizer.learning_rate", START_RATE)
+        final = min(config.optimizer.final_learning_rate, rate)
+        final = asked.get("optimizer.final_learning_rate", final)
+        return changed(config, {"optimizer": {"learning_rate": rate, "final_learning_rate": final}})
 
     def with_architecture(self, config: Config, objects: Collection[str]) -> Config:
         """`config` with the start's network and encoder, where the user brings none."""
@@ -99,21 +90,16 @@ class Start:
             raise WizardError(f"start = {config.start!r}: {error}") from None
 
 
-def read_start(
-    config: Config, objects: Collection[str] = (), has_one: bool = False
-) -> Start | None:
-    """What a run of `config` begins with, if not random weights.
+def read_start(config: Config, objects: Collection[str] = (), noted: bool = False) -> Start | None:
+    """What a run begins with, if not random weights. `objects` are the roles given to `train`.
 
-    Args:
-        config: The run's settings.
-        objects: The roles of the parts that were passed to `train`.
-        has_one: Whether the run is known to have a start. An exploiter's stored config may name
-            its target's code, which then is not a network of the user's own.
+    `noted` says that a stored run has a start. An exploiter's config may then name its target's
+    code, which is no network of the user's own.
     """
     is_custom = bool({*objects, *own_specs(config)} - {"learner"})
     if config.grow and is_custom:
         raise WizardError(_ONLY_BUILT_IN)
-    if not (spec := config.start or (config.exploit if has_one or not is_custom else "")):
+    if not (spec := config.start or (config.exploit if noted or not is_custom else "")):
         return None
     name = split_settings(spec)[0]
     if is_custom and (Path(name).exists() or not is_built_in(name)):

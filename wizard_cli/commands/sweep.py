@@ -5,14 +5,7 @@ from typing import Annotated, Any
 
 import tyro
 
-from wizard_cli.commands.train import (
-    ConfigFlags,
-    how_to_resume,
-    new_folder,
-    parse_resume,
-    parse_with_config,
-    resume_hint,
-)
+from wizard_cli.commands import train
 from wizard_cli.grid import read_grid
 from wizard_cli.output import group_tables, terminal
 from wizard_cli.report.refreshing import refresh_reports
@@ -49,7 +42,7 @@ class Sweep(_Where):
     """Runs of each combination, with seeds from --seed."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """The sweep's folder; by default a new one under runs/."""
-    settings: Annotated[ConfigFlags, tyro.conf.arg(name="")] = ConfigFlags()
+    settings: Annotated[train.ConfigFlags, tyro.conf.arg(name="")] = train.ConfigFlags()
 
 
 class Resume(_Where):
@@ -62,14 +55,14 @@ class Resume(_Where):
 
 def main(arguments: list[str]) -> None:
     flags: Sweep | Resume
-    if resume := parse_resume(Resume, "sweep", arguments):
+    if resume := train.parse_resume(Resume, "sweep", arguments):
         flags, folder = resume, user_path(resume.resume)
     else:
-        flags, config = parse_with_config(Sweep, "sweep", arguments)
-        folder = user_path(flags.out or new_folder(f"{Path(arguments[0]).stem}-sweep"))
+        flags, config = train.parse_with_config(Sweep, "sweep", arguments)
+        folder = user_path(flags.out or train.new_folder(f"{Path(arguments[0]).stem}-sweep"))
     options: dict[str, Any] = flags.model_dump(include={"seeds", "parallel", "ray", "trust_code"})
     options["progress"] = lambda done, total, news: terminal.say(f"[{done}/{total}] {news}")
-    with resume_hint(folder):
+    with train.resume_hint(folder):
         if isinstance(flags, Resume):
             sweep = experiments.resume_sweep(folder, **options)
         else:
@@ -81,7 +74,7 @@ def _conclude(sweep: experiments.Sweep) -> None:
     errors = [f"{folder} failed: {cause}" for folder, cause in sweep.failures().items()]
     has_results = len(errors) < sum(map(len, sweep.groups().values()))
     if errors:
-        errors += [f"Each has its traceback in error.txt. {how_to_resume(sweep.folder)}"]
+        errors += [f"Each has its traceback in error.txt. {train.how_to_resume(sweep.folder)}"]
     if has_results:
         comparison = experiments.Comparison(sweep)
         if not comparison.summary().empty:

@@ -38,21 +38,16 @@ _SHARES = tyro.constructors.PrimitiveConstructorSpec(
 )
 
 
-def _config_flags() -> Any:
-    """A model with one flag for each setting of `Config`, but for those that only files can set."""
-    fields: dict[str, Any] = {
-        name: (field.annotation, field)
-        for name, field in Config.model_fields.items()
-        if name not in ("version", "variants")
-    }
-    fields["opponents"] = Annotated[dict[str, Weight], _SHARES], Config().opponents
-    return create_model("ConfigFlags", __base__=Section, __doc__=Config.__doc__, **fields)
-
-
+# There is a flag for each setting of `Config`, but for those that only files can set.
+_FLAGS: dict[str, Any] = {
+    name: (field.annotation, field)
+    for name, field in Config.model_fields.items()
+    if name not in ("version", "variants")
+} | {"opponents": (Annotated[dict[str, Weight], _SHARES], Config().opponents)}
 if TYPE_CHECKING:
     ConfigFlags = Section
 else:
-    ConfigFlags = _config_flags()
+    ConfigFlags = create_model("ConfigFlags", __base__=Section, __doc__=Config.__doc__, **_FLAGS)
 
 
 class Train(Section):
@@ -171,7 +166,7 @@ def parse_with_config(
         raise WizardError(f"name a config first, as in: wizard {command} quick")
     source, *overrides = (re.sub(r"^--edition\b", "--rules.edition", word) for word in arguments)
     stored = load_config(source)
-    defaults = ConfigFlags(**{name: getattr(stored, name) for name in ConfigFlags.model_fields})
+    defaults = ConfigFlags(**{name: getattr(stored, name) for name in _FLAGS})
     flags = tyro.cli(
         model, args=overrides, prog=f"wizard {command} CONFIG", default=model(settings=defaults)
     )

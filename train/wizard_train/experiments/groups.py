@@ -1,7 +1,7 @@
 """Reading folders as groups of runs. A group is one method, with one run for each seed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -160,6 +160,19 @@ class Group:
         """The opponents that all of its counted runs were evaluated against."""
         return shared([run.opponents for run in self.counted])
 
+    def lacks(self, new: LoggedRun) -> bool:
+        """Whether `new` is a run of the same method, with a further seed."""
+        seeds = {run.config.seed for run in self.runs}
+        return new.config.seed not in seeds and not differing([*self.runs, new])
+
+    def add(self, new: LoggedRun) -> None:
+        for old in self.runs:
+            if old.config.seed == new.config.seed:
+                raise WizardError(f"it has the same seed as {old.run.folder}; a seed counts once")
+            if old.config.rules != new.config.rules:
+                raise WizardError(f"it has other rules than {old.run.folder}")
+        self.runs.append(new)
+
 
 def shared(lists: Sequence[Sequence[str]]) -> list[str]:
     """The names that are in all of the `lists`, in alphabetical order."""
@@ -179,48 +192,39 @@ def read_groups(
     sources: Sequence[NamedFolder], is_exact: bool = False
 ) -> tuple[list[Group], list[str]]:
     """The groups in these folders, and a sentence for each run that had to be left out."""
-    groups, warnings = dict[str, Group](), list[str]()
-    single_runs: list[Group] = []  # the groups that are put together from runs given one by one
-    seen, failures, waiting = set[Path](), dict[Path, str](), list[Path]()
+    groups, warnings, seen, waiting = dict[str, Group](), list[str](), set[Path](), list[Path]()
+    of_single_runs: list[Group] = []  # the groups that are made of runs given one by one
     for source in sources:
         if is_sweep(source.folder):
-            failures |= Sweep(source.folder).failures()
-        for name, run in _runs_in(source, alone=len(sources) == 1):
+            prefix = "" if len(sources) == 1 and not source.is_named else f"{source.name}: "
+            failures, held = Sweep(source.folder).failures(), Sweep(source.folder).groups()
+            runs = [(prefix + name, run) for name, seeds in held.items() for run in seeds]
+        else:
+            failures, runs = {}, [(source.name, run) for run in Run(source.folder).seeds()]
+        for name, run in runs:
+            if is_single := run.folder == source.folder:
+                run.manifest()  # A folder that is no run at all is refused, and not just left out.
             try:
                 if run.folder.resolve() in seen:
                     raise WizardError("it was given twice")
                 seen.add(run.folder.resolve())
                 if not (logged := _read(run, failures.get(run.folder), is_exact)):
                     waiting.append(run.folder)
-                    continue
-                is_single = run.folder == source.folder and not source.is_named
-                group = _group_of_the_same_method(logged, single_runs) if is_single else None
-                if group is None:
-                    group = groups.setdefault(name, Group(name))
-                    single_runs += [group] * is_single
-                _add(logged, group)
+                elif not is_single or source.is_named:
+                    groups.setdefault(name, Group(name)).add(logged)
+                elif alike := [group for group in of_single_runs if group.lacks(logged)]:
+                    alike[0].add(logged)
+                else:
+                    of_single_runs.append(groups.setdefault(name, Group(name)))
+                    groups[name].add(logged)
             except WizardError as error:
                 warnings.append(f"{run.folder} is left out: {error}.")
     if waiting:
         others = f", nor have {len(waiting) - 1:,} more" * (len(waiting) > 1)
         warnings.append(f"{waiting[0]} has not finished an update yet{others}.")
-    for group in single_runs:
-        if len(group.runs) > 1:
-            group.name += f" and {len(group.runs) - 1} more"
-    return [group for group in groups.values() if group.runs], warnings
-
-
-def _runs_in(source: NamedFolder, alone: bool) -> Iterator[tuple[str, Run]]:
-    """Each run in a folder, with the name of its group."""
-    if is_sweep(source.folder):
-        prefix = "" if alone and not source.is_named else f"{source.name}: "
-        for name, runs in Sweep(source.folder).groups().items():
-            yield from ((prefix + name, run) for run in runs)
-        return
-    for run in Run(source.folder).seeds():
-        if run.folder == source.folder:
-            run.manifest()  # a folder that is no run at all is refused, and not just left out
-        yield source.name, run
+    for group in of_single_runs:
+        group.name += f" and {len(group.runs) - 1} more" * (len(group.runs) > 1)
+    return list(groups.values()), warnings
 
 
 def _read(run: Run, failure: str | None, is_exact: bool) -> LoggedRun | None:
@@ -233,21 +237,3 @@ def _read(run: Run, failure: str | None, is_exact: bool) -> LoggedRun | None:
     if missing := {"decisions", "seconds"} - set(log):
         raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
     return LoggedRun(run, run.config(), facts_of(run), log, is_exact)
-
-
-def _group_of_the_same_method(new: LoggedRun, groups: Sequence[Group]) -> Group | None:
-    """The first of the `groups` to which `new` would be one more seed."""
-    for group in groups:
-        seeds = {run.config.seed for run in group.runs}
-        if new.config.seed not in seeds and not differing([*group.runs, new]):
-            return group
-    return None
-
-
-def _add(new: LoggedRun, group: Group) -> None:
-    for run in group.runs:
-        if run.config.seed == new.config.seed:
-            raise WizardError(f"it has the same seed as {run.run.folder}, and a seed counts once")
-        if run.config.rules != new.config.rules:
-            raise WizardError(f"it has other rules than {run.run.folder}")
-    group.runs.append(new)
