@@ -8,7 +8,7 @@ must withdraw a report that they outdate, also when they are continued from Pyth
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
@@ -67,23 +67,23 @@ def withdrawn(folder: Path) -> list[Path]:
     """The folders in and around `folder` whose reports are out of date."""
     lists = (*sorted(folder.glob(f"*/{LIST}")), *sorted(folder.glob(f"*/seed-*/{LIST}")))
     found = []
-    for place in (*_with_holders(folder), *(path.parent for path in lists)):
+    for place in (*_with_parents(folder), *(path.parent for path in lists)):
         with suppress(OSError, WizardError):
             found += [place] * _read(place).is_withdrawn
     return found
 
 
-def _with_holders(folder: Path) -> list[Path]:
+def _with_parents(folder: Path) -> list[Path]:
     """`folder`, and the folder of conditions or seeds, and the sweep, that it is a part of."""
     whole = folder.resolve()
-    holders = [whole.parent] * whole.name.startswith("seed-")
-    holders += [whole.parent] * (whole.parent / "conditions.json").exists()
-    holders += [it.parent for it in (whole, *holders) if (it.parent / "sweep.json").exists()]
-    return [folder, *holders]
+    parents = [whole.parent] * whole.name.startswith("seed-")
+    parents += [whole.parent] * (whole.parent / "conditions.json").exists()
+    parents += [it.parent for it in (whole, *parents) if (it.parent / "sweep.json").exists()]
+    return [folder, *parents]
 
 
 def _withdraw(changed: Path) -> None:
-    for folder in _with_holders(changed):
+    for folder in _with_parents(changed):
         # A report that cannot be read or changed is no reason to stop a contest or a run.
         with suppress(OSError, WizardError):
             listed = _read(folder)
@@ -97,7 +97,8 @@ def _withdraw(changed: Path) -> None:
 def _replace(folder: Path, files: Mapping[str, bytes], after: _List) -> None:
     before = _read(folder)
     old, new = _intact(folder, before), {name: [_hash(data)] for name, data in files.items()}
-    if clashes := _in_the_way(folder, [name for name in files if name not in old], files):
+    obstacles = {_in_the_way(folder / name, files[name]) for name in files.keys() - old}
+    if clashes := sorted(filter(None, obstacles)):
         raise WizardError(
             f"the report would overwrite {', '.join(map(str, clashes))}, which it did not write or "
             "which you have changed since. Nothing was written. Move that aside, or choose "
@@ -115,17 +116,12 @@ def _replace(folder: Path, files: Mapping[str, bytes], after: _List) -> None:
         write_whole(folder / name, files[name])
 
 
-def _in_the_way(folder: Path, names: Sequence[str], files: Mapping[str, bytes]) -> list[Path]:
-    """The user's files that have one of these names, or the name of a folder that they need."""
-    clashes = set()
-    for name in names:
-        path = folder / name
-        is_the_same = path.is_file() and path.read_bytes() == files[name]  # nothing would be lost
-        if path.is_symlink() or (path.exists() and not is_the_same):
-            clashes.add(path)
-        elif path.parent.exists() and not path.parent.is_dir():
-            clashes.add(path.parent)
-    return sorted(clashes)
+def _in_the_way(path: Path, data: bytes) -> Path | None:
+    """The user's file that `data` would overwrite at `path`, or that has its folder's name."""
+    is_the_same = path.is_file() and path.read_bytes() == data  # nothing would be lost
+    if path.is_symlink() or (path.exists() and not is_the_same):
+        return path
+    return path.parent if path.parent.exists() and not path.parent.is_dir() else None
 
 
 def _hash(data: bytes) -> str:

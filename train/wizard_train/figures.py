@@ -17,7 +17,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from wizard_agents.arena.stats.tallies import columns_of
 from wizard_agents.measures import MEASURES, PERFORMANCE
@@ -137,7 +137,6 @@ def intervals(
         axes.set(title=title, ylim=(max(bottom, 1), 0))
         axes.tick_params(left=False)
         axes.grid(False, axis="y")
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         _scale(axes.xaxis, like or column)
     panels[0].set_yticks(list(ticks), list(ticks.values()))
     for place, label in zip(ticks, panels[0].get_yticklabels(), strict=True):

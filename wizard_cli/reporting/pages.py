@@ -55,16 +55,12 @@ def of_results(results: Results, regret_bids: int | None, regret_agent: str) -> 
     """A match, tournament or comparison."""
     regret = _regret(results, regret_bids, regret_agent)
     names, is_tournament = contests.short_names(results), results.settings["kind"] == "tournament"
-    title = " against ".join(list(names.values())[:2])
-    part, duels = Part("Standings"), []
+    title, part = " against ".join(list(names.values())[:2]), Part("Standings")
+    page = Page(title, contests.describe(results), [part], json.dumps(results.settings, indent=2))
     if is_tournament:
-        title, duels = f"A tournament of {len(names)}", [Part("Head to head")]
-        duels[0].add(
-            "the head-to-head tables",
-            lambda: contests.head_to_head(results) or "No duel has been played.",
-        )
-    page = Page(title, contests.describe(results), [part, *duels])
-    page.settings = json.dumps(results.settings, indent=2)
+        page.title, none = f"A tournament of {len(names)}", "No duel has been played."
+        page.parts.append(duels := Part("Head to head"))
+        duels.add("the head-to-head tables", lambda: contests.head_to_head(results) or none)
     with part.attempt("the answer"):
         page.warnings += contests.reservations(results)
         page.answer.append(contests.answer(results))
@@ -175,7 +171,8 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
                 logs[run] = log
     if not (begun := list(logs)):
         raise WizardError("\n".join(part.failures) or f"{folder} has not finished an update yet")
-    part.add("the exploiter's gain", filter, None, (training.gain(it.manifest()) for it in begun))
+    with part.attempt("the exploiter's gain"):
+        part.text += filter(None, (training.gain(run.manifest()) for run in begun))
     with part.attempt("the learning curves"):
         curves = Picture("learning", "Learning curves", draw_curves(begun), curve_points(begun))
         part.pictures.append(curves)

@@ -36,7 +36,7 @@ class OutputTable:
         title: The heading above it.
         note: The text below it, which the `sample` is put before.
         numbers: The values in full precision.
-        cells: The measures in `numbers` to show, or else the text itself. The index names the rows.
+        cells: The measures in `numbers` to show, or else columns of text. The index names rows.
         sample: The games behind it, if there are any.
     """
 
@@ -46,10 +46,10 @@ class OutputTable:
         title: str,
         note: str,
         numbers: pd.DataFrame,
-        cells: Sequence[str] | pd.DataFrame,
+        cells: Sequence[str] | Mapping[str, pd.Series] | pd.DataFrame,
         sample: Sample | None = None,
     ) -> None:
-        text = cells if isinstance(cells, pd.DataFrame) else cells_of(numbers, *cells)
+        text = pd.DataFrame(cells_of(numbers, *cells) if isinstance(cells, Sequence) else cells)
         text = text.rename_axis(index=lambda level: level.replace("_", " ").capitalize())
         flat = text.fillna(MISSING).reset_index(allow_duplicates=True).astype(str).map(printable)
         self.cells = flat.rename(columns=lambda heading: printable(str(heading)))
@@ -72,16 +72,14 @@ class OutputTable:
             table.numbers = self.numbers.assign(warnings=joined(*lines))
         return table
 
-    @property
-    def sides(self) -> list[Literal["left", "right"]]:
-        """The side that each column is aligned to."""
+    def _sides(self) -> list[Literal["left", "right"]]:
         return ["left" if n < self.label_columns else "right" for n in range(self.cells.shape[1])]
 
     def show(self) -> None:
         """Prints the table to stdout. Its text is never read as markup."""
         console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
         grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for heading, side in zip(self.cells, self.sides, strict=True):
+        for heading, side in zip(self.cells, self._sides(), strict=True):
             grid.add_column(Text(heading), justify=side, overflow="fold")
         for row in self.cells.to_numpy():
             grid.add_row(*map(Text, row))
@@ -100,13 +98,13 @@ class OutputTable:
 
         cells = self.cells.map(escape).rename(columns=escape)
         # The cells are formatted already, and a name such as "1e3" must not be read as a number.
-        grid = cells.to_markdown(index=False, disable_numparse=True, colalign=self.sides)
+        grid = cells.to_markdown(index=False, disable_numparse=True, colalign=self._sides())
         return f"{grid}\n\n{escape(self.note)}\n"
 
 
-def cells_of(numbers: pd.DataFrame, *measures: str) -> pd.DataFrame:
+def cells_of(numbers: pd.DataFrame, *measures: str) -> dict[str, pd.Series]:
     """These columns as text, under their headings."""
-    return pd.DataFrame({MEASURES[it].heading: format_column(numbers, it) for it in measures})
+    return {MEASURES[it].heading: format_column(numbers, it) for it in measures}
 
 
 def joined(*sentences: str) -> str:

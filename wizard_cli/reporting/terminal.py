@@ -54,7 +54,7 @@ def attempt(what: str, tell: Callable[[str], None]) -> Iterator[None]:
         tell(f"Could not make {what}: {reason}")
 
 
-class _Sayer(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
 
@@ -62,7 +62,7 @@ class _Sayer(logging.Handler):
 @contextmanager
 def showing_logs() -> Iterator[None]:
     """Says what the library logs meanwhile, such as how many games it has reused."""
-    logger, handler = logging.getLogger("wizard_agents"), _Sayer()
+    logger, handler = logging.getLogger("wizard_agents"), _LogHandler()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

@@ -6,13 +6,7 @@ from typing import Any
 import pandas as pd
 
 from wizard_agents.arena.stats import tallies
-from wizard_agents.measures import (
-    MEASURES,
-    PERFORMANCE,
-    definitions,
-    format_column,
-    format_estimate,
-)
+from wizard_agents.measures import PERFORMANCE, definitions, format_column, format_estimate
 from wizard_cli.reporting.overviews import of_matches
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, cells_of
 from wizard_train.experiments.comparison import OF_GAMES, Comparison
@@ -20,6 +14,7 @@ from wizard_train.experiments.statistics import MIN_SEEDS
 from wizard_train.runs.curves import evaluation_games, opponents_in
 from wizard_train.runs.folder import NASH_CONV, Run
 
+_IQM = "Interquartile mean"
 _OVER_SEEDS = (
     f"{INTERVALS} The seed is the unit. Where runs can fail, the interval of a mean is too short."
 )
@@ -56,9 +51,8 @@ def is_it_learning(log: pd.DataFrame) -> list[str]:
 
 def _progress(evaluations: pd.DataFrame, opponent: str) -> str:
     """A change is clear if two 95% intervals do not overlap, which is a cautious test."""
-    margin, low, high = (
-        it for _, it in evaluations.reindex(columns=tallies.columns_of("margin")).items()
-    )
+    estimates = evaluations.reindex(columns=tallies.columns_of("margin"))
+    margin, low, high = (column for _, column in estimates.items())
     at = {n: f"{text} at update {n:,}" for n, text in format_column(evaluations, "margin").items()}
     first, halfway, last = margin.index[[0, (len(margin) - 1) // 2, -1]]
     subject, best = f"against {opponent}, its margin a game", margin.idxmax()
@@ -97,34 +91,35 @@ def last_evaluations(logs: Mapping[Run, pd.DataFrame]) -> OutputTable | str:
     return of_matches("evaluation", "The last evaluation", note, table, "run")
 
 
+def _averages(table: pd.DataFrame, measure: str, **columns: str) -> dict[str, pd.Series]:
+    """These `columns`, which hold the `measure`, each under its heading and the measure's words."""
+    words = PERFORMANCE[measure]
+    return {f"{title} {words}": format_column(table, it, measure) for it, title in columns.items()}
+
+
 def groups(comparison: Comparison) -> OutputTable:
     """Each group's interquartile mean and mean, with what they cost and were measured on."""
     table, measure = comparison.summary(), comparison.measure
-    words, cells = PERFORMANCE[measure], cells_of(table, "seeds", "decisions", "seconds")
-    cells.insert(1, f"Interquartile mean {words}", format_column(table, "iqm", like=measure))
-    cells.insert(2, f"Mean {words}", format_column(table, "mean", like=measure))
+    cells = cells_of(table, "seeds") | _averages(table, measure, iqm=_IQM, mean="Mean")
+    cells |= cells_of(table, "decisions", "seconds")
     how = "alone against a table of each opponent" if measure in OF_GAMES else "which is exact"
     note = f"From each run's last evaluation, {how}."
     games = {"Games against each": format_column(table, "games")} if measure in OF_GAMES else {}
-    # What all groups share is said once in the note, and the rest gets a column.
-    for heading, values in {
-        "Opponents": table["opponents"],
-        **games,
-        "Rules": table["rules"],
-    }.items():
-        if values.nunique() == 1:
+    conditions = {"Opponents": table["opponents"], **games, "Rules": table["rules"]}
+    for heading, values in conditions.items():
+        if values.nunique() == 1:  # What all groups share is said once, and needs no column.
             note += f" {heading}: {values.iloc[0]}."
         else:
             cells[heading] = values
-    title, note = f"{MEASURES[measure].heading} at the end of training", f"{note} {_OVER_SEEDS}"
+    title, note = f"The {PERFORMANCE[measure]} at the end of training", f"{note} {_OVER_SEEDS}"
     return OutputTable("groups", title, note, table.assign(measure=measure), cells)
 
 
 def group_differences(comparison: Comparison) -> OutputTable:
     """For each pair of groups, the difference of their means and the probability of improvement."""
     table, measure = comparison.differences().assign(measure=comparison.measure), comparison.measure
-    cells, gaps = cells_of(table, "probability", "p"), format_column(table, "difference", measure)
-    cells.insert(1, f"Difference in mean {PERFORMANCE[measure]}", gaps)
+    gaps = _averages(table, measure, difference="Difference in mean")
+    cells = cells_of(table, "probability") | gaps | cells_of(table, "p")
     note = (
         "The probability is that of a run of the first group beating a run of the second. "
         f"{_OVER_SEEDS} Each interval is for its own pair; p is Welch's, adjusted for all pairs "
@@ -139,22 +134,16 @@ def group_details(comparison: Comparison) -> Iterator[OutputTable]:
     """The groups against each opponent, their runs, and the settings in which they differ."""
     if not (table := comparison.by_opponent()).empty:
         cells = cells_of(table, "seeds")
-        for prefix, average in (("iqm_", "Interquartile mean"), ("", "Mean")):
-            for it in OF_GAMES:
-                cells[f"{average} {PERFORMANCE[it]}"] = format_column(table, prefix + it, like=it)
+        for it in OF_GAMES:
+            cells |= _averages(table, it, **{f"iqm_{it}": _IQM, it: "Mean"})
         note = f"Of the runs' last evaluations. {_OVER_SEEDS} {definitions(OF_GAMES)}"
         yield OutputTable("group_opponents", "Against each opponent", note, table, cells)
 
     measure = comparison.measure
     table = comparison.runs().set_index(["group", "seed", "folder"]).assign(measure=measure)
-    cells = cells_of(
-        table.rename(columns={"performance": measure}), measure, "decisions", "seconds"
-    )
+    cells = _averages(table, measure, performance="Final") | cells_of(table, "decisions", "seconds")
     yield OutputTable("group_runs", "Each run", "At its last evaluation.", table, cells)
 
     if not (table := comparison.settings()).empty:
-        cells, note = (
-            table.map(lambda it: str(it) or None),
-            "All other recorded settings are the same.",
-        )
-        yield OutputTable("group_settings", "Settings that differ", note, table, cells)
+        note, text = "All other recorded settings are the same.", table.map(str).replace("", None)
+        yield OutputTable("group_settings", "Settings that differ", note, table, text)

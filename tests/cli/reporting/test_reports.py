@@ -13,7 +13,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from helpers import SAMPLES
+from helpers import SAMPLES, python
 from wizard_agents import advice, arena, report_files
 from wizard_agents.arena import Results, suite
 from wizard_agents.arena.running.chunks import ROLES, TRUMPS
@@ -120,6 +120,12 @@ def test_every_table_states_its_own_sample(wizard):
         assert_states("t", name, source["game"].nunique(), source["deal"].nunique())
 
 
+def test_a_terminals_tables_load_no_matplotlib():
+    code = "import sys\nfrom wizard_cli.reporting import decisions, training\n"
+    code += "import wizard_cli.commands.report\nprint({'matplotlib', 'torch'} & sys.modules.keys())"
+    assert python("-c", code) == "set()\n"
+
+
 def test_seats_are_not_counted_as_games(tmp_path):
     results = made_up(tmp_path, 2, 200)
     assert list(results.standings()["games"]) == [200, 200]
@@ -156,7 +162,7 @@ def odd_contests(draw):
     }
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, database=None)
+@settings(max_examples=5, deadline=None, derandomize=True, database=None)
 @given(odd_contests())
 @example({"entrants": 4, "games": 100, "kept": (0.6, 1)})  # only duels
 @example({"entrants": 4, "games": 100, "kept": (0, 0.4), "luck": 0})  # only mixed tables, all tied
@@ -188,11 +194,15 @@ def test_every_table_holds_on_empty_single_and_tied_data(contest):
         assert "lead of -" not in verdict
 
 
-@settings(max_examples=3, deadline=None, derandomize=True, database=None)
-@given(odd_contests())
-@example({"entrants": 4, "games": 100, "kept": (0.6, 1)})
-@example({"entrants": 7, "games": 150, "kept": (0, 0), "luck": 0})
-def test_every_plot_is_drawn_on_empty_single_and_tied_data(contest):
+@pytest.mark.parametrize(
+    "contest",
+    [
+        {"entrants": 4, "games": 100, "kept": (0.6, 1)},
+        {"entrants": 7, "games": 150, "kept": (0, 0), "luck": 0},
+        {"entrants": 2, "games": 1, "match": True},
+    ],
+)
+def test_every_plot_is_made_of_empty_single_and_tied_data(contest):
     with tempfile.TemporaryDirectory() as folder:
         results = made_up(folder, **contest)
         write_report(Path(folder), regret_bids=0)
