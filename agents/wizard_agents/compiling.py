@@ -24,8 +24,11 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _BUILT_INTO_NUMBA = re.compile(r"(numpy|math|numba)\b")  # the modules whose code it does not read
 
 
-def compiled(function: Callable[P, T]) -> Callable[P, T]:
-    """Compiles `function` at its first call. The machine code is kept on disk for later runs."""
+def compiled(function: Callable[P, T], reorder_sums: bool = False) -> Callable[P, T]:
+    """Compiles `function` at its first call. The machine code is kept on disk for later runs.
+
+    With `reorder_sums`, sums can use vector instructions, but their rounding depends on the CPU.
+    """
     codes: dict[object, Callable[..., T]] = {}
 
     @wraps(function)
@@ -36,7 +39,10 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
             with np.errstate(all="ignore"):
                 return cast(Any, function)(*map(_as_numba_reads, args))
         if (kind := _kind(args)) not in codes:
-            codes[kind] = _machine_code(function, tuple(map(numba.typeof, args)))
+            # Records may have any stride, so that one compilation serves parts of longer rows too.
+            types: Any = map(numba.typeof, args)
+            types = (t.copy(layout="A") if "array(Record" in t.name else t for t in types)
+            codes[kind] = _machine_code(function, tuple(types), reorder_sums)
         return codes[kind](*args)
 
     return call
@@ -50,22 +56,20 @@ def _kind(value: Any) -> object:
 
 
 @cache
-def _machine_code(function: FunctionType, signature: tuple[Any, ...]) -> Any:
+def _machine_code(function: FunctionType, signature: tuple[Any, ...], reorder_sums: bool) -> Any:
     """`function` for arguments of these numba types, from the disk if it is there."""
     import numba
-
-    # Sums may be reordered, so that they use vector instructions, only where a module allows it.
-    fastmath = ["reassoc", "contract"] if function.__globals__.get("REORDER_SUMS") else []
-    jit = numba.njit(fastmath=set(fastmath) or False, **_OPTIONS)
 
     # Numba names its cache files after the function, and notices only edits of that function's own
     # file. We put a hash of all that decides the machine code into the name, so that whatever is
     # found under a name is right, however old it is and whichever process wrote it.
-    inputs = _describe((function, signature)), fastmath, _OPTIONS, np.__version__
+    fields = [getattr(argument, "fields", None) for argument in signature]  # of named tuples
+    inputs = _describe(function), signature, fields, reorder_sums, _OPTIONS, np.__version__
     digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     function.__qualname__ = f"{function.__name__}_{digest}"
 
-    code = jit(function)
+    options = _OPTIONS | {"fastmath": {"reassoc", "contract"} if reorder_sums else False}
+    code = numba.njit(**options)(function)
     with suppress(RuntimeError, OSError):  # There is no folder to write to, or no room in it.
         code.enable_caching()
         try:
@@ -73,28 +77,31 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...]) -> Any:
         except (EOFError, pickle.UnpicklingError):  # A crash has cut one of the files short.
             code.recompile()
             code.compile(signature)
-    return code if code.signatures else jit(function)
+    if not code.signatures:
+        return numba.njit(signature, **options)(function)
+    code.disable_compile()  # Otherwise it would compile again for records that are contiguous.
+    return code
 
 
-def _describe(value: Any, names: tuple[str, ...] = ()) -> Any:
-    """All that numba could read of `value`, by code that uses these `names`, as plain values."""
-    from numba import types
+def _describe(value: Any) -> Any:
+    """All that numba could read of `value`, as plain values.
 
+    It describes the code that is loaded, since a file may have been edited after its import.
+    """
     match value:
-        case FunctionType() if not _BUILT_INTO_NUMBA.match(value.__module__):
-            return _describe_helper(value)
-        case FunctionType():
-            return value.__module__, value.__name__
-        case CodeType():
-            return value.co_code, value.co_names, _describe(value.co_consts)
+        case FunctionType(__code__=code) if not _BUILT_INTO_NUMBA.match(value.__module__):
+            _make_known_to_numba(value)
+            enclosed = (cell.cell_contents for cell in value.__closure__ or ())
+            read = map(value.__globals__.get, dict.fromkeys(_names_in(code)))
+            return _describe((code, value.__defaults__, *enclosed, *read))
         case ModuleType() if not _BUILT_INTO_NUMBA.match(value.__name__):
-            return _describe_names(vars(value), names)
+            raise TypeError(f"compiled code must import what it reads of {value.__name__} by name")
+        case CodeType():
+            return value.co_code, value.co_names, value.co_varnames, _describe(value.co_consts)
         case np.ndarray():
             return value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         case tuple():
             return _describe(type(value)), list(map(_describe, value))
-        case types.BaseTuple():  # Numba's own name for a named tuple leaves out its fields.
-            return getattr(value, "fields", None), _describe(tuple(cast(Any, value)))
         case type():
             parts = "__name__", "_fields", "_field_defaults", "__members__"
             return [getattr(value, part, None) for part in parts]
@@ -102,24 +109,6 @@ def _describe(value: Any, names: tuple[str, ...] = ()) -> Any:
             return sorted(map(repr, value))
     # An address differs in each process, which would then never find the code of another.
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
-
-
-def _describe_helper(function: FunctionType) -> Any:
-    """Describes the code that is loaded, as its file may have been edited since."""
-    _make_known_to_numba(function)
-    code, names = function.__code__, tuple(dict.fromkeys(_names_in(function.__code__)))
-    enclosed = tuple(cell.cell_contents for cell in function.__closure__ or ())
-    parameters = code.co_varnames, function.__defaults__, function.__kwdefaults__
-    return _describe((code, parameters, enclosed)), _describe_names(function.__globals__, names)
-
-
-def _describe_names(space: dict[str, Any], names: tuple[str, ...]) -> Any:
-    # A name is followed only once on the way down, as modules may import each other.
-    return {
-        name: _describe(space[name], tuple(other for other in names if other != name))
-        for name in names
-        if name in space
-    }
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -146,8 +135,6 @@ def _as_numba_reads(value: Any) -> Any:
             return _Record(value)
         case np.signedinteger():
             return np.int64(value)
-        case tuple():
-            return tuple.__new__(type(value), map(_as_numba_reads, value))
     return value
 
 

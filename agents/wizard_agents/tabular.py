@@ -56,7 +56,7 @@ class TabularAgent(Chooser):
         self._keys, self._actions = keys[order], actions[order].astype(np.int8)
 
     def check(self, rules: Rules) -> None:
-        if rules.hand_sizes != self.rules.hand_sizes or _options(rules) != _options(self.rules):
+        if _spelt_out(rules) != _spelt_out(self.rules):
             raise WizardError(f"{self.name} was made for {self.rules}, and these rules are {rules}")
 
     def choose(self, view: View, noise: Floats) -> Ints:
@@ -112,6 +112,6 @@ def checked_path(path: str | Path) -> Path:
     return file
 
 
-def _options(rules: Rules) -> dict[str, object]:
-    """All but the schedule, which may be written in two ways."""
-    return rules.to_dict() | {"schedule": None}
+def _spelt_out(rules: Rules) -> dict[str, object]:
+    """The rules with their hand sizes, since a schedule may be written in two ways."""
+    return rules.to_dict() | {"schedule": rules.hand_sizes}

@@ -15,7 +15,7 @@ from wizard_env import Rules, Tables, View
 
 LOOP = """
 import parts
-from parts import TUPLE, Pair, helper
+from parts import NUMBER, TUPLE, Pair, a, helper
 from wizard_agents.compiling import compiled
 
 @compiled
@@ -27,6 +27,7 @@ from collections import namedtuple
 
 Pair = namedtuple("Pair", "a b")
 TUPLE, NUMBER, DEFAULT = (1, 1), 1, 1
+a = object()
 
 def helper(number=DEFAULT):
     return 1 * number
@@ -60,14 +61,30 @@ def loaded(tmp_path, monkeypatch):
         ("pair.a", "a b", "b a", 1),
         ("Pair(1, 2).a", "a b", "b a", 2),
         ("TUPLE[0]", "(1, 1)", "(2, 1)", 2),
-        ("parts.NUMBER", "), 1,", "), 2,", 2),
+        ("NUMBER", "), 1,", "), 2,", 2),
         ("[helper() for _ in range(1)][0]", "1 *", "2 *", 2),
     ],
-    ids=["helper", "default", "argument", "class", "tuple", "attribute", "comprehension"],
+    ids=["helper", "default", "argument", "class", "tuple", "number", "comprehension"],
 )
 def test_an_edit_in_another_file_is_compiled_anew(loaded, expression, old, new, answer):
     assert loaded(expression)() == 1
     assert loaded(parts=PARTS.replace(old, new))() == answer
+
+
+def test_a_modules_attribute_is_refused_since_its_edits_would_be_missed(loaded):
+    with pytest.raises(TypeError, match="import what it reads of parts by name"):
+        loaded("parts.NUMBER")()
+
+
+def test_records_are_compiled_once_whatever_their_stride(tmp_path, monkeypatch):
+    @compiled
+    def loop(records):
+        return records[1].round
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    records = np.array([(5,), (6,), (7,)], [("round", np.int8)])
+    assert (loop(records), loop(records[::2])) == (6, 7)
+    assert len(list(tmp_path.rglob("*.nbc"))) == 1
 
 
 def test_an_edit_during_a_run_does_not_give_later_runs_the_old_code(loaded, tmp_path):
@@ -135,6 +152,6 @@ def test_loops_give_the_same_values_as_python(edition, monkeypatch):
 
 
 def test_a_later_run_finds_the_code_beside_an_object_whose_text_has_its_address(loaded, tmp_path):
-    loops = [loaded("parts.NUMBER + pair.a", f"{PARTS}a = object()") for _ in range(2)]
+    loops = [loaded("NUMBER + pair.a") for _ in range(2)]
     assert loops[0]() == loops[1]() == 2
     assert len(list(tmp_path.glob("__pycache__/*.nbi"))) == 1

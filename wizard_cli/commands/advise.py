@@ -150,22 +150,16 @@ def _recorded(flags: Advise, path: Path) -> View:
     _refuse(flags, typed, "cannot change what a record says")
     game = load_game(path, flags.game, flags.trust_code)[0]
     require_feature(game.rules, "determinization", "advice")
-    view = _chosen_moment(flags, game)
+    if flags.round is not None and flags.seat is not None:
+        view = _moment(game, flags.round, flags.seat, flags.decision.lower())
+    else:
+        moment = "round", "seat", "decision"
+        _refuse(flags, moment, "is not enough: a moment needs both --round and --seat")
+        if game.finished:
+            raise WizardError("this game is over; name a moment with --round and --seat")
+        view = game.replay().view()
     view.notation = game.notation
     return view
-
-
-def _chosen_moment(flags: Advise, game: Record) -> View:
-    if flags.round is not None and flags.seat is not None:
-        return _moment(game, flags.round, flags.seat, flags.decision.lower())
-    _refuse(
-        flags,
-        ("round", "seat", "decision"),
-        "is not enough: a moment needs both --round and --seat",
-    )
-    if game.finished:
-        raise WizardError("this game is over; name a moment with --round and --seat")
-    return game.replay().view()
 
 
 def _moment(game: Record, number: int, seat: int, decision: str) -> View:

@@ -4,20 +4,45 @@ The engine plays the typed moves at a table where each seat holds only the cards
 to have been dealt. No hand is invented, and the view is the one that a real game would give.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wizard_agents.advice import seen_cards
-from wizard_agents.advice.typed_cards import Cards, TypedCards, read_cards
-from wizard_env import NO_BID, NO_CARD, NO_SUIT, Phase, Rules, Tables, View, WizardError
+from wizard_env import NO_BID, NO_CARD, NO_SUIT, UNDECIDED, Phase, Rules, Tables, View, WizardError
 from wizard_env.cards import CARD_NAMES, CARDS, FIRST_BID, FIRST_TRUMP, JESTER, SUIT_OF, WIZARD
 from wizard_env.engine.deals import Dealt, hand_format, opening_scores
+from wizard_env.games.base.cards import VOCABULARY
+from wizard_env.games.base.tricks import TRICKS
+from wizard_env.notation import Notation
 from wizard_env.rules import checked_rules, require_feature
 from wizard_env.support.arrays import Ints
 from wizard_env.support.checks import check_int
 from wizard_env.support.text import counted
+from wizard_env.vocabulary import clean
+
+Cards = str | Sequence[str]
+"""Cards as one text, such as "W R13 B2", or as a list of their names."""
+Voids = dict[tuple[int, int], str]
+"""By seat and suit, the play that first showed that the seat lacks the suit."""
+
+_TRICK_MARKS = ("/", "|")
+_PLURALS = {WIZARD: "Wizards", JESTER: "Jesters"}
+_suit_word = VOCABULARY.suits.word
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+
+
+class _TypedCards(NamedTuple):
+    """What was typed, as numbers. Nothing says yet that it can happen in a game."""
+
+    hand: list[int]
+    shown: list[int]
+    plays: list[int]
+    turned: int | None
+    trump: int | None
+    notation: Notation
 
 
 def position(
@@ -58,7 +83,7 @@ def position(
     """
     rules = checked_rules(rules)
     require_feature(rules, "determinization", "advice")
-    typed = read_cards(hand, shown, plays, turned, trump, rules.players)
+    typed = _read_cards(hand, shown, plays, turned, trump, rules.players)
     made, totals = _as_list("bids", bids), _totals(scores, rules)
     with typed.notation.in_errors():
         view = _view(typed, made, totals, round, rules)
@@ -83,9 +108,9 @@ def _totals(scores: Sequence[int] | None, rules: Rules) -> list[int]:
 
 
 def _view(
-    typed: TypedCards, bids: list[int | None], totals: list[int], number: int | None, rules: Rules
+    typed: _TypedCards, bids: list[int | None], totals: list[int], number: int | None, rules: Rules
 ) -> View:
-    unseen = seen_cards.unseen_cards(typed, rules)
+    unseen = _unseen_cards(typed, rules)
     size, number = _hand_size_and_round(typed, number, rules)
     _check_bids(bids, typed, size, rules.players)
     turned = _turned_card(typed, unseen, size, rules)
@@ -98,15 +123,19 @@ def _view(
     naming = start.phase[0] == Phase.TRUMP
     if naming and bids:
         raise WizardError("bids come after the dealer names trump; give the trump too")
-    plays, seat = seen_cards.assign_seats(typed.plays, start.trump[0], rules.players)
+    seat, voids = _follow_plays(typed.plays, start.trump[0], known)
     if len(bids) < rules.players:
         seat = start.dealer[0] if naming else len(bids)
-    seen_cards.check_following(plays, typed.hand, seat)
+    for card in typed.hand:
+        if earlier := voids.get((seat, SUIT_OF[card])):
+            raise WizardError(
+                f"the hand cannot hold {CARD_NAMES[card]}: it belongs to {_seat_name(seat)}, who "
+                f"is to play, and whose {earlier} showed that it has no {_suit_word(SUIT_OF[card])}"
+            )
 
     np.add.at(known[seat], typed.hand, 1)
+    room = size - known.sum(1)  # [seat] for the cards that the player has not seen
     known[_shown_seats(typed, seat, size, len(bids), rules), typed.shown] = 1
-    for play in plays:
-        known[play.seat, play.card] += 1
     tables = _open_round(sheet, known, size, turned, typed.trump)
     _make_bids(tables, bids)
     for card in typed.plays:
@@ -115,13 +144,13 @@ def _view(
     view = tables.view()
     for bidder, bid in enumerate(bids):
         if bid is None and view.bids[0, bidder] != NO_BID:
-            name = seen_cards.seat_name(bidder)
+            name = _seat_name(bidder)
             raise WizardError(f"give the bid of {name}: it is no secret to seat {seat}, who acts")
-    seen_cards.check_room(plays, view)
+    _check_room(voids, view.unseen[0], room)
     return view
 
 
-def _hand_size_and_round(typed: TypedCards, number: int | None, rules: Rules) -> tuple[int, int]:
+def _hand_size_and_round(typed: _TypedCards, number: int | None, rules: Rules) -> tuple[int, int]:
     """The hand has lost one card to each finished trick, and none to the trick in progress."""
     held, players, sizes = len(typed.hand), rules.players, rules.hand_sizes
     if not held and not typed.shown:
@@ -152,7 +181,7 @@ def _hand_size_and_round(typed: TypedCards, number: int | None, rules: Rules) ->
     return size, number or (sizes.index(size) + 1 if size in sizes else 1)
 
 
-def _check_bids(bids: list[int | None], typed: TypedCards, size: int, players: int) -> None:
+def _check_bids(bids: list[int | None], typed: _TypedCards, size: int, players: int) -> None:
     if len(bids) > players:
         raise WizardError(
             f"{len(bids)} bids are too many for {players} players; --players sets their number"
@@ -167,7 +196,7 @@ def _check_bids(bids: list[int | None], typed: TypedCards, size: int, players: i
             raise WizardError(f"a bid of {bid} is above the hand size, {size}")
 
 
-def _turned_card(typed: TypedCards, unseen: Ints, size: int, rules: Rules) -> int:
+def _turned_card(typed: _TypedCards, unseen: Ints, size: int, rules: Rules) -> int:
     """The face-up card, or NO_CARD if all are dealt. One that was not typed is among `unseen`."""
     if size * rules.players == rules.deck_size:
         if typed.turned is not None:
@@ -182,9 +211,7 @@ def _turned_card(typed: TypedCards, unseen: Ints, size: int, rules: Rules) -> in
         return free[len(free) // 2]
     if unseen[WIZARD] and (suit == NO_SUIT) == (rules.turned_wizard == "no_trump"):
         return WIZARD
-    raise WizardError(
-        f"no card is left whose turning would make trump {rules.vocabulary.suits.word(suit)}"
-    )
+    raise WizardError(f"no card is left whose turning would make trump {_suit_word(suit)}")
 
 
 def _open_round(sheet: View, known: Ints, size: int, turned: int, trump: int | None) -> Tables:
@@ -205,14 +232,14 @@ def _open_round(sheet: View, known: Ints, size: int, turned: int, trump: int | N
             raise WizardError("after a turned Wizard the dealer names a suit, so trump is not none")
         tables.step([FIRST_TRUMP + trump])
     if trump != (actual := tables.view().trump[0]):
-        word, cause = rules.vocabulary.suits.word, f"after a turned {CARD_NAMES[turned]}"
+        cause = f"after a turned {CARD_NAMES[turned]}"
         if turned == NO_CARD:
             cause = f"in round {sheet.round[0]}, which deals every card"
-        raise WizardError(f"trump is {word(actual)} {cause}, not {word(trump)}")
+        raise WizardError(f"trump is {_suit_word(actual)} {cause}, not {_suit_word(trump)}")
     return tables
 
 
-def _shown_seats(typed: TypedCards, seat: int, size: int, bids: int, rules: Rules) -> list[int]:
+def _shown_seats(typed: _TypedCards, seat: int, size: int, bids: int, rules: Rules) -> list[int]:
     """The seats whose cards clairvoyance shows to `seat`, after that many `bids`."""
     if not (rules.clairvoyance and size == 1):
         if typed.shown:
@@ -243,3 +270,134 @@ def _make_bids(tables: Tables, bids: list[int | None]) -> None:
                 f"which dealer_bid={tables.rules.dealer_bid!r} forbids here"
             )
         tables.step([action])
+
+
+def _read_cards(
+    hand: Cards, shown: Cards, plays: Cards, turned: str | None, trump: str | None, players: int
+) -> _TypedCards:
+    """Reads the arguments of `position` that have these names."""
+    hand_names = _names(hand)
+    shown_names, play_names = (_names(cards, may_be_sorted=False) for cards in (shown, plays))
+    turned_names = [] if turned is None else _names(turned)
+    if turned is not None and len(turned_names) != 1:
+        raise WizardError(f"one card is turned, not {turned!r}")
+    if hand_names == ["?"]:  # as the table shows a card that clairvoyance hides
+        hand_names = []
+
+    groups = hand_names, shown_names, turned_names
+    held, others, face_up = (list(map(VOCABULARY.card_number, names)) for names in groups)
+    play_names = _without_trick_marks(play_names, players)
+    played = []
+    for index, name in enumerate(play_names):
+        try:
+            played.append(VOCABULARY.card_number(name))
+        except WizardError as error:
+            raise WizardError(f"in trick {index // players + 1}, {error}") from None
+    suit = None if trump is None else VOCABULARY.read_trump(trump)
+    names = [*hand_names, *shown_names, *play_names, *turned_names, *filter(None, [trump])]
+    notation = VOCABULARY.notation(names)
+    return _TypedCards(held, others, played, face_up[0] if face_up else None, suit, notation)
+
+
+def _names(cards: Cards, may_be_sorted: bool = True) -> list[str]:
+    texts: Sequence[Any] = cards if isinstance(cards, list | tuple) else [cards]
+    return VOCABULARY.split_cards("; ".join(map(clean, texts)), may_be_sorted)
+
+
+def _without_trick_marks(names: list[str], players: int) -> list[str]:
+    """The cards among `names`. A mark that comes too early or late gives away a slip in typing."""
+    tricks: list[list[str]] = [[]]
+    for name in names:
+        if name not in _TRICK_MARKS:
+            tricks[-1].append(name)
+        elif tricks[-1]:
+            tricks.append([])
+    # Without any mark, or with one after every card, the text does not say where tricks end.
+    if len(tricks) > 1 and max(map(len, tricks)) > 1:
+        for number, trick in enumerate(tricks, 1):
+            if len(trick) > players or (len(trick) < players and number < len(tricks)):
+                raise WizardError(
+                    f"trick {number} has {counted(len(trick), 'card')} for {players} players: "
+                    f"{' '.join(trick)!r}"
+                )
+    return [name for trick in tricks for name in trick]
+
+
+def _seat_name(seat: int) -> str:
+    """A seat in words that someone at a real table can place."""
+    return f"seat {seat} (the {_ORDINALS[seat]} to bid)"
+
+
+def _unseen_cards(typed: _TypedCards, rules: Rules) -> Ints:
+    """[card] the copies that were not typed. A card that is seen too often is refused."""
+    deck, held = rules.deck, np.bincount(typed.hand, minlength=CARDS)
+    for card in (held > deck).nonzero()[0].tolist():
+        name = _PLURALS.get(card, f"of {CARD_NAMES[card]}")
+        raise WizardError(f"the hand has {held[card]} {name}, and the deck has {deck[card]}")
+
+    sightings = [
+        *((card, "in the hand") for card in typed.hand),
+        *((card, "among the shown cards") for card in typed.shown),
+        *((card, "as the turned card") for card in [typed.turned] if card is not None),
+        *((card, f"in trick {k // rules.players + 1}") for k, card in enumerate(typed.plays)),
+    ]
+    places = defaultdict(list)
+    for card, place in sightings:
+        places[card].append(place)
+        if len(places[card]) > deck[card]:
+            raise WizardError(_seen_too_often(card, places[card], deck[card]))
+    return deck - np.bincount([card for card, _ in sightings], minlength=CARDS)
+
+
+def _seen_too_often(card: int, places: list[str], copies: int) -> str:
+    name, first, last = CARD_NAMES[card], places[0], places[-1]
+    if not copies:
+        return f"{name} is seen {last}, but this deck has no such card"
+    if copies > 1:
+        return f"{name} {last} is one too many: the deck has {copies} {_PLURALS[card]}"
+    if first == last:
+        return f"{name} is seen twice {last}"
+    played_too = first == "in the hand" and last.startswith("in trick")
+    advice = "; the hand is the cards that are still held" * played_too
+    return f"{name} is seen twice: {first} and {last}{advice}"
+
+
+def _follow_plays(cards: list[int], trump: int, played: Ints) -> tuple[int, Voids]:
+    """Enters the `cards` in `[seat, card]` `played`. Returns who plays next, and the voids."""
+    players, seat, voids = len(played), 0, Voids()
+    for index, card in enumerate(cards):
+        trick, turn = divmod(index, players)
+        if turn == 0:
+            follow, best, winner = UNDECIDED, NO_CARD, seat
+        play = f"{CARD_NAMES[card]} in trick {trick + 1}"
+        if earlier := voids.get((seat, SUIT_OF[card])):
+            raise WizardError(
+                f"{_seat_name(seat)} cannot play {play}: its {earlier} "
+                f"showed that it has no {_suit_word(SUIT_OF[card])}"
+            )
+        played[seat, card] += 1
+        if TRICKS.shows_void[follow, card]:
+            voids.setdefault((seat, follow), play)
+        if TRICKS.takes_lead[best, trump, card]:
+            best, winner = card, seat
+        follow = int(TRICKS.follow_after[follow, card])
+        seat = winner if turn == players - 1 else (seat + 1) % players
+    return seat, voids
+
+
+def _check_room(voids: Voids, unseen: Ints, room: Ints) -> None:
+    """Refuses the first void that leaves the `[card]` `unseen` no way to fill each `[seat]` `room`.
+
+    By Hall's marriage theorem there is a way, unless the seats that lack all of some set of suits
+    need more cards than there are outside those suits.
+    """
+    sets = np.array(list(product([False, True], repeat=NO_SUIT)))  # [set, suit]
+    outside = unseen.sum() - sets @ np.bincount(SUIT_OF[:CARDS], unseen)[:NO_SUIT]
+    lacks = np.zeros((len(room), NO_SUIT), np.bool_)
+    for (seat, suit), play in voids.items():
+        lacks[seat, suit] = True
+        if ((lacks >= sets[:, None]).all(-1) @ room > outside).any():
+            raise WizardError(
+                f"no deal fits {play}: if {_seat_name(seat)} has no "
+                f"{_suit_word(suit)}, too few unseen cards are left to fill the hands"
+            )

@@ -4,7 +4,7 @@ A *count* is what one seat can work out from its view. Compiled loops read one c
 in `count.left`. Array code reads a field of all tables at once, as in `counts["left"]`.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from wizard_env.cards import BID, CARDS, JESTER, MAX_PLAYERS, RANK_OF, RANKS, SU
 from wizard_env.engine.layout import Layout
 from wizard_env.engine.state import BIDS, SCORE_HIGH, SCORE_LOW, TRICKS, VOIDS
 from wizard_env.games.base.tricks import FOLLOW_AFTER, TAKES_LEAD, overtakes
-from wizard_env.support.arrays import Array, Floats, Ints
+from wizard_env.support.arrays import Array, Bools, Floats, Ints
 
 _SUITS = NO_SUIT + 1  # An axis of suits ends with NO_SUIT, of which no cards exist.
 
@@ -56,8 +56,8 @@ Counts: TypeAlias = Array  # [table] such records
 
 _SIZE_OF_SET = np.bitwise_count(np.arange(1 << RANKS)).astype(np.int8)
 # [card] the sets of the higher and of the lower ranks, which are empty for Wizards and Jesters
-_ABOVE = np.where(RANK_OF > 0, (1 << RANKS) - (1 << RANK_OF), 0)
-_BELOW = (1 << np.maximum(RANK_OF - 1, 0)) - 1
+RANKS_ABOVE = np.where(RANK_OF > 0, (1 << RANKS) - (1 << RANK_OF), 0)
+RANKS_BELOW = (1 << np.maximum(RANK_OF - 1, 0)) - 1
 
 
 def count_cards(view: View, hand: Ints | None = None, unseen: Ints | None = None) -> Counts:
@@ -69,7 +69,9 @@ def count_cards(view: View, hand: Ints | None = None, unseen: Ints | None = None
     counts = np.zeros(len(view), COUNT)
     seen = np.ascontiguousarray(view.observations).view(_record_of(view.layout)).ravel()
     hand, unseen = view.hand if hand is None else hand, view.unseen if unseen is None else unseen
-    _count_all(counts, seen, hand, unseen, view.plays, view.rules.deck_size - (view.turned >= 0))
+    if len(view):  # An empty view, which tells the features' names, need not wait for numba.
+        face_down = view.rules.deck_size - (view.turned >= 0)
+        _count_all(counts, seen, hand, unseen, view.plays, face_down)
     if view.rules.clairvoyance:
         counts["blind"] = blind = (view.phase == BID) & (view.shown != NO_CARD).any(1)
         counts["blind_win_prob"][blind] = _wins_blind(view.select(blind))
@@ -97,9 +99,9 @@ def _count_all(
     for table in range(len(counts)):
         count, seen = counts[table], observations[table]
         count.players, count.round, count.hand_size = seen.players, seen.round, seen.hand_size
-        count.phase, count.dealer, count.winner = _hot(seen.phase), seen.dealer, seen.winner
-        count.trump, count.follow = min(_hot(seen.trump), NO_SUIT), _hot(seen.follow)
-        count.best = _hot(seen.best) + NO_CARD
+        count.phase, count.dealer, count.winner = _index_of(seen.phase), seen.dealer, seen.winner
+        count.trump, count.follow = min(_index_of(seen.trump), NO_SUIT), _index_of(seen.follow)
+        count.best = _index_of(seen.best) + NO_CARD
         count.left = count.hand_size - plays[table] // count.players
         count.position = plays[table] % count.players
 
@@ -125,7 +127,7 @@ def _count_all(
             count.voids[seat, NO_SUIT] = True
 
 
-def _hot(one_hot: Ints) -> int:
+def _index_of(one_hot: Ints) -> int:
     index = 0
     for place in range(len(one_hot)):
         index += place * one_hot[place]
@@ -151,24 +153,14 @@ def size(ranks: Any) -> Any:
     return _SIZE_OF_SET[ranks]
 
 
-def ranks_above(card: int) -> int:
-    """The set of the ranks that are higher than the card's."""
-    return _ABOVE[card]
-
-
-def ranks_below(card: int) -> int:
-    """The set of the ranks that are lower than the card's."""
-    return _BELOW[card]
-
-
 def above(ranks: Any, card: Any) -> Any:
     """How many ranks of a set are higher than the card's."""
-    return _SIZE_OF_SET[ranks & _ABOVE[card]]
+    return _SIZE_OF_SET[ranks & RANKS_ABOVE[card]]
 
 
 def below(ranks: Any, card: Any) -> Any:
     """How many ranks of a set are lower than the card's."""
-    return _SIZE_OF_SET[ranks & _BELOW[card]]
+    return _SIZE_OF_SET[ranks & RANKS_BELOW[card]]
 
 
 def copies_held(count: Count, card: int) -> int:
@@ -190,3 +182,35 @@ def suit_to_follow(count: Count, card: int) -> int:
 def later_seats(count: Count) -> range:
     """The opponents that have yet to play to this trick."""
     return range(1, count.players - count.position)
+
+
+class Seats:
+    """For array code, the seats as each observer has them. An `other` axis starts at its left."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.players = players = view.rules.players
+        self.tables = np.arange(len(view))
+        tricks_over, self.position = np.divmod(view.plays, players)  # [table] cards in this trick
+        self.left = view.hand_size - tricks_over  # [table] tricks to go, this one included
+        self.seats = (view.seat[:, None] + np.arange(players)) % players  # [table, me and others]
+
+    def clockwise(self, by_seat: Ints) -> Ints:
+        """Reorders `[table, seat, ...]` to `[table, me and others, ...]`, the observer first."""
+        flat = by_seat.reshape(-1, *by_seat.shape[2:])
+        return flat.take(self.tables[:, None] * self.players + self.seats, axis=0)
+
+    @cached_property
+    def behind(self) -> Bools:
+        """[table, other] whether the opponent has yet to play to this trick."""
+        return np.arange(1, self.players) < self.players - self.position[:, None]
+
+
+def pick(array: Ints, rows: Ints, columns: Ints) -> Ints:
+    """`array[rows, columns]`, several times as fast."""
+    return array.take(rows * array.shape[1] + columns)
+
+
+def where(mask: Bools) -> tuple[Ints, Ints]:
+    """`mask.nonzero()` for two dimensions, several times as fast."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])

@@ -1,26 +1,54 @@
 """`exploitability`: the exact best response to an agent in each position, and NashConv."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Unpack, get_args
+from typing import Any, NamedTuple, Unpack, get_args
 
 import numpy as np
 
-from wizard_agents.exact import size
+from wizard_agents.agent import certain, uniform
 from wizard_agents.exact.asking import ask, check_honesty
-from wizard_agents.exact.situations import Situation, costliest
-from wizard_agents.exact.walk import Walk
+from wizard_agents.exact.walk import Policy, Responses, SequenceForm, Walk, count_nodes
 from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.hosting.turn import Turn
 from wizard_agents.specs.loading import Spec, load
 from wizard_agents.tabular import TabularAgent
-from wizard_env import Rules, games
+from wizard_env import Rules, View, WizardError, games
 from wizard_env.rules import checked_rules, require_game
+from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.checks import check_choice, check_int
 from wizard_env.tree import GameTree, Payoff, require_one_round
 
+MAX_NODES = 250_000_000
 MAX_SITUATIONS = 10_000
+_ROUNDING = 1e-12  # A smaller gain is a tie.
+
+
+class Situation(NamedTuple):
+    """One information state. Its lists are by position, and cards and actions are names."""
+
+    position: int
+    """Whose decision it is: from 1, which bids first, to the dealer's."""
+    hand: list[str]
+    turned: str | None
+    trump: str | None
+    shown: list[str | None]
+    """The others' cards that clairvoyance shows."""
+    bids: list[int | None]
+    played: list[str]
+    """The round's cards so far, in order."""
+    policy: dict[str, float]
+    """The probabilities of the actions that the agent takes."""
+    best: str
+    """The best response's action."""
+    probability: float
+    """That the situation arises in a round, at a table of the agent."""
+    gain: float
+    """Its part of NashConv: `probability` times what `best` earns above the agent's choice, when
+    the best response makes the seat's later choices after either."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +94,7 @@ def exploitability(
     *,
     reward: Payoff = "points",
     situations: int = 10,
-    max_nodes: int = size.MAX_NODES,
+    max_nodes: int = MAX_NODES,
     progress: Callable[[int, int], None] | None = None,
     **options: Unpack[BotKeywords],
 ) -> Exploitability:
@@ -90,15 +118,19 @@ def exploitability(
     situations = check_int("situations", situations, 0, MAX_SITUATIONS)
     max_nodes = check_int("max_nodes", max_nodes, 1)
     # The rules come first, since an agent may take seconds to load.
-    tree, fits_any_agent = checked_tree(rules, max_nodes)
+    tree = checked_tree(rules, max_nodes)
     target = load(agent, tree.rules, **options)
     try:
         policy = partial(ask, target, tree)
-        if not fits_any_agent:
-            size.check_size(tree, policy, max_nodes)
+        _check_size(tree, policy, max_nodes)
         check_honesty(target, tree)
-        walk = Walk(tree, policy, reward, _in_percent(progress, tree, policy))
-        walk.run()
+        total = count_nodes(tree, policy) if progress else 0
+
+        def report(nodes: int) -> None:
+            if progress:  # The total is only an estimate.
+                progress(min(int(100 * nodes / total), 99), 100)
+
+        walk = Walk(tree, policy, reward, report)
     finally:
         if target is not agent:
             close_bots([target])
@@ -113,7 +145,7 @@ def exploitability(
         gains=gains.tolist(),
         values=responses.policy_values.tolist(),
         best_response_values=responses.values.tolist(),
-        situations=costliest(tree, walk.form, responses, situations),
+        situations=list(_costliest(tree, walk.form, responses, situations)),
         best_response=TabularAgent("best response", tree.rules, states["key"], responses.actions),
         deals=walk.deals,
         nodes=walk.nodes,
@@ -121,26 +153,88 @@ def exploitability(
     )
 
 
-def _in_percent(
-    progress: Callable[[int, int], None] | None, tree: GameTree, policy: size.Policy
-) -> Callable[[int], None]:
-    """A function of the nodes visited that tells `progress`. Their total is only an estimate."""
-    if progress is None:
-        return lambda nodes: None
-    total = size.count_nodes(tree, policy)
-    return lambda nodes: progress(min(int(100 * nodes / total), 99), 100)
+def _costliest(
+    tree: GameTree, form: SequenceForm, responses: Responses, count: int
+) -> Iterator[Situation]:
+    """Up to `count` situations with a gain, the largest first."""
+    (gaining,) = (responses.gains > _ROUNDING).nonzero()
+    rows = gaining[np.argsort(-responses.gains[gaining].round(12), kind="stable")[:count]]
+    if not rows.size:
+        return
+    view = tree.replay(form.states["history"][rows]).view()
+    for table, (row, state) in enumerate(zip(rows, form.states[rows], strict=True)):
+        turn = Turn(view, table, 0)
+        choices = form.sequences[state["first"] : state["first"] + state["width"]]
+        probs = choices["reach"] / form.sequences["reach"][state["parent"]]
+        yield Situation(
+            position=turn.seat + 1,
+            hand=turn.hand,
+            turned=turn.turned,
+            trump=turn.trump,
+            shown=turn.shown,
+            bids=turn.bids,
+            played=[card for trick in (*turn.played, turn.trick) for _, card in trick],
+            policy={name: p for name, p in zip(turn.legal, probs.tolist(), strict=True) if p},
+            best=tree.rules.action_names[responses.actions[row]],
+            probability=float(state["probability"]),
+            gain=float(responses.gains[row]),
+        )
 
 
-def checked_tree(rules: Rules, max_nodes: int = size.MAX_NODES) -> tuple[GameTree, bool]:
-    """The tree of the one round of `rules`, and whether it is small enough for every agent.
+class TooLargeError(WizardError):
+    """The tree has more nodes than the limit."""
 
-    It refuses rules under which not even a deterministic agent could be measured.
-    """
+    smaller: Rules | None = None
+    """Similar rules whose tree is within the limit for every agent, if any were found."""
+
+
+def any_agent(view: View, histories: Ints) -> Floats:
+    """The policy with the largest tree: no action can be left out."""
+    return uniform(view)
+
+
+def any_deterministic_agent(view: View, histories: Ints) -> Floats:
+    """All deterministic policies have trees of about the size of this one's."""
+    return certain(view, view.legal.argmax(1))
+
+
+def checked_tree(rules: Rules, max_nodes: int = MAX_NODES) -> GameTree:
+    """The tree of the one round of `rules`, if at least a deterministic agent can be measured."""
     rules = checked_rules(rules)
     require_game(rules, [games.BASE.name], "exact exploitability")
     tree = GameTree(rules, int(np.argmax(rules.hand_sizes)) + 1)
-    fits_any_agent = size.fits_any_agent(tree, max_nodes)
-    if not fits_any_agent:
-        size.check_size(tree, size.any_deterministic_agent, max_nodes)
+    _check_size(tree, any_deterministic_agent, max_nodes)
     require_one_round(rules, "exact exploitability")
-    return tree, fits_any_agent
+    return tree
+
+
+def _check_size(tree: GameTree, policy: Policy, limit: int) -> None:
+    """Raises `TooLargeError` if the walk for `policy` would visit more than `limit` nodes."""
+    # The agent is asked only if the whole tree is too large, since it may be slow.
+    if count_nodes(tree, any_agent) <= limit or (nodes := count_nodes(tree, policy)) <= limit:
+        return
+    fitting = (it for it in _smaller(tree) if count_nodes(GameTree(it), any_agent) <= limit)
+    about = f"{float(f'{nodes:.2g}'):,.0f}" if nodes < 1e12 else f"{nodes:.1e}"
+    smaller = next(fitting, None)
+    agents = " even for a deterministic agent" * (policy is any_deterministic_agent)
+    error = TooLargeError(
+        f"the game tree is too large: with {tree.rules.players} players, {tree.rules.deck_size} "
+        f"cards and hands of {tree.hand_size} it has about {about} nodes{agents}, and "
+        f"the limit is {limit:,}" + (f". This would fit: {smaller}" if smaller else "")
+    )
+    error.smaller = smaller
+    raise error
+
+
+def _smaller(tree: GameTree) -> Iterator[Rules]:
+    """Single rounds with the same options: first with a choice of card, and with the same deck."""
+    rules, sizes = tree.rules, range(min(tree.hand_size, 2), 0, -1)
+    few = {"wizards": min(rules.wizards, 1), "jesters": min(rules.jesters, 1)}
+    decks = [few | {"ranks": ranks} for ranks in range(min(rules.ranks, 3), 0, -1)]
+    decks += [{"ranks": 1, "wizards": wizards, "jesters": 0} for wizards in (1, 0)]
+    for size in sizes:
+        # Hands of two rarely fit with more than three players.
+        others: list[Any] = [deck | {"players": 3} for deck in [{}, *decks]] if size > 1 else decks
+        for changes in [{}, *others]:
+            with suppress(WizardError):  # The deck may be too small, or an option may not suit it.
+                yield replace(rules, schedule=(size,), **changes)

@@ -11,9 +11,8 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from wizard_agents.counting.arrays import Seats, where
-from wizard_agents.features.encoding import Features, Sizes, encode, sizes
-from wizard_agents.features.order import card_order, suit_order
+from wizard_agents.counting.base import Seats, where
+from wizard_agents.features import Features, Sizes, card_order, encode, sizes, suit_order
 from wizard_env import NO_BID, NO_CARD, Rules, Tables, View, WizardError
 from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Array, Ints
@@ -68,10 +67,7 @@ BUILT_IN: dict[str, Callable[[View], Array]] = {
 
 
 def names_in(part: object, attribute: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """The names that a network or learner lists in an attribute.
-
-    An attribute that holds something else, such as a layer called `inputs`, is no such list.
-    """
+    """The names that a network or learner lists in an attribute, unless that is, say, a layer."""
     names = getattr(part, attribute, None)
     if isinstance(names, str):
         return (names,)

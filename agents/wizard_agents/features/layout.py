@@ -1,17 +1,22 @@
-"""How an encoder declares its features: as named fields, from which all sizes follow."""
+"""How an encoder names its features, from which all sizes follow.
+
+Compiled loops write into records, so their fields are declared beforehand, as `Fields`. Array code
+names each feature where it computes it, in `Columns`.
+"""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from wizard_agents.counting.arrays import Seats
 from wizard_env import View
 from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Array, Floats, Ints
 
 OPPONENT_SLOTS = MAX_PLAYERS - 1
+
+Columns: TypeAlias = dict[str, Array | Sequence[Array]]
+"""By name, a `[row]` array for each field, or `[column, row]` for a wider one."""
 
 
 class Fields:
@@ -25,75 +30,65 @@ class Fields:
         )
         """One row of these features, for compiled loops that write each field by its name."""
 
+    @classmethod
+    def of(cls, columns: Columns) -> Self:
+        return cls(**{name: len(np.atleast_2d(values)) for name, values in columns.items()})
+
     def __add__(self, other: "Fields") -> "Fields":
         both = Fields(**self.widths, **other.widths)  # Python refuses a name that comes twice.
         both.record = np.dtype(self.record.descr + other.record.descr)
         return both
 
-    def zeros(self, rows: int) -> tuple[Floats, Array]:
-        """`[row, feature]` zeros, and the same memory as `[row]` records."""
-        values = np.zeros((rows, self.size), np.float32)
-        return values, values.view(self.record).ravel()
-
     def slices(self) -> dict[str, slice]:
         """Each field's columns, by its name."""
-        stops = accumulate(self.widths.values())
-        return {
-            name: slice(stop - width, stop)
-            for (name, width), stop in zip(self.widths.items(), stops, strict=True)
-        }
-
-    def columns(self, /, **values: Array | Sequence[Array]) -> Floats:
-        """[row, feature] from a `[row]` array for each field, or a list for a wider field."""
-        return np.array(self._flatten(values), np.float32).T
-
-    def blocks(self, /, **values: Array) -> list[Array]:
-        """The `[row, width]` array of each field, in the declared order and without a copy."""
-        return [values[name] for name in self.widths]
-
-    def _flatten(self, values: dict[str, Array | Sequence[Array]]) -> list[Array | Sequence[Array]]:
-        """One entry for each column, in the declared order."""
-        flat = []
-        for name, width in self.widths.items():
-            if width == 1:
-                flat.append(values[name])
-            else:
-                assert len(values[name]) == width, name
-                flat.extend(values[name])
-        return flat
+        stops = dict(zip(self.widths, np.cumsum([*self.widths.values()]).tolist(), strict=True))
+        return {name: slice(stop - self.widths[name], stop) for name, stop in stops.items()}
 
 
-class OpponentFields(Fields):
-    """The same fields for each of `slots` opponents, named `opponent1_...`, `opponent2_...`.
+def blank(rows: int, groups: Sequence[Fields]) -> tuple[Floats, list[Array]]:
+    """`[row, feature]` zeros for groups side by side, and each one's part as `[row]` records."""
+    values, records, start = np.zeros((rows, sum(g.size for g in groups)), np.float32), [], 0
+    for group in groups:
+        records.append(values[:, start : start + group.size].view(group.record)[:, 0])
+        start += group.size
+    return values, records
+
+
+def as_matrix(columns: Columns) -> Floats:
+    """[row, feature] the columns side by side."""
+    return np.vstack(list(columns.values()), dtype=np.float32).T
+
+
+def slot_of(seat: int, players: int, slots: int = OPPONENT_SLOTS) -> int:
+    """The slot among the features of the opponent that sits `seat` places to the left.
 
     Opponents to the left fill the slots from the first, and those to the right from the last. So
-    a neighbour has the same slot at a table of any size. Unused slots are zero. In a record,
-    the slots are the entries of the field `group`.
+    a neighbour has the same slot at a table of any size. Unused slots are zero.
     """
-
-    def __init__(self, group: str, slots: int, /, **widths: int) -> None:
-        self._slots, self._each = slots, Fields(**widths)
-        super().__init__(
-            **{
-                f"opponent{slot}_{name}": width
-                for slot in range(1, slots + 1)
-                for name, width in widths.items()
-            }
-        )
-        self.record = np.dtype([(group, self._each.record, (slots,))])
-
-    def by_slot(self, seats: Seats, /, **values: Array | Sequence[Array]) -> Floats:
-        """[table, feature] from a `[table, other]` array for each field, or a list of them."""
-        slots = self._slots
-        used = [slot_of(seat, seats.players, slots) for seat in range(1, seats.players)]
-        out = np.zeros((len(seats.view), slots, self._each.size), np.float32)
-        out[:, used] = self._each.columns(**values).swapaxes(0, 1)
-        return out.reshape(len(out), -1)
-
-
-def slot_of(seat: int, players: int, slots: int) -> int:
-    """The slot in `OpponentFields` of the opponent that sits `seat` places to the left."""
     return seat - 1 if seat <= players // 2 else slots - players + seat
+
+
+def opponent_fields(group: str, /, **widths: int) -> Fields:
+    """The same fields for each slot. In a record, the slots are the entries of `group`."""
+    slots = range(OPPONENT_SLOTS)
+    fields = Fields(**{_in_slot(s, name): width for s in slots for name, width in widths.items()})
+    fields.record = np.dtype([(group, Fields(**widths).record, (OPPONENT_SLOTS,))])
+    return fields
+
+
+def opponent_columns(players: int, slots: int, values: Columns) -> Columns:
+    """The same columns for each slot, from `values` that have a further, last axis of opponents."""
+    others = {slot_of(seat, players, slots): seat - 1 for seat in range(1, players)}
+    arrays = {name: np.asarray(value) for name, value in values.items()}
+    return {
+        _in_slot(slot, name): a[..., others[slot]] if slot in others else np.zeros(a.shape[:-1])
+        for slot in range(slots)
+        for name, a in arrays.items()
+    }
+
+
+def _in_slot(slot: int, name: str) -> str:
+    return f"opponent{slot + 1}_{name}"
 
 
 class Encoder(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wizard_agents.agent import Chooser, Pair, action_probs
+from wizard_agents.agent import Chooser, Pair
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import Partner
-from wizard_agents.neural.contexts import eval_mode, explain_out_of_memory, one_thread
-from wizard_agents.neural.precision import openblas_where_faster, products_in
+from wizard_agents.neural.fast.products import one_thread, products_in
+from wizard_agents.neural.runtime import eval_mode, explain_out_of_memory
 from wizard_env import Rules, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.rules import same_base_cards, same_cards
@@ -66,10 +66,6 @@ class NetworkAgent(Chooser):
         """[table, action] The network's score for each action, or -inf where it is illegal."""
         return self._run(view)[0].numpy()
 
-    def margins(self, view: View) -> Floats:
-        """[table] the margin that it expects of the round."""
-        return self.for_rules(view.rules).margin_scale * self.values(view)
-
     def values(self, view: View) -> Floats:
         """[table] The network's value, as it was trained: in units of the game's reward scale."""
         return self._run(view)[1].numpy()
@@ -92,7 +88,6 @@ class NetworkAgent(Chooser):
             eval_mode(self.network),
             one_thread(),
             products_in("float32"),
-            openblas_where_faster(),
         ):
             batch = Batch.of(view, next(self.network.parameters()).device, self.inputs)
             scores, values = self.network(batch)
@@ -155,7 +150,7 @@ class Partnered(NetworkAgent):
         scores = super().scores(view)
         if (rows := np.flatnonzero(is_card_play(view.phase) != self._plays_cards)).size:
             partner = self._pair.bidder if self._plays_cards else self._pair.player
-            probs = action_probs(partner, view.select(rows), np.full(len(rows), 0.5))
+            probs = partner._probs(view.select(rows), np.full(len(rows), 0.5))
             with np.errstate(divide="ignore"):
                 scores[rows] = np.log(probs)
         return scores

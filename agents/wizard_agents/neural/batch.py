@@ -1,27 +1,20 @@
 """Features as tensors, and the operations over each decision's legal actions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import torch
 from torch import Tensor
 
 from wizard_agents.features.inputs import Inputs
-from wizard_agents.neural import kernels
-from wizard_agents.neural.transfer import send
+from wizard_agents.neural import fast
+from wizard_agents.neural.runtime import send
 from wizard_env import View, WizardError
 from wizard_env.cards import ACTIONS
 
 _FEATURES_ONLY = Inputs()
-
-
-class _Fields(NamedTuple):
-    table: Tensor  # [decision, feature]
-    choices: Tensor  # [choice, feature]
-    rows: Tensor  # [choice]
-    actions: Tensor  # [choice]
-    width: int
 
 
 class _Asked(dict[str, Tensor]):
@@ -32,14 +25,15 @@ class _Asked(dict[str, Tensor]):
         )
 
 
-class Batch(_Fields):
+@dataclass(frozen=True, eq=False)
+class Batch:
     """What a network reads: many decisions, as tensors. It never holds a hidden card.
 
     A decision is one turn of one seat, and a choice is one legal action of a decision. Only legal
-    actions are stored, so the choices of all decisions form one flat list. A batch is a named
-    tuple of its first five arguments.
+    actions are stored, so the choices of all decisions form one flat list. Use
+    `dataclasses.replace` for a copy with other fields.
 
-    Args:
+    Attributes:
         table: [decision, feature] What the deciding seat knows about the table.
         choices: [choice, feature] The features of each legal action.
         rows: [choice] The index of each choice's decision, in ascending order.
@@ -49,24 +43,27 @@ class Batch(_Fields):
             encoder made.
     """
 
-    inputs: dict[str, Tensor] = _Asked()
+    table: Tensor
+    choices: Tensor
+    rows: Tensor
+    actions: Tensor
+    width: int = ACTIONS
+    inputs: dict[str, Tensor] = field(default_factory=dict)
 
-    def __new__(
-        cls,
-        table: Tensor,
-        choices: Tensor,
-        rows: Tensor,
-        actions: Tensor,
-        width: int = ACTIONS,
-        inputs: Mapping[str, Tensor] | None = None,
-    ) -> Self:
-        batch = super().__new__(cls, table, choices, rows, actions, width)
-        batch.inputs = _Asked(inputs or {})
-        return batch
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "inputs", _Asked(self.inputs))
 
-    def _replace(self, **changes: Any) -> Self:
-        fields: dict[str, Any] = self._asdict() | {"inputs": self.inputs}
-        return type(self)(**fields | changes)
+    def _replace(self, **changes: Any) -> Self:  # MOVED
+        return replace(self, **changes)
+
+    @classmethod
+    def _make(cls, fields: Any) -> Self:  # MOVED
+        return cls(*fields)
+
+    def __getitem__(self, at: Any) -> Any:  # MOVED
+        return (self.table, self.choices, self.rows, self.actions, self.width)[at]
+
+    _fields = "table", "choices", "rows", "actions"  # MOVED
 
     @classmethod
     def of(cls, view: View, device: torch.device, inputs: Inputs = _FEATURES_ONLY) -> Self:
@@ -78,10 +75,8 @@ class Batch(_Fields):
             inputs: What to compute; by default, the canonical features.
         """
         features, more = inputs(view)
-        table, choices, rows, actions, *rest = send(
-            [*features, *more.values()], torch.device(device)
-        )
-        width = view.legal.shape[1]
+        arrays, width = [*features, *more.values()], view.legal.shape[1]
+        table, choices, rows, actions, *rest = send(arrays, torch.device(device))
         return cls(table, choices, rows, actions, width, dict(zip(more, rest, strict=True)))
 
     @classmethod
@@ -95,12 +90,14 @@ class Batch(_Fields):
         for batch in batches:
             rows.append(batch.rows + start)
             start += len(batch.table)
-        table, choices, _, actions, widths = zip(*batches, strict=True)
-        inputs = {
-            name: _join(name, [b.inputs[name] for b in batches]) for name in batches[0].inputs
-        }
-        features = _join("table", table), _join("choices", choices)
-        return cls(*features, torch.cat(rows), torch.cat(actions), widths[0], inputs)
+        return cls(
+            _join("table", [batch.table for batch in batches]),
+            _join("choices", [batch.choices for batch in batches]),
+            torch.cat(rows),
+            torch.cat([batch.actions for batch in batches]),
+            batches[0].width,
+            {name: _join(name, [b.inputs[name] for b in batches]) for name in batches[0].inputs},
+        )
 
     def select(self, decisions: Tensor) -> Self:
         """Returns a minibatch, with its features in single precision.
@@ -168,7 +165,11 @@ class Batch(_Fields):
         Args:
             logits: [choice] The network's scores.
         """
-        return kernels.log_softmax(logits, self.rows, len(self.table))
+        if logits.shape == self.rows.shape and fast.can_fuse(logits):
+            return fast.LogSoftmax.apply(logits, self.rows)
+        top = logits.new_full((len(self.table),), -torch.inf)
+        shifted = logits - top.scatter_reduce(0, self.rows, logits.detach(), "amax")[self.rows]
+        return shifted - self.total(shifted.exp()).log().index_select(0, self.rows)
 
 
 def check_same_shape(name: str, parts: Sequence[Tensor]) -> None:
@@ -180,6 +181,6 @@ def check_same_shape(name: str, parts: Sequence[Tensor]) -> None:
         )
 
 
-def _join(name: str, parts: Sequence[Tensor]) -> Tensor:
+def _join(name: str, parts: list[Tensor]) -> Tensor:
     check_same_shape(name, parts)
-    return torch.cat(list(parts))
+    return torch.cat(parts)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,16 +17,15 @@ from wizard_agents import features
 from wizard_agents.features.inputs import Encode, Inputs
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import MAX_SHAPE, Partner
-from wizard_agents.neural.contexts import explain_out_of_memory
 from wizard_agents.neural.network import Network
+from wizard_agents.neural.runtime import explain_out_of_memory
 from wizard_env import Rules, WizardError
 from wizard_env.support.checks import check_flag, check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
 from wizard_env.support.folders import read_manifest
 from wizard_env.support.settings import read_toml, validate
 
-# Version 2 adds `own_encoder` and `code`. A file that needs neither is written as version 1.
-# Either may have `win_bonus`, `any_specials` and `partner`, which a reader can do without.
+# Version 1 lacks `own_encoder` and `code`. Any entry after `rules` may be missing from a header.
 FORMAT, VERSION = "wizard-weights", 2
 MAX_BYTES = 1 << 30
 
@@ -46,25 +44,29 @@ def save_weights(
 ) -> None:
     """Writes a weights file.
 
-    `code` says where the user's network and encoder are, relative to the file. `NetworkAgent`
-    explains the other settings.
+    Args:
+        network: The trained network.
+        rules: The rules that it was trained under.
+        path: The file.
+        margin_scale: As in `NetworkAgent`, like the other arguments.
+        code: Where the user's network and encoder are, relative to the file.
     """
     inputs = inputs or Inputs()
-    additions = {"own_encoder": inputs.encoder is not None, "code": code}
-    additions = {key: value for key, value in additions.items() if value}
     header = {
         "format": FORMAT,
-        "version": VERSION if additions else 1,
+        "version": VERSION,
         "encoder": inputs.version,
         "network": network.shape if type(network) is Network else type(network).__qualname__,
         "rules": rules.to_dict(),
         "margin_scale": margin_scale,
+        "win_bonus": win_bonus,
+        "any_specials": any_specials,
+        "partner": partner and partner.model_dump(),
+        "own_encoder": inputs.encoder is not None,
+        "code": code or None,
     }
-    traits = {"win_bonus": win_bonus, "any_specials": any_specials}
-    header |= {key: value for key, value in traits.items() if value}
-    header |= {"partner": partner.model_dump()} if partner else {}
     # One key, because safetensors writes several in a random order and the hash would vary.
-    write_whole(path, _as_bytes(network, {"wizard": json.dumps(header | additions)}))
+    write_whole(path, _as_bytes(network, {"wizard": json.dumps(header)}))
 
 
 def check_storable(network: nn.Module) -> None:
@@ -110,7 +112,16 @@ class WeightsFile:
         with explain_out_of_memory(f"loading {path}", "free some and try again"):
             data = read_bytes(path, MAX_BYTES)
         with _naming(path):
-            tensors, header = _read(data)
+            try:
+                tensors = safetensors.torch.load(data)
+                # The library reads metadata only from a path, but a run that is still training may
+                # replace its file at any moment. A file begins with the size of its JSON index.
+                index = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+                header = parse_json((index.get("__metadata__") or {}).get("wizard", "null"))
+            except (safetensors.SafetensorError, ValueError, KeyError) as error:
+                raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
+            check_format(header, FORMAT, VERSION)
+            features.check_version(header.get("encoder"))
             rules = Rules.from_dict(header.get("rules", {}))
         return cls(path, tensors, header, rules, hashlib.sha256(data).hexdigest())
 
@@ -135,39 +146,38 @@ class WeightsFile:
                     "load them with wizard_agents.load_weights(path, network, encoder)"
                 )
             inputs = Inputs.of(network, encoder, self.header["encoder"])
-            network = self._fill(network, inputs)
-            scale = check_number("margin_scale", self.header.get("margin_scale", 0), 0, 1e6)
-            bonus = check_number("win_bonus", self.header.get("win_bonus", 0), 0, math.inf)
-            any_specials = check_flag("any_specials", self.header.get("any_specials", False))
-        both = hashlib.sha256((self.sha256 + code_hashes).encode()).hexdigest()
-        sha256 = both if code_hashes else self.sha256
-        agent = NetworkAgent(network, str(self.path), self.rules, sha256, inputs)
-        agent.margin_scale, agent.win_bonus, agent.any_specials = scale, bonus, any_specials
+            both = hashlib.sha256((self.sha256 + code_hashes).encode()).hexdigest()
+            sha256, stated = both if code_hashes else self.sha256, self.header.get
+            if network is None:
+                network = self._built_in(inputs)
+            else:
+                fill(network, self.tensors)
+            agent = NetworkAgent(network.eval(), str(self.path), self.rules, sha256, inputs)
+            agent.margin_scale = check_number("margin_scale", stated("margin_scale", 0), 0, 1e6)
+            agent.win_bonus = check_number("win_bonus", stated("win_bonus", 0), 0, math.inf)
+            agent.any_specials = check_flag("any_specials", stated("any_specials", False))
         agent.partner = self.partner()
         return agent
 
     def partner(self) -> Partner | None:
-        stated = self.header.get("partner") or _partner_in_folder(self.path)
-        if stated is None:
+        """Who made the other decisions, if the network learnt only bids or only cards."""
+        if not (stated := self.header.get("partner") or _partner_in_folder(self.path)):
             return None
         fields = stated if isinstance(stated, dict) else {}
         return validate(Partner, fields, f"{self.path}: partner")
 
-    def _fill(self, network: nn.Module | None, inputs: Inputs) -> nn.Module:
-        built, tensors, shape = network is None, self.tensors, self.header.get("network")
-        if network is None:
-            if not isinstance(shape, dict):
-                raise WizardError(
-                    f"these are weights of a custom network, {shape}; "
-                    "load them with wizard_agents.load_weights(path, network)"
-                )
-            shape = {key: check_int(key, shape.get(key), 1, top) for key, top in MAX_SHAPE.items()}
-            sizes = inputs.sizes(self.rules)
-            with torch.device("meta"):  # takes no memory until the file's own tensors are assigned
-                network = Network(**shape, rules=self.rules, sizes=sizes)
-            tensors = {name: tensor.float() for name, tensor in tensors.items()}
-        fill(network, tensors, assign=built)
-        return network.eval()
+    def _built_in(self, inputs: Inputs) -> Network:
+        if not isinstance(shape := self.header.get("network"), dict):
+            raise WizardError(
+                f"these are weights of a custom network, {shape}; "
+                "load them with wizard_agents.load_weights(path, network)"
+            )
+        shape = {key: check_int(key, shape.get(key), 1, top) for key, top in MAX_SHAPE.items()}
+        sizes = inputs.sizes(self.rules)
+        with torch.device("meta"):  # It takes no memory until the file's own tensors are assigned.
+            network = Network(**shape, rules=self.rules, sizes=sizes)
+        fill(network, {name: tensor.float() for name, tensor in self.tensors.items()}, assign=True)
+        return network
 
 
 def _partner_in_folder(path: Path) -> dict[str, Any] | None:
@@ -197,31 +207,9 @@ def fill(network: nn.Module, tensors: Mapping[str, Tensor], assign: bool = False
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Puts the file's name into the errors of a block."""
     with explain_out_of_memory(f"loading {path}", "free some and try again"):
         try:
             yield
         except WizardError as error:
             raise WizardError(f"{path}: {error}") from None
-
-
-def _read(data: bytes) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
-    try:
-        tensors = safetensors.torch.load(data)
-        header = parse_json(_metadata(data).get("wizard", "null"))
-    except (safetensors.SafetensorError, ValueError, KeyError) as error:
-        raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
-    check_format(header, FORMAT, VERSION)
-    features.check_version(header.get("encoder"))
-    return tensors, header
-
-
-def _metadata(data: bytes) -> dict[str, str]:
-    # safetensors reads metadata only from a path. It is given a copy of the bytes that were
-    # hashed, because a run that is still training may replace the original at any moment.
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            (copy := Path(folder) / "weights").write_bytes(data)
-            with safetensors.safe_open(copy, "numpy") as file:
-                return file.metadata() or {}
-    except OSError as error:
-        raise WizardError(f"cannot make a temporary copy to read it: {error}") from None

@@ -4,8 +4,8 @@ They improve on a fixed policy by one step of lookahead, as in Tesauro and Galpe
 "On-line Policy Improvement using Monte-Carlo Search".
 """
 
-from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,15 +13,16 @@ import numpy as np
 from wizard_agents.agent import Agent, Chooser
 from wizard_agents.bots.base import BIDS
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.counting.arrays import where
-from wizard_agents.counting.base import above, count_cards
+from wizard_agents.counting.base import above, count_cards, where
+from wizard_agents.features.standings import win_prob_gains
 from wizard_agents.identity import is_unchanged, name_by_settings, original_name
-from wizard_agents.search.rollouts import Branches, Lookahead, best_few
+from wizard_agents.search import rollouts
+from wizard_agents.search.rollouts import Branches, Lookahead, Rollouts, best_few, final_margins
 from wizard_env import Rules, View
 from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD
 from wizard_env.games.base.tricks import overtakes
 from wizard_env.rules import require_feature
-from wizard_env.support.arrays import Bools, Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.checks import check_flag, check_int
 
 if TYPE_CHECKING:
@@ -29,73 +30,91 @@ if TYPE_CHECKING:
 
 _DEALT_PER_WORLD = 3
 _MAX_PRIOR_GAP = 3.5  # An action whose prior is this many points below the best is not tried.
+_CLEAR = 0.75  # An action must lead by this many standard errors to replace the policy's.
+
+Selection = Callable[[Floats, Rollouts], Ints]
+"""Chooses `[table]` actions from their `[table, action]` priors and the margins of the rollouts."""
 
 
-class Searcher(Chooser):
-    """Takes the action with the highest sum of its prior and its mean margin in the rollouts.
+def highest_sum(priors: Floats, found: Rollouts) -> Ints:
+    """The action with the highest sum of its prior and its mean margin."""
+    priors[found.rows, found.actions] += found.mean(found.values)
+    return priors.argmax(1)
 
-    The prior is the policy's own rating of the action, in points. It keeps the agent with the
-    policy's choice unless the rollouts clearly favour another.
+
+def clear_gain(priors: Floats, found: Rollouts) -> Ints:
+    """The policy's action, unless the rollouts clearly favour another.
+
+    Each other action is compared with the policy's in the same worlds, so that the luck of the deal
+    cancels, and the spread of those paired differences tells how far their mean can be trusted.
+    """
+    rows, actions, weights, _, margins = found
+    gains = margins - margins[actions == priors.argmax(1)[rows]][rows]  # [choice, world]
+    means = found.mean(gains)
+    errors = np.linalg.norm(weights * (gains - means[:, None]), axis=1)
+    leads = priors - priors.max(1, keepdims=True)
+    leads[rows, actions] += means - _CLEAR * errors
+    return leads.argmax(1)
+
+
+class Search(Chooser):
+    """Tries the actions that its policy rates highest, and selects one by their rollouts.
 
     Args:
         policy: Plays every seat of the rollouts, and is the model of the opponents.
+        ratings: Gives the policy's `[table, action]` ratings. They are rough, so an action's prior,
+            in points, is half of its rating.
+        evaluate: Gives the margin of each rollout.
+        select: The selection rule.
         worlds: How many determinizations each action is tried in.
         actions: The most actions to try at one decision.
         beliefs: Whether the other seats' moves give the worlds importance weights in the endgame.
         endgame: The number of cards in hand at which the endgame begins.
+        early: Whether it searches before the endgame too.
     """
 
     def __init__(
-        self, policy: Agent, worlds: int, actions: int, beliefs: bool, endgame: int
+        self,
+        policy: Agent,
+        ratings: Callable[[View], Floats],
+        evaluate: rollouts.Evaluator,
+        select: Selection,
+        worlds: int,
+        actions: int,
+        beliefs: bool,
+        endgame: int,
+        early: bool = True,
     ) -> None:
-        beliefs = check_flag("beliefs", beliefs)
-        dealt = _DEALT_PER_WORLD * check_int("worlds", worlds, 1) * beliefs
+        self._policy, self._ratings = policy, ratings
+        self._evaluate, self._select = evaluate, select
+        dealt = check_flag("beliefs", beliefs) * _DEALT_PER_WORLD * check_int("worlds", worlds, 1)
         # Early in a round, time is better spent on more worlds than on importance weights.
-        self._early, self._late = Lookahead(policy, worlds), Lookahead(policy, worlds, dealt)
+        self._early = Lookahead(policy, worlds) if early else None
+        self._late = Lookahead(policy, worlds, dealt)
         self._actions = check_int("actions", actions, 1, ACTIONS)
         self._endgame = check_int("endgame", endgame, 0)
 
-    @abstractmethod
-    def _priors(self, view: View, noise: Floats) -> Floats:
-        """[table, action] the policy's rating of each action in points, and -inf if illegal."""
-
-    def _margins(self, branches: Branches) -> Floats:
-        """[choice and world] the deciding seat's margin in this round."""
-        branches.seating.play(branches.tables)
-        return branches.margins()
-
     def choose(self, view: View, noise: Floats) -> Ints:
-        values = self._candidates(view, noise)
-        for rows, batch in self._branches(view, noise, np.isfinite(values)):
-            margins = self._margins(batch).reshape(batch.weights.shape)
-            values[rows, batch.actions] += (batch.weights * margins).sum(1)
-        return values.argmax(1)
-
-    def _candidates(self, view: View, noise: Floats) -> Floats:
-        """[table, action] the priors of the actions that are worth trying, and else -inf."""
         require_feature(view.rules, "determinization", self.name)
-        priors = _drop_equivalent_cards(view, self._priors(view, noise))
+        priors = _drop_equivalent_cards(view, self._ratings(view) / 2)
         close = priors > priors.max(1, keepdims=True) - _MAX_PRIOR_GAP
-        return np.where(best_few(priors, self._actions) & close, priors, -np.inf)
-
-    def _in_endgame(self, view: View) -> Bools:
-        return view.hand_size - view.plays // view.rules.players <= self._endgame
-
-    def _branches(self, view: View, noise: Floats, tried: Bools) -> Iterator[tuple[Ints, Branches]]:
-        """Batches of worlds and their `[choice]` tables, wherever several actions are tried."""
-        unsure, late = tried.sum(1) > 1, self._in_endgame(view)
+        tried = best_few(priors, self._actions) & close
+        priors[~tried] = -np.inf
+        actions, unsure = priors.argmax(1), tried.sum(1) > 1
+        late = view.hand_size - view.plays // view.rules.players <= self._endgame
         for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
-            if (rows := np.flatnonzero(tables)).size:
-                for batch in ahead.branches(view.select(rows), noise[rows], tried[rows]):
-                    yield rows[batch.rows], batch
+            if ahead and (rows := np.flatnonzero(tables)).size:
+                found = ahead.rollouts(view.select(rows), noise[rows], tried[rows], self._evaluate)
+                actions[rows] = self._select(priors[rows], found)
+        return actions
 
     def check(self, rules: Rules) -> None:
         require_feature(rules, "determinization", self.name)
-        self._late.player.check(rules)
+        self._policy.check(rules)
 
     @property
     def hashes(self) -> dict[str, str]:
-        return self._late.player.hashes
+        return self._policy.hashes
 
 
 def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
@@ -106,34 +125,52 @@ def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
     higher = above(count_cards(view)["unseen"][rows, SUIT_OF[cards]], cards)
     ahead = overtakes(view.trump[rows], view.best[rows], cards)
     firsts = np.unique([rows, SUIT_OF[cards], higher, ahead], axis=1, return_index=True)[1]
-    priors = priors.copy()
     priors[np.delete(rows, firsts), np.delete(cards, firsts)] = -np.inf
     return priors
 
 
-class RolloutAgent(Searcher):
-    """Search with `heuristic` as the policy. The arguments are those of `Searcher`."""
+def _margins(network: "NetworkAgent", horizon: int, with_bonus: bool, branches: Branches) -> Floats:
+    """Evaluates by the network's value at the `horizon`, if that value estimates a margin."""
+    tables, rules = branches.tables, branches.tables.rules
+    bonus = with_bonus * network.for_rules(rules).win_bonus
+    scale = rules.spec.reward_scale if bonus else network.for_rules(rules).margin_scale
+    if not scale:
+        return final_margins(branches)
+    rows, margins = branches.play_until(horizon or len(rules.deck)), branches.margins()
+    if bonus:
+        gains = win_prob_gains(tables.scores - branches.opening, tables.scores, tables.round, rules)
+        # Without any totals, the round counts as one that is played on its own.
+        margins += bonus * gains[branches.mine] * branches.opening.any(1)
+    if rows.size:
+        margins[rows] = scale * network.values(tables.view(rows))
+    return margins
+
+
+def _name_by(search: Search, arguments: dict[str, Any]) -> None:
+    # The name must not promise the play of a network whose weights have since been changed.
+    source = original_name(arguments["network"]) if is_unchanged(arguments["network"]) else None
+    name_by_settings(search, arguments | {"network": source or "modified"})
+
+
+class RolloutAgent(Search):
+    """Search with `heuristic` as the policy. The arguments are those of `Search`."""
 
     name = "rollout-v1"
 
     def __init__(
         self, worlds: int = 32, actions: int = 3, beliefs: bool = True, endgame: int = 3
     ) -> None:
-        self._bot = HeuristicBot()
-        super().__init__(self._bot, worlds, actions, beliefs, endgame)
+        bot, settings = HeuristicBot(), (worlds, actions, beliefs, endgame)
+        super().__init__(bot, bot.values, final_margins, highest_sum, *settings)
         name_by_settings(self, locals())
 
-    def _priors(self, view: View, noise: Floats) -> Floats:
-        # The bot's expected points are rough, so they count half as much as the rollouts.
-        return self._bot.values(view) / 2
 
-
-class SearchAgent(Searcher):
-    """Search with a trained network as the policy. The priors are half of its logits.
+class SearchAgent(Search):
+    """Search with a trained network as the policy, whose logits rate the actions.
 
     Args:
         network: The trained agent, as `wizard_agents.load` returns it.
-        worlds: As in `Searcher`, like `actions`, `beliefs` and `endgame`.
+        worlds: As in `Search`, like `actions`, `beliefs` and `endgame`.
         horizon: At the seat's `horizon`-th later choice, a rollout stops and takes the network's
             value as its margin. With 0, or a network whose value is not the round's margin,
             rollouts go to the end of the round.
@@ -150,26 +187,36 @@ class SearchAgent(Searcher):
         beliefs: bool = True,
         endgame: int = 3,
     ) -> None:
-        super().__init__(network, worlds, actions, beliefs, endgame)
-        self._policy, self._horizon = network, check_int("horizon", horizon, 0)
-        if type(self) is SearchAgent:
-            self._name_by(locals())
+        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), False)
+        settings = worlds, actions, beliefs, endgame
+        super().__init__(network, network.scores, evaluate, highest_sum, *settings)
+        _name_by(self, locals())
 
-    def _name_by(self, settings: dict[str, Any]) -> None:
-        # The name must not promise the play of a network whose weights have since been changed.
-        source = original_name(self._policy) if is_unchanged(self._policy) else None
-        name_by_settings(self, settings | {"network": source or "modified"})
 
-    def _priors(self, view: View, noise: Floats) -> Floats:
-        return self._policy.scores(view) / 2
+class PairedSearch(Search):
+    """The arguments are those of `SearchAgent`, but it searches only in the endgame.
 
-    def _margins(self, branches: Branches) -> Floats:
-        if not (self._horizon and self._policy.for_rules(branches.tables.rules).margin_scale):
-            return super()._margins(branches)
-        rows, margins = branches.play_until(self._horizon), branches.margins()
-        if rows.size:
-            margins[rows] = self._policy.margins(branches.tables.view(rows))
-        return margins
+    Before that, rollouts say too little about which action is better. Its defaults spend the time
+    on beliefs and keep the rollouts short. A long rollout follows its sampled deal, however badly
+    that fits the others' moves, whereas the network's value weighs what the seat has seen.
+    A network that was trained with a win bonus keeps that aim: its rollouts are scored with it.
+    """
+
+    name = "search-v2"
+
+    def __init__(
+        self,
+        network: "NetworkAgent",
+        worlds: int = 40,
+        actions: int = 3,
+        horizon: int = 2,
+        beliefs: bool = True,
+        endgame: int = 7,
+    ) -> None:
+        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), True)
+        settings = worlds, actions, beliefs, endgame
+        super().__init__(network, network.scores, evaluate, clear_gain, *settings, early=False)
+        _name_by(self, locals())
 
 
 class SimulatingBidder(HeuristicBot):
@@ -190,7 +237,8 @@ class SimulatingBidder(HeuristicBot):
         name_by_settings(self, locals())
 
     def bid(self, view: View, noise: Floats) -> Ints:
-        rollouts = self._lookahead.rollouts(view, noise, best_few(self.values(view), self._bids))
+        tried = best_few(self.values(view), self._bids)
+        found = self._lookahead.rollouts(view, noise, tried, rollouts.final_points)
         points = np.full(view.legal.shape, -np.inf)
-        points[rollouts.rows, rollouts.actions] = rollouts.points.mean(1)
+        points[found.rows, found.actions] = found.values.mean(1)
         return points.argmax(1) - FIRST_BID

@@ -1,43 +1,51 @@
 """Monte Carlo rollouts over determinizations, a form of perfect-information Monte Carlo (PIMC).
 
+A determinization, or *world*, is a deal of the hidden cards that fits what a seat has seen. Worlds
+are drawn uniformly, and each is weighted by the likelihood of the other seats' moves under a
+policy, as in Rebstock, Solinas, Buro and Sturtevant (2019), "Policy Based Inference in
+Trick-Taking Card Games". The weights are then tempered, and a subset of the worlds is kept.
+
 Each candidate action is taken in the same sampled worlds (common random numbers), and policies
 play the round on. Classical PIMC, as in Ginsberg (2001), "GIB: Imperfect Information in a
 Computationally Challenging Game", solves each world with open cards. Here each seat of a rollout
 acts on its own view alone. A seat's *margin* is its points less the mean of the others' points.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from wizard_agents.agent import Agent
-from wizard_agents.search.beliefs import sample_beliefs
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, View
-from wizard_env.engine import scoring
+from wizard_env.determinization.resampling import deal_worlds, resample, retrace
+from wizard_env.engine import rng, scoring
 from wizard_env.support.arrays import Bools, Floats, Ints
 from wizard_env.support.checks import check_int
 
 MAX_WORLDS = 16_384
 _TABLES_AT_ONCE = 4096
+# The opponent model is epsilon-greedy: with probability epsilon, a seat acts at random and not by
+# the policy. An unknown opponent has one of three epsilons, each equally likely before its moves
+# are seen. With an epsilon of 1, its moves say nothing about its cards.
+_STRANGER_EPSILONS = np.array([0.03, 0.25, 1.0])
+_KNOWN_EPSILONS = np.array([1e-6])
+_MIN_SAMPLE_SIZE = 24  # The weights are tempered until the effective sample size reaches this.
+_MAX_MOVES = 1 << 19  # The most moves to replay in looking for worlds that fit known opponents.
 
 
 class Branches(NamedTuple):
-    """Worlds just after an action was tried. A *choice* is one action at one table."""
+    """Worlds just after an action was tried. A *branch* is one action in one world."""
 
-    rows: Ints  # [choice] its table
-    actions: Ints  # [choice]
-    weights: Floats  # [choice, world] importance weights, which sum to 1
-    tempered: Bools  # [choice] as in `Beliefs`
-    tables: Tables  # [choice and world]
-    mine: Bools  # [choice and world, seat] the deciding seat
-    opening: Ints  # [choice and world, seat] the totals before the round
+    tables: Tables  # [branch]
+    mine: Bools  # [branch, seat] the deciding seat
+    opening: Ints  # [branch, seat] the totals before the round
     seating: Seating  # the agents that play the rollouts
 
     def margins(self) -> Floats:
-        """[choice and world] the deciding seat's margin in the round; 0 until it is over."""
+        """[branch] the deciding seat's margin in the round; 0 until it is over."""
         return scoring.margins(self.tables.scores - self.opening)[self.mine]
 
     def play_until(self, horizon: int) -> Ints:
@@ -54,16 +62,28 @@ class Branches(NamedTuple):
                 return np.flatnonzero(~tables.done)
 
 
+Evaluator = Callable[[Branches], Floats]
+"""Plays the branches on, and gives their `[branch, ...]` values for the deciding seat."""
+
+
+def final_points(branches: Branches) -> Floats:
+    branches.seating.play(branches.tables)
+    return (branches.tables.scores - branches.opening)[branches.mine]
+
+
+def final_margins(branches: Branches) -> Floats:
+    branches.seating.play(branches.tables)
+    return branches.margins()
+
+
 class Rollouts(NamedTuple):
-    """How the round ended for the deciding seat, after each choice and in each world."""
+    """What each choice was worth in each world. A *choice* is one action at one table."""
 
     rows: Ints  # [choice] its table, ascending
     actions: Ints  # [choice]
     weights: Floats  # [choice, world] importance weights, which sum to 1
     tempered: Bools  # [choice] as in `Beliefs`
-    tricks: Ints  # [choice, world]
-    points: Ints  # [choice, world]
-    margins: Floats  # [choice, world]
+    values: Floats  # [choice, world, ...] what the evaluator gave
 
     def mean(self, values: Floats) -> Floats:
         """[choice] the importance-weighted means of `[choice, world]` values."""
@@ -92,16 +112,16 @@ class Lookahead:
         check_int("worlds", self.worlds, 1, MAX_WORLDS)
         check_int("dealt", self.dealt, 0, 4 * MAX_WORLDS)
 
-    def branches(self, view: View, noise: Floats, candidates: Bools) -> Iterator[Branches]:
-        """Takes each of the `[table, action]` `candidates` in its table's worlds, in batches."""
-        worlds, others = self.worlds, self.opponent or self.player
-        size = max(1, _TABLES_AT_ONCE // max(worlds * int(candidates.sum(1).max()), self.dealt))
+    def rollouts(self, view: View, noise: Floats, tried: Bools, evaluate: Evaluator) -> Rollouts:
+        """Takes each of the `[table, action]` `tried` in its table's worlds, and evaluates it."""
+        worlds, others, parts = self.worlds, self.opponent or self.player, []
+        size = max(1, _TABLES_AT_ONCE // max(worlds * int(tried.sum(1).max()), self.dealt))
         # Rounds of like length go together, so that few tables wait for the rest.
         order = (view.hand_size * view.rules.players - view.plays).argsort(kind="stable")
         for part in np.split(order, range(size, len(view), size)):
             seen, known = view.select(part), bool(self.opponent)
             beliefs = sample_beliefs(seen, noise[part], others, worlds, self.dealt, known)
-            choices, step = np.argwhere(candidates[part]), max(1, _TABLES_AT_ONCE // worlds)
+            choices, step = np.argwhere(tried[part]), max(1, _TABLES_AT_ONCE // worlds)
             for batch in np.split(choices, range(step, len(choices), step)):
                 rows, actions = batch.T
                 tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
@@ -109,19 +129,109 @@ class Lookahead:
                 tables.step(actions.repeat(worlds))
                 mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
                 seating = Seating([others, self.player], mine.astype(np.int64), shared=True)
+                values = evaluate(Branches(tables, mine, opening, seating))
+                values = values.reshape(len(rows), worlds, *values.shape[1:])
                 belief = beliefs.weights[rows], beliefs.tempered[rows]
-                yield Branches(part[rows], actions, *belief, tables, mine, opening, seating)
-
-    def rollouts(self, view: View, noise: Floats, candidates: Bools) -> Rollouts:
-        """Plays each of the `[table, action]` `candidates` to the end of the round."""
-        parts = [_play_out(view, batch) for batch in self.branches(view, noise, candidates)]
+                parts.append((part[rows], actions, *belief, values))
         whole = Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
         return Rollouts(*(field[whole.rows.argsort(kind="stable")] for field in whole))
 
 
-def _play_out(view: View, branches: Branches) -> Rollouts:
-    rows, actions, weights, tempered, tables, mine, opening, seating = branches
-    seating.play(tables)
-    last = np.arange(len(tables)), view.round[rows].repeat(weights.shape[1]) - 1
-    ends = tables.sheet().tricks[last][mine], (tables.scores - opening)[mine], branches.margins()
-    return Rollouts(rows, actions, weights, tempered, *(end.reshape(weights.shape) for end in ends))
+class Beliefs(NamedTuple):
+    """A weighted sample of determinizations for each table."""
+
+    tables: Tables  # [table and world]
+    weights: Floats  # [table, world] importance weights, which sum to 1
+    tempered: Bools  # [table] whether too few worlds fitted the moves to use their full likelihood
+
+
+def sample_beliefs(
+    view: View, noise: Floats, policy: Agent, worlds: int, dealt: int, known: bool = False
+) -> Beliefs:
+    """Draws determinizations, weighted by the likelihood of the other seats' moves.
+
+    Args:
+        view: What the deciding seat knows at each table.
+        noise: [table] numbers in [0, 1), from which all random draws are derived.
+        policy: The model of how the other seats act.
+        worlds: How many determinizations to keep for each table.
+        dealt: How many to draw and weigh first. With 0, moves are ignored and weights are equal.
+        known: Whether the other seats really are `policy`, so that it explains every move.
+    """
+    if not dealt:
+        tables = resample(view, worlds, noise, policy.act)
+        return Beliefs(tables, np.full((len(view), worlds), 1 / worlds), np.zeros(len(view), bool))
+    dealt = max(dealt, worlds)
+    while True:
+        tables = deal_worlds(view, dealt, noise)
+        log_weights = _log_likelihood(tables, view, policy, known).reshape(len(view), dealt)
+        # A world fits known opponents if it explains their moves without a random one.
+        fitting = (log_weights > np.log(_KNOWN_EPSILONS[0])).sum(1)
+        moves = len(tables) * (view.rules.players + view.plays.max())
+        if not known or 2 * fitting.min() >= worlds or 4 * moves > _MAX_MOVES:
+            break
+        dealt *= 4
+    weights, tempered = _tempered(log_weights, min(_MIN_SAMPLE_SIZE, dealt / 2))
+    tempered |= known & (fitting == 0)
+    # These draws have their own stream, so that they are independent of the worlds' cards.
+    bits = rng.draw(rng.stream_key("thinning"), rng.spread(noise, dealt))
+    kept, weights = _priority_sample(weights, worlds, rng.uniform(bits))
+    rows = kept + dealt * np.arange(len(view))[:, None]
+    return Beliefs(tables.select(rows.ravel()), weights, tempered)
+
+
+def _log_likelihood(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
+    """[world] the log-likelihood of the other seats' moves, which this replays on `tables`."""
+    epsilons = _KNOWN_EPSILONS if known else _STRANGER_EPSILONS
+    me = view.seat.repeat(len(tables) // len(view))
+    likelihood = np.ones((len(tables), view.rules.players, len(epsilons)))
+    for rows, actions in retrace(tables, view, policy.act):
+        options = tables.mask()[rows].sum(1)
+        (informative,) = ((tables.seat[rows] != me[rows]) & (options > 1)).nonzero()
+        if not informative.size:
+            continue
+        rows, actions = rows[informative], actions[informative]
+        seen, noise = tables.view(rows), tables.noise()[rows]
+        if known:
+            probs = policy.act(seen, noise) == actions
+        else:
+            probs = policy._probs(seen, noise)[np.arange(len(rows)), actions]
+        by_epsilon = (1 - epsilons) * probs[:, None] + epsilons / options[informative, None]
+        likelihood[rows, seen.seat] *= by_epsilon
+    return np.log(likelihood.mean(-1)).sum(1)
+
+
+def effective_sample_size(weights: Floats) -> Floats:
+    """[...] Kish's effective sample size of `[..., world]` importance weights."""
+    return weights.sum(-1) ** 2 / (weights**2).sum(-1)
+
+
+def _tempered(log_weights: Floats, min_size: float) -> tuple[Floats, Bools]:
+    """Raises the weights to the highest power up to 1 whose effective sample size is `min_size`.
+
+    This trades variance for bias: a power of 0 makes all weights equal. The powers tried are 1,
+    0.8, 0.8 squared and so on, and the first to reach `min_size` or more is taken.
+
+    Returns:
+        The `[table, world]` weights, not normalized, and `[table]` whether the power is below 1.
+    """
+    powers = np.append(0.8 ** np.arange(24), 0)[:, None, None]
+    weights = np.exp(powers * (log_weights - log_weights.max(1, keepdims=True)))
+    chosen = (effective_sample_size(weights) >= min_size).argmax(0)
+    return weights[chosen, np.arange(len(log_weights))], chosen > 0
+
+
+def _priority_sample(weights: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:
+    """Keeps `count` distinct worlds at each table, favouring those of high weight.
+
+    This is the priority sampling of Duffield, Lund and Thorup (2007), "Priority Sampling for
+    Estimation of Arbitrary Subset Sums". `draws` are `[table, world]` uniform numbers in [0, 1).
+
+    Returns:
+        The `[table, count]` indices of the kept worlds, and their new weights, which sum to 1.
+    """
+    priority = np.pad(weights / (1 - draws), ((0, 0), (0, 1)))
+    order = (-priority).argsort(1, kind="stable")
+    kept, threshold = np.sort(order[:, :count]), np.take_along_axis(priority, order[:, [count]], 1)
+    weights = np.maximum(np.take_along_axis(weights, kept, 1), threshold)
+    return kept, weights / weights.sum(1, keepdims=True)

@@ -8,7 +8,7 @@ from helpers import SAMPLES, make
 from reference_response import reference_gains
 from wizard_agents import Agent, Player, exploitability, load
 from wizard_agents.arena import match
-from wizard_agents.exact import size, walk
+from wizard_agents.exact import nash_conv, walk
 from wizard_env import Rules, Tables, WizardError
 from wizard_env.tree import GameTree
 
@@ -209,21 +209,28 @@ def test_a_bot_that_minds_its_seats_number_gets_a_warning(caplog):
 
 
 def test_the_size_is_estimated_well():
-    for spec, policy in (("random", size.any_agent), ("rule", size.any_deterministic_agent)):
-        estimate = size.count_nodes(GameTree(SIX), policy)
+    for spec, policy in (
+        ("random", nash_conv.any_agent),
+        ("rule", nash_conv.any_deterministic_agent),
+    ):
+        estimate = walk.count_nodes(GameTree(SIX), policy)
         assert estimate == pytest.approx(solved(spec, SIX).nodes, rel=0.25)
 
 
 def test_a_large_tree_is_refused_before_the_agent_is_loaded():
-    with pytest.raises(size.TooLargeError, match=r"hands of 15 .* about \S+e\+4\d nodes") as error:
+    with pytest.raises(
+        nash_conv.TooLargeError, match=r"hands of 15 .* about \S+e\+4\d nodes"
+    ) as error:
         exploitability("no/such/run", Rules(bids="hidden"))
     assert error.value.smaller.bids == "hidden"
-    assert size.count_nodes(GameTree(error.value.smaller), size.any_agent) < size.MAX_NODES
+    assert (
+        walk.count_nodes(GameTree(error.value.smaller), nash_conv.any_agent) < nash_conv.MAX_NODES
+    )
 
 
 def test_the_limit_depends_on_the_agent():
     assert exploitability("rule", SIX, max_nodes=20_000).nodes < 20_000
-    with pytest.raises(size.TooLargeError, match=r"about 96,000 nodes, .* This would fit"):
+    with pytest.raises(nash_conv.TooLargeError, match=r"about 96,000 nodes, .* This would fit"):
         exploitability("random", SIX, max_nodes=20_000)
 
 

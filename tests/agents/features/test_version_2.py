@@ -3,7 +3,7 @@ import pytest
 
 from helpers import every_game, moments, position
 from wizard_agents import encode, features
-from wizard_agents.counting.standings import win_probs
+from wizard_agents.features.standings import win_probs
 from wizard_env import Rules, Tables, View
 
 

@@ -4,47 +4,41 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import load
 from wizard_agents.arena import match
-from wizard_agents.search.paired import PairedSearch
+from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.search.agents import PairedSearch, clear_gain, highest_sum
+from wizard_agents.search.rollouts import Lookahead, Rollouts
 from wizard_env import Rules, Tables
 
 
-def with_gains(monkeypatch, mean, spread, **settings):
-    """A search in which every other action gains this much on the policy's, and its calls."""
-    policy, rng, searched = load("champion-v1"), np.random.default_rng(0), []
-    view = Tables(40, Rules(turned_wizard="no_trump"), hand_sizes=7).view()
-    own = policy.act(view, np.zeros(40))
-
-    def branches(self, *arguments, inner=PairedSearch._branches):
-        for rows, batch in inner(self, *arguments):
-            searched.append(len(set(rows)))
-            other = (batch.actions != own[rows])[:, None]
-            gains = other * rng.normal(mean, spread, batch.weights.shape)
-            yield rows, batch._replace(opening=gains)
-
-    monkeypatch.setattr(PairedSearch, "_branches", branches)
-    monkeypatch.setattr(PairedSearch, "_margins", lambda _, batch: batch.opening)
-    chosen = PairedSearch(policy, worlds=16, **settings).act(view, rng.random(40))
-    return np.sum(chosen != own), searched
+def departures(mean, spread, select=clear_gain):
+    """At how many of 100 tables it leaves the policy's action 1 for action 0, which gains this."""
+    rng, priors = np.random.default_rng(0), np.tile([-1.0, 0, -np.inf], (100, 1))
+    rows, actions = np.isfinite(priors).nonzero()
+    luck = rng.normal(0, 500, (100, 16))[rows]  # of the deal, which both actions share
+    margins = luck + (actions == 0)[:, None] * rng.normal(mean, spread, luck.shape)
+    weights = np.full(luck.shape, 1 / 16)
+    return np.sum(select(priors, Rollouts(rows, actions, weights, rows < 0, margins)) != 1)
 
 
-def test_a_clear_gain_replaces_the_policys_action(monkeypatch):
-    changed, searched = with_gains(monkeypatch, 30, 10)
-    assert changed == searched[0] > 10
+def test_a_clear_gain_replaces_the_policys_action():
+    assert departures(30, 10) == 100
 
 
-def test_noise_seldom_does(monkeypatch):
-    changed, searched = with_gains(monkeypatch, 0, 20)
-    assert changed < searched[0] / 3
+def test_noise_seldom_does():
+    assert departures(0, 20) < 100 / 3 < departures(0, 20, highest_sum)
 
 
-def test_a_gain_counts_only_if_it_stands_out_from_the_noise(monkeypatch):
-    changed, searched = with_gains(monkeypatch, 4, 0)
-    monkeypatch.undo()
-    assert changed == searched[0] > 2 * with_gains(monkeypatch, 4, 200)[0]
+def test_a_gain_counts_only_if_it_stands_out_from_the_noise_and_beats_the_prior():
+    assert departures(4, 0) == 100 > 2 * departures(4, 200)
+    assert departures(0.9, 0) == 0
 
 
 def test_before_the_endgame_it_plays_its_policy(monkeypatch):
-    assert with_gains(monkeypatch, 30, 10, endgame=6) == (0, [])
+    policy, view, noise = load("champion-v1"), Tables(40, hand_sizes=7).view(), np.zeros(40)
+    monkeypatch.setattr(Lookahead, "rollouts", lambda *_: 1 / 0)
+    assert (PairedSearch(policy, endgame=6).act(view, noise) == policy.act(view, noise)).all()
+    with pytest.raises(ZeroDivisionError):
+        PairedSearch(policy, endgame=7).act(view, noise)
 
 
 def test_it_improves_on_a_weak_network():
@@ -60,6 +54,6 @@ def test_with_a_win_bonus_it_gambles_when_only_that_can_win_the_game(monkeypatch
     policy.win_bonus = 1000
     deal = {"dealer": 3, "hands": [["R12"], ["G2"], ["G3"], ["G4"]], "turned": "B7"}
     view = Tables.from_deals([deal | {"scores": scores}], Rules(schedule=(1,))).view()
-    monkeypatch.setattr(PairedSearch, "_priors", lambda _, v, n: np.where(v.legal, 0, -np.inf))
+    monkeypatch.setattr(NetworkAgent, "scores", lambda _, view: np.where(view.legal, 0, -np.inf))
     action = PairedSearch(policy, worlds=256).act(view, np.array([0.5]))[0]
     assert view.rules.action_names[action] == f"bid {bid}"

@@ -6,7 +6,7 @@ from wizard_agents import load
 from wizard_agents.arena import match
 from wizard_agents.search import rollouts
 from wizard_agents.search.agents import SearchAgent
-from wizard_agents.search.beliefs import effective_sample_size, sample_beliefs
+from wizard_agents.search.rollouts import effective_sample_size, sample_beliefs
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables
 from wizard_env.cards import WIZARD
@@ -97,7 +97,9 @@ def test_the_first_champions_value_is_the_margin_to_come():
     Seating([agent], np.zeros((600, 4), int)).play(tables)
     mine = tables.scores[np.arange(600), view.seat]
     margins = mine - (tables.scores.sum(1) - mine) / 3
-    assert np.polyfit(agent.margins(view), margins, 1)[0] == pytest.approx(1, abs=0.4)
+    assert np.polyfit(agent.for_rules(view.rules).margin_scale * agent.values(view), margins, 1)[
+        0
+    ] == pytest.approx(1, abs=0.4)
 
 
 def belief_error(others, dealt):

@@ -2,47 +2,87 @@
 
 Between its matrix products, torch passes over each array many times, which costs more than the
 products of a small network. Here one compiled loop does that work, the hidden units keep the type
-and the padding that products take, and the gradients are written out. `network.py` has the plain
-form, which the tests hold equal to this one. It still gives the derivatives of a higher order.
+and the padding that products take, and the gradients are written out. The plain form runs wherever
+this one cannot stand in, and gives the derivatives of a higher order. Tests hold the two equal.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wizard_agents.neural import fused_loops
-from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.kernels import as_arrays, can_fuse
-from wizard_agents.neural.precision import (
-    Linear,
-    as_factor,
-    factor_type,
-    matmul,
-    product,
-    weight_gradient,
-)
+from wizard_agents.neural.fast import loops, products
+from wizard_agents.neural.fast.products import as_factor, matmul, product, weight_gradient
+
+NetworkClass = TypeVar("NetworkClass", bound=type[Any])
 
 
-def fits_trunk(table: Tensor, layers: Sequence[Any]) -> bool:
-    """Whether `trunk` can stand in for these layers."""
+def accelerated(cls: NetworkClass) -> NetworkClass:
+    """Makes the `forward`, `encode` and `decode` of `Network` take this form where they can."""
+    plain_forward, plain_encode, plain_decode = cls.forward, cls.encode, cls.decode
+
+    def trunk(network: Any, batch: Any) -> Tensor:
+        table = as_factor(batch.table, products.product_type(len(batch.table)))
+        parameters = _parameters(network.first, *network.layers)
+        return _Trunk.apply(partial(plain_encode, network, batch), table, *parameters)
+
+    def heads(network: Any, hidden: Tensor, batch: Any) -> tuple[Tensor, Tensor]:
+        hidden = as_factor(hidden, products.product_type(len(batch.table)))
+        parameters = _parameters(network.context, network.choice, network.value)
+        return _Heads.apply(partial(plain_decode, network), batch, hidden, *parameters)
+
+    @wraps(plain_encode)
+    def encode(self: Any, batch: Any) -> Tensor:
+        if not _fits_trunk(self, batch):
+            return plain_encode(self, batch)
+        # It is a copy, because the caller may change it in place.
+        return trunk(self, batch)[: len(batch.table)].to(torch.float32, copy=True)
+
+    @wraps(plain_decode)
+    def decode(self: Any, hidden: Tensor, batch: Any) -> tuple[Tensor, Tensor]:
+        fits = hidden.shape[:-1] == batch.table.shape[:1] and can_fuse(hidden)
+        return (heads if fits and _fits_heads(self, batch) else plain_decode)(self, hidden, batch)
+
+    @wraps(plain_forward)
+    def forward(self: Any, batch: Any) -> tuple[Tensor, Tensor]:
+        # Unless a subclass reads the hidden units, they need not be converted to float32 and back.
+        if (type(self).encode, type(self).decode) == (encode, decode):
+            if _fits_trunk(self, batch) and _fits_heads(self, batch):
+                return heads(self, trunk(self, batch), batch)
+            if batch.table.is_cuda and products.product_type() == torch.bfloat16:
+                with torch.autocast("cuda", torch.bfloat16):
+                    scores, values = plain_forward(self, batch)
+                return scores.float(), values.float()
+        return plain_forward(self, batch)
+
+    cls.forward, cls.encode, cls.decode = forward, encode, decode
+    return cls
+
+
+def _parameters(*layers: Any) -> list[Tensor]:
+    return [tensor for layer in layers for tensor in (layer.weight, layer.bias)]
+
+
+def _fits_trunk(network: Any, batch: Any) -> bool:
+    first, layers = network.first, network.layers
     return (
-        all(map(_is_plain, layers))
-        and all(layer.weight.shape == (len(layers[0].weight),) * 2 for layer in layers[1:])
-        and _are_features(table)
+        all(map(_is_plain, (first, *layers)))
+        and all(layer.weight.shape == (len(first.weight),) * 2 for layer in layers)
+        and _are_features(batch.table)
     )
 
 
-def fits_heads(batch: Batch, context: Any, choice: Any, value: Any) -> bool:
-    """Whether `heads` can stand in for these layers. Its loops rely on all of this."""
+def _fits_heads(network: Any, batch: Any) -> bool:
+    """The loops check no index, so they rely on all of this."""
     choices, rows = batch.choices, batch.rows
     return (
-        all(map(_is_plain, (context, choice, value)))
+        all(map(_is_plain, (network.context, network.choice, network.value)))
         and _are_features(choices)
-        and len(context.weight) == 2 * len(choice.weight) + choices.shape[1]
-        and len(value.weight) == 1
+        and len(network.context.weight) == 2 * len(network.choice.weight) + choices.shape[1]
+        and len(network.value.weight) == 1
         and rows.shape == choices.shape[:1]
         and bool((np.diff(rows.numpy(), prepend=0, append=len(batch.table) - 1) >= 0).all())
     )
@@ -51,7 +91,7 @@ def fits_heads(batch: Batch, context: Any, choice: Any, value: Any) -> bool:
 def _is_plain(layer: Any) -> bool:
     """Whether it is a linear layer and no more. Users may replace a layer, or hook into it."""
     return (
-        type(layer) in (Linear, nn.Linear)
+        type(layer) in (products.Linear, nn.Linear)
         and not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks)
         and not nn.modules.module._has_any_global_hook()
         and type(layer.weight) is type(layer.bias) is nn.Parameter
@@ -65,21 +105,17 @@ def _are_features(features: Tensor) -> bool:
     return is_usual and can_fuse(features) and not torch.is_autocast_enabled("cpu")
 
 
-def trunk(plain: Callable[[], Tensor], table: Tensor, layers: Sequence[Any]) -> Tensor:
-    """[row, unit] What `plain` computes with these layers, as a factor for further products."""
-    parameters = (tensor for layer in layers for tensor in (layer.weight, layer.bias))
-    return _Trunk.apply(plain, as_factor(table, factor_type(len(table))), *parameters)
+def can_fuse(*tensors: Tensor) -> bool:
+    """Whether numpy can read them as float32. It cannot inside a `torch.func` transform."""
+    return all(
+        t.is_cpu and t.dtype == torch.float32 and torch.func.debug_unwrap(t) is t for t in tensors
+    )
 
 
-def heads(
-    plain: Callable[[Tensor], tuple[Tensor, Tensor]],
-    hidden: Tensor,
-    batch: Batch,
-    layers: Sequence[Any],
-) -> tuple[Tensor, Tensor]:
-    """The scores and values that `plain` computes with the context, choice and value layers."""
-    parameters = (tensor for layer in layers for tensor in (layer.weight, layer.bias))
-    return _Heads.apply(plain, batch, as_factor(hidden, factor_type(len(batch.table))), *parameters)
+def as_arrays(*tensors: Tensor) -> list[Any]:
+    """For compiled loops. Numpy lacks bfloat16, so it gets those numbers' bits, as uint16."""
+    plain = (tensor.detach().contiguous() for tensor in tensors)
+    return [(t.view(torch.uint16) if t.dtype == torch.bfloat16 else t).numpy() for t in plain]
 
 
 class _Trunk(torch.autograd.Function):
@@ -91,7 +127,7 @@ class _Trunk(torch.autograd.Function):
         hidden, before, outputs = table, table.new_zeros(1, len(weights[0])), [table]
         for weight, bias in zip(weights, parameters[1::2], strict=True):
             hidden = product(hidden, weight)
-            fused_loops.activate(*as_arrays(hidden, bias, before))
+            loops.activate(*as_arrays(hidden, bias, before))
             outputs.append(before := hidden)
         ctx.plain, ctx.weights = plain, weights
         ctx.save_for_backward(*parameters, *outputs)
@@ -103,14 +139,15 @@ class _Trunk(torch.autograd.Function):
         parameters, outputs = saved[: 2 * depth], saved[2 * depth :]
         if torch.is_grad_enabled():
             hidden = ctx.plain()
-            return None, None, *_plainly([hidden], [grad[: len(hidden)].float()], parameters)
+            grad = grad[: len(hidden)].float()
+            return None, None, *_plain_gradients([hidden], [grad], parameters)
         grads: list[Tensor] = []
         for_products = grad.new_empty(grad.shape)
         for layer in reversed(range(depth)):
             inputs, after = outputs[layer : layer + 2]
             before = inputs if layer else after.new_zeros(1, after.shape[1])
             for_bias = torch.zeros(after.shape[1], dtype=torch.float32)
-            fused_loops.activate_backward(*as_arrays(before, after, grad, for_products, for_bias))
+            loops.activate_backward(*as_arrays(before, after, grad, for_products, for_bias))
             grads[:0] = weight_gradient(for_products, inputs), for_bias
             if layer:
                 grad = matmul(for_products, ctx.weights[layer]).add_(grad)
@@ -120,7 +157,7 @@ class _Trunk(torch.autograd.Function):
 class _Heads(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, plain: Any, batch: Batch, hidden: Tensor, *parameters: Tensor
+        ctx: Any, plain: Any, batch: Any, hidden: Tensor, *parameters: Tensor
     ) -> tuple[Tensor, Tensor]:
         context_weight, bias, choice_weight, choice_bias, value_weight, value_bias = parameters
         # The value is one more column of the context, and the units' bias joins their shift.
@@ -133,8 +170,8 @@ class _Heads(torch.autograd.Function):
 
         scores = batch.choices.new_empty(len(batch.rows))
         read = context, bias, units, batch.choices, batch.rows, torch.empty_like(bias)
-        fused_loops.score(*as_arrays(*read, scores))
-        ctx.plain, ctx.inputs = plain, 1 + len(parameters)
+        loops.score(*as_arrays(*read, scores))
+        ctx.plain, ctx.inputs = partial(plain, batch=batch), 1 + len(parameters)
         ctx.save_for_backward(hidden, *parameters, weight, choices, *read)
         return scores, context[: len(batch.table), -1].float() + value_bias
 
@@ -146,12 +183,12 @@ class _Heads(torch.autograd.Function):
         if torch.is_grad_enabled():
             # The plain heads get an alias, so that their gradients stop short of the trunk.
             alias = hidden.view_as(hidden)
-            outputs = ctx.plain(alias[:decisions].float())
-            return None, None, *_plainly(outputs, [for_scores, for_values], [alias, *inputs[1:]])
+            outputs, grads = ctx.plain(alias[:decisions].float()), [for_scores, for_values]
+            return None, None, *_plain_gradients(outputs, grads, [alias, *inputs[1:]])
         for_line, for_bias = torch.zeros_like(bias), torch.zeros_like(bias)
         for_context, for_units = torch.empty_like(context), torch.empty_like(units)
         written = for_line, for_context, for_bias, for_units
-        fused_loops.score_backward(*as_arrays(*read, for_scores, *written))
+        loops.score_backward(*as_arrays(*read, for_scores, *written))
         for_context[:, len(bias) :] = 0
         for_context[:decisions, -1] = for_values
         for_units[len(for_scores) :] = 0
@@ -169,7 +206,24 @@ class _Heads(torch.autograd.Function):
         )
 
 
-def _plainly(
+class LogSoftmax(torch.autograd.Function):
+    """`Batch.log_softmax`, from the `[choice]` logits and rows."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, rows: Tensor) -> Tensor:
+        log_probs = logits.new_empty(len(logits))
+        loops.log_softmax(*as_arrays(logits, rows, log_probs))
+        ctx.save_for_backward(log_probs, rows)
+        return log_probs
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        log_probs, rows = ctx.saved_tensors
+        totals = torch.zeros_like(grad).index_add_(0, rows, grad)
+        return grad - log_probs.exp() * totals.index_select(0, rows), None
+
+
+def _plain_gradients(
     outputs: Sequence[Tensor], grads: Sequence[Tensor], inputs: Sequence[Tensor]
 ) -> list[Tensor | None]:
     """Autograd's own gradients for `inputs`, which can be differentiated again."""

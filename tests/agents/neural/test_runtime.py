@@ -8,7 +8,7 @@ import pytest
 RESIDENT_MEGABYTES = """
 from pathlib import Path
 import numpy as np
-from wizard_agents.neural.contexts import freed_memory_kept
+from wizard_agents.neural.runtime import freed_memory_kept
 
 def report():
     print(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 >> 20)

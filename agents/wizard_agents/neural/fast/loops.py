@@ -1,10 +1,12 @@
-"""All that the built-in network does between its matrix products, in one pass over memory each.
+"""Compiled loops for the work between matrix products, in one pass over memory each.
 
 The arrays that products read or write hold float32 or bfloat16, and may end in rows of padding.
 Numpy lacks bfloat16, so those arrive as uint16: the upper half of a float32's bits. The arithmetic
-is float32 either way. No index is checked here.
+is float32 either way. `for_x` is the gradient of the loss for `x`. No index is checked here.
 """
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,6 @@ import numpy as np
 from wizard_agents.compiling import compiled
 from wizard_env.support.arrays import Array, Floats, Ints
 
-REORDER_SUMS = True  # `compiling.py` reads this.
 _ZERO = np.float32(0)
 
 
@@ -35,7 +36,7 @@ def _relu(number: Any) -> Any:
     return _ZERO if number <= 0 else number  # Unlike `max`, this keeps a NaN.
 
 
-@compiled
+@partial(compiled, reorder_sums=True)
 def activate(products: Array, bias: Floats, before: Array) -> None:
     """Turns a layer's `[row, unit]` products into its outputs: `before + relu(products + bias)`.
 
@@ -48,7 +49,7 @@ def activate(products: Array, bias: Floats, before: Array) -> None:
             products[row, unit] = _like(products[row, unit], output)
 
 
-@compiled
+@partial(compiled, reorder_sums=True)
 def activate_backward(
     before: Array, after: Array, for_after: Array, for_products: Array, for_bias: Floats
 ) -> None:
@@ -62,7 +63,7 @@ def activate_backward(
             for_bias[unit] += _read(grad)
 
 
-@compiled
+@partial(compiled, reorder_sums=True)
 def score(
     context: Array,
     bias: Floats,
@@ -75,7 +76,7 @@ def score(
     """Fills the `[choice]` scores, as `Network` defines them.
 
     `context` and `units` are products without their biases. `bias` has those of both, by the
-    columns of `context`, and `line` is room for one row of it.
+    columns of `context`, and `line` is scratch space for one row of it.
     """
     head = np.uint64(units.shape[1])
     for choice in range(len(rows)):
@@ -89,7 +90,7 @@ def score(
         scores[choice] = total
 
 
-@compiled
+@partial(compiled, reorder_sums=True)
 def score_backward(
     context: Array,
     bias: Floats,
@@ -103,7 +104,7 @@ def score_backward(
     for_bias: Floats,
     for_units: Array,
 ) -> None:
-    """The gradients of `score`. `for_line` is room like `line`, and `rows` must ascend."""
+    """The gradients of `score`. `for_line` is scratch space too, and `rows` must ascend."""
     head, choice = np.uint64(units.shape[1]), 0
     for row in range(len(context)):
         _read_line(context, row, bias, line)
@@ -127,3 +128,47 @@ def score_backward(
 def _read_line(context: Array, row: int, bias: Floats, line: Floats) -> None:
     for column in range(len(line)):
         line[column] = _read(context[row, column]) + bias[column]
+
+
+@partial(compiled, reorder_sums=True)
+def log_softmax(logits: Floats, rows: Ints, log_probs: Floats) -> None:
+    """Fills the `[choice]` log-softmax of `logits` within each run of equal `rows`."""
+    start = 0
+    while start < len(rows):
+        stop, top, total = start, logits[start], np.float32(0)
+        while stop < len(rows) and rows[stop] == rows[start]:
+            stop, top = stop + 1, max(top, logits[stop])
+        for choice in range(start, stop):
+            total += math.exp(logits[choice] - top)
+        log_total = math.log(total)
+        for choice in range(start, stop):
+            log_probs[choice] = (logits[choice] - top) - log_total if total > 0 else np.nan
+        start = stop
+
+
+def sample(probs: Floats, noise: Floats) -> tuple[Ints, Floats]:
+    """[decision] actions drawn from `[decision, action]` `probs` by uniform `noise`.
+
+    An action with probability 0 is never drawn. The second result is each action's probability,
+    which is 0 in a row whose sum is 0 or not finite.
+    """
+    if probs.ndim != 2 or len(probs) != len(noise):
+        raise ValueError(f"expected {len(noise)} rows of probabilities, not {probs.shape}")
+    actions, chances = np.zeros(len(probs), np.int64), np.zeros(len(probs), np.float32)
+    _sample(np.ascontiguousarray(probs), noise, actions, chances)
+    return actions, chances
+
+
+@partial(compiled, reorder_sums=True)
+def _sample(probs: Floats, noise: Floats, actions: Ints, chances: Floats) -> None:
+    for row in range(len(probs)):
+        total = 0.0
+        for action in range(probs.shape[1]):
+            total += probs[row, action]
+        rest = noise[row] * total
+        for action in range(probs.shape[1] if total < np.inf else 0):
+            if probs[row, action] > 0:
+                actions[row], chances[row] = action, probs[row, action]
+                rest -= probs[row, action]
+                if rest < 0:
+                    break
