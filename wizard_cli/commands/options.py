@@ -1,77 +1,71 @@
 """The flags that several commands share."""
 
-from pathlib import Path
+import re
+import tomllib
+from collections.abc import Callable
+from itertools import product
+from math import prod
 from typing import Annotated, Any
 
 import tyro
 
-from wizard_agents.arena.options import GAMES, SPOT_CHECKS, Options
-from wizard_agents.hosting.options import BotKeywords, BotOptions, Illegal
+from wizard_agents.arena import Conditions, Results, across
+from wizard_agents.arena.conditions import MAX_CONDITIONS
+from wizard_agents.arena.contest import Options
+from wizard_agents.hosting.options import BotFlags as Bots  # MOVED  # noqa: F401
+from wizard_agents.specs.syntax import split_list
+from wizard_cli.output import terminal
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
+from wizard_env.support.checks import check_int
 from wizard_env.support.settings import Model, Section
 
-
-class Bots(Section):
-    """The flags that say how users' bots are run."""
-
-    illegal: Illegal | None = None
-    """On a bot's illegal answer: stop, the default; ask again with the reason; or play a random
-    legal move."""
-    retries: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """How often to ask again before playing a random legal move, 2 by default. It implies
-    --illegal retry."""
-    skip_forced: bool = False
-    """Do not ask a user's bot when only one move is legal."""
-    concurrency: Annotated[int, tyro.conf.arg(metavar="N")] = BotOptions.concurrency
-    """Calls of a slow bot that may overlap."""
-    time_limit: Annotated[float | None, tyro.conf.arg(metavar="SECONDS")] = None
-    """The longest that one call of a user's bot may take; for a program, 60 by default."""
-    in_process: bool = False
-    """Run Python bots in this process, for a debugger. There they are shown several hands."""
-
-    def bot_keywords(self) -> BotKeywords:
-        """These flags as keyword arguments for `wizard_agents.load`."""
-        keywords: Any = {name: getattr(self, name) for name in Bots.model_fields}
-        return keywords
-
-    def bot_flags(self) -> list[str]:
-        """The words that would give these flags again."""
-        words = []
-        for name, value in self.bot_keywords().items():
-            if value != Bots.model_fields[name].default:
-                words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
-        return words
+JsonFlag = Annotated[bool, tyro.conf.arg(name="json", help="Print one JSON object.")]
 
 
-class Contest(Bots):
+class ContestFlags(Options):
     """The flags of matches, tournaments and comparisons."""
 
-    games: int = GAMES
-    """Games in all, rounded up to whole rotations of a deal."""
-    seed: int = 0
-    """Decides the deals."""
-    out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
-    """The results folder. The same command continues one that was stopped, and a larger --games
-    grows it."""
-    records: bool = False
-    """Also keep every game there, for `wizard replay` and offline learning."""
-    workers: int = 1
-    """Local processes."""
-    ray: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
-    """Play on Ray instead: a cluster's address, auto, or local."""
-    sealed: bool = False
-    """Give each game a deal of its own."""
-    spot_checks: Annotated[int, tyro.conf.arg(metavar="N")] = SPOT_CHECKS
-    """The most decisions of a user's bot to put to a new copy, to see that it repeats them."""
-    chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
-    """Games played and saved together; by default up to 4,096."""
+    out_is_named: tyro.conf.Suppress[bool] = True
     rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
 
-    def options(self) -> Options:
+    def options(self) -> dict[str, Any]:
         """These flags as keyword arguments for `arena.match` and its like."""
-        options: Any = {name: getattr(self, name) for name in Contest.model_fields}
-        return options
+        return {name: getattr(self, name) for name in Options.model_fields}
+
+
+class VariedFlags(ContestFlags):
+    """The flags of a contest that may have conditions."""
+
+    vary: Annotated[
+        tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="OPTION=A,B")
+    ] = ()
+    """Play once for each value of a rule option, as in players=3,4,5. Given for several options,
+    it plays every combination."""
+    conditions: tyro.conf.Suppress[tuple[dict[str, Any], ...]] = ()
+
+    def run(
+        self, contest: Callable[..., Results], *agents: Any, **more: Any
+    ) -> Results | Conditions:
+        """Plays `arena.match` or `arena.tournament` with these flags, and shows the progress."""
+        options, conditions = self.options() | more, self._all_conditions()
+        with terminal.progress("games in all" if conditions else "games") as options["progress"]:
+            if conditions:
+                return across(conditions, contest, *agents, **options)
+            return contest(*agents, **options)
+
+    def _all_conditions(self) -> list[dict[str, Any]]:
+        """The changes to the rules: those of --vary, or else those of a config, if any."""
+        grid = {
+            option.removeprefix("rules."): list(values.values())
+            for option, values in read_grid(self.vary, "players=3,4,5").items()
+        }
+        if "schedule" in grid:  # A single hand size needs no brackets, as a list of them does.
+            grid["schedule"] = [[it] if isinstance(it, int) else it for it in grid["schedule"]]
+        if not grid:
+            return list(self.conditions)
+        check_int("the number of conditions", prod(map(len, grid.values())), 1, MAX_CONDITIONS)
+        return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 class Serving(Section):
@@ -106,4 +100,33 @@ def parse(
         # Hand sizes may have commas between them, as the lists of `wizard advise` do.
         is_schedule = words and words[-1] in ("--schedule", "--rules.schedule")
         words += word.replace(",", " ").split() if is_schedule else [word]
-    return tyro.cli(model, args=words, prog=f"wizard {command}", **extra)
+    config = (tyro.conf.DisallowNone,)  # A flag is left out, and not given as None.
+    return tyro.cli(model, args=words, prog=f"wizard {command}", config=config, **extra)
+
+
+def read_grid(
+    flags: tuple[str, ...], example: str = "ppo.clip=0.1,0.2"
+) -> dict[str, dict[str, Any]]:
+    """By setting, its values under their labels, from flags such as `ppo.clip=0.1,0.2`."""
+    grid: dict[str, dict[str, Any]] = {}
+    for flag in flags:
+        name, _, listed = (part.strip() for part in flag.partition("="))
+        name, texts = name.replace("-", "_"), split_list(listed)
+        if not name or not all(texts):
+            raise WizardError(f"write --vary as SETTING=A,B, such as {example}; not {flag!r}")
+        if name in grid:
+            raise WizardError(f"{name} is varied twice")
+        grid[name] = dict(_labelled(name, text) for text in texts)
+        if len(grid[name]) < len(texts):
+            raise WizardError(f"{name} has a value or a name twice")
+    return grid
+
+
+def _labelled(setting: str, text: str) -> tuple[str, Any]:
+    """A value under the name that it is given, as in `GRU=my.py:Gru`, or else under its own."""
+    named = re.fullmatch(r"(\w[\w .-]*?)\s*=\s*(.+)", text)
+    label, text = named.groups() if named else (f"{setting}={text}", text)
+    try:  # It is read as in a config file, except that text needs no quotes.
+        return label, tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return label, text

@@ -1,12 +1,9 @@
 """Matches, tournaments and comparisons on duplicate deals, and their statistics."""
 
-from wizard_agents.arena.comparing import compare
 from wizard_agents.arena.conditions import Conditions, across
-from wizard_agents.arena.contests import match, tournament
-from wizard_agents.arena.rankings import leaderboard
-from wizard_agents.arena.stats.comparison import SequentialResults
-from wizard_agents.arena.stats.results import Results
-from wizard_agents.arena.suite import benchmark
+from wizard_agents.arena.playing import compare, match, tournament
+from wizard_agents.arena.results import Results, SequentialResults
+from wizard_agents.arena.suite import benchmark, leaderboard
 
 __all__ = [
     "Conditions",

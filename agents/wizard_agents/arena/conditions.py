@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from wizard_agents.arena.stats.results import Results
-from wizard_agents.arena.store import Store
+from wizard_agents.arena.results import Results
+from wizard_agents.arena.store import Store, check_unused
 from wizard_agents.hosting.agent import close_bots
-from wizard_agents.hosting.options import BotKeywords
+from wizard_agents.hosting.options import BotOptions
 from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
 from wizard_env.adapters.settings import RulesField
@@ -43,8 +43,10 @@ class Conditions:
         folder: The folder that was given as `out` to `across`.
 
     Attributes:
+        folder: That folder.
         rules: The rules that each condition changes.
         conditions: Each condition's changes, by its name, such as "players=3".
+        folders: Each condition's results folder, by that name.
         results: The `Results` of each condition that has finished games, by that name.
     """
 
@@ -54,11 +56,8 @@ class Conditions:
         self.rules = manifest.rules
         self.conditions = {_name(changes): changes for changes in manifest.conditions}
         self.folders = {name: self.folder / _folder_name(name) for name in self.conditions}
-        self.results = {
-            name: Results(folder)
-            for name, folder in self.folders.items()
-            if Store(folder).finished()
-        }
+        begun = (name for name, place in self.folders.items() if Store(place).finished())
+        self.results = {name: Results(self.folders[name]) for name in begun}
 
     def standings(self) -> pd.DataFrame:
         """The columns of `Results.standings`, for each `condition` and `entrant`."""
@@ -84,16 +83,11 @@ def across(
         The results. Begin with their `standings()`.
     """
     base = checked_rules(options.pop("rules", None))
-    report = options.pop("progress", lambda done, total: None)
-    out = options.pop("out", None)
-    if options.get("records") and out is None:
-        raise WizardError("records need a folder to be kept in; give one as out")
-    store = Store.temporary() if out is None else Store(user_path(out))
+    report = options.pop("progress", None) or (lambda done, total: None)
+    store = Store(options.pop("out", None), options.get("records", False))
     wanted = _rules_of(base, conditions)
     _check_agents([*agents, options.get("play", ())], list(wanted.values()), options)
-    changes = dict(zip(wanted, map(dict, conditions), strict=True))
-    manifest = _extended(store.folder, base, changes)
-
+    manifest = _extended(store.folder, base, dict(zip(wanted, map(dict, conditions), strict=True)))
     played, left = 0, len(wanted)
 
     def progress(done: int, total: int) -> None:
@@ -128,7 +122,7 @@ def _rules_of(base: Rules, conditions: Sequence[Changes]) -> dict[str, Rules]:
 
 def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[str, Any]) -> None:
     """Refuses an agent that cannot play one of the conditions, before any of them is played."""
-    keywords: Any = {key: it for key, it in options.items() if key in BotKeywords.__annotations__}
+    keywords = {name: it for name, it in options.items() if name in BotOptions.model_fields}
     for argument in arguments:
         for spec in argument if isinstance(argument, list | tuple) else [argument]:
             agent = load(spec, **{"sealed": False} | keywords)
@@ -139,14 +133,13 @@ def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[st
 
 def _extended(folder: Path, base: Rules, changes: dict[str, dict[str, Any]]) -> _Manifest:
     """The folder's manifest with these conditions too, after any that it has."""
-    first = folder / _folder_name(next(iter(changes)))  # It is made before the manifest.
     if (folder / MANIFEST).exists():
         stored = _read(folder)
         if differences := list(folders.differences(stored.rules.to_dict(), base.to_dict())):
             raise WizardError(f"{folder} was started with other rules: {'; '.join(differences)}")
         changes = {_name(old): old for old in stored.conditions} | changes
-    elif not folders.is_unused(folder) and not first.is_dir():
-        raise WizardError(f"{folder} is in use for something else; choose a new folder")
+    elif not (folder / _folder_name(next(iter(changes)))).is_dir():  # It precedes the manifest.
+        check_unused(folder)
     return _Manifest(rules=base, conditions=list(changes.values()))
 
 

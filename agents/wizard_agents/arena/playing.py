@@ -1,118 +1,267 @@
-"""Playing a job into its results folder."""
+"""Matches, tournaments and comparisons. Each plans a `Contest`, and plays it into a folder."""
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import chdir, closing, contextmanager
+import copy
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import tee
+from math import inf
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from wizard_agents.agent import BotError
-from wizard_agents.arena import reusing
-from wizard_agents.arena.growing import continued
-from wizard_agents.arena.jobs import settings_of
-from wizard_agents.arena.options import MAX_WORKERS, SPOT_CHECKS, Options
-from wizard_agents.arena.running.chunks import Chunk, Job
-from wizard_agents.arena.store import MANIFEST, Store
+from wizard_agents.agent import Agent, BotError, Pair, roles
+from wizard_agents.arena.chunks import Chunk, play_chunk
+from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
+from wizard_agents.arena.results import Results, SequentialResults, SequentialTest
+from wizard_agents.arena.resuming import resumed
+from wizard_agents.arena.store import FAILURE, Store
+from wizard_agents.hosting.agent import close_bots
+from wizard_agents.identity import is_labelled, set_label
 from wizard_agents.report_files import outdating_reports
+from wizard_agents.specs import versions
+from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError, save_records
 from wizard_env.support import folders
-from wizard_env.support.checks import check_int
-from wizard_env.support.files import user_path
+from wizard_env.support.checks import check_flag, check_int
 
-FAILURE = "failure.jsonl"
-TRIES = 4
+Progress = Callable[[int, int], None]
+EFFECT = 3.0
+MAX_ENTRANTS = 500
+
+
+def match(
+    agent: Spec, opponent: Spec, *, progress: Progress | None = None, **options: Any
+) -> Results:
+    """Plays `agent` alone against a table of `opponent`, on duplicate deals.
+
+    Each deal is played once for each seat, with the agents rotated, so that most luck cancels.
+
+    Args:
+        agent: The agent that sits alone, in any form that `wizard_agents.load` takes.
+        opponent: The agent in all other seats.
+        progress: Called with the games finished and the games in all, at the start and after
+            each chunk.
+        **options: The keywords below, and those of `wizard_agents.load` for users' bots.
+
+    Keyword Args:
+        rules: The `Rules`; by default the base game for four players.
+        games: Games in all, rounded up to whole rotations of a deal; 2,000 by default.
+        seed: Fixes the deals and the agents' random choices; 0 by default.
+        out: The results folder. One that has the same settings is resumed, and grows if `games`
+            has been raised, once users' bots have played a few of its games again. Without it,
+            the rows are kept in a temporary folder for as long as the `Results` exist.
+        workers: The number of processes that play; 1 by default. It does not change the rows.
+        ray: Plays on Ray instead: a cluster's address, "auto" for a running cluster, or "local".
+        sealed: Whether each game has a deal of its own. Either way, no process of a user's bot
+            is shown two hands of one deal.
+        spot_checks: The most decisions of a plain or batched bot that are put to a new copy of
+            it, to see that it repeats them; 256 by default, and none if sealed.
+        chunk: Games that are played and saved together; by default up to about 4,096, or 256
+            with a `Player`.
+        records: Whether to keep every game as a record too. It needs `out`.
+
+    Returns:
+        The results. Their `summary()` describes the match from `agent`'s side.
+
+    Raises:
+        BotError: A user's bot raised, crashed, ran out of time or chose an illegal action.
+    """
+    checked = Options(**options)
+    agents = _load([agent, opponent], checked)
+    return _results(Contest.planned("match", agents, checked, notes=_notes(agents)), progress)
+
+
+def tournament(
+    entrants: Sequence[Spec],
+    play: Spec | Sequence[Spec] = (),
+    *,
+    duels: bool = True,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Results:
+    """Plays a tournament on duplicate deals.
+
+    Half the games are at mixed tables, where every entrant holds every hand equally often; they
+    give the standings. The other half are duels: one entrant alone against a table of another.
+
+    A tournament or match in `out` grows if there are more `games` or further `entrants` now.
+
+    Args:
+        entrants: The agents, each in any form that `wizard_agents.load` takes. Their order does
+            not matter.
+        play: An agent that plays the cards for all entrants, who then only bid and name trump.
+            With several, every pairing of an entrant and a card player enters.
+        duels: Without them, all games are at mixed tables.
+        progress: As for `match`.
+        **options: `rules`, `games`, `seed`, `out` and the other keywords of `match`.
+
+    Returns:
+        The results. Begin with their `standings()`.
+    """
+    if isinstance(entrants, str):
+        raise WizardError(f"entrants are a list of agents, not the text {entrants!r}")
+    players: list[Any] = list(play) if isinstance(play, list | tuple) else [play]
+    check_int("the number of entrants", len(entrants) * max(len(players), 1), 2, MAX_ENTRANTS)
+    checked, duels = Options(**options), check_flag("duels", duels)
+    agents, card_players = _load(entrants, checked), _load(players, checked)
+    notes = _notes([*agents, *card_players])
+    if all(isinstance(spec, str | Path) for spec in (*entrants, *players)):
+        notes["specs"] = {"entrants": list(map(str, entrants)), "play": list(map(str, players))}
+    # Sorted, so that the order of the entrants changes nothing.
+    agents = sorted(_paired_up(agents, card_players), key=lambda agent: agent.name)
+    return _results(Contest.planned("tournament", agents, checked, duels, notes=notes), progress)
+
+
+def compare(
+    a: Spec,
+    b: Spec,
+    *,
+    effect: float = EFFECT,
+    play: Spec | None = None,
+    against: Spec | None = None,
+    games: int | None = None,
+    watch: Callable[[dict[str, Any]], None] | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> SequentialResults:
+    """Plays until one agent is better, or the two are equal within `effect`.
+
+    `a` sits alone against a table of `b`, in each seat of every deal. The test is made after each
+    chunk of games, and its errors stay under 5% however many of them there are.
+
+    Args:
+        a: The new agent, in any form that `wizard_agents.load` takes.
+        b: The agent to compare it with.
+        effect: The smallest difference that matters, in points of margin a game. With 0 they are
+            never called equal, and `games` must be given.
+        play: An agent that plays the cards for both, who then only bid and name trump.
+        against: If given, each of the two sits alone against a table of this agent instead.
+        games: The most to play. A comparison in `out` goes on if this has been raised.
+        watch: Called after each test with what `summary()` would return.
+        progress: As for `match`.
+        **options: The other keywords of `match`.
+
+    Returns:
+        The results. Begin with their `verdict`, `difference` and `games`.
+    """
+    if isinstance(effect, bool) or not isinstance(effect, Real) or not 0 <= float(effect) < inf:
+        raise WizardError(f"the effect must be a number of points, 0 or more, not {effect!r}")
+    if games is None and not effect:
+        raise WizardError("with an effect of 0, equal agents never stop; give the most games")
+    checked = Options(games=MAX_GAMES if games is None else games, **options)
+    agents = _load([a, b], checked)
+    notes = _notes(agents) | {"effect": float(effect)}
+    players, table = (_load([] if it is None else [it], checked) for it in (play, against))
+    agents = [*_paired_up(agents, players), *table]
+
+    with _playing(Contest.planned("comparison", agents, checked, notes=notes), progress) as opened:
+        store, chunks = opened
+        test = SequentialTest(store)
+        while not test.is_settled and (chunk := next(chunks, None)):
+            test.add(chunk.number, chunk.rows)
+            if watch:
+                watch(test.summary())
+    return SequentialResults(store)
+
+
+def _load(specs: Sequence[Spec], options: Options) -> list[Agent]:
+    """The agents. In a contest that is resumed, bare names keep the versions that they had."""
+    is_resumed = options.out and Store(options.out).has_begun()
+    # Since an option is always given, no bot shares a process with the caller's.
+    keywords = {"sealed": False} | options.bot_keywords()
+    with versions.as_in(Store(options.out).manifest() if is_resumed else None):
+        return [load(spec, **keywords) for spec in specs]
+
+
+def _notes(agents: Sequence[Agent]) -> dict[str, Any]:
+    """For the manifest, the names of the agents that come from a run folder or a weights file."""
+    return {"trained": [agent.name for agent in agents if any(map(is_trained, roles(agent)))]}
+
+
+def _paired_up(agents: Sequence[Agent], card_players: Sequence[Agent]) -> list[Agent]:
+    """Each agent's bidding with each of the `card_players`, or just the agents if there is none."""
+    bidders, players = [_half(a, 0) for a in agents], [_half(a, 1) for a in card_players]
+    return [Pair(bidder, player) for bidder in bidders for player in players] or list(agents)
+
+
+def _half(agent: Agent, role: int) -> Agent:
+    """Who bids (0) or plays the cards (1) for `agent`, under the label of a pair that has one."""
+    half = roles(agent)[role]
+    if half is not agent and is_labelled(agent):
+        half = copy.copy(half)
+        set_label(half, agent.name)
+    return half
+
+
+def _results(contest: Contest, progress: Progress | None) -> Results:
+    with _playing(contest, progress) as (store, chunks):
+        for _ in chunks:
+            pass
+    return Results(store)
 
 
 @contextmanager
-def opened(
-    job: Job, notes: dict[str, Any], options: Options, effect: float | None = None
-) -> Iterator[tuple[Job, Store]]:
-    """Begins or continues the results folder, and keeps other writers out of it.
+def _playing(
+    contest: Contest, progress: Progress | None
+) -> Iterator[tuple[Store, Iterator[Chunk]]]:
+    """Begins or resumes the results folder, and keeps other writers out of it.
 
-    It yields the job as it now stands, with any earlier stages. `notes` go into the manifest.
+    It yields the folder, and an iterator whose every step plays and saves a missing chunk.
     """
-    out = options.get("out")
-    workers = check_int("workers", options.get("workers", 1), 1, MAX_WORKERS)
-    spot_checks = check_int("spot checks", options.get("spot_checks", SPOT_CHECKS), 0, 1 << 20)
-    # A worker's memory may run out, and the system may then end a bot's process in its place.
-    tries = TRIES if workers > 1 or options.get("ray") else 1
-    job = replace(job, spot_checks=spot_checks, tries=tries)
-    settings = settings_of(job, options, effect)
-    if job.records and out is None:
-        raise WizardError("records need a folder to be kept in; give one as out")
-    store = Store.temporary() if out is None else Store(user_path(out))
-    job = replace(job, folder=store.folder.absolute())
-    with closing(job), folders.locked(store.folder), store.keeping_slow_work():
-        if (store.folder / MANIFEST).exists():
-            if store.added_by_growth() == []:  # as when a new entrant failed in its first games
-                store.undo_growth()
-            job = continued(job, store, options, effect)
-            job = reusing.checked(job, store, options.get("out_is_named", True))
-            settings = settings_of(job, options, effect)
-        store.begin(settings, notes)
-        if out is not None:
-            reusing.announce(job, store)
-        try:
-            yield job, store
-        except BotError as error:
-            if error.record and out is not None:
-                save_records([error.record], store.folder / FAILURE)
-                error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
-            raise
-        (store.folder / FAILURE).unlink(missing_ok=True)
+    store = Store(contest.options.out, contest.options.records)
+    contest = replace(contest, folder=store.folder.absolute())
+    try:
+        with folders.locked(store.folder), store.keeping_slow_work():
+            if store.has_begun():
+                contest = resumed(contest, store)
+            store.begin(contest)
+            with closing(_saved_chunks(contest, store, progress or (lambda *_: None))) as chunks:
+                yield store, chunks
+            (store.folder / FAILURE).unlink(missing_ok=True)
+    finally:
+        close_bots(contest.agents)
 
 
-def play(
-    job: Job, store: Store, options: Options, is_enough: Callable[[Chunk], bool] | None = None
-) -> None:
-    """Plays and saves the chunks that the store lacks, or stops at the first that `is_enough`.
-
-    That function hears of the chunks in their order, so the stop does not depend on the workers.
-    """
-    chunks_in_all = len(job.plan)
-    finished = {number for number in store.finished() if number < chunks_in_all}
-    missing = (number for number in range(chunks_in_all) if number not in finished)  # millions?
-    total, done = job.plan.games, sum(map(job.games_in, finished))
-    report = options.get("progress", lambda done, total: None)
-    report(done, total)
-    if done == total:
-        return
-    workers = options.get("workers", 1)
-    chunks = _chunks(job, missing, min(int(workers), chunks_in_all - len(finished)), options)
-    with closing(chunks), outdating_reports(store.folder):
-        for chunk in _in_order(chunks, finished) if is_enough else chunks:
-            store.add(chunk)
-            done += job.games_in(chunk.number)
-            report(done, total)
-            if is_enough and is_enough(chunk):
-                return
-
-
-def _in_order(chunks: Generator[Chunk, None, None], finished: set[int]) -> Iterator[Chunk]:
-    numbers, early = (number for number in count() if number not in finished), {}
-    due = next(numbers)
-    for chunk in chunks:
-        early[chunk.number] = chunk
-        while due in early:
-            yield early.pop(due)
-            due = next(numbers)
-
-
-def _chunks(
-    job: Job, numbers: Iterator[int], workers: int, options: Options
+def _saved_chunks(
+    contest: Contest, store: Store, progress: Progress
 ) -> Generator[Chunk, None, None]:
-    if job.tries == 1:
-        for number in numbers:
-            with chdir(Path.cwd()):  # A bot that runs in this process may change folders.
-                chunk = job.play(number)
-            yield chunk
+    plan, finished = contest.plan, set(store.finished(contest.plan))
+    progress(done := plan.games_in(*finished), plan.games)
+    if done == plan.games:
         return
-    job.close()  # Each worker starts bots of its own.
-    ray, hosting = options.get("ray"), any(bot.has_hosts for bot in job.bots)
-    parallel = None if ray else workers
-    ended = run_tasks(job.play, numbers, parallel, ray, tries=TRIES, exit_cleanly=hosting)
+    # There may be millions of these, so they are never listed.
+    missing, order = tee(number for number in range(len(plan)) if number not in finished)
+    if contest.options.is_parallel:
+        chunks = _on_workers(contest, missing, len(plan) - len(finished))
+    else:
+        chunks = (play_chunk(contest, number) for number in missing)
+    # A comparison takes its chunks in order, so that its stop does not depend on the workers.
+    is_ordered = plan.stages[-1].kind == "comparison"
+    try:
+        with closing(chunks), outdating_reports(store.folder):
+            for chunk in _in_order(chunks, order) if is_ordered else chunks:
+                store.add(chunk)
+                progress(done := done + plan.games_in(chunk.number), plan.games)
+                yield chunk
+    except BotError as error:
+        if error.record and contest.options.out:
+            save_records([error.record], store.folder / FAILURE)
+            error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
+        raise
+
+
+def _on_workers(
+    contest: Contest, numbers: Iterable[int], count: int
+) -> Generator[Chunk, None, None]:
+    """The `count` chunks with these `numbers`, in the order in which they finish."""
+    close_bots(contest.agents)  # Each worker starts bots of its own.
+    ray, work = contest.options.ray, partial(play_chunk, contest)
+    parallel = None if ray else min(contest.options.workers, count)
+    has_hosts = any(bot.has_hosts for bot in contest.bots)
+    ended = run_tasks(work, numbers, parallel, ray, tries=TRIES, exit_cleanly=has_hosts)
     with closing(ended):
         for _, outcome in ended:
             if not isinstance(outcome, Failure):
@@ -120,7 +269,16 @@ def _chunks(
             elif outcome.died:
                 raise WizardError(
                     f"a worker died {TRIES} times on the same games: {outcome.cause}. "
-                    f"The agents are {', '.join(job.names)}"
+                    f"The agents are {', '.join(contest.names)}"
                 )
             else:
                 raise outcome.error or RuntimeError(outcome.details)
+
+
+def _in_order(chunks: Iterator[Chunk], numbers: Iterable[int]) -> Iterator[Chunk]:
+    early = dict[int, Chunk]()
+    for number in numbers:
+        while number not in early:
+            chunk = next(chunks)
+            early[chunk.number] = chunk
+        yield early.pop(number)

@@ -1,4 +1,7 @@
-"""One game of a results folder as a record: the kept one, or else one that is played again."""
+"""Rebuilding a contest's games and positions from its rows, which hold no cards.
+
+The seed gives the deal. The rows give trump, the bids and the score sheet, and the agents the rest.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.agent import Agent, Pair
-from wizard_agents.arena.running.chunks import goes_as_in
+from wizard_agents.arena.chunks import goes_as_in
 from wizard_agents.arena.store import Store, changed_code, plan_of
 from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.options import stored_keywords
@@ -18,8 +21,9 @@ from wizard_agents.seating import Seating
 from wizard_agents.specs.loading import Spec, load, require_trust
 from wizard_agents.specs.registry import is_built_in
 from wizard_agents.specs.syntax import is_path, split_label, split_pair, split_settings
-from wizard_env import Phase, Record, Rules, Tables, View, WizardError, games, record
+from wizard_env import NO_BID, Phase, Record, Rules, Tables, View, WizardError, games, record
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
+from wizard_env.records.files import find_game
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.checks import check_int
 
@@ -52,16 +56,16 @@ def needed(rows: pd.DataFrame, rules: Rules) -> pd.Series:
 
 
 def game_of(store: Store, number: int, agents: Sequence[Spec], trust_code: bool) -> Record:
-    """Game `number`. The other arguments are those of `Results.record`."""
+    """Game `number`: its kept record, or else played again. See `Results.record`."""
     manifest = store.manifest()
     plan, number = plan_of(manifest), check_int("the game", number, 0, manifest["games"] - 1)
     if (chunk := plan.chunk_of(number)) not in store.finished():
         raise WizardError(f"{store.folder} lacks game {number}; resume it first")
-    if kept := store.record(chunk, number - plan.span(chunk).start * plan.players):
+    place, path = number - plan.span(chunk).start * plan.players, store.path("records", chunk)
+    if path.exists() and (kept := find_game(path, place)):
         return kept
 
-    rules, (rows,) = Rules.from_dict(manifest["rules"]), store.parts(chunks=[chunk])
-    rows = rows[rows["game"] == number]
+    rules, rows = Rules.from_dict(manifest["rules"]), store.rows(chunk).query("game == @number")
     seats = rows[: rules.players]
     names = needed(seats, rules)
     loaded = _load(sorted(set(names)), agents, manifest, store.folder, trust_code)
@@ -88,7 +92,7 @@ def _load(
     names: list[str], given: Sequence[Spec], manifest: dict[str, Any], folder: Path, trusted: bool
 ) -> dict[str, Agent]:
     """The agents with these `names`: those `given`, and the others from their specs."""
-    keywords: Any = stored_keywords(manifest)
+    keywords = stored_keywords(manifest)
     own = {agent.name: agent for agent in (load(spec, **keywords) for spec in given)}
     plain = {name: re.sub(r" #\d+$", "", name) for name in names}
     specs = {name: spec_of(name, manifest["labels"]) for name in names if plain[name] not in own}
@@ -112,3 +116,25 @@ class _BidsAsBefore(Agent):
         rows = (view.round - 1) * view.rules.players + view.seat
         bids, trumps = FIRST_BID + self._bids[rows], FIRST_TRUMP + self._trumps[rows]
         return np.where(view.phase == Phase.BID, bids, trumps)
+
+
+def views_at_bids(rules: Rules, seed: int, rows: pd.DataFrame, games: pd.DataFrame) -> View:
+    """Deals each row's round again, and plays it up to its bid. `games` has all of their rows."""
+    length = len(rules.hand_sizes)
+    deals, rounds, seats = (rows[column].to_numpy(np.int64) for column in ("deal", "round", "seat"))
+    places = np.searchsorted(games["game"].unique(), rows["game"])
+    bids, tricks, points = (  # [row, round, seat]
+        games[column].to_numpy(np.int64).reshape(-1, length, rules.players)[places]
+        for column in ("bid", "tricks", "points")
+    )
+    over = (np.arange(1, length + 1) < rounds[:, None])[..., None]
+    totals = (points * over).sum(1)
+    tables = Tables(len(rows), rules, seed, games=deals, rounds=rounds, scores=totals)
+    tables.fill_sheet(np.where(over, bids, NO_BID), tricks * over, points * over)
+
+    naming = tables.phase == Phase.TRUMP
+    tables.step(FIRST_TRUMP + rows["trump"].cat.codes.to_numpy(np.int64)[naming], where=naming)
+    while (waiting := (tables.seat != seats).nonzero()[0]).size:
+        earlier = bids[waiting, rounds[waiting] - 1, tables.seat[waiting]]
+        tables.step(FIRST_BID + earlier, where=waiting)
+    return tables.view()

@@ -1,20 +1,19 @@
-"""The benchmark suites. A released version never changes, so that two papers can compare."""
+"""The benchmark suites and their leaderboard. A released suite never changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Unpack, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.contests import match
-from wizard_agents.arena.stats import intervals, tallies
-from wizard_agents.arena.stats.results import Results, marked_parts
+from wizard_agents.arena import intervals, tallies
+from wizard_agents.arena.playing import Progress, match
+from wizard_agents.arena.results import Results
+from wizard_agents.arena.store import check_unused
 from wizard_agents.hosting.agent import user_agents
-from wizard_agents.hosting.options import BotKeywords
 from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, WizardError
-from wizard_env.support import folders
 from wizard_env.support.checks import check_choice
 from wizard_env.support.files import user_path
 
@@ -31,6 +30,7 @@ MATCHES = (
     ("heuristic-v1", 6),
 )
 _STRONG = tuple(("champion-v1", players) for players in (4, 3, 5, 6))
+SHIPPED = Path(__file__).with_name("leaderboard.csv")  # `benchmarks/leaderboard.py` makes it
 Size = Literal["full", "small"]
 
 
@@ -59,9 +59,9 @@ def benchmark(
     size: Size = "full",
     out: str | Path | None = None,
     workers: int = 1,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
     out_is_named: bool = True,
-    **options: Unpack[BotKeywords],
+    **options: Any,
 ) -> pd.DataFrame:
     """Plays a fixed suite of matches, whose figures can be compared across papers.
 
@@ -90,7 +90,9 @@ def benchmark(
     player, played = load(agent, Rules(), **options), dict[tuple[str, int], Results]()
     games = [GAMES if size == "full" else SMALL_DEALS * players for _, players in chosen.matches]
     for (opponent, players), count in zip(chosen.matches, games, strict=True):
-        folder = _folder_of(out, opponent, players)
+        folder = None if out is None else user_path(out) / f"{opponent}-{players}-players"
+        if folder and not played and not folder.is_dir():
+            check_unused(folder.parent)
         # A slow bot's few games are saved, and spread over the workers, two deals at a time.
         is_slow = size == "small" and user_agents([player]) and not (folder and folder.exists())
         played[opponent, players] = match(
@@ -117,24 +119,55 @@ def benchmark(
     return table
 
 
-def _folder_of(out: str | Path | None, opponent: str, players: int) -> Path | None:
-    if out is None:
-        return None
-    first = user_path(out) / "{}-{}-players".format(*MATCHES[0])
-    if not first.is_dir() and not folders.is_unused(first.parent):
-        raise WizardError(f"{first.parent} is in use for something else; choose a new folder")
-    return first.with_name(f"{opponent}-{players}-players")
-
-
 def _mean_margin(matches: Sequence[Results]) -> intervals.Estimate:
     """The mean of their margins. Matches may share deals, so errors are summed by deal first."""
     margins = []
     for results in matches:
-        seats = (tallies.seats_of(rows, results.rules.players) for rows in marked_parts(results))
-        own = (part[part["role"] == "alone"] for part in seats)
-        alone = tallies.total(own, ["deal"], ["margin", "units"])
+        seats = tallies.seats_of(results.rows(), results.rules.players)
+        alone = seats[seats["role"] == "alone"].groupby("deal")[["margin", "units"]].sum()
         margins.append(alone["margin"] / alone["units"])
     by_deal = pd.concat(margins, axis=1)  # Larger tables play fewer deals, and leave gaps here.
     errors = ((by_deal - by_deal.mean()) / by_deal.count()).sum(axis=1) / len(matches)
     values = by_deal.mean().mean() + len(errors) * errors.to_numpy()
     return intervals.mean_interval(values, np.ones(len(values)))
+
+
+def leaderboard(
+    *tables: pd.DataFrame, suite: str | None = None, size: Size | None = None
+) -> pd.DataFrame:
+    """The built-in agents' results in a suite, with those of your own agents among them.
+
+    Args:
+        *tables: What `benchmark` returned for your agents.
+        suite: As for `benchmark`; by default that of the `tables`.
+        size: Likewise.
+
+    Returns:
+        A row for each `agent`, `opponent` and number of `players`, with the columns of `benchmark`.
+        Each also has its agent's `mean_margin`, by which they are ordered, and its `size`: agents
+        that are too slow for the full size have only the small one.
+    """
+    usual: Any = tables[0].attrs if tables else {"suite": NAME, "size": "full"}
+    name, size = find_suite(suite or usual["suite"]).name, size or usual["size"]
+    check_choice("size", size, get_args(Size))
+    for attrs in (table.attrs for table in tables if table.attrs["suite"] != name):
+        raise WizardError(f"{attrs['agent']} played {attrs['suite']}, and not {name}")
+
+    shipped = pd.read_csv(SHIPPED).query("suite == @name")
+    has_size = (shipped["size"] == size).groupby(shipped["agent"]).transform("any")
+    own, keys = map(as_rows, tables), ["agent", "opponent", "players"]
+    rows = pd.concat([*own, shipped[(shipped["size"] == size) | ~has_size]]).drop_duplicates(keys)
+    board = rows.sort_values("mean_margin", ascending=False, kind="stable").set_index(keys)
+    board = board.drop(columns="suite")
+    board.attrs = {"suite": name, "size": size}
+    return board
+
+
+def as_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A table from `benchmark` in the columns of the shipped file."""
+    labels = {name: table.attrs[name] for name in ("suite", "size", "agent")}
+    columns, mean = tallies.columns_of("mean_margin"), table.attrs["mean_margin"]
+    means = dict(zip(columns, mean.values(), strict=True))
+    rows = table.reset_index()
+    rows.attrs = {}
+    return rows.assign(**labels, **means)[[*labels, *rows.columns, *means]]

@@ -5,9 +5,8 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import load
 from wizard_agents.agent import Pair, is_interchangeable
-from wizard_agents.arena import SequentialResults, compare, match
-from wizard_agents.arena.running.sharing import SharingSeating
-from wizard_agents.arena.stats import sequential
+from wizard_agents.arena import SequentialResults, compare, intervals, match
+from wizard_agents.arena.deduplication import DeduplicatingSeating
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.seating import Seating
 from wizard_agents.specs.registry import BUILT_IN
@@ -28,8 +27,8 @@ def test_looking_often_keeps_errors_rare_even_if_most_deals_tie(truth, right):
     for _ in range(50):
         differences = truth + rng.normal(0, 40, 5000) * (rng.random(5000) < 0.1)
         for deals in range(20, 5000, 20):
-            interval = sequential.confidence_sequence(differences[:deals], 3, 40)
-            if (verdict := sequential.verdict(interval, 3, deals)) != "undecided":
+            interval = intervals.confidence_sequence(differences[:deals], 3, 40)
+            if (verdict := intervals.verdict(interval, 3, deals)) != "undecided":
                 break
         wrong, missed = (
             wrong + (verdict != right),
@@ -40,7 +39,7 @@ def test_looking_often_keeps_errors_rare_even_if_most_deals_tie(truth, right):
 
 def test_the_sequence_is_wider_than_a_single_look_but_not_by_much():
     differences = np.random.default_rng(0).normal(0, 40, 1600)
-    mean, _, high = sequential.confidence_sequence(differences, 3, 0)
+    mean, _, high = intervals.confidence_sequence(differences, 3, 0)
     assert 2.7 < (high - mean) / (differences.std(ddof=1) / 40) < 3.1
 
 
@@ -111,13 +110,13 @@ def test_the_stored_sample_opens():
         ({"edition": "extreme"}, "heuristic+random", "random"),
     ],
 )
-def test_sharing_positions_changes_no_move(rules, first, second):
+def test_deduplicating_positions_changes_no_move(rules, first, second):
     rules, agents = Rules(schedule=(1, 2, 3, 2, 4), **rules), [load(first), load(second)]
     agents[1] = Pair(agents[1], agents[0])
     seats = 1 - np.tile(np.eye(4, dtype=int), (40, 1))
     plain, shared = (Tables(160, rules, games=np.arange(160) // 4) for _ in range(2))
     Seating(agents, seats).play(plain)
-    SharingSeating(agents, seats, shared).play(shared)
+    DeduplicatingSeating(agents, seats, shared).play(shared)
     assert list(map(list, plain.history().actions)) == list(map(list, shared.history().actions))
 
 
@@ -140,7 +139,7 @@ def test_rounds_that_must_go_alike_are_played_once(monkeypatch):
 @pytest.mark.parametrize(
     "name", [n for n in BUILT_IN if not n.startswith(("champ", "search", "roll", "random"))]
 )
-def test_rule_based_bots_ignore_the_scores_as_sharing_assumes(name):
+def test_rule_based_bots_ignore_the_scores_as_deduplication_assumes(name):
     agent, scores = load(name), np.arange(32).reshape(8, 4) % 5 * 50
     blank, tables = (Tables(8, rounds=3, scores=totals) for totals in (0 * scores, scores))
     assert is_interchangeable(agent)

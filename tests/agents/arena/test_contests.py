@@ -213,10 +213,10 @@ def test_kept_games_agree_with_the_rows():
     [
         (lambda: tournament(["rule"]), "number of entrants"),
         (lambda: tournament("rule"), "a list of agents"),
-        (lambda: match("rule", "rule", games=0), "games must be"),
+        (lambda: match("rule", "rule", games=0), "games: input should be greater"),
         (lambda: match("rule", "rule", gmaes=4), "did you mean 'games'"),
         (lambda: match("rule", "rule", records=True), "need a folder"),
-        (lambda: match("rule", "rule", chunk=10**9), "chunk must be"),
+        (lambda: match("rule", "rule", chunk=10**9), "chunk: input should be less"),
         (lambda: Results("."), "holds no results"),
     ],
 )

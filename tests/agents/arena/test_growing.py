@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import SAMPLES
 from wizard_agents.arena import Conditions, Results, across, match, tournament
-from wizard_agents.arena.running.plan import Plan, Stage
-from wizard_agents.arena.running.schedule import LineUps
+from wizard_agents.arena.schedule import LineUps, Plan, Stage
 from wizard_env import Rules, WizardError
 
 TINY = {"rules": Rules(schedule=(2,)), "out": "t"}

@@ -41,7 +41,7 @@ def test_a_benchmark_is_kept_and_stands_among_the_shipped_ones(tmp_path, monkeyp
     board = leaderboard(table)
     pd.testing.assert_frame_equal(board.loc["Ours"], board.loc["rule-v1"], atol=1e-3)
 
-    monkeypatch.setattr("wizard_agents.arena.running.chunks.Job.play", None)
+    monkeypatch.setattr("wizard_agents.arena.playing.play_chunk", None)
     pd.testing.assert_frame_equal(benchmark("Ours=rule", size="small", out=tmp_path), table)
     with pytest.raises(WizardError, match="entrants was"):
         benchmark("fair", size="small", out=tmp_path)

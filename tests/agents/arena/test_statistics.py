@@ -7,10 +7,9 @@ import pytest
 from scipy import stats
 
 from helpers import SAMPLES, SHORT
-from wizard_agents.arena import Results, match, tournament
-from wizard_agents.arena.running.schedule import Schedule
-from wizard_agents.arena.stats import intervals, tallies
-from wizard_agents.arena.stats.ratings import ratings
+from wizard_agents.arena import Results, intervals, match, tallies, tournament
+from wizard_agents.arena.ratings import ratings
+from wizard_agents.arena.schedule import Schedule
 from wizard_env import Rules
 
 
@@ -140,7 +139,7 @@ def test_ratings_ignore_the_order_of_games_and_entrants(results):
 
 
 def test_rating_intervals_cover_with_few_deals(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.stats.ratings.RESAMPLES", 40)
+    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 40)
     rng, names, covered = np.random.default_rng(0), list("abcd"), []
     seats = pd.DataFrame({"deal": np.arange(80) // 16, "entrant": pd.Categorical(names * 20)})
     for _ in range(50):

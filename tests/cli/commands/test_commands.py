@@ -260,7 +260,7 @@ def test_advice_and_regret_from_a_match(wizard):
         ("match rule rule --players 7", "from 3 to 6, not 7"),
         ("match rule rule --plyers 3", "--players"),
         ("match rule rule --bids hidden --dealer-bid canadian", "conflicts"),
-        ("match rule rule --games -1", "games must be"),
+        ("match rule rule --games -1", "games: input should be greater"),
         ("match rule bad.py:raises", "bad.py:raises raised KeyError: 1 (bad.py, line 1)"),
         ("match rule bad.py:babbles", "answered 'pass'; legal: "),
         ("match cut.safetensors rule", "cut off"),

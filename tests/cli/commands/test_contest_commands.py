@@ -18,7 +18,7 @@ TINY = "--schedule 2 3"
 
 @pytest.fixture(autouse=True)
 def few_resamples(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.stats.ratings.RESAMPLES", 3)
+    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 3)
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_compare_prints_its_verdict_and_the_same_command_plays_nothing_again(wiz
     summary = json.loads(wizard(f"compare rule zero --play rule {TINY} --json"))
     assert (summary["verdict"], summary["games"]) == ("a", 256)
     assert 0 < summary["difference"]["low"] < summary["difference"]["mean"]
-    monkeypatch.setattr("wizard_agents.arena.running.chunks.Job.play", None)
+    monkeypatch.setattr("wizard_agents.arena.playing.play_chunk", None)
     assert wizard(f"compare rule zero --play rule {TINY}").startswith(
         "rule-v1 is better than zero-v1."
     )

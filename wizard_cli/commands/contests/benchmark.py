@@ -9,12 +9,13 @@ import tyro
 
 from wizard_agents import arena
 from wizard_agents.arena.suite import NAME, Size
-from wizard_cli.commands.contests.folders import kept_until_finished
-from wizard_cli.commands.options import Bots, parse
+from wizard_agents.hosting.options import BotFlags
+from wizard_cli.commands.contests.folders import in_a_folder
+from wizard_cli.commands.options import JsonFlag, parse
 from wizard_cli.output import cautions, overview_tables, terminal
 
 
-class Benchmark(Bots):
+class Benchmark(BotFlags):
     """Plays a fixed suite of opponents, table sizes and deals, and ranks the agent among ours."""
 
     agent: Annotated[tyro.conf.Positional[str | None], tyro.conf.arg(metavar="AGENT")] = None
@@ -28,13 +29,20 @@ class Benchmark(Bots):
     """Keep the games here. The same command continues a benchmark that was stopped."""
     workers: int = 1
     """Local processes."""
-    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
-    """Print one JSON object."""
+    as_json: JsonFlag = False
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Benchmark, "benchmark", arguments)
-    tables = [] if flags.agent is None else [_play(flags, flags.agent, arguments)]
+    options = flags.model_dump(include={"agent", "suite", "size", "workers"}) | flags.bot_keywords()
+
+    def play(**folder: Any) -> pd.DataFrame:
+        with terminal.progress("games in all") as report:
+            return arena.benchmark(progress=report, **options, **folder)
+
+    tables = []
+    if flags.agent is not None:
+        tables = [in_a_folder(["benchmark", *arguments], flags, [flags.agent], play, keep=False)]
     board = arena.leaderboard(*tables, suite=flags.suite, size=flags.size)
     if flags.as_json:
         own = tables[0].attrs | {"results": _records(tables[0])} if tables else board.attrs
@@ -46,16 +54,6 @@ def main(arguments: list[str]) -> None:
     for table in tables:
         for line in cautions.about_answers(table.attrs.get("answers", {})):
             terminal.say(line)
-
-
-def _play(flags: Benchmark, agent: str, arguments: list[str]) -> pd.DataFrame:
-    options: Any = flags.model_dump(include={"suite", "size", "workers"}) | flags.bot_keywords()
-
-    def play(folder: dict[str, Any]) -> pd.DataFrame:
-        with terminal.progress("games in all") as report:
-            return arena.benchmark(agent, progress=report, **options, **folder)
-
-    return kept_until_finished(["benchmark", *arguments], flags.out, [agent], play)
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, object]]:

@@ -3,22 +3,20 @@
 import json
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
 
 from wizard_agents import arena
-from wizard_agents.arena.comparing import EFFECT
-from wizard_agents.arena.options import Options
-from wizard_cli.commands.contests.folders import in_a_folder, telling_how_to_go_on
-from wizard_cli.commands.options import Contest, parse
+from wizard_agents.arena.playing import EFFECT
+from wizard_cli.commands.contests.folders import in_a_folder
+from wizard_cli.commands.options import ContestFlags, JsonFlag, parse
 from wizard_cli.output import cautions, result_tables, terminal
 from wizard_cli.output.contests import verdicts
 from wizard_cli.report.refreshing import refresh_reports
 
 
-class Compare(Contest):
+class Compare(ContestFlags):
     """Plays paired deals until A or B is better, or they are equal within --effect.
 
     The test stays valid however often it looks. The same command continues one that was stopped.
@@ -40,22 +38,19 @@ class Compare(Contest):
     """Stop undecided after this many games; by default there is no limit."""
     chunk: Annotated[int | None, tyro.conf.arg(metavar="GAMES")] = None
     """Games between two tests; by default 256 at first, and then more. Use few for a slow bot."""
-    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
-    """Print one JSON object."""
+    as_json: JsonFlag = False
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Compare, "compare", arguments)
     specs = [spec for spec in (flags.a, flags.b, flags.play, flags.against) if spec is not None]
-    choices: dict[str, Any] = flags.model_dump(include={"effect", "play", "against"})
+    options = flags.options() | flags.model_dump(include={"a", "b", "effect", "play", "against"})
 
-    def play(out: Path, options: Options) -> arena.SequentialResults:
-        again = "compare", *arguments, *(() if flags.out else ("--out", out))
-        # A user's bot may print.
-        with telling_how_to_go_on(out, *again), redirect_stdout(sys.stderr):
-            return arena.compare(flags.a, flags.b, watch=_tell, **choices, **options)
+    def play(**folder: Any) -> arena.SequentialResults:
+        with redirect_stdout(sys.stderr):  # A user's bot may print.
+            return arena.compare(watch=_tell, **options | folder)
 
-    results = in_a_folder("comparison", flags, specs, play)
+    results = in_a_folder(["compare", *arguments], flags, specs, play, keep=True)
     lines = [
         verdicts.answer(results),
         result_tables.describe(results),

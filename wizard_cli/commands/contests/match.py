@@ -7,15 +7,14 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_agents import arena
-from wizard_cli.commands.contests.folders import kept_until_finished
-from wizard_cli.commands.contests.varying import VariedContest
-from wizard_cli.commands.options import parse
+from wizard_cli.commands.contests.folders import in_a_folder
+from wizard_cli.commands.options import JsonFlag, VariedFlags, parse
 from wizard_cli.output import cautions, overview_tables, result_tables, terminal
 from wizard_cli.output.output_table import OutputTable
 from wizard_cli.report.refreshing import refresh_reports
 
 
-class Match(VariedContest):
+class Match(VariedFlags):
     """Plays A alone against a table of B. Every deal is played with A in each seat."""
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
@@ -23,33 +22,24 @@ class Match(VariedContest):
     program(command='...'), X+Y, or Label=AGENT."""
     opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """The agent in the other seats."""
-    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
-    """Print one JSON object."""
+    as_json: JsonFlag = False
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
-    agents, conditions = (flags.agent, flags.opponent), flags.all_conditions()
+    agents = flags.agent, flags.opponent
 
-    def play(folder: Any) -> tuple[dict[str, Any], list[OutputTable], list[str]]:
-        with terminal.progress("games in all" if conditions else "games") as report:
-            options = flags.options() | folder | {"progress": report}
-            if conditions:
-                group = arena.across(conditions, arena.match, *agents, **options)
-            else:
-                results = arena.match(*agents, **options)
-        if conditions:
-            summaries = {name: results.summary() for name, results in group.results.items()}
-            summary, tables = {"conditions": summaries}, overview_tables.conditions(group)
-            lines = cautions.about(*group.results.values())
-        else:
-            summary, tables = results.summary(), [result_tables.standings(results)]
-            lines = cautions.about(results)
-        return summary, tables, lines
+    def play(**folder: Any) -> tuple[dict[str, Any], list[OutputTable], list[str]]:
+        """The summary, the tables and the cautions, which are read before the folder is removed."""
+        played = flags.run(arena.match, *agents, **folder)
+        if isinstance(played, arena.Results):
+            return played.summary(), [result_tables.standings(played)], cautions.about(played)
+        summary = {"conditions": {name: it.summary() for name, it in played.results.items()}}
+        return summary, overview_tables.conditions(played), cautions.about(*played.results.values())
 
     # Records are refused without --out, as they would be removed at the end.
     specs = () if flags.records else agents
-    summary, tables, lines = kept_until_finished(["match", *arguments], flags.out, specs, play)
+    summary, tables, lines = in_a_folder(["match", *arguments], flags, specs, play, keep=False)
     if flags.as_json:
         print(json.dumps(summary))
     else:

@@ -1,1 +1,3 @@
-"""Measuring the games of a contest: every table and interval is derived from its rows."""
+"""MOVED"""
+
+from wizard_agents.arena import ratings as ratings

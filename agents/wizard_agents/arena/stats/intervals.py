@@ -1,112 +1,12 @@
-"""95% confidence intervals and tests for games on duplicate deals.
+"""MOVED"""
 
-Games on one deal are correlated, so the deal is the sampling unit, as in cluster sampling.
-
-- Means: Student's t interval around the ratio estimator (Cochran, Sampling Techniques, 1977).
-- Shares: the score interval of Wilson (1927), at the effective sample size.
-- Many comparisons: the step-down correction of Holm (1979).
-"""
-
-from math import nan, sqrt
-from typing import NamedTuple
-
-import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
-
-from wizard_env.support.arrays import Floats
-
-ALPHA = 0.05  # the significance level
-POWER = 0.8  # the probability of detecting a true difference, for `deals_needed`
-_ROUND_OFF = 1e-11  # a sum this much smaller than its terms is taken for rounding error
-
-
-class Estimate(NamedTuple):
-    mean: float
-    low: float
-    high: float
-
-
-def share_of_alpha(look: int) -> float:
-    """The share of ALPHA that the tests of a contest may spend when it is judged the `look`th time.
-
-    Whoever plays on until a difference shows gives chance many tries. The shares after the first
-    sum to 1/5, so that equal players are told apart in under 6% of contests however often they
-    grow. This is alpha spending, as in Lan and DeMets (1983).
-    """
-    return 1 if look == 1 else 1 / (5 * look * (look - 1))
-
-
-def student(deals: int, alpha: float = ALPHA) -> float:
-    """Student's critical value: an interval's half-width in standard errors. NaN for one deal."""
-    return float(stdtrit(deals - 1, 1 - alpha / 2))
-
-
-def _sum(values: Floats) -> float:
-    """Exactly 0 where the values cancel, so that a tie is never taken for a tiny lead."""
-    total = float(values.sum())
-    return 0.0 if abs(total) <= _ROUND_OFF * np.abs(values).sum() else total
-
-
-def _mean_and_error(sums: Floats, counts: Floats) -> tuple[float, float]:
-    """The overall mean, and its standard error between deals (the ratio estimator's)."""
-    deals, total, overall = len(sums), float(counts.sum()), _sum(sums)
-    if deals < 2:
-        return overall / total if deals else nan, nan
-    residuals = sums - overall * counts / total
-    # Deals that agree must leave exactly 0, also where ties have split a win into thirds.
-    residuals[np.abs(residuals) <= _ROUND_OFF * np.abs(sums).max()] = 0
-    return overall / total, sqrt(deals / (deals - 1) * (residuals**2).sum()) / total
-
-
-def mean_interval(sums: Floats, counts: Floats, alpha: float = ALPHA) -> Estimate:
-    """Student's interval from `[deal]` sums and counts. One deal gives NaN bounds."""
-    mean, error = _mean_and_error(sums, counts)
-    reach = student(len(sums), alpha) * error
-    return Estimate(mean, mean - reach, mean + reach)
-
-
-def share_interval(sums: Floats, counts: Floats) -> Estimate:
-    """Wilson's interval at the effective sample size, which holds up near 0 and 1."""
-    share, error = _mean_and_error(sums, counts)
-    deals = len(sums)
-    if deals < 2:
-        return Estimate(share, 0.0, 1.0)
-    if error == 0:
-        # All deals gave the same share. Wilson's bound for 0 out of n says how many might differ.
-        unlike = 1 / (1 + deals / student(deals) ** 2)
-        return Estimate(share, share * (1 - unlike), share + (1 - share) * unlike)
-    size = share * (1 - share) / error**2  # the effective sample size
-    pull = student(deals) ** 2 / size
-    centre = (share + pull / 2) / (1 + pull)
-    reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(
-        share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share)
-    )
-
-
-def p_value(differences: Floats) -> float:
-    """The two-sided p-value of the paired t-test that `[deal]` differences have mean 0."""
-    mean, error = _mean_and_error(differences, np.ones(len(differences)))
-    if not error > 0:
-        return float(np.isnan(error) or mean == 0)
-    return 2 * float(stdtr(len(differences) - 1, -abs(mean) / error))
-
-
-def holm(p_values: Floats) -> Floats:
-    """Holm's adjusted p-values, which keep the family-wise error rate at ALPHA or less."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[order.argsort()]
-
-
-def deals_needed(differences: Floats, tests: int, alpha: float = ALPHA) -> float:
-    """Deals needed to detect a true difference of the size seen, with probability POWER.
-
-    This is the normal approximation, with Bonferroni's correction for the number of `tests`.
-    It is NaN for a tie, which no number of deals would settle, and for a single deal.
-    """
-    if len(differences) < 2 or _sum(differences) == 0:
-        return nan
-    z = ndtri(1 - alpha / 2 / tests) + ndtri(POWER)
-    needed = np.ceil((z * differences.std(ddof=1) / differences.mean()) ** 2)
-    return float(max(needed, len(differences) + 1))
+from wizard_agents.arena.intervals import ALPHA as ALPHA
+from wizard_agents.arena.intervals import POWER as POWER
+from wizard_agents.arena.intervals import Estimate as Estimate
+from wizard_agents.arena.intervals import deals_needed as deals_needed
+from wizard_agents.arena.intervals import holm as holm
+from wizard_agents.arena.intervals import mean_interval as mean_interval
+from wizard_agents.arena.intervals import p_value as p_value
+from wizard_agents.arena.intervals import share_interval as share_interval
+from wizard_agents.arena.intervals import share_of_alpha as share_of_alpha
+from wizard_agents.arena.intervals import student as student

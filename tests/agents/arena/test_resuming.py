@@ -52,7 +52,7 @@ def test_a_finished_folder_that_was_not_named_never_answers_for_a_bot(wizard, sh
     assert len(list(Path("results").iterdir())) == 3
 
 
-@pytest.mark.parametrize(("later", "folders", "reused"), [("0", 1, 8), ("1", 2, 0)])
+@pytest.mark.parametrize(("later", "folders", "reused"), [("0", 1, True), ("1", 2, False)])
 def test_an_unfinished_one_goes_on_only_if_the_bot_repeats_its_games(
     wizard, shift, caplog, later, folders, reused
 ):
@@ -62,7 +62,7 @@ def test_an_unfinished_one_goes_on_only_if_the_bot_repeats_its_games(
     shift(later)
     wizard(command)
     assert len(list(Path("results").iterdir())) == folders
-    assert caplog.messages[-1].startswith(f"Reused {reused} stored games")
+    assert ("Reused 8 stored games" in caplog.text) == reused
 
 
 @pytest.mark.parametrize("use", ["a file", "finished from Python"])
@@ -291,7 +291,7 @@ def test_a_contest_that_an_illegal_answer_stopped_goes_on_with_retries(all_are_s
 
 
 def test_equal_players_seldom_get_a_winner_however_often_their_contest_grows():
-    from wizard_agents.arena.stats import intervals
+    from wizard_agents.arena import intervals
 
     rng, winners = np.random.default_rng(0), np.zeros(2)
     for _ in range(1000):

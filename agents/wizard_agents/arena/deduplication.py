@@ -25,7 +25,7 @@ def share_a_card_player(agents: Sequence[Agent]) -> bool:
     return len({batch_key(roles(agent)[1]) for agent in agents}) < len(agents)
 
 
-class SharingSeating(Seating):
+class DeduplicatingSeating(Seating):
     """A `Seating` for `tables` at the start of their games, of which several have the same deal.
 
     For a rule-based bot, two positions are the same if the round so far is, because it ignores the
@@ -36,7 +36,7 @@ class SharingSeating(Seating):
         super().__init__(agents, seats, tables.games)
         ours = [is_ours(part) and not isinstance(part, SeatedAgent) for part in self._parts]
         # [part] The last entry of each is for tables at which nobody is to act.
-        self._shares = np.array([*ours, False])
+        self._is_shared = np.array([*ours, False])
         self._ignores_scores = np.array([*map(is_interchangeable, self._parts), False])
         self._bids_need_scores = tables.rules.dealer_bid == "canadian"
         # [table] Hashes of the deal and of all moves, in the game and in its current round.
@@ -50,7 +50,7 @@ class SharingSeating(Seating):
         if self._bids_need_scores:
             by_round &= is_card_play(tables.phase)
         keys = _extended(np.where(by_round, self._rounds, self._games), parts)
-        keys = np.where(self._shares[parts], keys, self._own)
+        keys = np.where(self._is_shared[parts], keys, self._own)
         _, asked, copies = np.unique(keys, return_index=True, return_inverse=True)
         fewer = np.full_like(movers, OPEN)
         fewer[asked] = movers[asked]
