@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, chdir, closing, contextmanager, suppress
@@ -125,17 +126,17 @@ class _Local:
 
     def __init__(self, packed: bytes, size: int, exit_cleanly: bool) -> None:
         self._packed, self._size, self._exit_cleanly = packed, size, exit_cleanly
-        self._free = list[Any]()  # a pool, once for each of its idle workers
+        self._pools = list[Any]()
         self._running = dict[Future[Any], Any]()  # the pool of each task
-        self._ended = set[Any]()  # pools that take no more tasks
 
     @staticmethod
     def capacity() -> int:
         return int(loky.cpu_count())
 
     def start(self, task: Any) -> Future[Any]:
-        self._free = self._free or [start_workers(self._size)] * self._size
-        pool = self._free.pop()
+        busy = Counter(self._running.values())
+        if not (pool := next((it for it in self._pools if busy[it] < self._size), None)):
+            self._pools.append(pool := start_workers(self._size))
         try:
             future: Future[Any] = pool.submit(_run, _unpack_once, self._packed, task, Path.cwd())
         except BrokenExecutor as error:  # A worker has died since we last looked.
@@ -153,14 +154,11 @@ class _Local:
             outcome = Failure(_DIED, died=True)
         if isinstance(outcome, Failure):  # It may have left the process unfit for another task.
             pool.shutdown(kill_workers=True)
-            self._free = [other for other in self._free if other is not pool]
-            self._ended.add(pool)
-        elif pool not in self._ended:
-            self._free.append(pool)
+            self._pools = [other for other in self._pools if other is not pool]
         return future, outcome
 
     def close(self) -> None:
-        for pool in {*self._free, *self._running.values()}:
+        for pool in self._pools:
             pool.shutdown(kill_workers=bool(self._running) or not self._exit_cleanly)
 
 

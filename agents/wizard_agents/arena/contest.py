@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, PlainValidator, StrictBool
 
 from wizard_agents.agent import Agent, roles
 from wizard_agents.arena.schedule import Kind, Plan, Stage
-from wizard_agents.hosting.agent import UserAgent, user_agents
+from wizard_agents.hosting.agent import UserAgent, close_bots, user_agents
 from wizard_agents.hosting.options import BotOptions
 from wizard_env import Rules, Tables
 from wizard_env.engine import rng
@@ -175,6 +175,10 @@ class Contest:
         """A table for each of these deals."""
         rules, seed = self.options.rules, self.options.seed
         return Tables(len(deals), rules, seed, games=deals, stream=self.stream)
+
+    def close(self) -> None:
+        """Ends the processes of users' bots."""
+        close_bots(self.agents)
 
 
 def _largest_chunk(agents: Sequence[Agent]) -> int:

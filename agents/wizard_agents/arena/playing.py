@@ -1,11 +1,11 @@
 """Matches, tournaments and comparisons. Each plans a `Contest`, and plays it into a folder."""
 
 import copy
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import tee
+from itertools import chain, islice, tee
 from math import inf
 from numbers import Real
 from pathlib import Path
@@ -17,7 +17,6 @@ from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
 from wizard_agents.arena.results import Results, SequentialResults, SequentialTest
 from wizard_agents.arena.resuming import resumed
 from wizard_agents.arena.store import FAILURE, Store
-from wizard_agents.hosting.agent import close_bots
 from wizard_agents.identity import is_labelled, set_label
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
@@ -28,6 +27,7 @@ from wizard_env.support import folders
 from wizard_env.support.checks import check_flag, check_int
 
 Progress = Callable[[int, int], None]
+Watch = Callable[[dict[str, Any]], None]
 EFFECT = 3.0
 MAX_ENTRANTS = 500
 
@@ -71,7 +71,7 @@ def match(
     """
     checked = Options(**options)
     agents = _load([agent, opponent], checked)
-    return _results(Contest.planned("match", agents, checked, notes=_notes(agents)), progress)
+    return Results(_play(Contest.planned("match", agents, checked, notes=_notes(agents)), progress))
 
 
 def tournament(
@@ -112,7 +112,8 @@ def tournament(
         notes["specs"] = {"entrants": list(map(str, entrants)), "play": list(map(str, players))}
     # Sorted, so that the order of the entrants changes nothing.
     agents = sorted(_paired_up(agents, card_players), key=lambda agent: agent.name)
-    return _results(Contest.planned("tournament", agents, checked, duels, notes=notes), progress)
+    contest = Contest.planned("tournament", agents, checked, duels, notes=notes)
+    return Results(_play(contest, progress))
 
 
 def compare(
@@ -123,7 +124,7 @@ def compare(
     play: Spec | None = None,
     against: Spec | None = None,
     games: int | None = None,
-    watch: Callable[[dict[str, Any]], None] | None = None,
+    watch: Watch | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> SequentialResults:
@@ -156,15 +157,8 @@ def compare(
     notes = _notes(agents) | {"effect": float(effect)}
     players, table = (_load([] if it is None else [it], checked) for it in (play, against))
     agents = [*_paired_up(agents, players), *table]
-
-    with _playing(Contest.planned("comparison", agents, checked, notes=notes), progress) as opened:
-        store, chunks = opened
-        test = SequentialTest(store)
-        while not test.is_settled and (chunk := next(chunks, None)):
-            test.add(chunk.number, chunk.rows)
-            if watch:
-                watch(test.summary())
-    return SequentialResults(store)
+    contest = Contest.planned("comparison", agents, checked, notes=notes)
+    return SequentialResults(_play(contest, progress, watch))
 
 
 def _load(specs: Sequence[Spec], options: Options) -> list[Agent]:
@@ -196,89 +190,70 @@ def _half(agent: Agent, role: int) -> Agent:
     return half
 
 
-def _results(contest: Contest, progress: Progress | None) -> Results:
-    with _playing(contest, progress) as (store, chunks):
-        for _ in chunks:
-            pass
-    return Results(store)
-
-
-@contextmanager
-def _playing(
-    contest: Contest, progress: Progress | None
-) -> Iterator[tuple[Store, Iterator[Chunk]]]:
-    """Begins or resumes the results folder, and keeps other writers out of it.
-
-    It yields the folder, and an iterator whose every step plays and saves a missing chunk.
-    """
+def _play(contest: Contest, progress: Progress | None, watch: Watch | None = None) -> Store:
+    """Begins or resumes the results folder, and plays into it while it keeps other writers out."""
     store = Store(contest.options.out, contest.options.records)
     contest = replace(contest, folder=store.folder.absolute())
-    try:
-        with folders.locked(store.folder), store.keeping_slow_work():
-            if store.has_begun():
-                contest = resumed(contest, store)
-            store.begin(contest)
-            with closing(_saved_chunks(contest, store, progress or (lambda *_: None))) as chunks:
-                yield store, chunks
-            (store.folder / FAILURE).unlink(missing_ok=True)
-    finally:
-        close_bots(contest.agents)
+    with folders.locked(store.folder), store.keeping_slow_work(), closing(contest):
+        if store.has_begun():
+            contest = resumed(contest, store)
+        store.begin(contest)
+        try:
+            _play_missing(contest, store, progress or (lambda done, total: None), watch)
+        except BotError as error:
+            if error.record and contest.options.out:
+                save_records([error.record], store.folder / FAILURE)
+                error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
+            raise
+        (store.folder / FAILURE).unlink(missing_ok=True)
+    return store
 
 
-def _saved_chunks(
-    contest: Contest, store: Store, progress: Progress
-) -> Generator[Chunk, None, None]:
+def _play_missing(contest: Contest, store: Store, progress: Progress, watch: Watch | None) -> None:
+    """Plays and saves the chunks that the store lacks, or as many as settle a comparison."""
     plan, finished = contest.plan, set(store.finished(contest.plan))
+    test = SequentialTest(store) if plan.stages[-1].kind == "comparison" else None
     progress(done := plan.games_in(*finished), plan.games)
-    if done == plan.games:
+    if done == plan.games or (test and test.is_settled):
         return
-    # There may be millions of these, so they are never listed.
-    missing, order = tee(number for number in range(len(plan)) if number not in finished)
+    missing = (number for number in range(len(plan)) if number not in finished)  # maybe millions
     if contest.options.is_parallel:
-        chunks = _on_workers(contest, missing, len(plan) - len(finished))
+        # A comparison takes its chunks in order, so that its stop does not depend on the workers.
+        chunks = _on_workers(contest, missing, in_order=bool(test))
     else:
         chunks = (play_chunk(contest, number) for number in missing)
-    # A comparison takes its chunks in order, so that its stop does not depend on the workers.
-    is_ordered = plan.stages[-1].kind == "comparison"
-    try:
-        with closing(chunks), outdating_reports(store.folder):
-            for chunk in _in_order(chunks, order) if is_ordered else chunks:
-                store.add(chunk)
-                progress(done := done + plan.games_in(chunk.number), plan.games)
-                yield chunk
-    except BotError as error:
-        if error.record and contest.options.out:
-            save_records([error.record], store.folder / FAILURE)
-            error.args = (f"{error}\nThe game is saved in {store.folder / FAILURE}",)
-        raise
+    with closing(chunks), outdating_reports(store.folder):
+        for chunk in chunks:
+            store.add(chunk)
+            progress(done := done + plan.games_in(chunk.number), plan.games)
+            if test:
+                test.add(chunk.number, chunk.rows)
+                if watch:
+                    watch(test.summary())
+                if test.is_settled:
+                    return
 
 
 def _on_workers(
-    contest: Contest, numbers: Iterable[int], count: int
+    contest: Contest, numbers: Iterator[int], in_order: bool
 ) -> Generator[Chunk, None, None]:
-    """The `count` chunks with these `numbers`, in the order in which they finish."""
-    close_bots(contest.agents)  # Each worker starts bots of its own.
+    contest.close()  # Each worker starts bots of its own.
+    first = list(islice(numbers, contest.options.workers))  # No more workers start than have work.
+    numbers, order = tee(chain(first, numbers))
     ray, work = contest.options.ray, partial(play_chunk, contest)
-    parallel = None if ray else min(contest.options.workers, count)
-    has_hosts = any(bot.has_hosts for bot in contest.bots)
+    parallel, has_hosts = None if ray else len(first), any(bot.has_hosts for bot in contest.bots)
     ended = run_tasks(work, numbers, parallel, ray, tries=TRIES, exit_cleanly=has_hosts)
+    early, due = dict[int, Chunk](), next(order)
     with closing(ended):
-        for _, outcome in ended:
-            if not isinstance(outcome, Failure):
-                yield outcome
-            elif outcome.died:
+        for number, outcome in ended:
+            if isinstance(outcome, Failure) and outcome.died:
                 raise WizardError(
                     f"a worker died {TRIES} times on the same games: {outcome.cause}. "
                     f"The agents are {', '.join(contest.names)}"
                 )
-            else:
+            if isinstance(outcome, Failure):
                 raise outcome.error or RuntimeError(outcome.details)
-
-
-def _in_order(chunks: Iterator[Chunk], numbers: Iterable[int]) -> Iterator[Chunk]:
-    early = dict[int, Chunk]()
-    for number in numbers:
-        while number not in early:
-            chunk = next(chunks)
-            early[chunk.number] = chunk
-        yield early.pop(number)
+            early[number] = outcome
+            while (ready := due if in_order else number) in early:
+                yield early.pop(ready)
+                due = next(order, -1)

@@ -53,8 +53,9 @@ def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
     bids, tricks, points = (rows[it].to_numpy(np.int32) for it in ("bid", "tricks", "points"))
     # In Extreme a bid can be made with more tricks than seals, and is then not too low.
     missed_by = np.where(made(points), 0, bids - tricks)
-    rows = rows.assign(rounds=1, points=points, made=made(points), error=bids - tricks)
-    return rows.assign(mean_bid=bids, mean_tricks=tricks, over=missed_by > 0, under=missed_by < 0)
+    sums = {"rounds": 1, "made": made(points), "error": bids - tricks, "points": points}
+    sums |= {"mean_bid": bids, "mean_tricks": tricks, "over": missed_by > 0, "under": missed_by < 0}
+    return rows.assign(**{name: np.int32(values) for name, values in sums.items()})
 
 
 def total(parts: Iterable[pd.DataFrame], keys: Sequence[str], sums: Sequence[str]) -> pd.DataFrame:
