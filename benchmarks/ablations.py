@@ -12,7 +12,7 @@ import numpy as np
 
 from wizard_agents import Agent, load
 from wizard_agents.arena import match
-from wizard_agents.arena.stats.intervals import mean_interval
+from wizard_agents.arena.intervals import mean_interval
 from wizard_env import View
 from wizard_env.engine.scoring import margins, win_shares
 from wizard_env.support.arrays import Floats, Ints

@@ -21,9 +21,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from wizard_agents import load
-from wizard_agents.arena import compare, tournament
-from wizard_agents.arena.jobs import make_job
-from wizard_agents.arena.stats import intervals, sequential, tallies
+from wizard_agents.arena import compare, intervals, tallies, tournament
+from wizard_agents.arena.contest import Contest, Options
 from wizard_env import Rules
 from wizard_env.support.arrays import Floats
 
@@ -41,14 +40,14 @@ def paired_differences(games: int) -> Floats:
 
 
 def simulate(differences: Floats, truth: float) -> None:
-    plan = make_job([load(A), load(B)], "comparison", {"games": 400_000}).plan
+    plan = Contest.planned("comparison", [load(A), load(B)], Options(games=400_000)).plan
     looks, swing = [plan.span(chunk).stop for chunk in range(len(plan))], Rules().spec.reward_scale
     rng, verdicts, covered, deals = np.random.default_rng(0), Counter[str](), 0, 0
     for _ in range(RUNS):
         run = rng.choice(differences - differences.mean() + truth, looks[-1])
         for look in looks:
-            interval = sequential.confidence_sequence(run[:look], EFFECT, swing)
-            if (verdict := sequential.verdict(interval, EFFECT, look)) != "undecided":
+            interval = intervals.confidence_sequence(run[:look], EFFECT, swing)
+            if (verdict := intervals.verdict(interval, EFFECT, look)) != "undecided":
                 break
         verdicts[verdict] += 1
         covered, deals = covered + (interval.low <= truth <= interval.high), deals + look

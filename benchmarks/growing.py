@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena import tournament
-from wizard_agents.arena.stats import intervals
+from wizard_agents.arena import intervals, tournament
 from wizard_env import Rules
 
 RUNS = 300

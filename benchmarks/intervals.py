@@ -9,8 +9,7 @@ The games are short ones, so that the 400,000 of them take minutes.
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena import Results, match
-from wizard_agents.arena.stats import tallies
+from wizard_agents.arena import Results, match, tallies
 from wizard_env import Rules
 
 MATCHES, DEALS = 2000, 25

@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 from wizard_agents import load
-from wizard_agents.arena import benchmark, rankings
+from wizard_agents.arena import benchmark
+from wizard_agents.arena import suite as rankings
 from wizard_agents.arena.suite import Size, all_suites
 from wizard_agents.specs.registry import BUILT_IN
 

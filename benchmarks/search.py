@@ -14,7 +14,7 @@ import pandas as pd
 
 from wizard_agents import load
 from wizard_agents.arena import match
-from wizard_agents.arena.stats.intervals import Estimate, mean_interval
+from wizard_agents.arena.intervals import Estimate, mean_interval
 from wizard_agents.seating import Seating
 from wizard_env import NO_BID, Tables
 from wizard_env.engine import scoring

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from wizard_agents.neural.precision import has_bfloat16, product
+from wizard_agents.neural.fast.products import has_bfloat16, product
 from wizard_train import PPO, Rollout, load_config, train
 
 REPEATS = 5

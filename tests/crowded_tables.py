@@ -54,6 +54,3 @@ def crowded(rules):
     return {
         kind: (table, led_by and make_move(*led_by)) for kind, (_, table, led_by) in best.items()
     }
-
-
-made = make_move  # MOVED

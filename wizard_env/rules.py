@@ -216,8 +216,6 @@ class GameSpec(ABC):
     reward_scale: int  # dividing a round's points by this brings them near 1
     luck = 1.0  # how widely a round's points vary, as a multiple of the base game's
 
-    wording = property(lambda self: self.guide)  # MOVED
-
     @abstractmethod
     def is_chosen(self, rules: Rules) -> bool:
         """Whether the rules ask for this game. Of several that say so, the last in `GAMES` wins."""

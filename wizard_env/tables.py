@@ -141,14 +141,6 @@ class Tables:
         scores = [opening_scores(deal, rules) for deal in deals]
         return tables_on(stack, scores, rng.draw(key, np.arange(len(deals))))
 
-    @staticmethod  # MOVED
-    def from_view(view: View, rows: Ints, dealt: Any, noise_keys: ArrayLike) -> "Tables":  # MOVED
-        """MOVED"""
-        held = deals.hand_format(view.rules).unpack(dealt["hands"])  # MOVED
-        cards = dealt["dealer"], dealt["hand_size"], held, dealt["turned"]  # MOVED
-        stack = Stack.of_rounds(view.rules, view.round[rows], *cards)  # MOVED
-        return tables_on(stack, view.scores[rows], noise_keys)  # MOVED
-
     def __len__(self) -> int:
         return len(self._all)
 

@@ -197,12 +197,6 @@ class View:
         """
         return {}
 
-    def remarks(self, table: int, names: Sequence[str]) -> list[str]:  # MOVED
-        """MOVED"""
-        return self.rules.spec.guide.remarks(self.select(np.array([table])), names)  # MOVED
-
-    suits = property(lambda self: self.rules.vocabulary.suits.letters)  # MOVED
-
     def _decode(self, name: str, dtype: type = np.int64) -> Ints:
         """A field as a new array, with seats by their own numbers and not the observer's."""
         layout, players = self.layout, self.rules.players

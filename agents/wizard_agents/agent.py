@@ -92,13 +92,9 @@ class Agent(ABC):
         """The SHA-256 of the weights or code behind it, by name. Results store these."""
         return {}
 
-    def _probs(self, view: View, noise: Floats) -> Floats:
+    def _modelled_policy(self, view: View, noise: Floats) -> Floats:
         """[table, action] its play as a search models it, such as a network's by its softmax."""
         return np.eye(view.legal.shape[1])[self.act(view, noise)]
-
-
-def action_probs(agent: Agent, view: View, noise: Floats) -> Floats:  # MOVED
-    return agent._probs(view, noise)
 
 
 def certain(view: View, actions: Ints) -> Floats:
@@ -109,10 +105,6 @@ def certain(view: View, actions: Ints) -> Floats:
 def uniform(view: View) -> Floats:
     """[table, action] equal probabilities for the legal actions."""
     return view.legal / np.maximum(view.legal.sum(1, keepdims=True), 1)
-
-
-def is_interchangeable(agent: Agent) -> bool:  # MOVED
-    return agent._interchangeable
 
 
 class Chooser(Agent):
@@ -146,10 +138,6 @@ class Chooser(Agent):
     def probabilities(self, view: View, noise: Floats) -> Floats:
         # The noise is our agents' only source of randomness, so one that never reads it has none.
         return certain(view, without_noise(self.name, partial(self.act, view)))
-
-
-class SeatedAgent(Agent):  # MOVED
-    pass
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.arena.tallies import columns_of
 from wizard_env import Rules
 
 MISSING = "-"
@@ -73,7 +73,7 @@ PERFORMANCE = {"margin": "margin a game", "win_share": "win share", "nash_conv":
 def definitions(columns: Iterable[str], *rules: Rules) -> str:
     """Sentences on what these columns mean under the `rules`."""
     meanings = {column: MEASURES[column].meaning for column in columns}
-    special = {it.edition: text for it in rules if (text := it.spec.wording.about_bids)}
+    special = {it.edition: text for it in rules if (text := it.spec.guide.about_bids)}
     if special and "accuracy" in meanings:
         editions = " ".join(f"In the {edition} edition: {it}" for edition, it in special.items())
         meanings["accuracy"] = f"the share of rounds in which the bid was made. {editions}"

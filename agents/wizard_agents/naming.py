@@ -92,8 +92,8 @@ class Modified(Agent):
     def probabilities(self, view: View, noise: Floats) -> Floats:
         return self._agent.probabilities(view, noise)
 
-    def _probs(self, view: View, noise: Floats) -> Floats:
-        return self._agent._probs(view, noise)
+    def _modelled_policy(self, view: View, noise: Floats) -> Floats:
+        return self._agent._modelled_policy(view, noise)
 
     def check(self, rules: Rules) -> None:
         self._agent.check(rules)

@@ -25,8 +25,7 @@ from wizard_env.adapters.openspiel import (
 from wizard_env.engine import rng
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_choice, check_int
-from wizard_env.support.errors import require
+from wizard_env.support.errors import check_choice, check_int, require
 from wizard_env.tree import GameTree, Payoff
 
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ from wizard_agents.envs.gym import Info, SeatVectorEnv, feature_space, flat_feat
 from wizard_env import IllegalActionError, WizardError
 from wizard_env.adapters.config import check_reset_options
 from wizard_env.support.arrays import Array, Bools, Ints
-from wizard_env.support.checks import check_choice
-from wizard_env.support.errors import require
+from wizard_env.support.errors import check_choice, require
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from wizard_agents.agent import Chooser
-from wizard_agents.bots.rule import RuleBot
+from wizard_agents.bots.simple import RuleBot
 from wizard_env import Rules, View, WizardError
 from wizard_env.engine import rng
 from wizard_env.support.arrays import Array, Floats, Ints

@@ -8,7 +8,7 @@ import torch
 
 from helpers import SAMPLES
 from train.tiny_runs import same, stop_at, tiny, train_and_copy
-from wizard_agents.neural.precision import has_bfloat16
+from wizard_agents.neural.fast.products import has_bfloat16
 from wizard_env import WizardError
 from wizard_train import resume, train
 from wizard_train.trainer import choose_device

@@ -18,7 +18,7 @@ def test_a_grown_network_plays_as_before():
     grown = NetworkAgent(new, "grown", None, inputs=Inputs(version=2))
     for _ in range(20):
         view = tables.view()
-        probs = [agent._probs(view, tables.noise()) for agent in (old, grown)]
+        probs = [agent._modelled_policy(view, tables.noise()) for agent in (old, grown)]
         assert np.abs(probs[0] - probs[1]).max() < 0.05
         tables.step(probs[0].argmax(1))
 

@@ -1,6 +1,7 @@
 """Runs that take a moment, and the parts that users bring to them."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from torch import nn
@@ -92,4 +93,4 @@ class Noisy(Linear):
         self.noise = nn.Sequential(nn.BatchNorm1d(self.mix.in_features), nn.Dropout(0.5))
 
     def forward(self, batch):
-        return super().forward(batch._replace(table=self.noise(batch.table)))
+        return super().forward(replace(batch, table=self.noise(batch.table)))

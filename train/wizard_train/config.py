@@ -11,13 +11,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wizard_agents import features
-from wizard_agents.identity import spec_text
+from wizard_agents.naming import spec_text
 from wizard_agents.neural.config import BUILT_IN, MAX_SHAPE, NetworkConfig
 from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
-from wizard_env.adapters.settings import RulesField
 from wizard_env.engine.scoring import Episode, Reward
-from wizard_env.rules import same_base_cards
+from wizard_env.rules import Rules, same_base_cards
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
@@ -216,7 +215,7 @@ class Config(Section):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     checkpoint_interval: Count = 50
     tensorboard: bool = False
-    rules: RulesField = Rules()
+    rules: Rules = Rules()
     variants: tuple[dict[str, Any], ...] = ()
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()

@@ -4,9 +4,9 @@ from typing import Any
 
 from wizard_agents import Agent, exploitability, load
 from wizard_agents.agent import Pair
-from wizard_agents.arena import match
-from wizard_agents.arena.jobs import make_job
-from wizard_agents.arena.stats import tallies
+from wizard_agents.arena import match, tallies
+from wizard_agents.arena.chunks import play_chunk
+from wizard_agents.arena.contest import Contest, Options
 from wizard_agents.exact.nash_conv import checked_tree
 from wizard_env import WizardError
 from wizard_train.config import Config, EvaluationConfig
@@ -39,10 +39,12 @@ class Evaluator:
     def evaluate(self, processes: ProcessGroup) -> dict[str, float]:
         """`OPPONENT/measure` for each opponent, and NashConv. The processes divide the work."""
         config, games, metrics = self._config, self._config.evaluation.games, dict[str, float]()
-        options: Any = {"rules": config.rules, "games": games, "chunk": games, "seed": config.seed}
+        options = Options(
+            rules=config.rules, games=games, chunk=games, seed=config.seed, spot_checks=0
+        )
         for spec, opponent in self.opponents[processes.rank :: processes.size]:
-            job = make_job([self._agent, opponent], "match", options, stream="selection")
-            seats = tallies.seats_of(job.play(0).rows, config.rules.players)
+            contest = Contest.planned("match", [self._agent, opponent], options, stream="selection")
+            seats = tallies.seats_of(play_chunk(contest, 0).rows, config.rules.players)
             by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
             line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]
             metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}

@@ -16,9 +16,9 @@ from torch import Tensor, nn
 
 from wizard_agents.features.inputs import FEATURES, Inputs, names_in
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.fast.products import use_fast_products
 from wizard_agents.neural.network import Network
-from wizard_agents.neural.precision import use_fast_products
-from wizard_agents.neural.transfer import send
+from wizard_agents.neural.runtime import send
 from wizard_agents.neural.weights import check_storable
 from wizard_agents.specs.parts import NO_NETWORK, Factory, blaming_user, make_encoder, make_network
 from wizard_env import Tables, WizardError

@@ -19,7 +19,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.arena.tallies import columns_of
 from wizard_agents.measures import MEASURES, PERFORMANCE
 from wizard_env.support.text import printable
 

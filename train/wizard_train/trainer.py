@@ -25,9 +25,9 @@ from wizard_agents.features.inputs import Encode
 from wizard_agents.hosting import trust
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import Partner
-from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept, one_thread
+from wizard_agents.neural.fast.products import has_bfloat16, one_thread, products_in
 from wizard_agents.neural.network import Network
-from wizard_agents.neural.precision import has_bfloat16, openblas_where_faster, products_in
+from wizard_agents.neural.runtime import explain_out_of_memory, freed_memory_kept
 from wizard_agents.neural.weights import save_weights
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
@@ -129,7 +129,7 @@ def _work(
     with (
         explain_out_of_memory("training", _USE_LESS),
         one_thread(),
-        openblas_where_faster(),
+        one_thread(),
         freed_memory_kept(),
         versions.as_in(run.manifest() if resumed else None),
         ExitStack() as stack,

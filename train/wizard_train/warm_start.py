@@ -15,10 +15,9 @@ from wizard_agents.neural.config import Partner
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_agents.specs import versions
-from wizard_agents.specs.loading import load_network, runs_code
+from wizard_agents.specs.loading import load_network, runs_code, weights_path
 from wizard_agents.specs.registry import is_built_in, with_version
 from wizard_agents.specs.syntax import split_pair, split_settings
-from wizard_agents.specs.trained import weights_path
 from wizard_env import WizardError
 from wizard_train.config import ENCODERS, SPECS, START_RATE, Config, changed, chosen, own_specs
 

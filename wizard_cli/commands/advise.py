@@ -9,18 +9,17 @@ import tyro
 
 from wizard_agents import advice
 from wizard_cli.commands.options import parse
-from wizard_cli.output import advice_tables, terminal
 from wizard_cli.recorded_games import load_game
+from wizard_cli.reporting import decisions, terminal
 from wizard_env import Phase, Record, Rules, View, WizardError
-from wizard_env.adapters.settings import RulesField
 from wizard_env.cards import JESTER
-from wizard_env.notation import Notation
+from wizard_env.names.notation import Notation
+from wizard_env.names.vocabulary import clean
 from wizard_env.records.values import deal_again, steps
-from wizard_env.render import text
-from wizard_env.rules import require_feature
-from wizard_env.support.checks import check_int
+from wizard_env.rules import Rules, require_feature
+from wizard_env.support.errors import check_int
 from wizard_env.support.settings import Section
-from wizard_env.vocabulary import clean
+from wizard_env.text import views
 
 
 class Advise(Section):
@@ -59,7 +58,7 @@ class Advise(Section):
     """Deals to play out. Four times as many halve the intervals."""
     seed: int = 0
     """Decides those deals."""
-    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+    rules: Annotated[Rules, tyro.conf.arg(name="")] = Rules()
     trust_code: bool = False
     """Run the programs and modules that a results folder names, to play its game again."""
 
@@ -74,10 +73,10 @@ def main(arguments: list[str]) -> None:
             view, flags.agent, opponents=flags.opponents, worlds=flags.worlds, seed=flags.seed
         )
     guessed = not flags.record and not " ".join(flags.turned)
-    print(view.notation.write(text.describe(view, you=True, guessed=guessed)), end="\n\n")
-    for output in advice_tables.advice(table, view.phase[0] == Phase.BID):
+    print(view.notation.write(views.describe(view, you=True, guessed=guessed)), end="\n\n")
+    for output in decisions.advice(table, view.phase[0] == Phase.BID):
         output.show()
-    print(terminal.printable(advice_tables.recommendation(table)))
+    print(terminal.printable(decisions.recommendation(table)))
 
 
 def _tell_bids_apart(arguments: list[str]) -> list[str]:
@@ -168,7 +167,7 @@ def _moment(game: Record, number: int, seat: int, decision: str) -> View:
     tables = deal_again([game])
     for _ in chain(steps([game], tables), ["the end"]):
         view = tables.view()
-        if (view.round[0], view.seat[0], text.decision(view)) == (number, seat, decision):
+        if (view.round[0], view.seat[0], views.decision(view)) == (number, seat, decision):
             return view
     raise WizardError(
         f"this record has no decision {decision!r} of seat {seat} in round {number}; "

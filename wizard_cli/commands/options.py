@@ -12,12 +12,10 @@ import tyro
 from wizard_agents.arena import Conditions, Results, across
 from wizard_agents.arena.conditions import MAX_CONDITIONS
 from wizard_agents.arena.contest import Options
-from wizard_agents.hosting.options import BotFlags as Bots  # MOVED  # noqa: F401
 from wizard_agents.specs.syntax import split_list
-from wizard_cli.output import terminal
+from wizard_cli.reporting import terminal
 from wizard_env import Rules, WizardError
-from wizard_env.adapters.settings import RulesField
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.settings import Model, Section
 
 JsonFlag = Annotated[bool, tyro.conf.arg(name="json", help="Print one JSON object.")]
@@ -27,7 +25,7 @@ class ContestFlags(Options):
     """The flags of matches, tournaments and comparisons."""
 
     out_is_named: tyro.conf.Suppress[bool] = True
-    rules: Annotated[RulesField, tyro.conf.arg(name="")] = Rules()
+    rules: Annotated[Rules, tyro.conf.arg(name="")] = Rules()
 
     def options(self) -> dict[str, Any]:
         """These flags as keyword arguments for `arena.match` and its like."""

@@ -10,7 +10,8 @@ from typing import Annotated
 
 import tyro
 
-from wizard_cli.commands.options import Bots, Serving, parse
+from wizard_agents.hosting.options import BotFlags
+from wizard_cli.commands.options import Serving, parse
 from wizard_cli.reporting.terminal import command_line, printable
 from wizard_cli.table import coach
 from wizard_cli.table.session import MANIFEST, RECORD, GameSession
@@ -21,7 +22,7 @@ from wizard_env.support.errors import check_int, check_number
 from wizard_env.support.files import user_path
 
 
-class Play(Serving, Bots):
+class Play(Serving, BotFlags):
     """Plays a game against agents, in the terminal or, with friends too, in the browser."""
 
     opponents: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT ...")] = ()

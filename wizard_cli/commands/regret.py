@@ -8,11 +8,12 @@ import tyro
 from wizard_agents import advice
 from wizard_agents.arena import Results, store
 from wizard_cli.commands.options import parse
-from wizard_cli.output import advice_tables, terminal
-from wizard_cli.output.contests.names import short_names
 from wizard_cli.recorded_games import load_game
+from wizard_cli.reporting import decisions as advice_tables
+from wizard_cli.reporting import terminal
+from wizard_cli.reporting.contests import short_names
 from wizard_env import WizardError
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
 

@@ -10,7 +10,7 @@ import tyro
 
 from wizard_agents import report_files
 from wizard_agents.arena import store
-from wizard_agents.arena.stats.comparison import open_results
+from wizard_agents.arena.results import open_results
 from wizard_cli.commands.options import parse
 from wizard_cli.reporting.terminal import printable, say
 from wizard_env import WizardError

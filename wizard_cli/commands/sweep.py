@@ -6,10 +6,9 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_cli.commands import train
-from wizard_cli.grid import read_grid
-from wizard_cli.output import group_tables, terminal
-from wizard_cli.report.refreshing import refresh_reports
-from wizard_cli.report.writing import write_comparison
+from wizard_cli.commands.options import read_grid
+from wizard_cli.commands.report import refresh_reports, write_comparison
+from wizard_cli.reporting import terminal, training
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section
@@ -78,7 +77,7 @@ def _conclude(sweep: experiments.Sweep) -> None:
     if has_results:
         comparison = experiments.Comparison(sweep)
         if not comparison.summary().empty:
-            group_tables.groups(comparison).show()
+            training.groups(comparison).show()
         for line in (*comparison.verdict(), *comparison.warnings):
             print(terminal.printable(line))
         try:

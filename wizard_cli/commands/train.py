@@ -11,8 +11,8 @@ import tyro
 from pydantic import Field, create_model
 
 import wizard_train
-from wizard_cli.output import terminal
-from wizard_cli.report.refreshing import refresh_reports
+from wizard_cli.commands.report import refresh_reports
+from wizard_cli.reporting import terminal
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
 from wizard_env.support.folders import is_unused
@@ -130,7 +130,7 @@ def _progress(config: Config) -> Iterator[Any]:
 
 
 def _conclude(folder: Path) -> None:
-    from wizard_cli.output.result_tables import gain
+    from wizard_cli.reporting.training import gain
     from wizard_train.distributed import is_first_process
     from wizard_train.runs.curves import save_curves
 

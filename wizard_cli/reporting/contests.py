@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.arena import Results, SequentialResults
-from wizard_agents.arena.running.schedule import MIN_DEALS
-from wizard_agents.arena.stats.tallies import OF_GAMES, columns_of
-from wizard_agents.hosting.calls import shortened
+from wizard_agents.arena.intervals import MIN_DEALS
+from wizard_agents.arena.tallies import OF_GAMES, columns_of
+from wizard_agents.hosting.errors import shortened
 from wizard_agents.measures import MEASURES, definitions, format_column, format_estimate, format_p
 from wizard_agents.specs.syntax import split_pair
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined
@@ -77,7 +77,7 @@ def describe(results: Results) -> str:
     """The games, rules and seed of the whole contest. A table may use only some of its games."""
     planned = f" of {results.settings['games']:,}" * (results.settings["kind"] != "comparison")
     games = f"{results.games:,} games" + ("" if results.is_finished else f"{planned} (unfinished)")
-    return joined(f"{games} in all;", _setting(results), results.rules.spec.wording.about_bids)
+    return joined(f"{games} in all;", _setting(results), results.rules.spec.guide.about_bids)
 
 
 def reservations(results: Results) -> Iterator[str]:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from wizard_agents import Exploitability
-from wizard_agents.arena import Results
+from wizard_agents.arena import Results, intervals, tallies
 from wizard_agents.arena.replaying import can_be_loaded, needed, spec_of
-from wizard_agents.arena.stats import intervals, tallies
-from wizard_agents.arena.stats.results import marked_parts
+from wizard_agents.arena.results import marked_parts
 from wizard_agents.measures import MISSING, definitions, format_number
 from wizard_cli.reporting.contests import short_names
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample

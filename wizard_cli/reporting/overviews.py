@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 import pandas as pd
 
 from wizard_agents.arena import Conditions, Results
-from wizard_agents.arena.running.schedule import MIN_DEALS
-from wizard_agents.arena.stats.tallies import OF_GAMES
+from wizard_agents.arena.intervals import MIN_DEALS
 from wizard_agents.arena.suite import GAMES, SMALL_DEALS, find_suite
+from wizard_agents.arena.tallies import OF_GAMES
 from wizard_agents.measures import MEASURES, definitions, format_column, who_has_which
 from wizard_cli.reporting.contests import about_agents, about_left_out, answer, short_names, span
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined

@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator
 
 from wizard_agents import advice, load
 from wizard_agents.arena import Conditions, Results, SequentialResults, conditions, store
-from wizard_agents.arena.stats.comparison import open_results
-from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.arena.results import open_results
+from wizard_agents.arena.tallies import columns_of
 from wizard_cli.recorded_games import refuse_several_contests
 from wizard_cli.reporting import contests, decisions, overviews, training
 from wizard_cli.reporting.page import Page, Part, Picture
@@ -23,13 +23,12 @@ from wizard_cli.reporting.tables import joined
 from wizard_cli.reporting.terminal import command_line
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.text import counted
 from wizard_train import figures
 from wizard_train.experiments.comparison import Comparison, few_seeds
-from wizard_train.experiments.sweep_folder import is_sweep
 from wizard_train.runs.curves import curve_points, draw_curves
-from wizard_train.runs.folder import MANIFEST, Run
+from wizard_train.runs.folder import MANIFEST, Run, is_sweep
 
 _MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
 _SPLITS = ("hand_size", "position", "trump", "bid")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from wizard_agents.arena.stats import tallies
+from wizard_agents.arena import tallies
 from wizard_agents.measures import PERFORMANCE, definitions, format_column, format_estimate
 from wizard_cli.reporting.overviews import of_matches
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, cells_of

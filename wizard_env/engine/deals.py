@@ -16,7 +16,6 @@ from wizard_env.support.errors import WizardError, check_choice, check_int
 
 DEAL_KEYS = ("round", "dealer", "hands", "turned", "spare")
 _HANDS_ARE = "a deal's hands are the cards of each seat, like [['R7', 'W'], ...] or ['R7 W', ...]"
-Dealt = dict  # MOVED
 
 
 def hand_format(rules: Rules) -> HandFormat:

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.arena import Results
-from wizard_agents.arena.stats.bid_sampling import sample_bids
-from wizard_agents.arena.stats.intervals import Estimate, student
-from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.arena.intervals import Estimate, student
+from wizard_agents.arena.results import sample_bids
+from wizard_agents.arena.tallies import columns_of
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.search.rollouts import (
     MAX_WORLDS,
@@ -28,10 +28,10 @@ from wizard_agents.specs.loading import Spec, load
 from wizard_env import Phase, Record, Rules, Tables, View, WizardError
 from wizard_env.engine import rng
 from wizard_env.records.values import deal_again, steps
-from wizard_env.render import text
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
+from wizard_env.text import views
 
 Progress = Callable[[int, int], None]
 _DEALT_PER_WORLD = 4
@@ -148,7 +148,7 @@ def regret(
     if not views:
         raise NoChoiceError("this record has no choice to judge")
     view = View.join(views)
-    decisions = [text.decision(view, row) for row in range(len(view))]
+    decisions = [views.decision(view, row) for row in range(len(view))]
     labels = pd.DataFrame({"round": view.round, "seat": view.seat, "decision": decisions})
     return _judged(labels, ahead, view, np.array(actions), seed, progress)
 
@@ -240,8 +240,8 @@ def _judge(
         picks = np.where(elsewhere.max(0) > 0, elsewhere.argmax(0), made)[fold]
         totals = gains @ weights
         yield (
-            " ".join(text.own_cards(view, row)),
-            text.trump(view, row),
+            " ".join(views.own_cards(view, row)),
+            views.trump(view, row),
             names[actions[row]],
             names[tried[totals.argmax() if totals.max() > 0 else made]],
             *_estimate(gains[picks, np.arange(len(weights))], weights),

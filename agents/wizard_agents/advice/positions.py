@@ -13,15 +13,15 @@ import numpy as np
 
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, UNDECIDED, Phase, Rules, Tables, View, WizardError
 from wizard_env.cards import CARD_NAMES, CARDS, FIRST_BID, FIRST_TRUMP, JESTER, SUIT_OF, WIZARD
-from wizard_env.engine.deals import Dealt, hand_format, opening_scores
-from wizard_env.games.base.cards import VOCABULARY
-from wizard_env.games.base.tricks import TRICKS
-from wizard_env.notation import Notation
+from wizard_env.engine.deals import Stack, opening_scores
+from wizard_env.games.base.game import TRICKS, VOCABULARY
+from wizard_env.names.notation import Notation
+from wizard_env.names.vocabulary import clean
 from wizard_env.rules import checked_rules, require_feature
 from wizard_env.support.arrays import Ints
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.text import counted
-from wizard_env.vocabulary import clean
+from wizard_env.tables import tables_on
 
 Cards = str | Sequence[str]
 """Cards as one text, such as "W R13 B2", or as a list of their names."""
@@ -217,14 +217,9 @@ def _turned_card(typed: _TypedCards, unseen: Ints, size: int, rules: Rules) -> i
 def _open_round(sheet: View, known: Ints, size: int, turned: int, trump: int | None) -> Tables:
     """A table whose seats hold the `[seat, card]` `known` cards, with `trump` named if given."""
     rules = sheet.rules
-    dealt = Dealt(
-        dealer=np.array([rules.players - 1]),
-        hand_size=np.array([size]),
-        hands=hand_format(rules).pack(known[None]),
-        turned=np.array([turned]),
-        reserve=np.zeros((1, 0), np.int64),
-    )
-    tables = Tables.from_view(sheet, np.array([0]), dealt, noise_keys=[0])
+    dealer, sizes, cards = np.array([[rules.players - 1], [size], [turned]])
+    stack = Stack.of_rounds(rules, sheet.round, dealer, sizes, known[None], cards)
+    tables = tables_on(stack, sheet.scores, noise_keys=[0])
     if trump is None:
         return tables
     if tables.phase[0] == Phase.TRUMP:

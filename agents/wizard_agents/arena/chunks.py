@@ -144,7 +144,7 @@ def _answers(contest: Contest, games: Games, tables: Tables, spot_check: bool) -
         moves |= {game.number: game.moves for game in sample}
         rejected += [{"bot": name} | answer for answer in bot.rejected]
         counts[name] = counts.get(name, Counter()) + bot.counts
-        if bot.is_users_code and not bot.has_hosts:
+        if not bot.has_hosts:
             counts[name]["in_process"] += bot.counts["decisions"]
         if sample and spot_check:
             counts[name] += _spot_check(contest, bot, sample)
@@ -155,7 +155,7 @@ def _spot_check(contest: Contest, bot: UserAgent, sample: list[Game]) -> Counter
     """Finds out whether a bot that is meant to have no memory repeats its moves."""
     share = max(_FEWEST_SPOTS, int(_SPOT_SHARE * bot.counts["decisions"]))
     most = min(contest.options.spot_checks, share)
-    if bot.remembers or contest.options.sealed or not bot.is_users_code or not most:
+    if bot.remembers or contest.options.sealed or not most:
         return Counter()
     try:
         asked, differences = ask_again(contest, bot, sample, most=most)

@@ -14,10 +14,9 @@ from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.options import BotOptions
 from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
-from wizard_env.adapters.settings import RulesField
-from wizard_env.rules import checked_rules
+from wizard_env.rules import Rules, checked_rules
 from wizard_env.support import folders
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, validate
 
@@ -31,7 +30,7 @@ Changes = Mapping[str, Any]
 class _Manifest(Section):
     format: str = FORMAT
     version: int = VERSION
-    rules: RulesField
+    rules: Rules
     conditions: list[dict[str, Any]]
     """The changes to those rules."""
 

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wizard_agents.agent import Agent, SeatedAgent, is_interchangeable, roles
-from wizard_agents.identity import is_ours
+from wizard_agents.agent import Agent, roles
+from wizard_agents.hosting.agent import UserAgent
+from wizard_agents.naming import is_ours
 from wizard_agents.seating import OPEN, Seating, batch_key
 from wizard_env import Tables
 from wizard_env.cards import is_card_play
@@ -34,10 +35,10 @@ class DeduplicatingSeating(Seating):
 
     def __init__(self, agents: Sequence[Agent], seats: Ints, tables: Tables) -> None:
         super().__init__(agents, seats, tables.games)
-        ours = [is_ours(part) and not isinstance(part, SeatedAgent) for part in self._parts]
+        ours = [is_ours(part) and not isinstance(part, UserAgent) for part in self._parts]
         # [part] The last entry of each is for tables at which nobody is to act.
         self._is_shared = np.array([*ours, False])
-        self._ignores_scores = np.array([*map(is_interchangeable, self._parts), False])
+        self._ignores_scores = np.array([*(part._interchangeable for part in self._parts), False])
         self._bids_need_scores = tables.rules.dealer_bid == "canadian"
         # [table] Hashes of the deal and of all moves, in the game and in its current round.
         self._deals, self._games, self._rounds = rng.draw(0, np.tile(tables.games, (3, 1)))

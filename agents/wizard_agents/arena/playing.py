@@ -17,14 +17,14 @@ from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
 from wizard_agents.arena.results import Results, SequentialResults, SequentialTest
 from wizard_agents.arena.resuming import resumed
 from wizard_agents.arena.store import FAILURE, Store
-from wizard_agents.identity import is_labelled, set_label
+from wizard_agents.naming import is_labelled, set_label
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError, save_records
 from wizard_env.support import folders
-from wizard_env.support.checks import check_flag, check_int
+from wizard_env.support.errors import check_flag, check_int
 
 Progress = Callable[[int, int], None]
 Watch = Callable[[dict[str, Any]], None]

@@ -25,7 +25,7 @@ from wizard_env import NO_BID, Phase, Record, Rules, Tables, View, WizardError, 
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.records.files import find_game
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 
 _LOADABLE = r"[/\\:]|\.safetensors$|^program$"
 

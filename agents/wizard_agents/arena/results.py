@@ -20,7 +20,7 @@ from wizard_env import Record, Rules, View, WizardError
 from wizard_env.cards import FIRST_BID
 from wizard_env.engine import rng
 from wizard_env.support.arrays import Ints
-from wizard_env.support.checks import check_choice
+from wizard_env.support.errors import check_choice
 from wizard_env.support.files import user_path
 
 BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")

@@ -79,8 +79,6 @@ class Schedule:
             duels._replace(deals=duels.deals + self.mixed // len(self.block)),
         )
 
-    sittings = lineups  # MOVED
-
     def balanced_block(self, games: float, deals: int = 0) -> Ints:
         """[line-up, place] mixed tables at which all entrants sit equally often.
 

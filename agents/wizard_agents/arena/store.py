@@ -25,7 +25,7 @@ from wizard_agents.arena.contest import Contest
 from wizard_agents.arena.schedule import Kind, Plan, Stage
 from wizard_agents.hosting.agent import user_agents
 from wizard_agents.hosting.options import RETRIES, Illegal
-from wizard_agents.identity import all_labels
+from wizard_agents.naming import all_labels
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_env import Rules, WizardError

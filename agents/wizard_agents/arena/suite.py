@@ -14,7 +14,7 @@ from wizard_agents.arena.store import check_unused
 from wizard_agents.hosting.agent import user_agents
 from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, WizardError
-from wizard_env.support.checks import check_choice
+from wizard_env.support.errors import check_choice
 from wizard_env.support.files import user_path
 
 NAME = "wizard-suite-v1"

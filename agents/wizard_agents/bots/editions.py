@@ -14,20 +14,16 @@ from wizard_agents.bots.heuristic import (
     wins_now,
 )
 from wizard_agents.compiling import compiled
-from wizard_agents.counting.arrays import pick, where
-from wizard_agents.counting.base import Counts
-from wizard_agents.counting.seals import SealCount
-from wizard_agents.counting.specials import STAND_IN, SpecialCount
+from wizard_agents.counting.base import Counts, pick, where
+from wizard_agents.counting.editions import STAND_IN, SealCount, SpecialCount
 from wizard_env import NO_SEAT, View, games
 from wizard_env.cards import BID, JESTER, PLAY, RETURN, SHIFT, TAKE, TRUMP
-from wizard_env.games.anniversary import cards as special
-from wizard_env.games.anniversary.cards import BOMB, CLOUD, DRAGON, FAIRY
-from wizard_env.games.anniversary.tricks import CARD_OF
-from wizard_env.games.anniversary.view import AnniversaryView
-from wizard_env.games.extreme import cards as extreme
-from wizard_env.games.extreme.cards import BLACK, BLACK_WIZARD, DONE, SUITS, WHITE
-from wizard_env.games.extreme.scoring import seal_costs
-from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.games.anniversary import game as special
+from wizard_env.games.anniversary.game import BOMB, CARD_OF, CLOUD, DRAGON, FAIRY
+from wizard_env.games.anniversary.observation import AnniversaryView
+from wizard_env.games.extreme import game as extreme
+from wizard_env.games.extreme.game import BLACK, BLACK_WIZARD, DONE, SUITS, WHITE, seal_costs
+from wizard_env.games.extreme.observation import ExtremeView
 from wizard_env.support.arrays import Bools, Floats, Ints
 
 _SPOIL = 6  # The bonus in points for playing the Bomb on a trick that its winner needs.

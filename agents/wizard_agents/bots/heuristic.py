@@ -37,7 +37,7 @@ from wizard_env.cards import (
     SUIT_OF,
     WIZARD,
 )
-from wizard_env.games.base.scoring import points
+from wizard_env.games.base.game import points
 from wizard_env.support.arrays import Bools, Floats, Ints
 
 _FOLLOWS, _LEADS = range(2)  # what the bot does in the next trick

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 
 from wizard_agents.agent import Chooser, certain, uniform
-from wizard_agents.counting.arrays import pick, where
+from wizard_agents.counting.base import pick, where
 from wizard_agents.naming import name_by_settings
 from wizard_env import NO_CARD, NO_SUIT, Phase, Rules, View, games
 from wizard_env.cards import CARDS, FIRST_BID, FIRST_TRUMP, JESTER, RANK_OF, SUIT_OF, WIZARD
 from wizard_env.engine import rng
-from wizard_env.games.base.tricks import overtakes
+from wizard_env.games.base.game import overtakes
 from wizard_env.rules import require_game
 from wizard_env.support.arrays import Bools, Floats, Ints
-from wizard_env.support.checks import check_number
+from wizard_env.support.errors import check_number
 
 BIDS = np.arange(FIRST_TRUMP - FIRST_BID)
 RANK, SUIT, CARD = RANK_OF[:CARDS], SUIT_OF[:CARDS], np.arange(CARDS)

@@ -12,9 +12,9 @@ import numpy as np
 from wizard_agents.compiling import compiled
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, View
 from wizard_env.cards import BID, CARDS, JESTER, MAX_PLAYERS, RANK_OF, RANKS, SUIT_OF, WIZARD
-from wizard_env.engine.layout import Layout
+from wizard_env.engine.observation import Layout
 from wizard_env.engine.state import BIDS, SCORE_HIGH, SCORE_LOW, TRICKS, VOIDS
-from wizard_env.games.base.tricks import FOLLOW_AFTER, TAKES_LEAD, overtakes
+from wizard_env.games.base.game import FOLLOW_AFTER, TAKES_LEAD, overtakes
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
 
 _SUITS = NO_SUIT + 1  # An axis of suits ends with NO_SUIT, of which no cards exist.

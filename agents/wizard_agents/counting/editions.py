@@ -12,20 +12,22 @@ from wizard_agents.counting.base import Seats, count_cards
 from wizard_env import NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED
 from wizard_env import cards as base
 from wizard_env.cards import DECLARE, JESTER, PLAY, WIZARD
-from wizard_env.games.anniversary.cards import (
+from wizard_env.games.anniversary.game import (
+    CARD_OF,
     CARDS,
     CLOUD,
+    DECLARATIONS,
     DRAGON,
     JUGGLER,
+    MEANING_NAMES,
     SHAPESHIFTER,
     VAMPIRE,
     WEREWOLF,
+    top_turn,
 )
-from wizard_env.games.anniversary.tricks import CARD_OF, DECLARATIONS, MEANING_NAMES, top_turn
-from wizard_env.games.anniversary.view import AnniversaryView
-from wizard_env.games.extreme.cards import BLACK, RANKS, RED, SUITS
-from wizard_env.games.extreme.tricks import TRICKS, fitting
-from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.games.anniversary.observation import AnniversaryView
+from wizard_env.games.extreme.game import BLACK, RANKS, RED, SUITS, TRICKS, fitting
+from wizard_env.games.extreme.observation import ExtremeView
 from wizard_env.support.arrays import Bools, Floats, Ints
 
 

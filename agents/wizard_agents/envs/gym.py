@@ -23,7 +23,7 @@ from wizard_env import Phase, Rules, Tables, View, WizardError
 from wizard_env.adapters.config import RENDER_MODES, EnvConfig, next_games
 from wizard_env.engine import rng
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
-from wizard_env.support.checks import check_choice, check_int
+from wizard_env.support.errors import check_choice, check_int
 from wizard_env.tables import MAX_TABLES
 
 Info = dict[str, Any]

@@ -9,7 +9,7 @@ import numpy as np
 from wizard_agents.agent import Agent, certain, roles
 from wizard_agents.determinism import sure_choice
 from wizard_agents.hosting.agent import user_agents
-from wizard_agents.identity import is_guest
+from wizard_agents.naming import is_guest
 from wizard_agents.seating import OPEN, Seating, remembers
 from wizard_env import Tables, View, WizardError
 from wizard_env.cards import is_card_play

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Unpack, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,14 +12,13 @@ from wizard_agents.agent import certain, uniform
 from wizard_agents.exact.asking import ask, check_honesty
 from wizard_agents.exact.walk import Policy, Responses, SequenceForm, Walk, count_nodes
 from wizard_agents.hosting.agent import close_bots
-from wizard_agents.hosting.options import BotKeywords
-from wizard_agents.hosting.turn import Turn
+from wizard_agents.hosting.turn import turns_of
 from wizard_agents.specs.loading import Spec, load
 from wizard_agents.tabular import TabularAgent
 from wizard_env import Rules, View, WizardError, games
 from wizard_env.rules import checked_rules, require_game
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_choice, check_int
+from wizard_env.support.errors import check_choice, check_int
 from wizard_env.tree import GameTree, Payoff, require_one_round
 
 MAX_NODES = 250_000_000
@@ -96,7 +95,7 @@ def exploitability(
     situations: int = 10,
     max_nodes: int = MAX_NODES,
     progress: Callable[[int, int], None] | None = None,
-    **options: Unpack[BotKeywords],
+    **options: Any,
 ) -> Exploitability:
     """Computes the exact best response, in each position, to a table of one agent.
 
@@ -162,8 +161,7 @@ def _costliest(
     if not rows.size:
         return
     view = tree.replay(form.states["history"][rows]).view()
-    for table, (row, state) in enumerate(zip(rows, form.states[rows], strict=True)):
-        turn = Turn(view, table, 0)
+    for turn, row, state in zip(turns_of(view), rows, form.states[rows], strict=True):
         choices = form.sequences[state["first"] : state["first"] + state["width"]]
         probs = choices["reach"] / form.sequences["reach"][state["parent"]]
         yield Situation(

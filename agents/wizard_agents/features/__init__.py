@@ -18,7 +18,7 @@ from wizard_agents.counting.editions import SpecialCount
 from wizard_agents.features import anniversary, base, extreme
 from wizard_agents.features.layout import Encoder
 from wizard_env import Rules, View, WizardError, cards, games
-from wizard_env.games.anniversary.view import AnniversaryView
+from wizard_env.games.anniversary.observation import AnniversaryView
 from wizard_env.support.arrays import Floats, Ints
 
 VERSIONS = 1, 2

@@ -14,10 +14,11 @@ from wizard_agents.features import base
 from wizard_agents.features.layout import Columns, Encoder, Fields, as_matrix
 from wizard_env import Rules, Tables, View, cards
 from wizard_env.cards import DECLARE, TAKE
-from wizard_env.games.anniversary.cards import (
+from wizard_env.games.anniversary.game import (
     BID_DOWN,
     BID_UP,
     BOMB,
+    CARD_OF,
     CARDS,
     CLOUD,
     DRAGON,
@@ -29,10 +30,9 @@ from wizard_env.games.anniversary.cards import (
     VAMPIRE,
     WEREWOLF,
     WITCH,
+    cloud_at_once,
 )
-from wizard_env.games.anniversary.options import cloud_at_once
-from wizard_env.games.anniversary.tricks import CARD_OF
-from wizard_env.games.anniversary.view import AnniversaryView
+from wizard_env.games.anniversary.observation import AnniversaryView
 from wizard_env.support.arrays import Floats, Ints
 
 _IN_PLAY = [card for card in range(DRAGON, CARDS) if card != WEREWOLF]

@@ -25,7 +25,7 @@ from wizard_agents.counting.base import (
 from wizard_agents.features.layout import Fields, opponent_fields, slot_of
 from wizard_env import NO_BID, NO_CARD, NO_SUIT, View
 from wizard_env.cards import JESTER, SUIT_OF, WIZARD
-from wizard_env.games.base.tricks import TAKES_LEAD
+from wizard_env.games.base.game import TAKES_LEAD
 from wizard_env.support.arrays import Array, Ints
 
 # One seat's clues. Sets of ranks are as in `COUNT`.

@@ -10,7 +10,7 @@ from wizard_agents.features.layout import Columns, Encoder, Fields, as_matrix, o
 from wizard_agents.features.standings import temperatures, win_probs
 from wizard_env import Rules, Tables, View
 from wizard_env.cards import BID, NO_BID, PLAY, RETURN
-from wizard_env.games.extreme.cards import (
+from wizard_env.games.extreme.game import (
     BLACK,
     BLACK_WIZARD,
     CARDS,
@@ -23,7 +23,7 @@ from wizard_env.games.extreme.cards import (
     SUITS,
     WHITE,
 )
-from wizard_env.games.extreme.view import ExtremeView
+from wizard_env.games.extreme.observation import ExtremeView
 from wizard_env.support.arrays import Floats, Ints
 
 _PLACES = range(len(SUITS))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wizard_agents.agent import Agent, BotError, SeatedAgent, blaming, roles, uniform
+from wizard_agents.agent import Agent, BotError, blaming, roles, uniform
 from wizard_agents.bots.simple import RandomBot
 from wizard_agents.hosting import python_bot
 from wizard_agents.hosting.errors import Crash, Fault, shortened
@@ -54,7 +54,7 @@ def new_keys(count: int) -> Ints:
     return np.random.default_rng().integers(1, 2**63, count)
 
 
-class UserAgent(SeatedAgent):
+class UserAgent(Agent):
     """Puts positions to a user's bot, and deals with its illegal answers.
 
     A `Seating` calls `ask`, `round_over` and `game_over`, and not `act`.
@@ -75,8 +75,6 @@ class UserAgent(SeatedAgent):
         memories: By game, what a slow `Player` remembers after the answers to the latest `ask`.
         seconds, decisions: The time that its calls have taken, and the moves that it made in them.
     """
-
-    is_users_code = True  # MOVED
 
     def __init__(self, name: str, code: Any, options: BotOptions, digest: str) -> None:
         hosts = HostPool(code, options, Path.cwd(), None)

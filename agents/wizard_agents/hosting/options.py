@@ -1,7 +1,7 @@
 """How users' bots are run. The fields are keywords in Python, and flags of the commands."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
@@ -58,15 +58,7 @@ class BotFlags(Section):
         return words
 
 
-class _Old(type(Section)):  # type: ignore[misc]  # MOVED
-    def __getattr__(cls, name: str) -> Any:
-        old = {"illegal": "stop", "retries": RETRIES, "concurrency": 1}
-        if cls.__name__ == "BotOptions" and name in old and vars(cls).get("__pydantic_complete__"):
-            return old[name]
-        return super().__getattr__(name)
-
-
-class BotOptions(BotFlags, metaclass=_Old):
+class BotOptions(BotFlags):
     """The keywords of `load`, which contests take too."""
 
     sealed: StrictBool = False
@@ -92,10 +84,6 @@ class BotOptions(BotFlags, metaclass=_Old):
             options["retries"] = None
         return BotOptions(**options | given)
 
-    def updated(self, keywords: Any) -> "BotOptions":  # MOVED
-        new = self.but(keywords)
-        return new.model_copy(update={"illegal": new.on_illegal, "retries": new.retries or RETRIES})
-
 
 def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """The options that a contest's manifest notes, as they would be given again."""
@@ -106,13 +94,3 @@ def stored_keywords(manifest: Mapping[str, Any]) -> dict[str, Any]:
         "skip_forced": manifest["skip_forced"],
         "sealed": manifest["sealed"],
     }
-
-
-class BotKeywords(TypedDict, total=False):  # MOVED
-    illegal: Illegal | None
-    retries: int | None
-    skip_forced: bool
-    concurrency: int
-    time_limit: float | None
-    in_process: bool
-    sealed: bool

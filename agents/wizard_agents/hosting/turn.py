@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from wizard_env import NO_BID, NO_CARD, Phase, Rules, View, WizardError
-from wizard_env.render.text import Trick, prompt
 from wizard_env.support.arrays import Array, Floats, Ints
+from wizard_env.text.views import Trick, prompt
 
 _PHASES = [phase.name.lower() for phase in Phase]
 _VIEW = ("observations", "legal", "seat", "sheet_bids", "sheet_tricks", "sheet_points")
@@ -71,10 +71,6 @@ class Turn:
     rejection: str | None
     _record: bytes  # a copy of its own position, so that a turn leads to no other table's cards
     _dtype: np.dtype[Any]
-
-    def __init__(self, view: Any = None, row: int = 0, noise: float = 0) -> None:  # MOVED
-        if view is not None:
-            vars(self).update(vars(next(turns_of(view.select(np.array([row]))))))
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -74,7 +74,7 @@ class NetworkAgent(Chooser):
         """The agent with the one network that plays under `rules`."""
         return self
 
-    def _probs(self, view: View, noise: Floats) -> Floats:
+    def _modelled_policy(self, view: View, noise: Floats) -> Floats:
         scores = self.scores(view).astype(np.float64)
         odds = np.exp(scores - scores.max(1, keepdims=True))
         return odds / odds.sum(1, keepdims=True)
@@ -150,7 +150,7 @@ class Partnered(NetworkAgent):
         scores = super().scores(view)
         if (rows := np.flatnonzero(is_card_play(view.phase) != self._plays_cards)).size:
             partner = self._pair.bidder if self._plays_cards else self._pair.player
-            probs = partner._probs(view.select(rows), np.full(len(rows), 0.5))
+            probs = partner._modelled_policy(view.select(rows), np.full(len(rows), 0.5))
             with np.errstate(divide="ignore"):
                 scores[rows] = np.log(probs)
         return scores

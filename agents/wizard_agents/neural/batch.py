@@ -1,9 +1,9 @@
 """Features as tensors, and the operations over each decision's legal actions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NoReturn, Self
+from typing import NoReturn, Self
 
 import torch
 from torch import Tensor
@@ -52,18 +52,6 @@ class Batch:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "inputs", _Asked(self.inputs))
-
-    def _replace(self, **changes: Any) -> Self:  # MOVED
-        return replace(self, **changes)
-
-    @classmethod
-    def _make(cls, fields: Any) -> Self:  # MOVED
-        return cls(*fields)
-
-    def __getitem__(self, at: Any) -> Any:  # MOVED
-        return (self.table, self.choices, self.rows, self.actions, self.width)[at]
-
-    _fields = "table", "choices", "rows", "actions"  # MOVED
 
     @classmethod
     def of(cls, view: View, device: torch.device, inputs: Inputs = _FEATURES_ONLY) -> Self:

@@ -20,7 +20,7 @@ from wizard_agents.neural.config import MAX_SHAPE, Partner
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.runtime import explain_out_of_memory
 from wizard_env import Rules, WizardError
-from wizard_env.support.checks import check_flag, check_int, check_number
+from wizard_env.support.errors import check_flag, check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
 from wizard_env.support.folders import read_manifest
 from wizard_env.support.settings import read_toml, validate

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wizard_agents.agent import Agent, Chooser
-from wizard_agents.bots.base import BIDS
 from wizard_agents.bots.heuristic import HeuristicBot
+from wizard_agents.bots.simple import BIDS
 from wizard_agents.counting.base import above, count_cards, where
 from wizard_agents.features.standings import win_prob_gains
-from wizard_agents.identity import is_unchanged, name_by_settings, original_name
+from wizard_agents.naming import is_unchanged, name_by_settings, original_name
 from wizard_agents.search import rollouts
 from wizard_agents.search.rollouts import Branches, Lookahead, Rollouts, best_few, final_margins
 from wizard_env import Rules, View
 from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD
-from wizard_env.games.base.tricks import overtakes
+from wizard_env.games.base.game import overtakes
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
-from wizard_env.support.checks import check_flag, check_int
+from wizard_env.support.errors import check_flag, check_int
 
 if TYPE_CHECKING:
     from wizard_agents.neural.agent import NetworkAgent  # Importing it loads torch.

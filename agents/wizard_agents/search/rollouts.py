@@ -20,10 +20,10 @@ import numpy as np
 from wizard_agents.agent import Agent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, View
-from wizard_env.determinization.resampling import deal_worlds, resample, retrace
+from wizard_env.determinization import deal_worlds, resample, retrace
 from wizard_env.engine import rng, scoring
 from wizard_env.support.arrays import Bools, Floats, Ints
-from wizard_env.support.checks import check_int
+from wizard_env.support.errors import check_int
 
 MAX_WORLDS = 16_384
 _TABLES_AT_ONCE = 4096
@@ -195,7 +195,7 @@ def _log_likelihood(tables: Tables, view: View, policy: Agent, known: bool) -> F
         if known:
             probs = policy.act(seen, noise) == actions
         else:
-            probs = policy._probs(seen, noise)[np.arange(len(rows)), actions]
+            probs = policy._modelled_policy(seen, noise)[np.arange(len(rows)), actions]
         by_epsilon = (1 - epsilons) * probs[:, None] + epsilons / options[informative, None]
         likelihood[rows, seen.seat] *= by_epsilon
     return np.log(likelihood.mean(-1)).sum(1)

@@ -32,8 +32,7 @@ from wizard_agents.specs import registry, versions
 from wizard_agents.specs.parts import Copy, Part, make_encoder, make_network
 from wizard_agents.specs.syntax import is_path, split_halves, split_settings
 from wizard_env import Rules, WizardError
-from wizard_env.support.checks import check_flag
-from wizard_env.support.errors import unknown
+from wizard_env.support.errors import check_flag, unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, validate
 

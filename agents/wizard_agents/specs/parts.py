@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from wizard_agents.features import Sizes
+from wizard_agents.hosting.errors import explain, place
 from wizard_agents.hosting.source import Source
-from wizard_agents.hosting.tracebacks import explain, place
-from wizard_agents.identity import spec_text
+from wizard_agents.naming import spec_text
 from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import unknown

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from wizard_agents.agent import Agent, Pair, roles
 from wizard_agents.bots import editions, heuristic, simple
 from wizard_agents.naming import freeze, spec_text
-from wizard_agents.search.agents import RolloutAgent, SearchAgent, SimulatingBidder
-from wizard_agents.search.paired import PairedSearch
+from wizard_agents.search.agents import PairedSearch, RolloutAgent, SearchAgent, SimulatingBidder
 from wizard_agents.specs import versions
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown

@@ -7,10 +7,10 @@ import helpers
 from wizard_agents import load
 from wizard_agents.advice import advise, bid_regret, position, regret
 from wizard_agents.arena import match, tournament
-from wizard_agents.arena.stats.bid_sampling import sample_bids
+from wizard_agents.arena.results import sample_bids
 from wizard_agents.seating import Seating
 from wizard_env import NO_SUIT, Phase, Rules, Tables, WizardError, load_records, record
-from wizard_env.games.base.cards import VOCABULARY
+from wizard_env.games.base.game import VOCABULARY
 from wizard_env.records.values import deal_again, steps
 
 THREE = Rules(players=3)

@@ -8,7 +8,7 @@ import helpers
 from wizard_agents.advice import advise, position
 from wizard_env import NO_BID, NO_CARD, UNDECIDED, Rules, Tables, WizardError, record, resample
 from wizard_env.cards import CARD_NAMES
-from wizard_env.notation import Notation
+from wizard_env.names.notation import Notation
 
 THREE = Rules(players=3)
 TINY = Rules(players=3, ranks=2, wizards=1, jesters=0)

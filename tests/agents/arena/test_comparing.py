@@ -4,7 +4,7 @@ import pytest
 
 from helpers import SAMPLES
 from wizard_agents import load
-from wizard_agents.agent import Pair, is_interchangeable
+from wizard_agents.agent import Pair
 from wizard_agents.arena import SequentialResults, compare, intervals, match
 from wizard_agents.arena.deduplication import DeduplicatingSeating
 from wizard_agents.bots.heuristic import HeuristicBot
@@ -142,7 +142,7 @@ def test_rounds_that_must_go_alike_are_played_once(monkeypatch):
 def test_rule_based_bots_ignore_the_scores_as_deduplication_assumes(name):
     agent, scores = load(name), np.arange(32).reshape(8, 4) % 5 * 50
     blank, tables = (Tables(8, rounds=3, scores=totals) for totals in (0 * scores, scores))
-    assert is_interchangeable(agent)
+    assert agent._interchangeable
     while not tables.done.all():
         actions = agent.act(tables.view(), tables.noise())
         assert (agent.act(blank.view(), tables.noise()) == actions).all()

@@ -15,7 +15,7 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import BotError, Player
 from wizard_agents.arena import Results, match
-from wizard_agents.hosting import dispatch, python_bot
+from wizard_agents.hosting import python_bot
 from wizard_env import Rules, WizardError
 
 # Most of these run the bot in this process, as starting others is slow and changes nothing here.
@@ -185,7 +185,7 @@ def player_with_a_lock(tick):
 @pytest.fixture
 def all_are_slow(monkeypatch):
     monkeypatch.setattr(python_bot, "SLOW_SECONDS", 0)
-    monkeypatch.setattr(dispatch, "_WORTH_SAVING", 0)
+    monkeypatch.setattr("wizard_agents.hosting.agent._WARM_UP", 0)
 
 
 @pytest.mark.parametrize(

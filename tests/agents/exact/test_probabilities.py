@@ -5,7 +5,7 @@ import pytest
 
 from helpers import moments
 from wizard_agents import Agent, BotError, load
-from wizard_agents.bots.random import RandomBot
+from wizard_agents.bots.simple import RandomBot
 from wizard_env import Rules, Tables, WizardError
 
 RULES = Rules(players=3, schedule=(3,), dealer_bid="no_even_sum")

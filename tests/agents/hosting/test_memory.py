@@ -15,7 +15,7 @@ import wizard_env
 from helpers import ACTIONS, ROOT, SAMPLES, SHORT
 from wizard_agents import Player, advice, load, policy
 from wizard_agents.arena import Results, match, tournament
-from wizard_cli.output.result_tables import standings
+from wizard_cli.reporting.contests import standings
 from wizard_env import Rules, WizardError
 
 FIVE = Rules(schedule=(5,))

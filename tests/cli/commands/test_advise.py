@@ -5,7 +5,7 @@ import pytest
 
 import helpers
 from wizard_env import record, save_records
-from wizard_env.notation import Notation
+from wizard_env.names.notation import Notation
 
 QUICK = "--agent rule --worlds 4"
 

@@ -189,8 +189,8 @@ def test_names_stay_text_everywhere(wizard):
         assert not any(cell.startswith("=") for cell in cells)
     assert r"\_\$\textbackslash{}bad\{ \& 50\% \#1 &" in Path("t/tables/standings.tex").read_text()
     assert r"| \<script\>" in Path("t/tables/standings.md").read_text()
-    code = "from wizard_cli.output import result_tables\nfrom wizard_agents.arena import Results\n"
-    shown = python("-c", code + "result_tables.standings(Results('t')).show()")
+    code = "from wizard_cli.reporting import contests\nfrom wizard_agents.arena import Results\n"
+    shown = python("-c", code + "contests.standings(Results('t')).show()")
     assert r"[/red]\x1b[2J:smile:" in shown
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from helpers import ROOT, python
 from wizard_cli import main
-from wizard_cli.output import terminal
+from wizard_cli.reporting import terminal
 
 WIZARD = [sys.executable, "-m", "wizard_cli"]
 STALLS = """

@@ -8,8 +8,8 @@ import pytest
 
 from helpers import SAMPLES
 from wizard_agents import arena
-from wizard_agents.arena.stats.comparison import open_results
-from wizard_agents.arena.stats.ratings import ratings
+from wizard_agents.arena.ratings import ratings
+from wizard_agents.arena.results import open_results
 from wizard_cli.reporting import contests, overviews, pages, training
 from wizard_env import Rules
 from wizard_train import Run

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from helpers import SAMPLES, python
 from wizard_agents import advice, arena, report_files
 from wizard_agents.arena import Results, suite
-from wizard_agents.arena.running.chunks import ROLES, TRUMPS
-from wizard_agents.arena.running.schedule import Schedule
+from wizard_agents.arena.chunks import ROLES, TRUMPS
+from wizard_agents.arena.schedule import Schedule
 from wizard_cli import main
 from wizard_cli.commands.report import write_report
 from wizard_cli.reporting import contests, decisions, pages
@@ -43,7 +43,7 @@ def made_up(folder, entrants, games, players=4, match=False, kept=(0, 1), luck=3
     """
     schedule, rng = Schedule(entrants, players, games, seed, match), np.random.default_rng(seed)
     start = min(int(kept[0] * len(schedule)), len(schedule) - 1)
-    sittings = schedule.sittings(start, max(int(kept[1] * len(schedule)), start + 1))
+    sittings = schedule.lineups(start, max(int(kept[1] * len(schedule)), start + 1))
     deals, lineups, duels = (column.repeat(players, axis=0) for column in sittings)
     game = start * players + np.arange(len(deals))
     places = (np.arange(players) - game[:, None]) % players

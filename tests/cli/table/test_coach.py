@@ -7,7 +7,7 @@ import pytest
 
 from helpers import position
 from wizard_agents import advice
-from wizard_agents.arena.stats.intervals import Estimate
+from wizard_agents.arena.intervals import Estimate
 from wizard_cli.table import coach
 from wizard_cli.table.session import GameSession
 from wizard_cli.table.terminal import TerminalTable

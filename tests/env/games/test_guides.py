@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crowded_tables import GAMES, NAMES, crowded, made
+from crowded_tables import GAMES, NAMES, crowded, make_move
 from helpers import every_game, make, moments, position
 from wizard_cli.table import scenes
 from wizard_env import Phase, Rules, Tables
@@ -36,7 +36,7 @@ def test_every_move_and_card_is_told_in_words(rules):
     for _ in moments(tables):
         view = tables.view()
         action = rules.vocabulary.legal_names(view.legal[0])[-1]
-        after = made(tables, action).after.view(seat=view.seat[0])
+        after = make_move(tables, action).after.view(seat=view.seat[0])
         words = [*guide.explain(view, seats)[1:], *guide.choice(view, action, seats)[:2]]
         words += [guide.move(view, action, after, seats), *guide.notes(after, seats)]
         assert not CODE.search(" ".join(words))
@@ -45,7 +45,7 @@ def test_every_move_and_card_is_told_in_words(rules):
 
 
 def told(tables, action):
-    """What seat 0 is told of a move, which is then made."""
+    """What seat 0 is told of a move, which is then make_move."""
     before, guide = tables.view(seat=0), tables.rules.spec.guide
     after = narration.advance(tables, action).view(seat=0)
     words = guide.move(before, action, after, SEATS)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from train.scripted import CPU, first_legal
-from wizard_agents.counting.standings import win_probs
+from wizard_agents.features.standings import win_probs
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_train import Config

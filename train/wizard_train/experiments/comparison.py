@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from wizard_agents.arena.stats.intervals import ALPHA
-from wizard_agents.arena.stats.tallies import columns_of
+from wizard_agents.arena.intervals import ALPHA
+from wizard_agents.arena.tallies import columns_of
 from wizard_agents.measures import PERFORMANCE, format_column, format_p, listed, who_has_which
 from wizard_env import WizardError
 from wizard_env.support.arrays import Floats
-from wizard_env.support.checks import check_choice
+from wizard_env.support.errors import check_choice
 from wizard_train.experiments import groups, statistics
 from wizard_train.experiments.groups import Group, LoggedRun, differing
 from wizard_train.experiments.statistics import MIN_SEEDS
-from wizard_train.experiments.sweep_folder import Sweep
+from wizard_train.experiments.sweeping import Sweep
 from wizard_train.runs.folder import NASH_CONV, Run
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # It loads `scipy.stats`, which is slow, only on first use.
 
-from wizard_agents.arena.stats.intervals import ALPHA, Estimate, holm, student
+from wizard_agents.arena.intervals import ALPHA, Estimate, holm, student
 from wizard_env.support.arrays import Floats
 
 MIN_SEEDS = 3  # fewer get no interval and no test

@@ -21,8 +21,7 @@ from wizard_agents.hosting import trust
 from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError
 from wizard_env.support import folders
-from wizard_env.support.checks import check_int
-from wizard_env.support.errors import require
+from wizard_env.support.errors import check_int, require
 from wizard_env.support.files import user_path, write_whole
 from wizard_env.support.settings import Section, validate
 from wizard_train.config import PAST, SELF, Config, as_stored, changed, opponent_shares

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.transfer import fetch
+from wizard_agents.neural.runtime import fetch
 from wizard_env import WizardError
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup

@@ -6,6 +6,7 @@ It acts epsilon-greedily, and learns from a replay buffer of the latest updates'
 import copy
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.contexts import eval_mode
+from wizard_agents.neural.runtime import eval_mode
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
@@ -62,7 +63,7 @@ class DQN(Learner):
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         dqn, batch = self.config.dqn, rollout.batch
         # The features are kept in half precision, to save memory.
-        halved = batch._replace(table=batch.table.half(), choices=batch.choices.half())
+        halved = replace(batch, table=batch.table.half(), choices=batch.choices.half())
         columns = rollout.actions, rollout.rewards, rollout.following
         self.replay_buffer.append(Transitions(halved, *columns, rollout.privileged))
         if self.update % dqn.target_interval == 0:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from wizard_agents.neural.precision import product_type
+from wizard_agents.neural.fast.products import product_type
 from wizard_train.distributed import ProcessGroup
 
 MOMENTUM = 0.9

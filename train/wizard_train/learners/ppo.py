@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.transfer import fetch, send
+from wizard_agents.neural.runtime import fetch, send
 from wizard_env.support.arrays import Ints
 from wizard_train.learners.base import Learner
 from wizard_train.learners.rollout import Rollout

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from wizard_agents.features import card_order
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.transfer import fetch, send
+from wizard_agents.neural.runtime import fetch, send
 from wizard_env import NO_BID, Tables, WizardError
 from wizard_env.cards import MAX_PLAYERS
 from wizard_env.support.arrays import Ints

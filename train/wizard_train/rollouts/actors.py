@@ -20,9 +20,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from wizard_agents.neural.contexts import explain_out_of_memory, freed_memory_kept
-from wizard_agents.neural.precision import openblas_where_faster, products_in
-from wizard_agents.neural.transfer import Packing
+from wizard_agents.neural.fast.products import one_thread, products_in
+from wizard_agents.neural.runtime import Packing, explain_out_of_memory, freed_memory_kept
 from wizard_agents.specs import versions
 from wizard_agents.workers import start_workers
 from wizard_env import WizardError
@@ -129,7 +128,7 @@ def _set_up(folder: Path) -> tuple[RolloutWorker, Sender, ExitStack]:
     make_worker, precision, most_out, names = cloudpickle.loads((folder / "set-up").read_bytes())
     with versions.as_in({versions.FIELD: names}):
         worker, conditions = make_worker(), ExitStack()
-    for condition in (openblas_where_faster(), freed_memory_kept(), products_in(precision)):
+    for condition in (one_thread(), freed_memory_kept(), products_in(precision)):
         conditions.enter_context(condition)
     return worker, Sender(most_out), conditions
 

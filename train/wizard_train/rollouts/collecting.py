@@ -14,8 +14,8 @@ from torch import Tensor
 
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch, check_same_shape
-from wizard_agents.neural.kernels import sample
-from wizard_agents.neural.transfer import fetch, send
+from wizard_agents.neural.fast.loops import sample
+from wizard_agents.neural.runtime import fetch, send
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, WizardError
 from wizard_env.cards import is_card_play

@@ -20,7 +20,7 @@ import torch
 import torch.multiprocessing  # This teaches `ForkingPickler` to share tensors.
 from torch import Tensor
 
-from wizard_agents.neural.transfer import Packing
+from wizard_agents.neural.runtime import Packing
 from wizard_env import WizardError
 
 _HEADROOM = 1.3  # A new buffer is this much larger than its first message, so that later ones fit.

@@ -11,8 +11,8 @@ import torch
 from torch import nn
 
 from wizard_agents import Agent, load
-from wizard_agents.counting.standings import win_prob_gains
 from wizard_agents.features.inputs import Inputs, names_in
+from wizard_agents.features.standings import win_prob_gains
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import NO_BID, Rules, Tables, WizardError

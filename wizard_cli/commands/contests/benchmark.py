@@ -12,7 +12,7 @@ from wizard_agents.arena.suite import NAME, Size
 from wizard_agents.hosting.options import BotFlags
 from wizard_cli.commands.contests.folders import in_a_folder
 from wizard_cli.commands.options import JsonFlag, parse
-from wizard_cli.output import cautions, overview_tables, terminal
+from wizard_cli.reporting import contests, overviews, terminal
 
 
 class Benchmark(BotFlags):
@@ -49,10 +49,10 @@ def main(arguments: list[str]) -> None:
         print(json.dumps(own | {"leaderboard": _records(board)}))
     else:
         for table in tables:
-            overview_tables.benchmark(table).show()
-        overview_tables.leaderboard(board, [table.attrs["agent"] for table in tables]).show()
+            overviews.benchmark(table).show()
+        overviews.leaderboard(board, [table.attrs["agent"] for table in tables]).show()
     for table in tables:
-        for line in cautions.about_answers(table.attrs.get("answers", {})):
+        for line in contests.about_answers(table.attrs.get("answers", {})):
             terminal.say(line)
 
 

@@ -11,9 +11,8 @@ from wizard_agents import arena
 from wizard_agents.arena.playing import EFFECT
 from wizard_cli.commands.contests.folders import in_a_folder
 from wizard_cli.commands.options import ContestFlags, JsonFlag, parse
-from wizard_cli.output import cautions, result_tables, terminal
-from wizard_cli.output.contests import verdicts
-from wizard_cli.report.refreshing import refresh_reports
+from wizard_cli.commands.report import refresh_reports
+from wizard_cli.reporting import contests, terminal
 
 
 class Compare(ContestFlags):
@@ -52,9 +51,9 @@ def main(arguments: list[str]) -> None:
 
     results = in_a_folder(["compare", *arguments], flags, specs, play, keep=True)
     lines = [
-        verdicts.answer(results),
-        result_tables.describe(results),
-        *cautions.about(results),
+        contests.answer(results),
+        contests.describe(results),
+        *contests.cautions(results),
         f"The games are in {results.folder}",
     ]
     if results.verdict == "undecided":
@@ -67,5 +66,5 @@ def main(arguments: list[str]) -> None:
 
 
 def _tell(summary: dict[str, Any]) -> None:
-    difference = verdicts.points(*summary["difference"].values())
+    difference = contests.points(*summary["difference"].values())
     terminal.say(f"{summary['games']:,} games: A minus B is {difference}")

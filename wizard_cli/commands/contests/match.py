@@ -9,9 +9,9 @@ import tyro
 from wizard_agents import arena
 from wizard_cli.commands.contests.folders import in_a_folder
 from wizard_cli.commands.options import JsonFlag, VariedFlags, parse
-from wizard_cli.output import cautions, overview_tables, result_tables, terminal
-from wizard_cli.output.output_table import OutputTable
-from wizard_cli.report.refreshing import refresh_reports
+from wizard_cli.commands.report import refresh_reports
+from wizard_cli.reporting import contests, overviews, terminal
+from wizard_cli.reporting.tables import OutputTable
 
 
 class Match(VariedFlags):
@@ -33,9 +33,9 @@ def main(arguments: list[str]) -> None:
         """The summary, the tables and the cautions, which are read before the folder is removed."""
         played = flags.run(arena.match, *agents, **folder)
         if isinstance(played, arena.Results):
-            return played.summary(), [result_tables.standings(played)], cautions.about(played)
+            return played.summary(), [contests.standings(played)], contests.cautions(played)
         summary = {"conditions": {name: it.summary() for name, it in played.results.items()}}
-        return summary, overview_tables.conditions(played), cautions.about(*played.results.values())
+        return summary, overviews.conditions(played), contests.cautions(*played.results.values())
 
     # Records are refused without --out, as they would be removed at the end.
     specs = () if flags.records else agents

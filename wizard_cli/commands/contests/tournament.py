@@ -16,17 +16,15 @@ from wizard_agents import arena, load
 from wizard_agents.arena import conditions
 from wizard_agents.arena.replaying import can_be_loaded, spec_of
 from wizard_agents.hosting.options import stored_keywords
-from wizard_agents.identity import all_labels
+from wizard_agents.naming import all_labels
 from wizard_agents.specs import versions
 from wizard_agents.specs.loading import require_trust
 from wizard_cli.commands.contests.folders import contests_in, in_a_folder
 from wizard_cli.commands.options import VariedFlags, parse
-from wizard_cli.output import cautions, overview_tables, result_tables, terminal
-from wizard_cli.output.contests import verdicts
-from wizard_cli.output.output_table import OutputTable
-from wizard_cli.report.failures import attempt
-from wizard_cli.report.refreshing import refresh_reports
-from wizard_cli.report.writing import write_report
+from wizard_cli.commands.report import refresh_reports, write_report
+from wizard_cli.reporting import contests, overviews, terminal
+from wizard_cli.reporting.tables import OutputTable
+from wizard_cli.reporting.terminal import attempt
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.files import user_path
@@ -188,9 +186,9 @@ def _undo(folder: Path, given: Tournament) -> None:
 
 
 def _show_conditions(group: arena.Conditions) -> None:
-    for table in overview_tables.conditions(group):
+    for table in overviews.conditions(group):
         table.show()
-    for line in (*overview_tables.answers(group), *cautions.about(*group.results.values())):
+    for line in (*overviews.answers(group), *contests.cautions(*group.results.values())):
         print(terminal.printable(line))
 
 
@@ -198,16 +196,16 @@ def _show(results: arena.Results, bidding: bool) -> None:
     """Prints the main tables and the verdict. One that fails does not stop the others."""
     narrow = len(results.settings["entrants"]) <= _MATRIX_WIDTH
     tables: dict[str, Callable[[], list[OutputTable]]] = {
-        "the standings": lambda: [result_tables.standings(results)],
-        "the head-to-head table": lambda: result_tables.head_to_head(results, intervals=narrow)[:1],
-        "the pairings": lambda: result_tables.pairings(results),
-        "the bidding table": lambda: [result_tables.bidding(results)] if bidding else [],
+        "the standings": lambda: [contests.standings(results)],
+        "the head-to-head table": lambda: contests.head_to_head(results, intervals=narrow)[:1],
+        "the pairings": lambda: contests.pairings(results),
+        "the bidding table": lambda: [contests.bidding(results)] if bidding else [],
     }
     for what, make in tables.items():
         with attempt(what, terminal.say):
             for table in make():
                 table.show()
     with attempt("the verdict", terminal.say):
-        lines = verdicts.answer(results), *verdicts.verdict(results)
-        for line in (*lines, *verdicts.how_to_grow(results)):
+        lines = contests.answer(results), *contests.verdict(results)
+        for line in (*lines, *contests.how_to_grow(results)):
             print(terminal.printable(line))

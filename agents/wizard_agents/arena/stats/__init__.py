@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.arena import ratings as ratings

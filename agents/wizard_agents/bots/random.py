@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.bots.simple import RandomBot as RandomBot

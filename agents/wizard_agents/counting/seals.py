@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.counting.editions import SealCount as SealCount

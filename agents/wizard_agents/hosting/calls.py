@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.hosting.errors import shortened as shortened

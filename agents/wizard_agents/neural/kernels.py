@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.neural.fast.loops import sample as sample

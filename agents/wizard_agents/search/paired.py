@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_agents.search.agents import PairedSearch as PairedSearch

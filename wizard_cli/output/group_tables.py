@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_cli.reporting.training import groups as groups

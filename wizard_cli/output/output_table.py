@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_cli.reporting.tables import OutputTable as OutputTable

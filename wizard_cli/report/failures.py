@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_cli.reporting.terminal import attempt as attempt

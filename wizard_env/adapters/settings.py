@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_env.rules import Rules as RulesField  # noqa: F401

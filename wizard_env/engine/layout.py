@@ -1,4 +1,0 @@
-"""MOVED"""
-
-from wizard_env.engine.observation import Field as Field
-from wizard_env.engine.observation import Layout as Layout

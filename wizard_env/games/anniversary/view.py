@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_env.games.anniversary.observation import AnniversaryView as AnniversaryView

@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_env.games.base.game import points as points

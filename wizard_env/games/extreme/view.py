@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_env.games.extreme.observation import ExtremeView as ExtremeView

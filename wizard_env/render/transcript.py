@@ -1,3 +1,0 @@
-"""MOVED"""
-
-from wizard_env.text.narration import narrate as narrate
