@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -q --no-compile
 # So Python must keep what it compiles, or each process that a test starts would do it again.
 unexport PYTHONDONTWRITEBYTECODE
+BUILD_DOCS := $(BIN)/mkdocs build --strict
 
-.PHONY: quickstart test lint pytest
+.PHONY: quickstart test lint pytest docs
 
 quickstart: $(VENV)/.wizard
 	@set -e; run=runs/quick; n=1; \
@@ -19,16 +20,21 @@ quickstart: $(VENV)/.wizard
 	done
 
 test: $(VENV)/.wizard-dev
-	@$(MAKE) --no-print-directory -j2 lint pytest
+	@$(MAKE) --no-print-directory -j2 pytest lint
 
 lint: $(VENV)/.wizard-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BUILD_DOCS)
 
 pytest: $(VENV)/.wizard-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal
+
+docs: $(VENV)/.wizard
+	$(INSTALL) -e '.[docs]'
+	$(BUILD_DOCS)
 
 # A Python that has torch lends it to the new environment.
 $(BIN)/python:

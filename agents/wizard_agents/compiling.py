@@ -68,7 +68,7 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...], reorder_su
     digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     function.__qualname__ = f"{function.__name__}_{digest}"
 
-    options = _OPTIONS | {"fastmath": {"reassoc", "contract"} if reorder_sums else False}
+    options: Any = _OPTIONS | {"fastmath": {"reassoc", "contract"} if reorder_sums else False}
     code = numba.njit(**options)(function)
     with suppress(RuntimeError, OSError):  # There is no folder to write to, or no room in it.
         code.enable_caching()

@@ -16,7 +16,7 @@ from wizard_agents.neural.config import BUILT_IN, MAX_SHAPE, NetworkConfig
 from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
 from wizard_env.engine.scoring import Episode, Reward
-from wizard_env.rules import Rules, same_base_cards
+from wizard_env.rules import same_base_cards
 from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
@@ -239,7 +239,7 @@ class Config(Section):
             )
         if not same_base_cards(rules, self.rules):
             raise WizardError("variants may not change the deck, except for its special cards")
-        return Config(**dict(self, **settings, rules=rules, variants=()))
+        return Config(**dict[str, Any](self, **settings, rules=rules, variants=()))
 
     @model_validator(mode="before")
     @classmethod

@@ -97,11 +97,11 @@ def _scale(axis: Axis, measure: str) -> None:
         axis.set_major_formatter(EngFormatter(sep=""))
 
 
-def band(axes: Axes, curve: pd.DataFrame, measure: str, number: int = 0, **style: Any) -> None:
+def band(axes: Axes, curve: pd.DataFrame, measure: str, number: int = 0, **changes: Any) -> None:
     """Draws the `number`th curve of a panel, from four columns: x, y, and y's interval."""
     x, y, low, high = (column for _, column in curve.items())
     marker = _MARKERS[(number + number // 10) % len(_MARKERS)]
-    style = {"color": f"C{number}", "marker": marker, "markevery": 1 + len(x) // 21} | style
+    style = {"color": f"C{number}", "marker": marker, "markevery": 1 + len(x) // 21, **changes}
     axes.plot(x, y, linewidth=1.2, markersize=3.5, **style)
     if len(x) == 1:  # a band would have no width
         axes.vlines(x, low, high, color=style["color"], alpha=0.5)
@@ -153,7 +153,7 @@ def learning(points: pd.DataFrame, players: int, seeds: int, nash_conv_unit: str
     layout: Any = [["win_share", "margin"], ["accuracy", "points"], *[["nash_conv"] * 2] * is_exact]
     panels = figure.subplot_mosaic(layout, sharex=True)
     for (opponent, measure), curve in points.groupby(["opponent", "measure"], sort=False):
-        style = {"number": opponents.index(opponent)} if opponent else {"color": "dimgrey"}
+        style: Any = {"number": opponents.index(opponent)} if opponent else {"color": "dimgrey"}
         marker = {"marker": ""} if measure == "points" else {}
         curve = curve[["decisions", "mean", "low", "high"]]
         band(panels[measure], curve, measure, **style, **marker)

@@ -16,7 +16,7 @@ from wizard_env.cards import JESTER
 from wizard_env.names.notation import Notation
 from wizard_env.names.vocabulary import clean
 from wizard_env.records.values import deal_again, steps
-from wizard_env.rules import Rules, require_feature
+from wizard_env.rules import require_feature
 from wizard_env.support.errors import check_int
 from wizard_env.support.settings import Section
 from wizard_env.text import views

@@ -140,14 +140,14 @@ def regret(
     if seat is not None:
         check_int("the seat", seat, 0, game.rules.players - 1)
     ahead, tables = _lookahead(game.rules, agent, None, worlds), deal_again([game])
-    views, actions = [], []
+    seen, actions = [], []
     for _, (action,) in steps([game], tables):
         if tables.mask().sum() > 1 and seat in (None, tables.seat[0]):
-            views.append(tables.view())
+            seen.append(tables.view())
             actions.append(action)
-    if not views:
+    if not seen:
         raise NoChoiceError("this record has no choice to judge")
-    view = View.join(views)
+    view = View.join(seen)
     decisions = [views.decision(view, row) for row in range(len(view))]
     labels = pd.DataFrame({"round": view.round, "seat": view.seat, "decision": decisions})
     return _judged(labels, ahead, view, np.array(actions), seed, progress)

@@ -14,7 +14,7 @@ from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.options import BotOptions
 from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
-from wizard_env.rules import Rules, checked_rules
+from wizard_env.rules import checked_rules
 from wizard_env.support import folders
 from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
@@ -121,10 +121,11 @@ def _rules_of(base: Rules, conditions: Sequence[Changes]) -> dict[str, Rules]:
 
 def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[str, Any]) -> None:
     """Refuses an agent that cannot play one of the conditions, before any of them is played."""
-    keywords = {name: it for name, it in options.items() if name in BotOptions.model_fields}
+    keywords: Any = {"sealed": False}
+    keywords |= {name: it for name, it in options.items() if name in BotOptions.model_fields}
     for argument in arguments:
         for spec in argument if isinstance(argument, list | tuple) else [argument]:
-            agent = load(spec, **{"sealed": False} | keywords)
+            agent = load(spec, **keywords)
             for rules in all_rules:
                 agent.check(rules)
             close_bots([agent])

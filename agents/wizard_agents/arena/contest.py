@@ -31,9 +31,9 @@ _SAMPLE = 16  # games of each user's bot whose moves a chunk keeps, to check the
 class Options(BotOptions):
     """The keywords of `match`, `tournament` and `compare`, and the flags of their commands."""
 
-    games: int = Field(2000, ge=1, le=MAX_GAMES, strict=True)
+    games: int = Field(default=2000, ge=1, le=MAX_GAMES, strict=True)
     """Games in all, rounded up to whole rotations of a deal."""
-    seed: int = Field(0, ge=0, strict=True)
+    seed: int = Field(default=0, ge=0, strict=True)
     """Decides the deals."""
     out: Annotated[Path, AfterValidator(user_path)] | None = None
     """The results folder. The same command continues one that was stopped, and a larger --games
@@ -42,13 +42,13 @@ class Options(BotOptions):
     """False where a command has chosen `out` for its user."""
     records: StrictBool = False
     """Also keep every game there, for `wizard replay` and offline learning."""
-    workers: int = Field(1, ge=1, le=1024, strict=True)
+    workers: int = Field(default=1, ge=1, le=1024, strict=True)
     """Local processes."""
     ray: str | None = None
     """Play on Ray instead: a cluster's address, auto, or local."""
-    spot_checks: int = Field(256, ge=0, le=1 << 20, strict=True)
+    spot_checks: int = Field(default=256, ge=0, le=1 << 20, strict=True)
     """The most decisions of a user's bot to put to a new copy, to see that it repeats them."""
-    chunk: int | None = Field(None, ge=1, le=65_536, strict=True)
+    chunk: int | None = Field(default=None, ge=1, le=65_536, strict=True)
     """Games played and saved together; by default up to 4,096."""
     rules: Annotated[Rules, PlainValidator(checked_rules)] = Rules()
 

@@ -110,9 +110,9 @@ class Journal:
             place = {"table": row, "seat": tables.seat[row], "move": len(before)}
             for index, bot in enumerate(self._bots):
                 if data := base64.b64encode(bot.memories.pop(first_game + row, None) or b""):
-                    signed = {"data": data.decode(), "signature": signature(data)}
+                    signed: Any = {"data": data.decode(), "signature": signature(data)}
                     memories.append(_Memory(bot=index, **place, **signed))
-        counts = [bot.counts for bot in self._bots]
+        counts = [dict(bot.counts) for bot in self._bots]
         rejected = [bot.rejected[old:] for bot, old in zip(self._bots, self._rejected, strict=True)]
         line = _Line(moves=moves, counts=counts, rejected=rejected, memories=memories)
         path.parent.mkdir(exist_ok=True)

@@ -165,7 +165,7 @@ def _load(specs: Sequence[Spec], options: Options) -> list[Agent]:
     """The agents. In a contest that is resumed, bare names keep the versions that they had."""
     is_resumed = options.out and Store(options.out).has_begun()
     # Since an option is always given, no bot shares a process with the caller's.
-    keywords = {"sealed": False} | options.bot_keywords()
+    keywords: Any = {"sealed": False} | options.bot_keywords()
     with versions.as_in(Store(options.out).manifest() if is_resumed else None):
         return [load(spec, **keywords) for spec in specs]
 

@@ -233,6 +233,6 @@ def _smaller(tree: GameTree) -> Iterator[Rules]:
     for size in sizes:
         # Hands of two rarely fit with more than three players.
         others: list[Any] = [deck | {"players": 3} for deck in [{}, *decks]] if size > 1 else decks
-        for changes in [{}, *others]:
+        for changes in [dict[str, Any](), *others]:
             with suppress(WizardError):  # The deck may be too small, or an option may not suit it.
                 yield replace(rules, schedule=(size,), **changes)

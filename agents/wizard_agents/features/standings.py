@@ -122,8 +122,10 @@ def _chances(count: Count, temperatures: Floats, out: Any) -> None:
 def describe(view: View, counts: Counts, tables: Array) -> None:
     """Fills the records `tables`, which have the fields of `TABLE`."""
     rules, seats = view.rules, np.array(view.seat, np.int64)
-    sheets = (np.array(lines, np.int8, order="C") for lines in (view.sheet_bids, view.sheet_tricks))
-    _describe_all(counts, seats, *sheets, np.array(rules.hand_sizes), temperatures(rules), tables)
+    bids, tricks = (np.array(it, np.int8, order="C") for it in (view.sheet_bids, view.sheet_tricks))
+    _describe_all(
+        counts, seats, bids, tricks, np.array(rules.hand_sizes), temperatures(rules), tables
+    )
     tables["dealer_always_restricted"] = rules.dealer_bid == "no_even_sum"
     tables["bids_delayed"] = rules.bids == "delayed"
 

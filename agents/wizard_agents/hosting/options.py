@@ -17,14 +17,14 @@ class BotFlags(Section):
     illegal: Illegal | None = None
     """On a bot's illegal answer: stop, the default; ask again with the reason; or play a random
     legal move."""
-    retries: int | None = Field(None, ge=1, le=100, strict=True)
+    retries: int | None = Field(default=None, ge=1, le=100, strict=True)
     """How often to ask again before playing a random legal move, 2 by default. It implies
     --illegal retry."""
     skip_forced: StrictBool = False
     """Do not ask a user's bot when only one move is legal."""
-    concurrency: int = Field(1, ge=1, le=1024, strict=True)
+    concurrency: int = Field(default=1, ge=1, le=1024, strict=True)
     """Calls of a slow bot that may overlap."""
-    time_limit: float | None = Field(None, ge=1e-3, le=1e6, strict=True)
+    time_limit: float | None = Field(default=None, ge=1e-3, le=1e6, strict=True)
     """The seconds that one call of a user's bot may take; for a program, 60 by default."""
     in_process: StrictBool = False
     """Run Python bots in this process, for a debugger. There they are shown several hands."""

@@ -18,7 +18,7 @@ from multiprocessing import Pipe, reduction
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, cast
 
 from wizard_agents.hosting import copying, keeper
 from wizard_agents.hosting.errors import Crash, Fault
@@ -157,7 +157,7 @@ class _Fork(_Host):
             parent.send((CONTROL, "fork", ()))
             reduction.send_handle(parent.connection, theirs.fileno(), 0)
         self._parent, self._pid, self._status = parent, parent.result(), None
-        self._finalizer = weakref.finalize(self, self.connection.close)
+        self._finalizer = weakref.finalize(self, self.connection.close)  # type: ignore[arg-type]
 
     def close(self, at_once: bool = False) -> None:
         if at_once and self._finalizer.alive and self._status is None:
@@ -217,7 +217,7 @@ class HostPool:
         if self._description is None:
             self._first = self._first or self._spawn()
             self._description = self._load([self._first])
-        return self._description
+        return cast(Description, self._description)
 
     def check(self, rules: Rules) -> None:
         """As `Agent.check`. The hosts that play from now on have been told the `rules`."""

@@ -298,8 +298,8 @@ def _code_in_half(text: str, within: tuple[str, ...]) -> Iterator[trust.Code]:
 
         file = WeightsFile.read(path := weights_path(target))
         code, partner = file.header.get("code"), file.partner()
-        for role in ("network", "encoder") if isinstance(code, dict) else ():
-            if code.get(role):
+        for role in ("network", "encoder"):
+            if isinstance(code, dict) and code.get(role):
                 part = Part.stored(code[role], path.parent)
                 yield trust.Code.of(part.name, part.source, part.settings)
         yield from code_in(partner.spec, within) if partner else ()

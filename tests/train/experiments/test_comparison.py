@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from wizard_train.runs.writer import RunWriter
 
 from helpers import SAMPLES
 from train.tiny_runs import tiny
@@ -14,6 +13,7 @@ from wizard_cli.reporting import training
 from wizard_env import WizardError
 from wizard_train import Run
 from wizard_train.experiments import Comparison
+from wizard_train.runs.folder import Template, create, log_metrics
 
 
 @pytest.fixture(autouse=True)
@@ -29,11 +29,11 @@ def unrendered(monkeypatch):
 def group(name, margins, opponent="rule", logged=2, **settings):
     for seed, margin in enumerate(margins):
         (folder := Path(name, f"seed-{seed}")).mkdir(parents=True)
-        writer = RunWriter(Run(folder))
-        writer.create(tiny(seed=seed, updates=2, **settings), {})
+        create(run := Run(folder), Template(tiny(seed=seed, updates=2, **settings), {}, {}))
         for update in range(1, 1 + (logged if seed == 0 else 2)):
             results = {f"{opponent}/margin": margin * update / 2, f"{opponent}/win_share": 0.5}
-            writer.log({"update": update, "decisions": 100 * update, "seconds": update} | results)
+            spent = {"update": update, "decisions": 100 * update, "seconds": update}
+            log_metrics(run, spent | results)
     return name
 
 

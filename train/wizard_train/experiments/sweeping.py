@@ -141,7 +141,7 @@ def sweep(
         return resume_sweep(folder, seeds=seeds, trust_code=trust_code, **options)
     if not folders.is_unused(folder):
         raise WizardError(f"{folder} is not empty, and a sweep never overwrites anything")
-    return _run(folder, _Plan(seeds=int(seeds), groups=groups), parallel, ray, progress)
+    return _run(folder, _Plan(seeds=int(seeds), groups=tuple(groups)), parallel, ray, progress)
 
 
 def resume_sweep(
@@ -175,7 +175,7 @@ def resume_sweep(
 
 def plan_seeds(config: Config, count: int, folder: Path) -> None:
     """Makes `count` run folders in the new `folder`, with seeds that count up from the config's."""
-    plan = _Plan(seeds=count, groups=[_new_group("", ".", config)])
+    plan = _Plan(seeds=count, groups=(_new_group("", ".", config),))
     templates = _check(folder, plan)
     stored = {"format": "wizard-seeds", "version": 1, "seeds": count}
     stored["config"] = plan.groups[0].config.model_dump(mode="json")
