@@ -4,10 +4,13 @@ import ast
 import inspect
 import pkgutil
 import re
+import textwrap
+from dataclasses import dataclass
 
 import pytest
 
 from helpers import ROOT, python
+from wizard_env import games
 from wizard_env.games import GAMES
 
 PACKAGES = ["wizard_env", "agents/wizard_agents", "train/wizard_train", "wizard_cli"]
@@ -66,10 +69,22 @@ def test_only_tables_touch_their_state():
     }
 
 
-def test_no_code_outside_the_games_tests_a_games_name():
-    for path, node in nodes(ast.Compare | ast.MatchValue):
-        literals = {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}
-        assert path.startswith("wizard_env/games/") or not literals & GAMES.keys(), path
+def names_a_game(code):
+    """Whether a comparison mentions a game, by its name or by its spec."""
+    specs = {name for name, it in vars(games).items() if any(it is g for g in GAMES.values())}
+    for part in ast.walk(code):
+        if isinstance(part, ast.Constant) and part.value in GAMES:
+            return True
+        if getattr(part, "attr", getattr(part, "id", None)) in specs:
+            return True
+    return False
+
+
+def test_no_code_outside_the_games_tests_which_game_it_is():
+    for test in ('rules.family == "extreme"', "spec is games.BASE", "name != EXTREME.name"):
+        assert names_a_game(ast.parse(test))
+    found = {path for path, node in nodes(ast.Compare | ast.MatchValue) if names_a_game(node)}
+    assert [path for path in found if not path.startswith("wizard_env/games/")] == []
 
 
 def test_the_base_game_and_the_engine_are_read_without_meeting_an_edition():
@@ -90,16 +105,58 @@ print({"torch", "PIL"} & sys.modules.keys())
     assert python("-c", code).endswith("set()\n")
 
 
+def undocumented(value, name):
+    """What the source of a function or class leaves out: docstrings, and entries under `Args:`.
+
+    It reads the source, because a dataclass or a named tuple makes up a `__doc__` of its own.
+    """
+    (node,) = ast.parse(textwrap.dedent(inspect.getsource(value))).body
+    if inspect.isclass(value):
+        yield from [] if ast.get_docstring(node) else [name]
+        for method in (it for it in node.body if isinstance(it, ast.FunctionDef)):
+            member = getattr(value, method.name)
+            if method.name == "__init__":
+                yield from unlisted(method, f"{value.__doc__}\n\n{ast.get_docstring(method)}", name)
+            elif method.name[0] != "_" and not is_inherited(value, method.name):
+                yield from unlisted(method, inspect.getdoc(member), f"{name}.{method.name}")
+    else:
+        yield from unlisted(node, ast.get_docstring(node), name)
+
+
+def is_inherited(kind, name):
+    """Whether a method only fills in a base class's, which then has the documentation."""
+    return any(hasattr(base, name) for base in kind.__bases__)
+
+
+def unlisted(function, docstring, name):
+    sections = re.findall(r"Args:\n((?:.+\n?)+)", docstring or "")
+    listed = re.findall(r"^ +\**(\w+):", "".join(sections), re.MULTILINE)
+    taken = [it.arg for it in (*function.args.args, *function.args.kwonlyargs)]
+    yield from [] if docstring else [name]
+    yield from (f"{name}({it})" for it in taken if it not in (*listed, "self", "cls"))
+
+
+@dataclass
+class Sloppy:
+    seats: int
+
+    def deal(self, seed, seeds):
+        """Deals from a seed.
+
+        Args:
+            seeds: More of them.
+        """
+
+
+def test_gaps_in_docstrings_are_found():
+    assert list(undocumented(Sloppy, "Sloppy")) == ["Sloppy", "Sloppy.deal(seed)"]
+
+
 @pytest.mark.parametrize("package", PUBLIC)
 def test_every_public_function_and_class_is_documented(package):
-    for name in pkgutil.resolve_name(package).__all__:
-        value = pkgutil.resolve_name(f"{package}:{name}")
-        if inspect.isclass(value):
-            members = {f"{name}.{key}": getattr(value, key) for key in vars(value) if key[0] != "_"}
-            methods = {key: member for key, member in members.items() if inspect.isroutine(member)}
-            assert value.__doc__, name
-            assert [key for key, method in methods.items() if not inspect.getdoc(method)] == []
-        elif inspect.isfunction(value):
-            for parameter in inspect.signature(value).parameters.values():
-                named = parameter.name in value.__doc__ or parameter.kind == parameter.VAR_KEYWORD
-                assert named, f"{name}({parameter.name})"
+    module = pkgutil.resolve_name(package)
+    values = {name: getattr(module, name) for name in module.__all__}
+    code = {
+        name: it for name, it in values.items() if inspect.isclass(it) or inspect.isfunction(it)
+    }
+    assert [gap for name, it in code.items() for gap in undocumented(it, name)] == []

@@ -16,7 +16,8 @@ from wizard_env.support.arrays import Ints
 from wizard_env.support.errors import WizardError, check_choice, check_flag, check_int
 
 ScheduleName = Literal["standard", "tournament", "maximus"]
-Feature = Literal["determinization"]
+Feature = Literal["determinization", "plain bids"]
+"""What only some games offer. With plain bids, a seat's bid and trump are all its bidder does."""
 """What only some games support: deals that fit a view, which search, advice and regret need."""
 
 _RANGES = {

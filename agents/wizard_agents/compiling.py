@@ -78,9 +78,8 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...], reorder_su
             code.recompile()
             code.compile(signature)
     if not code.signatures:
-        return numba.njit(signature, **options)(function)
-    code.disable_compile()  # Otherwise it would compile again for records that are contiguous.
-    return code
+        code = numba.njit(signature, **options)(function)
+    return code.get_overload(signature)  # The caller has told the types apart already.
 
 
 def _describe(value: Any) -> Any:

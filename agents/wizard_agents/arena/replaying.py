@@ -21,7 +21,7 @@ from wizard_agents.seating import Seating
 from wizard_agents.specs.loading import Spec, load, require_trust
 from wizard_agents.specs.registry import is_built_in
 from wizard_agents.specs.syntax import is_path, split_label, split_pair, split_settings
-from wizard_env import NO_BID, Phase, Record, Rules, Tables, View, WizardError, games, record
+from wizard_env import NO_BID, Phase, Record, Rules, Tables, View, WizardError, record
 from wizard_env.cards import FIRST_BID, FIRST_TRUMP
 from wizard_env.records.files import find_game
 from wizard_env.support.arrays import Floats, Ints
@@ -52,7 +52,7 @@ def needed(rows: pd.DataFrame, rules: Rules) -> pd.Series:
     The base game's rows hold all that a bidder did, so a separate card player is enough there.
     """
     entrants, bidders, players = (rows[it].astype(str) for it in ("entrant", "bidder", "player"))
-    return players.where((bidders != players) & (rules.spec is games.BASE), entrants)
+    return players.where((bidders != players) & ("plain bids" in rules.spec.supports), entrants)
 
 
 def game_of(store: Store, number: int, agents: Sequence[Spec], trust_code: bool) -> Record:

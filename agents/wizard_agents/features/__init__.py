@@ -9,23 +9,31 @@ Trained weights depend on every value, and name their version. So a released ver
 add a new one beside it.
 """
 
-from typing import NamedTuple, cast
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from wizard_agents.counting.base import count_cards, where
-from wizard_agents.counting.editions import SpecialCount
+from wizard_agents.counting.base import where
 from wizard_agents.features import anniversary, base, extreme
 from wizard_agents.features.layout import Encoder
 from wizard_env import Rules, View, WizardError, cards, games
-from wizard_env.games.anniversary.observation import AnniversaryView
+from wizard_env.games.extreme.game import RANKS as EXTREME_RANKS
 from wizard_env.support.arrays import Floats, Ints
 
 VERSIONS = 1, 2
-_ENCODERS = {
-    games.BASE.name: base.encoder,
-    games.ANNIVERSARY.name: anniversary.encoder,
-    games.EXTREME.name: extreme.encoder,
+
+
+class _Game(NamedTuple):
+    encoder: Callable[[int], Encoder]  # by version
+    suit_order: Callable[[View], Ints]
+    ranks: int  # the card numbers that each suit takes up
+
+
+_GAMES = {
+    games.BASE.name: _Game(base.encoder, base.sorted_suits, cards.RANKS),
+    games.ANNIVERSARY.name: _Game(anniversary.encoder, anniversary.sorted_suits, cards.RANKS),
+    games.EXTREME.name: _Game(extreme.encoder, extreme.sorted_suits, EXTREME_RANKS),
 }
 
 
@@ -117,11 +125,7 @@ def suit_order(view: View) -> Ints:
     Whatever is set beside the features, such as a target to predict, must be in this order too.
     Otherwise two positions with equal features would have different targets.
     """
-    if view.rules.spec is games.EXTREME:
-        return extreme.sorted_suits(view)
-    if view.rules.spec is games.ANNIVERSARY:
-        return base.suit_places(SpecialCount(cast(AnniversaryView, view)).stand_ins).argsort(1)
-    return base.suit_places(count_cards(view)).argsort(1)
+    return _GAMES[view.rules.spec.name].suit_order(view)
 
 
 def card_order(view: View) -> Ints:
@@ -131,7 +135,7 @@ def card_order(view: View) -> Ints:
     highest down, and then its other cards. Cards without a suit follow, at their own numbers.
     """
     suits = suit_order(view)[:, :, None]
-    ranks = extreme.RANKS if view.rules.spec is games.EXTREME else cards.RANKS
+    ranks = _GAMES[view.rules.spec.name].ranks
     downwards = suits * ranks + np.arange(ranks)[::-1]  # [table, place, rank]
     tables = np.arange(len(view))[:, None, None]
     is_gone = (view.hand + view.unseen)[tables, downwards] == 0
@@ -150,4 +154,4 @@ def check_version(version: object) -> None:
 
 def _encoder(rules: Rules, version: int) -> Encoder:
     check_version(version)
-    return _ENCODERS[rules.spec.name](version)
+    return _GAMES[rules.spec.name].encoder(version)

@@ -92,6 +92,11 @@ def _encode(version: int, view: View, rows: Ints, actions: Ints) -> tuple[Floats
     return np.hstack([as_matrix(_table(count)), table]), np.hstack([choices, more])
 
 
+def sorted_suits(view: View) -> Ints:
+    """[table, place] the suit there."""
+    return base.suit_places(SpecialCount(cast(AnniversaryView, view)).stand_ins).argsort(1)
+
+
 @cache
 def encoder(version: int) -> Encoder:
     none, inner = np.zeros(0, np.int64), base.encoder(version)

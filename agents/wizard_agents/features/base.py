@@ -45,6 +45,11 @@ def suit_places(counts: Counts) -> Ints:
     return places
 
 
+def sorted_suits(view: View) -> Ints:
+    """[table, place] the suit there."""
+    return suit_places(count_cards(view)).argsort(1)
+
+
 @compiled
 def _sort_suits(counts: Counts, places: Ints) -> None:
     for table in range(len(counts)):

@@ -60,7 +60,7 @@ def test_rejected_answers_are_kept_whole():
 
 def test_retries_imply_retrying_or_are_refused(wizard):
     assert match(chatty, "rule", retries=2, **QUICK).settings["illegal"] == "retry"
-    assert "do not go with" in wizard("match rule rule --retries 3 --illegal replace", status=1)
+    assert "do not go with" in wizard("match rule rule --retries 3 --illegal replace", status=2)
 
 
 @pytest.mark.parametrize("concurrency", [1, 3])

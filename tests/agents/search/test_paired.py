@@ -4,7 +4,6 @@ import pytest
 from helpers import SAMPLES
 from wizard_agents import load
 from wizard_agents.arena import match
-from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.search.agents import PairedSearch, clear_gain, highest_sum
 from wizard_agents.search.rollouts import Lookahead, Rollouts
 from wizard_env import Rules, Tables
@@ -48,12 +47,13 @@ def test_it_improves_on_a_weak_network():
 
 
 @pytest.mark.parametrize(("scores", "bid"), [([0, 0, 0, 0], 0), ([100, 110, 0, 0], 1)])
-def test_with_a_win_bonus_it_gambles_when_only_that_can_win_the_game(monkeypatch, scores, bid):
+def test_with_a_win_bonus_it_gambles_when_only_that_can_win_the_game(scores, bid):
     """R12 takes the trick too seldom to bid 1 for points, but only a made 1 catches the leader."""
     policy = load("champion-v1").for_rules(Rules())
     policy.win_bonus = 1000
     deal = {"dealer": 3, "hands": [["R12"], ["G2"], ["G3"], ["G4"]], "turned": "B7"}
     view = Tables.from_deals([deal | {"scores": scores}], Rules(schedule=(1,))).view()
-    monkeypatch.setattr(NetworkAgent, "scores", lambda _, view: np.where(view.legal, 0, -np.inf))
-    action = PairedSearch(policy, worlds=256).act(view, np.array([0.5]))[0]
+    search = PairedSearch(policy, worlds=256)
+    vars(search)["_ratings"] = lambda view: np.where(view.legal, 0, -np.inf)  # It tries both bids.
+    action = search.act(view, np.array([0.5]))[0]
     assert view.rules.action_names[action] == f"bid {bid}"

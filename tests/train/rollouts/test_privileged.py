@@ -24,7 +24,7 @@ def first_decision(hands, moves):
     learner, seen = Peeking(Remembers(width=8).eval(), Config(), ProcessGroup()), []
 
     def explore(batch):
-        seen.append((learner.explore(batch), tuple(batch), vars(batch)))
+        seen.append((learner.explore(batch), vars(batch)))
         return seen[-1][0]
 
     inputs = Inputs.of(learner.network)

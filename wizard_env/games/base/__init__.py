@@ -29,7 +29,7 @@ class BaseSpec(GameSpec):
     game, view = BaseGame, View
     layout = observation.LAYOUT
     observe: Callable[..., Ints] = staticmethod(observation.observe)
-    supports: tuple[Feature, ...] = ("determinization",)
+    supports: tuple[Feature, ...] = ("determinization", "plain bids")
     reward_scale = 40
 
     def is_chosen(self, rules: Rules) -> bool:
