@@ -15,8 +15,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from wizard_agents import folders
 from wizard_env import WizardError
-from wizard_env.support import folders
 from wizard_env.support.files import write_whole
 from wizard_env.support.settings import Section, validate
 

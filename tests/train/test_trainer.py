@@ -7,10 +7,9 @@ import torch
 
 from helpers import ROOT, SAMPLES, every_game
 from train.tiny_runs import MIXED, Linear, Reinforce, resumes_exactly, same, tiny
-from wizard_agents import load, load_weights
+from wizard_agents import folders, load, load_weights
 from wizard_agents.arena import match
 from wizard_env import Rules, WizardError
-from wizard_env.support import folders
 from wizard_train import Config, Run, load_config, resume, train
 from wizard_train.evaluation import Evaluator
 from wizard_train.learners.dqn import DQN

@@ -19,7 +19,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from wizard_agents import features
+from wizard_agents import features, folders
 from wizard_agents.agent import all_hashes
 from wizard_agents.features.inputs import Encode
 from wizard_agents.hosting import trust
@@ -33,7 +33,6 @@ from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_env import WizardError
 from wizard_env.rules import same_cards
-from wizard_env.support import folders
 from wizard_env.support.errors import require
 from wizard_env.support.files import check_format, write_whole
 from wizard_train.config import Config, with_specs

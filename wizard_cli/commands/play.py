@@ -10,6 +10,7 @@ from typing import Annotated
 
 import tyro
 
+from wizard_agents import folders
 from wizard_agents.hosting.options import BotFlags
 from wizard_cli.commands.options import Serving, parse
 from wizard_cli.reporting.terminal import command_line, printable
@@ -17,7 +18,6 @@ from wizard_cli.table import coach
 from wizard_cli.table.session import MANIFEST, RECORD, GameSession
 from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, WizardError
-from wizard_env.support import folders
 from wizard_env.support.errors import check_int, check_number
 from wizard_env.support.files import user_path
 

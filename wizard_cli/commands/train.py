@@ -11,11 +11,11 @@ import tyro
 from pydantic import Field, create_model
 
 import wizard_train
+from wizard_agents.folders import is_unused
 from wizard_cli.commands.report import refresh_reports
 from wizard_cli.reporting import terminal
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
-from wizard_env.support.folders import is_unused
 from wizard_env.support.settings import Model, Section
 from wizard_train import Config, load_config
 from wizard_train.config import YIELDING, Weight

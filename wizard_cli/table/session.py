@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from wizard_agents import load
+from wizard_agents import folders, load
 from wizard_agents.hosting.agent import close_bots, user_agents
 from wizard_agents.seating import OPEN, Follower
 from wizard_agents.specs import versions
@@ -19,7 +19,6 @@ from wizard_cli.reporting.contests import about_answers
 from wizard_cli.reporting.terminal import printable, say
 from wizard_env import Rules, Tables, WizardError, load_records, save_records
 from wizard_env.records.values import Move, Round, current_deal, record
-from wizard_env.support import folders
 from wizard_env.support.errors import IllegalActionError, check_int
 from wizard_env.support.settings import Section, validate
 from wizard_env.text import narration

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from wizard_agents import folders
 from wizard_agents.arena.results import Results
 from wizard_agents.arena.store import Store, check_unused
 from wizard_agents.hosting.agent import close_bots
@@ -15,7 +16,6 @@ from wizard_agents.hosting.options import BotOptions
 from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
 from wizard_env.rules import checked_rules
-from wizard_env.support import folders
 from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, validate

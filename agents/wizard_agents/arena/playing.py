@@ -11,6 +11,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from wizard_agents import folders
 from wizard_agents.agent import Agent, BotError, Pair, roles
 from wizard_agents.arena.chunks import Chunk, play_chunk
 from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
@@ -23,7 +24,6 @@ from wizard_agents.specs import versions
 from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError, save_records
-from wizard_env.support import folders
 from wizard_env.support.errors import check_flag, check_int
 
 Progress = Callable[[int, int], None]

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from wizard_agents import folders
 from wizard_agents.agent import BotError
 from wizard_agents.arena.chunks import ask_again, deal_again, goes_as_in
 from wizard_agents.arena.contest import MAX_GAMES, Contest, Game
@@ -20,7 +21,6 @@ from wizard_agents.arena.journal import Journal
 from wizard_agents.arena.store import Store, changed_code, manifest_of, plan_of
 from wizard_agents.hosting.agent import UserAgent
 from wizard_env import WizardError
-from wizard_env.support import folders
 from wizard_env.support.text import counted
 
 MAX_GROWN = 10_000_000  # games of a grown tournament, whose line-ups are all held in memory

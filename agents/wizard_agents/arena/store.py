@@ -18,6 +18,7 @@ import pandas as pd
 import pyarrow
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from wizard_agents import folders
 from wizard_agents.agent import Agent, all_hashes
 from wizard_agents.arena import journal
 from wizard_agents.arena.chunks import Chunk
@@ -29,7 +30,6 @@ from wizard_agents.naming import all_labels
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_env import Rules, WizardError
-from wizard_env.support import folders
 from wizard_env.support.files import read_text, user_path, write_whole
 from wizard_env.support.settings import Section, validate
 

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from wizard_agents import features
 from wizard_agents.features.inputs import Encode, Inputs
+from wizard_agents.folders import read_manifest
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.config import MAX_SHAPE, Partner
 from wizard_agents.neural.network import Network
@@ -22,7 +23,6 @@ from wizard_agents.neural.runtime import explain_out_of_memory
 from wizard_env import Rules, WizardError
 from wizard_env.support.errors import check_flag, check_int, check_number
 from wizard_env.support.files import check_format, parse_json, read_bytes, user_path, write_whole
-from wizard_env.support.folders import read_manifest
 from wizard_env.support.settings import read_toml, validate
 
 # Version 1 lacks `own_encoder` and `code`. Any entry after `rules` may be missing from a header.

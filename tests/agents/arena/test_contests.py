@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 
 from helpers import SHORT
-from wizard_agents import BotError, load
+from wizard_agents import BotError, folders, load
 from wizard_agents.arena import Results, match, tournament
 from wizard_env import Rules, WizardError, load_records, to_arrays
-from wizard_env.support import folders
 
 BOTS = """
 import os, pathlib, time

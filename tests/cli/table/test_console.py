@@ -11,10 +11,10 @@ import pytest
 
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import SAMPLES, position
+from wizard_agents import folders
 from wizard_cli.table.session import GameSession, Manifest, Seat
 from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, Tables, WizardError, load_records
-from wizard_env.support import folders
 from wizard_env.text.phrases import Seats
 
 PLAY = "play --opponents heuristic --seed 1 --out game"

@@ -17,10 +17,10 @@ from typing import Annotated, Any, Literal
 import loky
 from pydantic import Field
 
+from wizard_agents import folders
 from wizard_agents.hosting import trust
 from wizard_agents.workers import Failure, run_tasks
 from wizard_env import WizardError
-from wizard_env.support import folders
 from wizard_env.support.errors import check_int, require
 from wizard_env.support.files import user_path, write_whole
 from wizard_env.support.settings import Section, validate

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tomli_w
 
+from wizard_agents import folders
 from wizard_agents.specs.loading import WEIGHTS_FILE
 from wizard_agents.specs.parts import Part
 from wizard_env import WizardError
-from wizard_env.support import folders
 from wizard_env.support.files import parse_json, read_text, user_path, write_whole
 from wizard_train.config import Config, load_config
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from wizard_agents import folders
 from wizard_agents.hosting import trust
 from wizard_agents.specs.loading import code_in
 from wizard_agents.specs.parts import Part
 from wizard_agents.specs.syntax import split_settings
 from wizard_env import WizardError
-from wizard_env.support import folders
 from wizard_train.config import Config, opponent_shares, own_specs
 from wizard_train.runs.folder import Run
 

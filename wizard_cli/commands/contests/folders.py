@@ -14,10 +14,10 @@ from wizard_agents import BotError, load
 from wizard_agents.arena import Conditions, conditions, store
 from wizard_agents.arena.results import open_results
 from wizard_agents.arena.resuming import StaleError
+from wizard_agents.folders import BusyError
 from wizard_agents.specs.loading import runs_code
 from wizard_cli.reporting.terminal import command_line, say
 from wizard_env.support.files import user_path
-from wizard_env.support.folders import BusyError
 
 Played = TypeVar("Played")
 _RESULTS = Path("results")

@@ -15,6 +15,7 @@ from pydantic import NonNegativeInt
 from wizard_agents import arena, load
 from wizard_agents.arena import conditions
 from wizard_agents.arena.replaying import can_be_loaded, spec_of
+from wizard_agents.folders import locked
 from wizard_agents.hosting.options import stored_keywords
 from wizard_agents.naming import all_labels
 from wizard_agents.specs import versions
@@ -28,7 +29,6 @@ from wizard_cli.reporting.terminal import attempt
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.files import user_path
-from wizard_env.support.folders import locked
 from wizard_env.support.settings import read_toml, validate
 from wizard_train.config import find_config
 
