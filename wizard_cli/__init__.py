@@ -1,5 +1,7 @@
 """The `wizard` command. Each subcommand is a module with a `main(arguments)`, loaded on use."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -35,6 +37,16 @@ A reinforcement-learning lab for the card game Wizard.
 `wizard COMMAND --help` tells more."""
 
 
+def _collect_less_garbage(command: str) -> None:
+    """Spares the scans of all objects, which take a second once torch and pandas are loaded."""
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, 200)  # The imports then end before the first full collection.
+    # The collections at exit also close the files that a user's code has left open. These commands
+    # run users' bots only in other processes.
+    if command in ("advise", "regret"):
+        atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the `wizard` command and returns its exit status.
 
@@ -50,6 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if command in ("-h", "--help", "--version"):
         print(metadata.version("wizard-lab") if command == "--version" else USAGE)
         return 0
+
+    if arguments is None:  # The process is then ours, and not a caller's.
+        _collect_less_garbage(command)
 
     from wizard_cli.reporting.terminal import printable, showing_logs
     from wizard_env.support.errors import WizardError, check_choice

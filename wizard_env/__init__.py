@@ -1,7 +1,7 @@
 """The card game Wizard: rules, batched tables, views, records and a PettingZoo environment."""
 
 from wizard_env import cards, games  # noqa: F401 (importing the games registers them)
-from wizard_env.adapters.aec import env
+from wizard_env.adapters import env
 from wizard_env.cards import NO_BID, NO_CARD, NO_SEAT, NO_SUIT, UNDECIDED, Phase
 from wizard_env.determinization import resample
 from wizard_env.records.arrays import to_arrays
