@@ -8,6 +8,7 @@ from wizard_agents import Agent, load
 from wizard_agents.arena import match
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables, View, WizardError
+from wizard_env.engine.scoring import win_shares
 
 
 @pytest.fixture(scope="module")
@@ -17,8 +18,14 @@ def champion():
 
 @pytest.mark.parametrize("edition", ["20", "25", "30", "extreme"])
 def test_it_beats_the_heuristic_in_every_edition(champion, edition):
-    results = match(champion, "heuristic", rules=Rules(edition=edition), games=60)
-    assert results.summary()["win_share"]["low"] > 0.4
+    """All rounds of a game are played side by side, which takes far fewer steps than in turn."""
+    rules, games = Rules(edition=edition), 60
+    numbers, rounds = np.indices((games, len(rules.hand_sizes))).reshape(2, -1)
+    tables = Tables(len(numbers), rules, games=numbers, rounds=rounds + 1)
+    seats = np.tile([0, 1, 1, 1], (len(tables), 1))
+    Seating([champion, load("heuristic", rules)], seats).play(tables)
+    totals = tables.scores.reshape(games, -1, rules.players).sum(1)
+    assert win_shares(totals)[:, 0].mean() > 0.53  # Its 95% interval then lies above 0.4.
 
 
 @pytest.mark.parametrize(

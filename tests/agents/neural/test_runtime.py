@@ -6,7 +6,10 @@ import pytest
 
 # Other tests leave holes in the heap, so this one needs a new process.
 RESIDENT_MEGABYTES = """
+import sys
 from pathlib import Path
+from unittest.mock import Mock
+sys.modules["torch"] = Mock()  # It takes seconds to load, and has no part in this.
 import numpy as np
 from wizard_agents.neural.runtime import freed_memory_kept
 

@@ -97,9 +97,8 @@ def test_the_first_champions_value_is_the_margin_to_come():
     Seating([agent], np.zeros((600, 4), int)).play(tables)
     mine = tables.scores[np.arange(600), view.seat]
     margins = mine - (tables.scores.sum(1) - mine) / 3
-    assert np.polyfit(agent.for_rules(view.rules).margin_scale * agent.values(view), margins, 1)[
-        0
-    ] == pytest.approx(1, abs=0.4)
+    predicted = agent.for_rules(view.rules).margin_scale * agent.values(view)
+    assert np.polyfit(predicted, margins, 1)[0] == pytest.approx(1, abs=0.4)
 
 
 def belief_error(others, dealt):

@@ -19,7 +19,6 @@ from wizard_env import Phase, Rules, load_records
 from wizard_env.text.phrases import card_words
 
 MOVES = "[data-action]:enabled"
-DOUBLE_TAP = 460  # milliseconds after which a tap in the same place is a new one
 NAME = "<img src=x>&amp;"
 
 
@@ -37,7 +36,7 @@ def serving(*arguments):
 
 
 def visit(browser, link):
-    page = browser.new_page(viewport={"width": 390, "height": 844})
+    page = browser.new_page(viewport={"width": 390, "height": 844}, reduced_motion="reduce")
     page.add_init_script("localStorage.setItem('wizard-pace', '0')")
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(error))
@@ -56,7 +55,7 @@ def play(pages, turns=None):
                     page.keyboard.press("ArrowRight")
                     page.keyboard.press("Enter")
                 else:
-                    page.wait_for_timeout(DOUBLE_TAP)
+                    page.mouse.click(1, 200)  # Two quick clicks in one place would be one move.
                     page.locator(MOVES).last.click()
                 expect(page.locator("body")).not_to_have_attribute("data-step", step)
                 turns = turns and turns - 1
@@ -64,7 +63,7 @@ def play(pages, turns=None):
 
 
 def test_two_people_and_two_bots_finish_a_game_across_a_reload_and_a_restart(browser, tmp_path):
-    flags = ["--out", tmp_path, "--port", 0, "--opponents", "heuristic", "--schedule", 1, 2, 3]
+    flags = ["--out", tmp_path, "--port", 0, "--opponents", "rule", "--schedule", 1, 2, 3]
     with serving("play", *flags, "--names", "Ann", NAME) as (_, links):
         assert all(link.startswith("http://127.0.0.1:") for link in links)
         pages = [visit(browser, link) for link in links]

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import shutil
 import sys
@@ -59,7 +60,8 @@ def sitting_at(tables, folder):
 
 
 def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
-    command = f"-m wizard_cli {PLAY} --pace 0 --no-hints-ahead --schedule 1 2 3".split()
+    flags = "--opponents rule --seed 1 --out game --pace 0 --no-hints-ahead --schedule 1 2 3"
+    command = ["-m", "wizard_cli", "play", *flags.split()]
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, encoding="utf-8", timeout=60)
     child.expect("> ")
     child.sendintr()
@@ -67,8 +69,9 @@ def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
     command = ["-m", "wizard_cli", *child.match[1].split(), "--pace", "0"]
     assert child.wait() == 130
 
-    env = {"TERM": "xterm-256color"}
+    env = os.environ | {"TERM": "xterm-256color", "NO_COLOR": ""}
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, encoding="utf-8")
+    child.delaybeforesend = None
     child.expect("> ")
     child.sendline("hint")
     child.expect("expect to", timeout=120)

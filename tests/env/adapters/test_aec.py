@@ -161,7 +161,9 @@ def test_misuse_is_named(call, message):
 
 def test_a_new_process_gets_the_same_deals_and_loads_neither_torch_nor_graphics():
     code = """
-import sys, gymnasium, wizard_agents, wizard_env, wizard_cli
+import sys, wizard_env
+assert not {"gymnasium", "pettingzoo", "pydantic"} & set(sys.modules)
+import gymnasium, wizard_agents, wizard_cli
 wizard_env.env(render_mode="rgb_array").reset()
 gymnasium.make("wizard_agents:Wizard-v0", opponents="rule+heuristic").reset()
 wizard_cli.main(["--help"])

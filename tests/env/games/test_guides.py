@@ -45,7 +45,7 @@ def test_every_move_and_card_is_told_in_words(rules):
 
 
 def told(tables, action):
-    """What seat 0 is told of a move, which is then make_move."""
+    """What seat 0 is told of a move, which is then made."""
     before, guide = tables.view(seat=0), tables.rules.spec.guide
     after = narration.advance(tables, action).view(seat=0)
     words = guide.move(before, action, after, SEATS)
