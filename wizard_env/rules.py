@@ -17,8 +17,8 @@ from wizard_env.support.errors import WizardError, check_choice, check_flag, che
 
 ScheduleName = Literal["standard", "tournament", "maximus"]
 Feature = Literal["determinization", "plain bids"]
-"""What only some games offer. With plain bids, a seat's bid and trump are all its bidder does."""
-"""What only some games support: deals that fit a view, which search, advice and regret need."""
+"""What only some games support. Determinization draws deals that fit a view, which search, advice
+and regret need. With plain bids, a bidder does no more than bid a number and name trump."""
 
 _RANGES = {
     "players": (MIN_PLAYERS, MAX_PLAYERS),

@@ -208,9 +208,10 @@ def serve(
 ) -> None:
     """Serves until Ctrl-C. Prints `links`, each a name and a path; `browser` opens the first."""
     host, port = listener.getsockname()[:2]
-    host = (
-        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    )
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
     addresses = [f"http://{host}:{port}{path}" for _, path in links]
     for (name, _), address in zip(links, addresses, strict=True):
         print(printable(f"{name}: {address}"))

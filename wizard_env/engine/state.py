@@ -82,9 +82,8 @@ class State:
         self.phase = zeros()  # [table]
         self.seat = zeros()  # [table] who is to act
         self.hands = self.hand_format(rules.deck).empty(count, players)  # [table, seat, ...]
-        self.places = zeros(
-            players, layout.slices["bids"].step, dtype=np.int8
-        )  # [table, seat, column]
+        columns = layout.slices["bids"].step  # A seat's fields are interleaved in an observation.
+        self.places = zeros(players, columns, dtype=np.int8)  # [table, seat, column]
         self.played = zeros(layout.fields["played"].size, dtype=np.int8)  # [table, card]
         self.history = zeros(layout.fields["history"].size, dtype=np.int8)  # [table, play]
         self.leaders = zeros(layout.fields["leaders"].size, dtype=np.int8)  # [table, trick]

@@ -86,6 +86,7 @@ class Network(nn.Module):
         # For each decision, the trunk gives the head a shift and a weight for each of its units,
         # and a weight for each feature, which is a direct path to the score.
         context = self.context(hidden).index_select(0, batch.rows)
-        shift, weights, direct = context.split([*units.shape[1:] * 2, batch.choices.shape[1]], 1)
+        head, width = units.shape[1], batch.choices.shape[1]
+        shift, weights, direct = context.split([head, head, width], 1)
         scores = ((units + shift).relu() * weights).sum(1) + (batch.choices * direct).sum(1)
         return scores, self.value(hidden).squeeze(1)

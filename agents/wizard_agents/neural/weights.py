@@ -146,13 +146,15 @@ class WeightsFile:
                     "load them with wizard_agents.load_weights(path, network, encoder)"
                 )
             inputs = Inputs.of(network, encoder, self.header["encoder"])
-            both = hashlib.sha256((self.sha256 + code_hashes).encode()).hexdigest()
-            sha256, stated = both if code_hashes else self.sha256, self.header.get
+            sha256 = self.sha256
+            if code_hashes:
+                sha256 = hashlib.sha256((sha256 + code_hashes).encode()).hexdigest()
             if network is None:
                 network = self._built_in(inputs)
             else:
                 fill(network, self.tensors)
             agent = NetworkAgent(network.eval(), str(self.path), self.rules, sha256, inputs)
+            stated = self.header.get
             agent.margin_scale = check_number("margin_scale", stated("margin_scale", 0), 0, 1e6)
             agent.win_bonus = check_number("win_bonus", stated("win_bonus", 0), 0, math.inf)
             agent.any_specials = check_flag("any_specials", stated("any_specials", False))

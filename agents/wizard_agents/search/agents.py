@@ -129,8 +129,13 @@ def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
     return priors
 
 
-def _margins(network: "NetworkAgent", horizon: int, with_bonus: bool, branches: Branches) -> Floats:
-    """Evaluates by the network's value at the `horizon`, if that value estimates a margin."""
+def _margins(
+    network: "NetworkAgent", horizon: int, branches: Branches, *, with_bonus: bool
+) -> Floats:
+    """Evaluates by the network's value at the `horizon`, if that value estimates a margin.
+
+    `with_bonus` adds the win bonus that the network was trained with, as its value includes it.
+    """
     tables, rules = branches.tables, branches.tables.rules
     bonus = with_bonus * network.for_rules(rules).win_bonus
     scale = rules.spec.reward_scale if bonus else network.for_rules(rules).margin_scale
@@ -187,14 +192,14 @@ class SearchAgent(Search):
         beliefs: bool = True,
         endgame: int = 3,
     ) -> None:
-        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), False)
+        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), with_bonus=False)
         settings = worlds, actions, beliefs, endgame
         super().__init__(network, network.scores, evaluate, highest_sum, *settings)
         _name_by(self, locals())
 
 
 class PairedSearch(Search):
-    """The arguments are those of `SearchAgent`, but it searches only in the endgame.
+    """A search with the arguments of `SearchAgent`, which searches only in the endgame.
 
     Before that, rollouts say too little about which action is better. Its defaults spend the time
     on beliefs and keep the rollouts short. A long rollout follows its sampled deal, however badly
@@ -213,7 +218,7 @@ class PairedSearch(Search):
         beliefs: bool = True,
         endgame: int = 7,
     ) -> None:
-        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), True)
+        evaluate = partial(_margins, network, check_int("horizon", horizon, 0), with_bonus=True)
         settings = worlds, actions, beliefs, endgame
         super().__init__(network, network.scores, evaluate, clear_gain, *settings, early=False)
         _name_by(self, locals())

@@ -36,9 +36,18 @@ from wizard_env.support.arrays import Bools, Ints
 _OF_20 = ("Dragon", "Fairy", "Bomb", "Werewolf", "Juggler", "Cloud")
 SPECIALS = (*_OF_20, "Shapeshifter", "Witch", "Vampire")
 EDITIONS = {"20": _OF_20, "25": (*_OF_20, "Shapeshifter"), "30": SPECIALS}
-_GERMAN = "drache fee bombe werwolf jongleur wolke gestaltenwandler hexe vampir"  # in that order
-_SYNONYMS = dict(zip(_GERMAN.split(), map(str.lower, SPECIALS), strict=True))
-_SYNONYMS |= dict.fromkeys(("gestaltwandler", "shifter"), "shapeshifter")
+_GERMAN = {
+    "drache": "dragon",
+    "fee": "fairy",
+    "bombe": "bomb",
+    "werwolf": "werewolf",
+    "jongleur": "juggler",
+    "wolke": "cloud",
+    "gestaltenwandler": "shapeshifter",
+    "gestaltwandler": "shapeshifter",
+    "hexe": "witch",
+    "vampir": "vampire",
+}
 
 VOCABULARY = Vocabulary(
     base_game.VOCABULARY.suits,
@@ -51,7 +60,7 @@ VOCABULARY = Vocabulary(
         "bid up",
     ),
     "the anniversary editions, such as 'R7', 'Dragon' or 'bid 2'",
-    base_game.SYNONYMS | _SYNONYMS,
+    base_game.SYNONYMS | _GERMAN | {"shifter": "shapeshifter"},
     american=True,
 )
 CARDS, ACTIONS = len(VOCABULARY.cards), len(VOCABULARY.actions)

@@ -130,8 +130,10 @@ class AnniversaryGuide(BaseGuide):
         return Explanation("give", "give up a card for the Witch", why)
 
     def _explain_take(self, view: View, seats: Seats) -> Explanation:
-        effect = "The card that you take for the Witch joins your hand, to be played again."
-        why = f"{effect} The trick's result does not change."
+        why = (
+            "The card that you take for the Witch joins your hand, to be played again. "
+            "The trick's result does not change."
+        )
         return Explanation("take", "take a card from the trick", why)
 
     def _name_suitless(self, rules: Rules, cards: list[str]) -> str:

@@ -159,8 +159,10 @@ class ExtremeGuide(Guide):
             return []
         notes, holder = _tell_losses(view, seats), _black_wizard(view)
         if holder is not None and holder != view.seat[0]:
-            gains = "which has no seals and gains from the others' black ones"
-            notes.append(f"{seats.does(holder, 'hold')} the Black Wizard, {gains}.")
+            notes.append(
+                f"{seats.does(holder, 'hold')} the Black Wizard, which has no seals and gains from "
+                "the others' black ones."
+            )
         return notes
 
     def bid(self, view: ExtremeView, seat: int) -> str:
