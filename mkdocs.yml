@@ -37,12 +37,13 @@ nav:
       - reference/env.md
       - reference/cards.md
       - reference/agents.md
-      - reference/networks.md
+      - reference/features.md
       - reference/arena.md
       - reference/advice.md
       - reference/openspiel.md
       - reference/sb3.md
       - reference/train.md
+      - reference/settings.md
       - reference/experiments.md
 
 # There is no `repo_url`, because the theme would ask that host for its stars on every visit.
@@ -83,8 +84,10 @@ plugins:
             members_order: [__all__, source]
             group_by_category: false
             docstring_section_style: list
-            docstring_options:  # a pydantic model's arguments are in no signature in the source
-              warn_unknown_params: false
+            docstring_options:
+              returns_multiple_items: false  # or each line of a "Returns:" would be a value
+              returns_named_value: false
+              warn_unknown_params: false  # a pydantic model's arguments are in no signature
               warn_missing_types: false
             merge_init_into_class: true
             separate_signature: true
