@@ -100,7 +100,8 @@ plugins:
             show_symbol_type_heading: true
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true  # for assets/manual.css
   - pymdownx.superfences
   - toc:
       permalink: true
