@@ -6,15 +6,17 @@ import sys
 import tempfile
 import time
 from datetime import timedelta
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 import torch
 
-from helpers import python
-from train.tiny_runs import Linear, Reinforce, tiny
+from train.tiny_runs import MIXED, Linear, Reinforce, resumes_exactly, tiny
 from wizard_agents import load, load_weights
 from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.workers import start_workers
 from wizard_env import Tables, WizardError
 from wizard_train import Config, distributed, resume, train
 
@@ -24,7 +26,7 @@ def exhaust(*_, **__):
 
 
 class OnArrival:
-    """Work that calls a function as a worker receives it, and so before that worker joins."""
+    """A task that calls a function as a worker receives it, before that worker loads torch."""
 
     def __init__(self, *call):
         self.call = call
@@ -33,7 +35,26 @@ class OnArrival:
         return self.call
 
 
-def test_local_workers_meet_in_any_folder_only_on_loopback_and_share_errors(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def pool():
+    """One process for all these tests, as it is slow to start. It is told a wrong interface."""
+    pool = start_workers(1, permanent=True)
+    pool.submit(lambda: os.environ.update(GLOO_SOCKET_IFNAME="no-such-card")).result()
+    yield pool
+    pool.shutdown(kill_workers=True)
+
+
+@pytest.fixture
+def worker(pool, monkeypatch):
+    """Makes that process the second one of each run."""
+    lent = SimpleNamespace(submit=pool.submit, shutdown=lambda **_: None)
+    monkeypatch.setattr(distributed, "start_workers", lambda _: lent)
+    return lent
+
+
+def test_local_workers_meet_in_any_folder_only_on_loopback_and_share_errors(
+    tmp_path, monkeypatch, worker
+):
     (odd := tmp_path / "a b#c%20ü").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(odd))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-card")
@@ -54,7 +75,9 @@ def test_local_workers_meet_in_any_folder_only_on_loopback_and_share_errors(tmp_
     assert os.environ["GLOO_SOCKET_IFNAME"] == "no-such-card"
 
 
-def test_a_step_follows_the_clipped_mean_gradient_and_any_process_may_run_out_of_memory(tmp_path):
+def test_a_step_follows_the_clipped_mean_gradient_and_any_process_may_run_out_of_memory(
+    tmp_path, worker
+):
     found = []
 
     class Greedy(Reinforce):
@@ -77,33 +100,47 @@ def test_a_step_follows_the_clipped_mean_gradient_and_any_process_may_run_out_of
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_no_thread_of_gloo_outlives_its_group(tmp_path):
-    script = """
-import pathlib, sys, torch
-from wizard_train.distributed import _joined_locally
-def threads():
-    return sum("gloo" in f.read_text() for f in pathlib.Path("/proc/self/task").glob("*/comm"))
-with _joined_locally(torch.distributed.FileStore(sys.argv[1], 1), 0, 1):
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
-    print(threads() > 0)
-print(threads())
-"""
-    assert python("-c", script, tmp_path / "store").split() == ["True", "0"]
+def test_only_a_users_optimizer_loads_the_compiler_and_no_thread_of_gloo_outlives_its_group(
+    tmp_path, worker
+):
+    def observe():
+        def threads():
+            names = Path("/proc/self/task").glob("*/comm")
+            return sum("gloo" in name.read_text() for name in names)
+
+        before = threads()
+        with distributed._joined_locally(torch.distributed.FileStore(store, 1), 0, 1) as group:
+            learner = Reinforce(torch.nn.Linear(2, 2), Config(), group)
+            learner.step(learner.network(torch.ones(2)).sum())
+            learner.load_state_dict(learner.state_dict())
+            has_compiler = "torch._dynamo" in sys.modules
+            torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
+            has_threads = threads() > before
+        return has_compiler, has_threads, threads() - before
+
+    store = str(tmp_path / "store")
+    assert worker.submit(observe).result() == (False, True, 0)
 
 
-def test_a_worker_that_dies_while_starting_is_reported():
+def test_a_resumed_run_of_two_processes_is_the_same_run(tmp_path, worker):
+    assert resumes_exactly(tiny(learner="dqn", workers=2, **MIXED), tmp_path / "run")
+
+
+def test_a_worker_that_dies_while_starting_is_reported(monkeypatch):
+    monkeypatch.setattr(distributed, "_run_worker", OnArrival(os._exit, (1,)))
     with pytest.raises(WizardError, match="a worker process died"):
-        distributed.run_in_group(OnArrival(os._exit, (1,)), 2)
+        distributed.run_in_group(print, 2)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
-def test_ctrl_c_is_heard_while_a_worker_is_starting():
+def test_ctrl_c_is_heard_while_a_worker_is_starting(monkeypatch):
     def interrupt_and_stall(parent):
         os.kill(parent, signal.SIGINT)
         time.sleep(600)
 
+    monkeypatch.setattr(distributed, "_run_worker", OnArrival(interrupt_and_stall, (os.getpid(),)))
     with pytest.raises(KeyboardInterrupt):
-        distributed.run_in_group(OnArrival(interrupt_and_stall, (os.getpid(),)), 2)
+        distributed.run_in_group(print, 2)
 
 
 def test_out_of_memory_in_training(tmp_path):

@@ -83,12 +83,9 @@ def test_every_episode_and_reward(tmp_path, learner, episode, reward, learn):
         assert rewards.min() < 0
 
 
-@pytest.mark.parametrize(
-    ("learner", "workers", "stop"), [("ppo", 1, 3), ("ppo", 1, 1), ("dqn", 1, 3), ("dqn", 2, 3)]
-)
-def test_a_resumed_run_is_the_same_run(tmp_path, learner, workers, stop):
-    config = tiny(learner=learner, workers=workers, **MIXED)
-    assert resumes_exactly(config, tmp_path / "run", stop)
+@pytest.mark.parametrize(("learner", "stop"), [("ppo", 3), ("ppo", 1), ("dqn", 3)])
+def test_a_resumed_run_is_the_same_run(tmp_path, learner, stop):
+    assert resumes_exactly(tiny(learner=learner, **MIXED), tmp_path / "run", stop)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):

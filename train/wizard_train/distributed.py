@@ -162,7 +162,7 @@ def _joined_locally(store: Any, rank: int, size: int) -> Iterator[ProcessGroup]:
 
 @contextmanager
 def _joined(**options: Any) -> Iterator[ProcessGroup]:
-    # Optimisers import this module. If that happened after the group is made, its default
+    # A user's optimizer imports this module. If that happened after the group is made, its default
     # arguments would keep the group's threads alive, and those can abort the process as it exits.
     import_module("torch.distributed.nn")
     dist.init_process_group("gloo", **options)

@@ -1,6 +1,7 @@
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -20,8 +21,23 @@ def my_file(wizard):
     return Path(shutil.copy(Path(__file__).parents[1] / "users_parts.py", "my.py"))
 
 
-def test_failing_runs_spare_the_others_and_a_resume_mends_them(wizard, my_file):
+@pytest.fixture
+def nothing_drawn(monkeypatch):
+    """Drawing takes longer than these runs do. The test on Ray has a worker draw its curves."""
+
+    def train_only(folder):
+        from wizard_train import trainer
+
+        with mock.patch("wizard_train.runs.curves.save_curves"):
+            return trainer.resume_trusted(folder)
+
+    monkeypatch.setattr("wizard_train.trainer.resume_trusted", train_only)
+    monkeypatch.setattr("wizard_cli.reporting.page.render", lambda *_: b"<svg/>")
+
+
+def test_failing_runs_spare_the_others_and_a_resume_mends_them(wizard, my_file, nothing_drawn):
     error = wizard(f"{SWEEP} --vary learner=ppo,my.py:Fragile --seeds 3 --parallel 1", 1)
+    assert "Training 6 of 6 runs, 1 at a time." in error
     assert "seed-1 failed: ZeroDivisionError" in error
     assert "seed-2 failed: its process died" in error
     sound, fragile = Sweep("grid").groups().values()
@@ -90,9 +106,7 @@ def test_the_version_1_sample_opens(tmp_path):
 
 
 def on_a_local_cluster():
-    done = sweep(tiny(updates=1), {}, "grid", seeds=1, ray="local")
-    assert not done.failures()
-    assert same(Run("grid/1-base/seed-0"), train(tiny(updates=1), "alone"))
+    assert not sweep(tiny(updates=1), {}, "grid", seeds=1, ray="local").failures()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
@@ -100,3 +114,5 @@ def test_ray_trains_the_same_runs(tmp_path):
     from isolated import run_isolated
 
     run_isolated(on_a_local_cluster, tmp_path)
+    assert (run := Run(tmp_path / "grid/1-base/seed-0")).curve.exists()
+    assert same(run, train(tiny(updates=1), tmp_path / "alone"))

@@ -13,7 +13,7 @@ from wizard_agents.neural.runtime import fetch
 from wizard_env import WizardError
 from wizard_train.config import Config
 from wizard_train.distributed import ProcessGroup
-from wizard_train.learners.muon import Muon
+from wizard_train.learners.optimizers import Adam, Muon
 from wizard_train.learners.rollout import Rollout
 
 
@@ -44,7 +44,7 @@ class Learner(ABC):
             takes_muon = is_matrix and config.optimizer.method == "muon"
             (matrices if takes_muon else rest).append(parameter)
         if rest:
-            self.optimizers.append(torch.optim.Adam(rest, eps=1e-5, fused=True))
+            self.optimizers.append(Adam(rest, eps=1e-5, fused=True))
         if matrices:
             self.optimizers.append(Muon(matrices, processes))
         self.update = 0

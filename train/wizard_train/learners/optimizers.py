@@ -1,10 +1,7 @@
-"""Muon (Jordan et al. 2024): momentum, with each matrix's step made nearly orthogonal.
-
-torch has its own, but it always computes in bfloat16, which is many times slower on a CPU that
-must emulate it, and each process would repeat the others' work.
-"""
+"""The optimizers: Muon for weight matrices, and torch's Adam for the other parameters."""
 
 from collections.abc import Iterable, Sequence
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -19,8 +16,28 @@ _QUINTIC = 3.4445, -4.775, 2.0315  # the authors' Newton-Schulz coefficients
 _ITERATIONS = 5
 
 
-class Muon(torch.optim.Optimizer):
-    """The `processes` must hold equal gradients. They divide the matrices between them."""
+class _Eager(torch.optim.Optimizer):
+    """An optimizer that does not load torch's compiler, which takes a second in every process.
+
+    torch wraps these methods only to hide them from `torch.compile`, which we do not use.
+    """
+
+    add_param_group = unwrap(torch.optim.Optimizer.add_param_group)
+    state_dict = unwrap(torch.optim.Optimizer.state_dict)
+    load_state_dict = unwrap(torch.optim.Optimizer.load_state_dict)
+
+
+class Adam(_Eager, torch.optim.Adam):
+    step = torch.no_grad()(unwrap(torch.optim.Adam.step))
+
+
+class Muon(_Eager):
+    """Muon (Jordan et al. 2024): momentum, with each matrix's step made nearly orthogonal.
+
+    The `processes` must hold equal gradients, and divide the matrices between them. torch's own
+    Muon would repeat that work in each, and always computes in bfloat16, which is many times
+    slower on a CPU that must emulate it.
+    """
 
     def __init__(self, matrices: Iterable[Tensor], processes: ProcessGroup) -> None:
         super().__init__(matrices, {"lr": 1e-3})

@@ -1,14 +1,29 @@
+from copy import deepcopy
+
 import pytest
 import torch
 
 from wizard_train.distributed import ProcessGroup
-from wizard_train.learners.muon import Muon, orthogonalise
+from wizard_train.learners.optimizers import Adam, Muon, orthogonalise
 
 
 def test_orthogonalising_evens_out_the_singular_values():
     torch.manual_seed(0)
     values = torch.linalg.svdvals(orthogonalise(torch.randn(40, 10) * torch.logspace(0, 1, 10)))
     assert ((values > 0.6) & (values < 1.25)).all()
+
+
+def test_our_adam_takes_the_steps_of_torchs_and_reads_its_state():
+    ours, theirs = (torch.nn.Parameter(torch.ones(3)) for _ in range(2))
+    reference = torch.optim.Adam([theirs], lr=0.1, fused=True)
+    for gradient in torch.tensor([[1.0, -2, 0], [3, 1, -1], [0, 5, 2]]):
+        adam = Adam([ours], fused=True)
+        adam.load_state_dict(deepcopy(reference.state_dict()))
+        ours.grad = theirs.grad = gradient
+        adam.step()
+        reference.step()
+        assert torch.equal(ours, theirs)
+    assert (ours != 1).all()
 
 
 def test_two_steps_match_a_calculation_by_hand():
