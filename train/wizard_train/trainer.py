@@ -128,7 +128,6 @@ def _work(
     with (
         explain_out_of_memory("training", _USE_LESS),
         one_thread(),
-        one_thread(),
         freed_memory_kept(),
         versions.as_in(run.manifest() if resumed else None),
         ExitStack() as stack,

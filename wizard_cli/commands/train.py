@@ -198,8 +198,7 @@ def how_to_resume(folder: Path) -> str:
     if not is_planned and not any(map(files.is_set_up, Run(folder).seeds())):
         return ""
     command = "sweep" if files.is_sweep(folder) else "train"
-    word = f"./{folder}" if str(folder).startswith("-") else folder  # or it would be read as a flag
-    return f"Continue with: {terminal.command_line(command, '--resume', word)}"
+    return f"Continue with: {terminal.command_line(command, '--resume', folder)}"
 
 
 @contextmanager

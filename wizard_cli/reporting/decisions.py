@@ -102,14 +102,12 @@ def worst_bids(table: pd.DataFrame, count: int, results: Results) -> OutputTable
     if (lines := output.numbers).empty:
         return output
     rows = pd.concat(part[part["game"].isin(lines["game"])] for part in marked_parts(results))
-    # A leading dash would be read as a flag.
-    folder = f"./{results.folder}" if str(results.folder).startswith("-") else results.folder
 
     def command(game: int, seat: int) -> str:
         names = [] if settings["records"] else needed(rows[rows["game"] == game], results.rules)
         if not all(can_be_loaded(spec_of(name, settings["labels"])) for name in names):
             return MISSING
-        return printable(command_line("replay", folder, "--game", game, "--seat", seat))
+        return printable(command_line("replay", results.folder, "--game", game, "--seat", seat))
 
     output.cells["Open with"] = commands = list(map(command, lines["game"], lines["seat"]))
     if MISSING in commands:

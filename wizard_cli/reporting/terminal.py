@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -21,7 +22,12 @@ _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal 
 def command_line(*words: object) -> str:
     """A `wizard` command that can be pasted into this system's shell."""
     quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
-    return " ".join(quote(str(word)) for word in ("wizard", *words))
+    return " ".join(quote(_as_word(word)) for word in ("wizard", *words))
+
+
+def _as_word(word: object) -> str:
+    """A path that begins with a dash would be read as a flag."""
+    return f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
 
 
 def rule_flags(rules: Rules) -> Iterator[str]:

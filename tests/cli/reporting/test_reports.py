@@ -24,6 +24,7 @@ from wizard_cli.reporting import contests, decisions, pages
 from wizard_cli.reporting.latex import latex
 from wizard_cli.reporting.page import TABLE_FORMATS
 from wizard_cli.reporting.tables import Sample
+from wizard_cli.reporting.terminal import command_line
 from wizard_cli.table import coach
 from wizard_env import Rules, Tables, load_records, record
 from wizard_train.figures import render
@@ -370,6 +371,11 @@ def test_the_resume_hint_can_be_pasted(wizard, monkeypatch, capsys):
     hint = capsys.readouterr().err.partition("Continue with: ")[2]
     assert main(shlex.split(hint)[1:]) == 0
     assert Results("my results (1)").games == 24
+
+
+def test_a_folder_in_a_command_is_never_read_as_a_flag():
+    words = shlex.split(command_line("train", "--resume", Path("-a b")))
+    assert words == ["wizard", "train", "--resume", "./-a b"]
 
 
 def test_a_tilde_is_the_home_folder(wizard, monkeypatch, tmp_path):

@@ -7,6 +7,7 @@ import shlex
 import shutil
 from itertools import count
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from torch import nn
@@ -119,6 +120,16 @@ def test_a_stored_plan_of_seeds_passes_the_trust_gate(wizard):
     assert not Path("ran").exists()
     wizard("train --resume band --trust-code")
     assert [len(run.metrics()) for run in Run("band").seeds()] == [1, 1]
+
+
+def test_a_plan_of_seeds_finds_its_code_from_another_folder(wizard, monkeypatch):
+    Path("mine.py").write_text("from wizard_train import PPO\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("wizard_train.runs.folder.create", Mock(side_effect=KeyboardInterrupt))
+        wizard(f"{COMMAND} --learner mine.py:PPO --seeds 2 --out band", 130)
+    monkeypatch.chdir("band")
+    wizard("train --resume .")
+    assert [len(run.metrics()) for run in Run(".").seeds()] == [1, 1]
 
 
 def test_a_folder_that_a_kill_left_with_only_a_manifest_is_used_again(tmp_path):

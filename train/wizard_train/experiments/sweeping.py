@@ -24,7 +24,7 @@ from wizard_env import WizardError
 from wizard_env.support.errors import check_int, require
 from wizard_env.support.files import user_path, write_whole
 from wizard_env.support.settings import Section, validate
-from wizard_train.config import PAST, SELF, Config, as_stored, changed, opponent_shares
+from wizard_train.config import PAST, SELF, Config, as_stored, changed, opponent_shares, with_specs
 from wizard_train.runs import folder as files
 from wizard_train.runs.folder import SEEDS_PLAN, SWEEP_PLAN, Run, is_set_up, is_sweep
 from wizard_train.runs.resuming import check_code, code_behind, find_code
@@ -177,8 +177,10 @@ def plan_seeds(config: Config, count: int, folder: Path) -> None:
     """Makes `count` run folders in the new `folder`, with seeds that count up from the config's."""
     plan = _Plan(seeds=count, groups=(_new_group("", ".", config),))
     templates = _check(folder, plan)
+    # With absolute paths to the user's code, the set-up can be completed from any folder.
+    specs = {role: part.anywhere for role, part in find_code(config, None).items()}
     stored = {"format": "wizard-seeds", "version": 1, "seeds": count}
-    stored["config"] = plan.groups[0].config.model_dump(mode="json")
+    stored["config"] = with_specs(plan.groups[0].config, specs).model_dump(mode="json")
     with folders.locked(folder):
         files.check_unused(Run(folder))
         folders.write_manifest(folder / SEEDS_PLAN, stored)
