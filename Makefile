@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -q --no-compile
 # So Python must keep what it compiles, or each process that a test starts would do it again.
 unexport PYTHONDONTWRITEBYTECODE
-BUILD_DOCS := $(BIN)/mkdocs build --strict
+BUILD_DOCS := NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 .PHONY: quickstart test lint pytest docs
 

@@ -1,34 +1,24 @@
-"""How often is `wizard compare` wrong, and what does it cost beside the first release?
+"""How often is `wizard compare` wrong?
 
-    git worktree add ../release 6d1eea3
-    python benchmarks/comparing.py ../release
+    python benchmarks/comparing.py
 
 A long comparison of two similar bidders gives real paired differences. They are shifted to a known
-mean and resampled, and the test looks where the command would. Then whole commands are timed.
+mean and resampled, and the test looks where the command would. Then real comparisons are played.
 """
 
-import json
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 from collections import Counter
-from math import ceil
-from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
 
 from wizard_agents import load
-from wizard_agents.arena import compare, intervals, tallies, tournament
+from wizard_agents.arena import compare, intervals, tallies
 from wizard_agents.arena.contest import Contest, Options
 from wizard_env import Rules
 from wizard_env.support.arrays import Floats
 
 A, B, PLAYER = "rule", "naive(scale=0.96)", "heuristic"
 EFFECT, RUNS, PLAYERS = 3.0, 1000, 4
-REPEATS, SEEDS = 3, 6  # timed tournaments of the release, and comparisons beside each
+SEEDS = 18  # real comparisons
 
 
 def paired_differences(games: int) -> Floats:
@@ -55,61 +45,14 @@ def simulate(differences: Floats, truth: float) -> None:
     print(f"True difference {truth}: {dict(verdicts)}; covered {covered}; {games:,.0f} games")
 
 
-def timed(checkout: Path, *words: object) -> tuple[float, str]:
-    """The CPU seconds and the output of one command of that checkout."""
-    roots = os.pathsep.join(str(checkout.resolve() / root) for root in (".", "agents", "train"))
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    with tempfile.TemporaryDirectory() as folder:
-        output = subprocess.check_output(
-            [sys.executable, "-m", "wizard_cli", *map(str, words)],
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": roots},
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
-
-
-def games_needed(deviation: float) -> int:
-    """For 80% power in one test of the effect, if a deal's difference has this deviation."""
-    z = ndtri(1 - intervals.ALPHA / 2) + ndtri(intervals.POWER)
-    return ceil((z * deviation / EFFECT) ** 2) * PLAYERS
-
-
-def deviation_at_mixed_tables(games: int) -> float:
-    results = tournament([A, B], PLAYER, duels=False, games=games, seed=2032)
-    line, deals = results.differences().iloc[0], games // PLAYERS
-    return (line["difference_high"] - line["difference"]) / intervals.student(deals) * deals**0.5
-
-
-def cost(release: Path, tournament_games: int, match_games: int) -> None:
-    """Times comparisons beside the release's tournament, and beside its match of the two pairs."""
-    here, found = Path(__file__).parents[1], 0
-    for repeat in range(REPEATS):
-        lab = A, B, "--play", PLAYER
-        lab_time, _ = timed(
-            release, "tournament", *lab, "--games", tournament_games, "--regret-bids", 0
-        )
-        match, _ = timed(release, "match", f"{A}+{PLAYER}", f"{B}+{PLAYER}", "--games", match_games)
-        seeds = range(repeat * SEEDS, (repeat + 1) * SEEDS)
-        runs = [timed(here, "compare", *lab, "--json", "--seed", seed) for seed in seeds]
-        found += sum(json.loads(output)["verdict"] == "a" for _, output in runs)
-        mean = np.mean([seconds for seconds, _ in runs])
-        print(f"compare {mean:.1f} s; {mean / lab_time:.2f} of the tournament's time", end="")
-        print(f", and {mean / match:.2f} of the match's", flush=True)
-    print(f"{found} of {REPEATS * SEEDS} comparisons found the better bidder")
-
-
-def main(release: str) -> None:
+def main() -> None:
     differences = paired_differences(60_000)
-    estimate = intervals.mean_interval(differences, np.ones(len(differences)))
-    # Half of the release's tournament is duels, which its test does not use.
-    sizes = 2 * games_needed(deviation_at_mixed_tables(24_000)), games_needed(differences.std())
-    print(f"{A} less {B}: {estimate}; a tournament and a match need {sizes} games", flush=True)
+    print(f"{A} less {B}: {intervals.mean_interval(differences, np.ones(len(differences)))}")
     for truth in (0, EFFECT / 2, EFFECT):
         simulate(differences, truth)
-    cost(Path(release), *sizes)
+    real = [compare(A, B, play=PLAYER, seed=seed).summary()["verdict"] for seed in range(SEEDS)]
+    print(f"{real.count('a')} of {SEEDS} comparisons found the better bidder")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -154,7 +154,7 @@ def learning(points: pd.DataFrame, players: int, seeds: int, nash_conv_unit: str
     panels = figure.subplot_mosaic(layout, sharex=True)
     for (opponent, measure), curve in points.groupby(["opponent", "measure"], sort=False):
         style: Any = {"number": opponents.index(opponent)} if opponent else {"color": "dimgrey"}
-        marker = {"marker": ""} if measure == "points" else {}
+        marker: Any = {"marker": ""} if measure == "points" else {}
         curve = curve[["decisions", "mean", "low", "high"]]
         band(panels[measure], curve, measure, **style, **marker)
     figure.legend_below([f"against {name}" for name in opponents])
