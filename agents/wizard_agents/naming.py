@@ -66,7 +66,7 @@ def _digest_of(agent: Agent) -> str:
 
 
 def _state(value: Any) -> Iterator[bytes]:
-    """The weights and the noted edits of an agent, and of the agents in it."""
+    """The weights, arrays and noted edits of an agent, and of the agents in it."""
     # Networks and tensors are known by their methods, because torch may not be loaded.
     if isinstance(value, Agent):
         yield value._edits.encode()
@@ -74,6 +74,8 @@ def _state(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Mapping):
         for part in value.values():
             yield from _state(part)
+    elif isinstance(value, np.ndarray):
+        yield value.tobytes()
     elif hasattr(value, "state_dict"):
         yield from _state(value.state_dict())
     elif hasattr(value, "detach"):

@@ -180,3 +180,10 @@ def test_a_pair_keeps_both_hashes_of_one_name():
     hashes = [*bidder.hashes.values(), *player.hashes.values()]
     assert list(Pair(bidder, player).hashes.values()) == hashes
     assert Pair(bidder, bidder).hashes == bidder.hashes
+
+
+def test_a_changed_table_of_actions_gets_another_name():
+    agent = load(path := SAMPLES / "best-response-v1.npz")
+    assert load(agent).name == str(path)
+    agent._actions[0] += 1
+    assert load(agent).name == f"modified {path}"

@@ -18,7 +18,7 @@ from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
 from wizard_agents.arena.results import Results, SequentialResults, SequentialTest
 from wizard_agents.arena.resuming import resumed
 from wizard_agents.arena.store import FAILURE, Store
-from wizard_agents.naming import is_labelled, set_label
+from wizard_agents.naming import all_labels, is_labelled, set_label
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_agents.specs.loading import Spec, is_trained, load
@@ -192,9 +192,10 @@ def _half(agent: Agent, role: int) -> Agent:
 
 def _play(contest: Contest, progress: Progress | None, watch: Watch | None = None) -> Store:
     """Begins or resumes the results folder, and plays into it while it keeps other writers out."""
+    all_labels(contest.agents)  # It refuses one label for two agents, before a folder is made.
     store = Store(contest.options.out, contest.options.records)
     contest = replace(contest, folder=store.folder.absolute())
-    with folders.locked(store.folder), store.keeping_slow_work(), closing(contest):
+    with closing(contest), folders.locked(store.folder), store.keeping_slow_work():
         if store.has_begun():
             contest = resumed(contest, store)
         store.begin(contest)
