@@ -35,3 +35,10 @@ def wizard(tmp_path, monkeypatch, capsys):
         return err if status else out
 
     return run
+
+
+@pytest.fixture
+def quick_reports(monkeypatch):
+    """Reports resample little, and make their figures without rendering them."""
+    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 3)
+    monkeypatch.setattr("wizard_cli.reporting.page.render", lambda *_: b"<svg/>")

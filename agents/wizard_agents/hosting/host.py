@@ -30,13 +30,14 @@ import psutil
 
 from wizard_agents import features
 from wizard_agents.hosting import copying
-from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.program import Program
 from wizard_agents.hosting.python_bot import BotCode, Kind, PythonBot
 from wizard_env import Rules, Tables, WizardError
 
 Message = tuple[int, str, Any]
 Reply = tuple[int, Any, float]
+# A bot's time limit and concurrency. With its `BotOptions`, each host would have to load pydantic.
+Limits = tuple[float | None, int]
 IMPORTED = 0  # the serial number under which a fork reports the packages that its bot has imported
 CONTROL = 1  # that of the messages for the host itself; those with higher ones are for its bot
 
@@ -105,7 +106,7 @@ class _Server:
             self._connection.send_bytes(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
 
     def load(
-        self, spec: str, data: bytes, options: BotOptions, rules: Rules | None, packages: list[str]
+        self, spec: str, data: bytes, limits: Limits, rules: Rules | None, packages: list[str]
     ) -> Description:
         """Makes the bot, unless it has done so from the same `data`, and tells it the `rules`.
 
@@ -115,7 +116,7 @@ class _Server:
             with copying.explaining_failure(spec):
                 code = copying.loads(data, is_alone=True)
             is_python = isinstance(code, BotCode)
-            self._bot = PythonBot(code, options, True) if is_python else Program(code, options)
+            self._bot = PythonBot(code, *limits, True) if is_python else Program(code, limits[0])
             self._loaded = hash(data)
         if rules:
             self._bot.check(rules)
@@ -126,8 +127,6 @@ class _Server:
             features.encode(Tables(1).view())
         self._unseeded += filter(_is_unseeded, gc.get_objects())
         gc.freeze()  # In a fork, the collector's scans would copy all the memory that it shares.
-        # A batch of turns is tens of thousands of lists, which the collector would scan too often.
-        gc.set_threshold(200_000)
         return Description(self._bot.kind, self._bot.hashes, self._can_fork())
 
     def close_program(self) -> None:

@@ -34,7 +34,11 @@ SILENT_SECONDS = 60  # after which a bot that we are waiting for is named
 _LOADING_SECONDS = 60  # Under a time limit, loading may take this long even if a move may not.
 _CLOSING_SECONDS = 10
 _LAST_LINES, _LAST_CHARACTERS = 10, 2000  # of standard error, kept for messages
-_START = f"import sys; sys.path[:] = sys.argv[2:]; import {call_bot.__module__} as host"
+# The collector would scan a host's modules as they load, and its batches of turns, far too often.
+_START = (
+    "import gc, sys; gc.set_threshold(200_000); sys.path[:] = sys.argv[2:]; "
+    f"import {call_bot.__module__} as host; host.serve(sys.argv[1])"
+)
 # A host leads a process group, which the terminal's Ctrl-C does not reach. On Windows,
 # `start_new_session` is ignored, and the flag does the same.
 _OWN_GROUP: dict[str, Any] = {
@@ -63,9 +67,8 @@ class _Host:
     def __init__(self, folder: Path, env: dict[str, str], printed: deque[str]) -> None:
         (ours, theirs), pipe, null = socket.socketpair(), subprocess.PIPE, subprocess.DEVNULL
         with theirs:
-            start = [sys.executable, "-Pu", "-c", f"{_START}; host.serve(sys.argv[1])"]
             self._process = process = subprocess.Popen(
-                [*start, str(theirs.fileno()), *sys.path],
+                [sys.executable, "-Pu", "-c", _START, str(theirs.fileno()), *sys.path],
                 stdin=pipe,
                 stdout=pipe,
                 stderr=subprocess.STDOUT,
@@ -322,7 +325,8 @@ class HostPool:
 
     def _load(self, hosts: list[_Host]) -> Description | None:
         """Lets the `hosts` load the bot, all at a time."""
-        arguments = self._spec, self._data, self.options, self.rules, self._imported
+        limits = self.options.time_limit, self.options.concurrency
+        arguments = self._spec, self._data, limits, self.rules, self._imported
         seconds = self.options.time_limit and max(self.options.time_limit, _LOADING_SECONDS)
         self._imported, description = [], None
         with self._closing_on_error(*hosts):
@@ -358,7 +362,7 @@ class InProcess:
     def __init__(self, code: BotCode, options: BotOptions) -> None:
         self._replies = SimpleQueue[Reply]()
         with chdir(Path.cwd()):  # The bot may change folders as it loads.
-            self.bot = PythonBot(code, options)
+            self.bot = PythonBot(code, options.time_limit, options.concurrency)
 
     def expect(self, numbers: Collection[int]) -> None:
         """It is always running."""

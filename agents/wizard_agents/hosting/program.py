@@ -14,7 +14,6 @@ from pydantic_core import to_json  # It is several times as fast as `json`.
 
 from wizard_agents.hosting import keeper
 from wizard_agents.hosting.errors import Fault
-from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.turn import Positions, fields_of
 from wizard_env import WizardError
 from wizard_env.support.files import user_path
@@ -45,8 +44,8 @@ class Program:
 
     kind, needs_thread = "program", False
 
-    def __init__(self, command: tuple[str, ...], options: BotOptions) -> None:
-        self._command, self._limit = command, options.time_limit or DEFAULT_SECONDS
+    def __init__(self, command: tuple[str, ...], time_limit: float | None) -> None:
+        self._command, self._limit = command, time_limit or DEFAULT_SECONDS
         self._patience = max(self._limit, START_SECONDS)  # for the next answer
         self.hashes: dict[str, str] = {}
         self._process: subprocess.Popen[bytes] | None = None

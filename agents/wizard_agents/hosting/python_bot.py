@@ -19,7 +19,6 @@ import numpy as np
 from wizard_agents.agent import Agent, BotError
 from wizard_agents.determinism import CANNOT_STATE
 from wizard_agents.hosting.errors import Fault, explain, place
-from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.source import Source
 from wizard_agents.hosting.turn import Player, Positions, Turn
 from wizard_env import Rules, WizardError
@@ -44,11 +43,14 @@ class PythonBot:
 
     Args:
         code: The bot.
-        options: Their time limit holds for each move. Making the bot may take longer.
+        time_limit: The seconds for each move, if any. Making the bot may take longer.
+        concurrency: How many of its calls may overlap.
         is_alone: Whether this process runs no other user's code.
     """
 
-    def __init__(self, code: BotCode, options: BotOptions, is_alone: bool = False) -> None:
+    def __init__(
+        self, code: BotCode, time_limit: float | None, concurrency: int, is_alone: bool = False
+    ) -> None:
         spec, bot, settings = code
         if isinstance(bot, Source):
             try:
@@ -71,7 +73,7 @@ class PythonBot:
         self.bot, self._function = bot, partial(function, **settings)
         self.kind = _kind(spec, bot, self._function)
         self.hashes = bot.hashes if isinstance(bot, Agent) else {}
-        self._limit, self._overlaps = options.time_limit, options.concurrency > 1
+        self._limit, self._overlaps = time_limit, concurrency > 1
         self._players: dict[int, Player] = {}  # by key
         self._restored: dict[int, int] = {}  # by key, the round in which its memory was saved
         self._can_save = not hasattr(bot, "__slots__")

@@ -142,7 +142,7 @@ def test_a_killed_contest_leaves_no_process_behind(write):
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_a_label_is_the_name_in_rows_records_and_reports(wizard):
+def test_a_label_is_the_name_in_rows_records_and_reports(wizard, quick_reports):
     flags = "--games 24 --schedule 2 --regret-bids 0 --records --out out"
     wizard(f"tournament Ours=heuristic Theirs=zero+rule {flags}")
     assert set(Results("out").rows()["entrant"]) == {"Ours", "Theirs"}
@@ -156,9 +156,23 @@ def test_a_label_cannot_mislead(spec):
         load(spec)
 
 
-def test_one_label_cannot_stand_for_two_agents():
+def test_one_label_cannot_stand_for_two_agents(tmp_path):
     with pytest.raises(WizardError, match="A is the label of both"):
-        tournament(["A=rule", "A=random"], **QUICK)
+        tournament(["A=rule", "A=random"], out=tmp_path / "out", **QUICK)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_host_loads_no_library_that_its_bot_does_not(write):
+    write(
+        "bot.py",
+        """
+        import sys
+        from wizard_agents import Player, Turn
+        assert not {"pydantic", "pandas", "scipy", "numba", "loky"} & set(sys.modules)
+        def bot(turn): return turn.legal[0]
+        """,
+    )
+    assert load("bot.py:bot").kind == "function"
 
 
 def test_an_answer_that_was_never_collected_is_not_taken_for_the_next():

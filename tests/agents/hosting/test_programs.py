@@ -11,11 +11,10 @@ import numpy as np
 import psutil
 import pytest
 
-from helpers import ROOT, SHORT
+from helpers import ROOT, SHORT, missing
 from wizard_agents import BotError, load
 from wizard_agents.arena import Results, match
 from wizard_agents.hosting.errors import Fault
-from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.program import Program
 from wizard_agents.hosting.turn import Positions
 from wizard_agents.seating import Seating
@@ -38,8 +37,9 @@ def twin(turn):
     return wanted if wanted in turn.legal else turn.legal[int(turn.noise * len(turn.legal))]
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_the_javascript_bot_and_its_python_twin_play_alike():
+    if not shutil.which("node"):
+        missing("node is not installed")
     spec = f"program(command={shlex.join(['node', str(ROOT / 'examples/bots/bot.js')])!r})"
     bots = load(spec), load(twin)
     for edition in ("base", "30", "extreme"):
@@ -82,8 +82,8 @@ def test_a_program_hears_what_the_page_says(write):
 def test_a_breach_of_the_protocol(write, monkeypatch, line, message):
     write("program.py", LOOP.format(line))
     monkeypatch.setattr("wizard_agents.hosting.program.START_SECONDS", 0)
-    options = BotOptions(time_limit=0.2 if "sleep" in line else None)
-    program, tables = Program((sys.executable, "-S", "program.py"), options), Tables(1)
+    limit = 0.2 if "sleep" in line else None
+    program, tables = Program((sys.executable, "-S", "program.py"), limit), Tables(1)
 
     def play():
         list(program.ask(Positions.of(tables.view(), tables.noise(), tables.games)))
