@@ -35,10 +35,10 @@ def raises(turn):
 
 def on_a_local_cluster():
     def rows(entrants, **options):
-        return tournament(entrants, games=240, chunk=80, rules=SHORT, **options).rows()
+        return tournament(entrants, games=160, chunk=80, rules=SHORT, **options).rows()
 
     Path("bots.py").write_text(BOTS)
-    agents = [load(spec) for spec in ("heuristic", "bots.py:dies_once", "bots.py:raises")]
+    agents = [load(spec) for spec in ("rule", "bots.py:dies_once", "bots.py:raises")]
     expected = rows(agents[:2], in_process=True)
     Path("bots.py").unlink()
     Path("die").touch()

@@ -74,9 +74,10 @@ def rows(entrants, **options):
 
 def test_workers_and_the_order_of_entrants_change_no_row():
     entrants = ["champion", "random", "bots.py:careless", lambda turn: turn.legal[0], "heuristic"]
-    pd.testing.assert_frame_equal(
-        rows(entrants, chunk=64), rows(entrants[::-1], chunk=64, workers=2)
-    )
+    # With one chunk, only one worker loads torch. The test of a dying worker has several.
+    options = {"games": 80, "chunk": 240}
+    on_a_worker = rows(entrants[::-1], workers=2, **options)
+    pd.testing.assert_frame_equal(rows(entrants, **options), on_a_worker)
 
 
 def test_chunks_change_no_row():
@@ -99,7 +100,7 @@ def test_workers_that_keep_dying_stop_the_contest():
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
-    wizard = [sys.executable, "-m", "wizard_cli", "tournament"]
+    wizard = [sys.executable, "-m", "wizard_cli", "tournament", "--in-process"]
     flags = "rule bots.py:stalls --games 240 --chunk 24 --seed 1 --out out --schedule 1 3 4"
     (folder / "stall").touch()
     with subprocess.Popen([*wizard, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
@@ -129,7 +130,8 @@ def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
     ],
 )
 def test_a_failing_bot_leaves_a_record_of_the_moment(bot, cause, workers):
-    options = {"rules": Rules(schedule=(1, 2)), "games": 4000, "chunk": 256, "time_limit": 0.5}
+    # With this seed, the first hand of two Wizards is in the third chunk.
+    options = {"rules": Rules(schedule=(1, 2)), "seed": 41, "chunk": 16, "time_limit": 0.5}
     with pytest.raises(BotError, match=f"bots.py:{bot} {cause}"):
         tournament(["rule", f"bots.py:{bot}+rule"], out="out", workers=workers, **options)
     (game,) = load_records("out/failure.jsonl")
@@ -179,7 +181,7 @@ def test_a_redefined_function_or_a_changed_data_file_is_another_agent(folder):
     hashes = []
     for data in "ab":
         (folder / "data").write_text(data)
-        hashes.append(load("reads:bot(path=data)").hashes)
+        hashes.append(load("reads:bot(path=data)", in_process=True).hashes)
     assert hashes[0] != hashes[1]
 
 

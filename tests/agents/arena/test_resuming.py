@@ -240,7 +240,7 @@ def test_a_kill_loses_no_answer_that_has_arrived_and_the_same_command_goes_on(wi
         "import os, time\n"
         "def bot(turn):\n"
         "    with open('calls', 'a') as file: file.write('.')\n"
-        "    time.sleep(60 if os.path.getsize('calls') == 30 else 0.01)\n"
+        "    if (n := os.path.getsize('calls')) < 31: time.sleep(60 if n == 30 else 0.01)\n"
         "    return turn.legal[0]\n"
     )
     Path("calls").touch()

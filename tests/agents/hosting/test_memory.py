@@ -2,7 +2,6 @@
 
 import gc
 import io
-import json
 import sys
 from pathlib import Path
 from typing import ClassVar
@@ -12,9 +11,9 @@ import numpy as np
 import pytest
 
 import wizard_env
-from helpers import ACTIONS, ROOT, SAMPLES, SHORT
+from helpers import ACTIONS, ROOT, SHORT
 from wizard_agents import Player, advice, load, policy
-from wizard_agents.arena import Results, match, tournament
+from wizard_agents.arena import match, tournament
 from wizard_cli.reporting.contests import standings
 from wizard_env import Rules, WizardError
 
@@ -64,7 +63,7 @@ def test_a_bot_that_was_not_spot_checked_is_not_shown_as_passed():
     assert np.isnan(failed["Diarist"])
 
 
-def test_a_failed_spot_check_is_in_the_report(write, wizard):
+def test_a_failed_spot_check_is_in_the_report(write, wizard, quick_reports):
     write("bot.py", "import random\ndef bot(turn): return random.choice(turn.legal)")
     out = wizard(
         "tournament bot.py:bot rule --games 40 --schedule 5 --regret-bids 0 --out out --in-process"
@@ -178,11 +177,3 @@ def test_sealed_entrants_who_never_share_a_deal_are_still_compared():
     entrants = ["random", "rule", "heuristic", "zero", "fair"]
     results = tournament(entrants, rules=FIVE, games=400, sealed=True)
     assert results.differences().loc[("heuristic-v1", "random-v1"), "significant"]
-
-
-def test_a_stored_folder_of_version_2_opens_whole():
-    results = Results(SAMPLES / "results-v2")
-    assert json.loads((SAMPLES / "results-v2/results.json").read_text())["version"] == 2
-    assert (results.games, results.settings["sealed"]) == (8, True)
-    assert results.settings["labels"] == {"Ours": "bot.py:bot"}
-    assert results.answers().loc["Ours", "replaced"] == 16

@@ -42,7 +42,7 @@ def test_a_run_goes_on_with_the_version_of_its_day(tmp_path, later):
     assert new.manifest()[versions.FIELD] == {"rule": 2}
 
 
-def test_a_contest_goes_on_with_the_version_of_its_day(wizard, tmp_path, later):
+def test_a_contest_goes_on_with_the_version_of_its_day(wizard, tmp_path, later, quick_reports):
     options = {"rules": SHORT, "games": 16, "chunk": 8}
     contests = {
         "match": lambda out: match("rule", "zero", out=out, **options),

@@ -7,13 +7,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from helpers import SAMPLES, SHORT, python
+from helpers import SAMPLES, SHORT
 from wizard_agents import load
 from wizard_agents.arena import Results, suite, tournament
 from wizard_cli import COMMANDS, main
+from wizard_cli.reporting import contests
+from wizard_cli.reporting.page import render
 from wizard_env import Rules, load_records, save_records
 from wizard_train import Run
 
+pytestmark = pytest.mark.usefixtures("quick_reports")
 SHORT_FLAGS = "--schedule 1 3 4"
 TINY_RUN = "--updates 2 --episodes 8 --workers 1 --rules.schedule 1 2 --evaluation.games 8"
 
@@ -107,7 +110,7 @@ def test_an_edited_bot_gets_a_new_default_folder(wizard):
     for index in (0, -1):
         Path("bot.py").write_text(f"def bot(turn): return turn.legal[{index}]")
         assert "only 1 deal," in wizard(
-            "tournament bot.py:bot rule --games 8 --schedule 2 --in-process"
+            "tournament bot.py:bot rule --games 8 --schedule 2 --regret-bids 0 --in-process"
         )
     assert len(list(Path("results").iterdir())) == 2
 
@@ -165,7 +168,8 @@ class Cells(HTMLParser):
         self.text.append(data)
 
 
-def test_names_stay_text_everywhere(wizard):
+def test_names_stay_text_everywhere(wizard, monkeypatch, capsys):
+    monkeypatch.setattr("wizard_cli.reporting.page.render", render)
     names = [
         "=cmd|'x'!A1",
         "<script>alert(1)</script>",
@@ -189,9 +193,8 @@ def test_names_stay_text_everywhere(wizard):
         assert not any(cell.startswith("=") for cell in cells)
     assert r"\_\$\textbackslash{}bad\{ \& 50\% \#1 &" in Path("t/tables/standings.tex").read_text()
     assert r"| \<script\>" in Path("t/tables/standings.md").read_text()
-    code = "from wizard_cli.reporting import contests\nfrom wizard_agents.arena import Results\n"
-    shown = python("-c", code + "contests.standings(Results('t')).show()")
-    assert r"[/red]\x1b[2J:smile:" in shown
+    contests.standings(Results("t")).show()
+    assert r"[/red]\x1b[2J:smile:" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("games", [4, 40])

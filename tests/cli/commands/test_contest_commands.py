@@ -12,13 +12,9 @@ from wizard_agents.arena import Results, match, tournament
 from wizard_cli import main
 from wizard_env import Rules, WizardError, load_records
 
+pytestmark = pytest.mark.usefixtures("quick_reports")
 BOT = "def bot(turn):\n    return turn.rng.choice(turn.legal)\n"
 TINY = "--schedule 2 3"
-
-
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr("wizard_agents.arena.ratings.RESAMPLES", 3)
 
 
 @pytest.fixture

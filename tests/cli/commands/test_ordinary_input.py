@@ -35,7 +35,7 @@ def test_numpy_values_are_settings(tmp_path):
     assert results.settings["records"] is True
 
 
-def test_the_largest_chunk_resumes_when_it_was_rounded_up(wizard):
+def test_the_largest_chunk_resumes_when_it_was_rounded_up(wizard, quick_reports):
     out = wizard("tournament rule random --games 6 --players 3 --chunk 65536 --schedule 1 --out t")
     assert wizard("tournament --resume t") == out
 

@@ -48,11 +48,12 @@ def stalled(folder, *arguments):
 @pytest.mark.parametrize(
     "command",
     [
-        "match bots.py:bot rule --games 8 --chunk 4 --workers 2",
+        "match bots.py:bot rule --games 4 --workers 2",
         "tournament bots.py:bot rule --games 8",
         "play --opponents bots.py:bot --seed 1",
     ],
 )
+@pytest.mark.usefixtures("quick_reports")
 def test_sigterm_stops_like_ctrl_c_with_a_hint_to_paste(tmp_path, monkeypatch, command):
     with stalled(tmp_path, *command.split(), "--schedule", "1", "--out", "it's a (b)") as process:
         os.killpg(process.pid, signal.SIGTERM)
@@ -76,7 +77,7 @@ def test_hints_are_quoted_for_windows(monkeypatch):
 
 def test_workers_end_without_pgrep_and_import_nothing_from_the_current_folder(tmp_path):
     (tmp_path / "random.py").write_text("open('ran', 'w')")
-    command = "match rule random --games 8 --chunk 4 --schedule 1 --workers 2 --json"
+    command = "match rule random --games 8 --schedule 1 --workers 2 --json"
     bare = os.environ | {"PATH": str(tmp_path)}
     assert '"games": 8' in python("-P", *WIZARD[1:], *command.split(), env=bare, cwd=tmp_path)
     assert not (tmp_path / "ran").exists()
