@@ -34,6 +34,9 @@ AGENTS += [f"{name}-v1(worlds=4)" for name in ("simulate", "rollout", "search")]
 def test_every_released_name_and_parameter_exists():
     for line in (line for line in NAMES if not line.startswith("wizard ")):
         name, _, parameter = line.removesuffix(")").partition("(")
+        owner, _, attribute = name.rpartition(".")
+        if owner and attribute in getattr(pkgutil.resolve_name(owner), "__dataclass_fields__", ()):
+            continue
         found = pkgutil.resolve_name(name)
         assert not parameter or parameter in inspect.signature(found).parameters, line
 
