@@ -187,7 +187,8 @@ class Tables:
         s, rows = self._game.state, self.indices(where)
         seats = self._seats(rows, seat)
         legal = self._legal.take(rows, axis=0)
-        legal[seats != s.seat[rows]] = False
+        if seat is not None:
+            legal[seats != s.seat[rows]] = False
         seen = self.rules.spec.observe(s, self.rules, rows, seats)
         sheet = (a.take(rows, axis=0) for a in (s.sheet_bids, s.sheet_tricks, s.sheet_points))
         return self.rules.spec.view(self.rules, seen, legal, seats, *sheet)
@@ -307,18 +308,17 @@ class Tables:
         width = self._legal.shape[1]
         if len(rows) == 1 and 0 <= given[0] < width and self._legal[rows[0], given[0]]:
             return rows, given.astype(np.int64, copy=False)  # One table needs no array arithmetic.
-        live = self._game.state.phase[rows] != OVER
-        if np.count_nonzero(live) < len(rows):
-            rows, given = rows[live], given[live]
         chosen = given.astype(np.int64, copy=False)
         in_range = chosen.view(np.uint64) < width  # as unsigned, negatives are huge
         allowed = in_range & self._legal.take(rows * width + chosen, mode="clip")
-        if np.count_nonzero(allowed) < len(rows):
-            first = allowed.argmin()
+        if np.count_nonzero(allowed) == len(rows):
+            return rows, chosen
+        if (wrong := ~allowed & (self._game.state.phase[rows] != OVER)).any():
+            first = wrong.argmax()
             action = given[first]
             name = repr(self.rules.action_names[action]) if in_range[first] else "out of range"
             raise self._illegal(rows[first], f"{action} ({name})")
-        return rows, chosen
+        return rows[allowed], chosen[allowed]
 
     def _illegal(self, row: int, action: str) -> IllegalActionError:
         table = f" at table {row}" if len(self) > 1 else ""
@@ -385,6 +385,10 @@ class Tables:
         if where is None:
             return self._all
         chosen = np.asarray(where)
+        is_list = chosen.dtype == np.int64 and chosen.ndim == 1 and len(chosen)
+        # The usual case is checked in one pass: as unsigned numbers, negatives are huge.
+        if is_list and 0 <= chosen[chosen.view(np.uint64).argmax()] < len(self):
+            return chosen.copy()
         if chosen.dtype != np.bool_:
             return check_ints("where", chosen, chosen.size, len(self) - 1)
         if chosen.shape != self._all.shape:
@@ -404,5 +408,5 @@ def tables_on(stack: Stack, scores: ArrayLike, noise_keys: ArrayLike) -> Tables:
 
 
 def _check_distinct(rows: Ints) -> None:
-    if len(rows) > 1 and np.bincount(rows).max() > 1:
+    if len(rows) > 1 and np.count_nonzero(np.bincount(rows)) < len(rows):
         raise WizardError("where names a table twice")

@@ -24,6 +24,11 @@ Handler = Callable[[Ints, Ints, Ints], None]
 _NO_ROWS = np.zeros(0, np.int64)
 
 
+def _as_bytes(numbers: Ints) -> Ints:
+    """For an int8 array. Numpy scatters numbers twice as fast if it need not convert them."""
+    return numbers.astype(np.int8) if numbers.ndim else numbers
+
+
 class TrickTakingGame(ABC):
     """A game fills in the four abstract methods, and builds them from the steps below."""
 
@@ -76,7 +81,7 @@ class TrickTakingGame(ABC):
         """Applies one action at each of `rows`. Returns the `[table, seat]` points paid."""
         s, (tables, taken) = self.state, unwrapped(rows, actions)
         moves = s.moves[tables]
-        s.log.ravel()[moves * len(s.moves) + tables] = taken
+        s.log.ravel()[moves * len(s.moves) + tables] = _as_bytes(taken)
         s.moves[tables] = moves + 1
         paid = np.zeros(s.scores.shape, np.int64)
         self._apply(rows, actions, paid)
@@ -107,7 +112,7 @@ class TrickTakingGame(ABC):
         """Notes the cards that the seats at `place` lay down, and the voids that they give away."""
         s, shows_void = self.state, self.tricks.shows_void
         s.played.ravel()[rows * s.played.shape[1] + cards] += 1
-        s.history.ravel()[rows * s.history.shape[1] + plays] = cards
+        s.history.ravel()[rows * s.history.shape[1] + plays] = _as_bytes(cards)
         if void := those(shows_void.ravel()[follow * shows_void.shape[1] + cards], place, follow):
             place, suit = void
             s.places.ravel()[place * self._place + VOIDS + suit] = True
@@ -148,7 +153,7 @@ class TrickTakingGame(ABC):
         more = finished < s.hand_size[rows]
         if going_on := those(more, rows * s.leaders.shape[1] + finished, winner):
             tricks, leaders = going_on
-            s.leaders.ravel()[tricks] = leaders
+            s.leaders.ravel()[tricks] = _as_bytes(leaders)
         if ended := those(~more, rows):
             self._end_round(np.atleast_1d(ended[0]), paid)
 

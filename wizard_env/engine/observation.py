@@ -8,9 +8,11 @@ import numpy as np
 
 from wizard_env.cards import MAX_PLAYERS, NO_SEAT
 from wizard_env.engine.state import State
-from wizard_env.support.arrays import Ints, unwrapped
+from wizard_env.support.arrays import Array, Ints, unwrapped
 
+_item_of = cache(lambda size: np.dtype((np.void, size)))
 _ZERO = np.zeros((), np.int8)
+_MANY = 4096  # From this many bytes on, it pays to copy whole rows.
 # players -> [observer, k] the seat k places to the observer's left
 _CLOCKWISE = {p: np.add.outer(range(p), range(p)) % p for p in range(3, MAX_PLAYERS + 1)}
 
@@ -30,7 +32,7 @@ class Layout:
 
     The fields in a list are interleaved: all of seat 0, then all of seat 1, and so on.
     `one_hot` names the one-hot fields, and the value that each one's first entry stands for.
-    The fields from `dealer` to `leaders` hold seats.
+    The last fields, from `dealer` to `leaders`, hold seats.
     """
 
     def __init__(self, parts: Sequence[Field | list[Field]], one_hot: Mapping[str, int]) -> None:
@@ -47,8 +49,15 @@ class Layout:
         self.low, self.high = np.zeros((2, self.size), np.int8)
         for name, field in self.fields.items():
             self.low[self.slices[name]], self.high[self.slices[name]] = field.low, field.high
-        self.blank = np.where(self.low == -1, self.low, 0)[None]  # "nothing" is -1 where it exists
-        self.hot_zero = {name: self.at[name] - first for name, first in one_hot.items()}
+
+        self.in_blanks = [name for name in ("phase", "trump", "follow") if name in one_hot]
+        # [combination of those fields' values, feature], in which "nothing" is -1 where it exists
+        self.blanks = np.where(self.low == -1, self.low, 0)[None]
+        for name in self.in_blanks:
+            hot = np.eye(self.size, dtype=np.int8)[self.slices[name]]
+            self.blanks = (self.blanks[:, None] + hot).reshape(-1, self.size)
+        others = [name for name in one_hot if name not in self.in_blanks]
+        self.hot_zero = {name: self.at[name] - one_hot[name] for name in others}
 
 
 def observe_table(
@@ -60,36 +69,61 @@ def observe_table(
     `also`. Entry `[row, k]` of the second array is the index, in a flattened `[table, seat]`
     array, of the seat k places to the observer's left.
     """
-    _, players, place = state.places.shape
-    at, slices = layout.at, layout.slices
-    observations = layout.blank.repeat(len(rows), axis=0)
+    count, players, place = state.places.shape
+    at = layout.at
+    rows, seats = unwrapped(rows, seats)
+    # If all tables are wanted in their own order, their rows need not be gathered first.
+    is_all = rows.ndim and len(rows) == count and not np.count_nonzero(rows[1:] <= rows[:-1])
+    tables = slice(None) if is_all else rows
+
+    # Each pass over the observations is slow, so they start from blanks that hold what they can.
+    blank = 0
+    for name in layout.in_blanks:
+        blank = blank * layout.fields[name].size + getattr(state, name)[tables]
+    observations = layout.blanks.take(np.atleast_1d(blank), axis=0)
     flat, starts = observations.ravel(), np.arange(0, observations.size, layout.size)
-    rows, seats, starts, out = unwrapped(rows, seats, starts, observations)
-
-    columns = out.T  # [feature, row], or only [feature]
-    columns[at["players"]] = players
-    columns[at["round"]] = state.round[rows]
-    columns[at["hand_size"]] = state.hand_size[rows]
+    starts, out = unwrapped(starts, observations)
     for name, zero in layout.hot_zero.items():
-        flat[starts + zero + getattr(state, name)[rows]] = 1
+        flat[starts + zero + getattr(state, name)[tables]] = 1
+    out[..., at["players"]] = players
+    for name in ("round", "hand_size"):
+        out[..., at[name]] = getattr(state, name)[tables]
 
-    order = (_CLOCKWISE[players].take(seats, axis=0).T + rows * players).T
+    order = _CLOCKWISE[players].take(seats, axis=0)
+    order += (rows * players).repeat(players).reshape(order.shape)
     places = state.places.reshape(-1, place).take(order, axis=0)
-    width = players * place
-    out[..., at["bids"] : at["bids"] + width] = places.reshape(*rows.shape, width)
-    for name in ("played", "history", "leaders", *also):
-        values = getattr(state, name)
-        out[..., slices[name] if values.ndim > 1 else at[name]] = values.take(rows, axis=0)
+    put(out, at["bids"], places.reshape(*rows.shape, players * place))
 
-    columns[at["dealer"]] = state.dealer[rows]
-    columns[at["to_act"]] = state.seat[rows]
-    columns[at["winner"]] = state.winner[rows]
-    numbers = out[..., layout.seats]
+    # The fields that hold seats are collected apart, to be renumbered together.
+    first = layout.seats.start
+    numbers = np.empty((*rows.shape, layout.seats.stop - first), np.int8)
+    numbers[..., at["to_act"] - first] = state.seat[tables]
+    for name in ("played", "history", "dealer", "winner", "leaders", *also):
+        values = getattr(state, name)
+        target, start = (numbers, at[name] - first) if at[name] >= first else (out, at[name])
+        if values.ndim > 1:
+            put(target, start, values if is_all else values.take(rows, axis=0))
+        else:
+            target[..., start] = values[tables]
     if seats.ndim:
-        numbers[:] = count_from(numbers.copy(), seats, players)
+        put(out, first, count_from(numbers, seats, players))
     else:  # Looking them up is quicker for one table, and slower for many.
-        numbers[:] = _counted_from(players)[seats].take(numbers)
+        out[first:] = _counted_from(players)[seats].take(numbers)
     return observations, order.reshape(-1, players)
+
+
+def put(out: Ints, start: int, values: Ints) -> None:
+    """Copies `[..., column]` values into the observations `out`, from the column `start` on."""
+    target = out[..., start : start + values.shape[-1]]
+    if values.size < _MANY or values.dtype != out.dtype:
+        target[...] = values
+    else:
+        _whole_rows(target)[...] = _whole_rows(values)
+
+
+def _whole_rows(values: Ints) -> Array:
+    """[row, 1] each row of bytes as one item, which numpy copies twice as fast as a row."""
+    return values.view(_item_of(values.shape[1]))
 
 
 @cache
@@ -101,7 +135,12 @@ def _counted_from(players: int) -> Ints:
 
 def count_from(seats: Ints, origin: Ints, players: int) -> Ints:
     """[row, any] int8 seat numbers, renumbered so that each row's `origin` is 0. NO_SEAT stays."""
-    shifted = seats - origin.astype(np.int8)[:, None]
-    # Several times faster than `%` and `where`, which numpy does not vectorise for bytes.
-    shifted += (shifted < _ZERO) * np.int8(players)
-    return shifted | -(seats < _ZERO).view(np.int8)
+    # Numpy vectorises these steps for bytes, but not `%`, `where`, or broadcasting in short rows.
+    origins = np.arange(players, dtype=np.int8).repeat(seats.shape[1]).reshape(players, -1)
+    spare = origins.take(origin, axis=0).view(np.uint8)
+    shifted = np.subtract(seats.view(np.uint8), spare)
+    # As unsigned numbers, the differences that went below zero are large.
+    np.minimum(shifted, np.add(shifted, np.uint8(players), out=spare), out=shifted)
+    np.less(seats, _ZERO, out=spare.view(np.bool_))
+    shifted |= np.negative(spare, out=spare)
+    return shifted.view(np.int8)

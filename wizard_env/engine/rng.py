@@ -7,8 +7,11 @@ import numpy as np
 from wizard_env.support.arrays import Array, Floats, Ints
 
 # SplitMix64's increment and finaliser (Steele, Lea and Flood 2014; Stafford's variant 13).
-_GAMMA = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+# They are arrays, since numpy would convert a scalar to one at each use.
+_GAMMA, _ONE, *_MULTIPLIERS = (
+    np.array(n, np.uint64) for n in (0x9E3779B97F4A7C15, 1, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
+_SHIFTS = [np.array(shift, np.uint64) for shift in (30, 27, 31)]
 
 
 def stream_key(*names: int | str) -> int:
@@ -21,13 +24,13 @@ def draw(key: int | Array, *counters: Ints) -> Array:
     """64 random bits for each combination of the broadcast `counters`."""
     bits = np.asarray(key, np.uint64)
     for counter in counters:
-        bits = bits + (counter.astype(np.uint64) + 1) * _GAMMA
+        bits = bits + (counter.astype(np.uint64) + _ONE) * _GAMMA
         spare = np.empty_like(bits)
-        bits ^= np.right_shift(bits, 30, out=spare)
+        bits ^= np.right_shift(bits, _SHIFTS[0], out=spare)
         bits *= _MULTIPLIERS[0]
-        bits ^= np.right_shift(bits, 27, out=spare)
+        bits ^= np.right_shift(bits, _SHIFTS[1], out=spare)
         bits *= _MULTIPLIERS[1]
-        bits ^= np.right_shift(bits, 31, out=spare)
+        bits ^= np.right_shift(bits, _SHIFTS[2], out=spare)
     return bits
 
 

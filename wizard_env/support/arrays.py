@@ -27,4 +27,6 @@ def those(mask: Bools, *columns: Array) -> tuple[Any, ...]:
     if not mask.ndim:
         return columns if mask else ()
     (chosen,) = mask.nonzero()
-    return tuple([column[chosen] for column in columns]) if chosen.size else ()
+    if not chosen.size:
+        return ()
+    return columns if chosen.size == mask.size else tuple([column[chosen] for column in columns])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wizard_env.cards import MAX_DECK, MAX_HAND, MAX_PLAYERS, NO_CARD, NO_SEAT, SUITS, TAKE
-from wizard_env.engine.observation import Field, Layout, observe_table
+from wizard_env.engine.observation import Field, Layout, observe_table, put
 from wizard_env.games.anniversary import game
 from wizard_env.games.anniversary.game import CARDS, MEANING_NAMES, MOST_REPEATS, AnniversaryState
 from wizard_env.games.base import observation as base
@@ -47,7 +47,7 @@ _PUBLIC = ("meanings", "first_turned", "given", "taken", "shifts", "werewolf", "
 
 def observe(state: AnniversaryState, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     out, order = observe_table(state, LAYOUT, rows, seats, _PUBLIC)
-    out[:, _SLICES["hand"]] = state.hands.reshape(-1, CARDS).take(order[:, 0], axis=0)
+    put(out, LAYOUT.at["hand"], state.hands.reshape(-1, CARDS).take(order[:, 0], axis=0))
 
     # A passed card arrives only when all have chosen theirs.
     passed = state.passed.reshape(-1, MOST_REPEATS)

@@ -4,7 +4,7 @@ import numpy as np
 
 from wizard_env import cards
 from wizard_env.cards import CARDS, MAX_HAND, NO_BID, NO_CARD, NO_SEAT, PLAY, SUITS, UNDECIDED
-from wizard_env.engine.observation import Field, Layout, observe_table
+from wizard_env.engine.observation import Field, Layout, observe_table, put
 from wizard_env.engine.state import State
 from wizard_env.games.base.hands import unpack
 from wizard_env.rules import Rules
@@ -44,7 +44,7 @@ def observe(state: State, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     """[row, feature] what `seats` see at the tables `rows`, counting seats from the observer."""
     out, order = observe_table(state, LAYOUT, rows, seats)
     (observers,) = unwrapped(order[:, 0])
-    out[:, _SLICES["hand"]] = unpack(state.hands.ravel()[observers])
+    put(out, LAYOUT.at["hand"], unpack(state.hands.ravel()[observers]))
     if rules.bids != "open":
         hide_bids(out, state, rules, rows)
     if rules.clairvoyance:

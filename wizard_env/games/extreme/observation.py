@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wizard_env.cards import BID, NO_BID, NO_CARD, RETURN, UNDECIDED
-from wizard_env.engine.observation import Field, Layout, observe_table
+from wizard_env.engine.observation import Field, Layout, observe_table, put
 from wizard_env.games.base import observation as base
 from wizard_env.games.extreme import game
 from wizard_env.games.extreme.game import CARDS, HAND_SIZE, MAX_PLAYERS, RED, SEALS, SUITS, SUPPLY
@@ -51,7 +51,7 @@ LAYOUT = Layout(_FIELDS, {"follow": 0, "best": NO_CARD})
 
 def observe(state: game.ExtremeState, rules: Rules, rows: Ints, seats: Ints) -> Ints:
     out, order = observe_table(state, LAYOUT, rows, seats, ("phase", "middle"))
-    out[:, LAYOUT.slices["hand"]] = state.hands.reshape(-1, CARDS).take(order[:, 0], axis=0)
+    put(out, LAYOUT.at["hand"], state.hands.reshape(-1, CARDS).take(order[:, 0], axis=0))
     return out
 
 
