@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from wizard_agents.neural.weights import load_weights, save_weights
+from wizard_agents.neural.weights import load_weights, write_weights
 
 
 def average(paths: list[str], out: Path, half: bool = False) -> None:
@@ -19,7 +19,7 @@ def average(paths: list[str], out: Path, half: bool = False) -> None:
     mean = {name: torch.stack([state[name] for state in states]).mean(0) for name in states[0]}
     last.network.load_state_dict(mean)
     assert last.trained_on is not None
-    save_weights(
+    write_weights(
         last.network.half() if half else last.network,
         last.trained_on,
         out,

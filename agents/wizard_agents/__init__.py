@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wizard_agents.envs.policy import policy
     from wizard_agents.exact.nash_conv import Exploitability, exploitability
     from wizard_agents.specs.loading import load
+    from wizard_agents.specs.saving import save_weights
 
 __all__ = [
     "Agent",
@@ -34,12 +35,13 @@ __all__ = [
     "load",
     "load_weights",
     "policy",
+    "save_weights",
 ]
 
 
 def __getattr__(name: str) -> object:
     """Imports the other public names on first use, so that a bot's process starts quickly."""
-    for place in ("specs.loading", "envs.gym", "envs.policy", "exact.nash_conv"):
+    for place in ("specs.loading", "specs.saving", "envs.gym", "envs.policy", "exact.nash_conv"):
         if name in __all__ and hasattr(module := import_module(f"{__name__}.{place}"), name):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,9 +8,8 @@ import torch
 from sb3_contrib.common.maskable.utils import get_action_masks
 
 from helpers import ROOT, SAMPLES, SHORT
-from wizard_agents import load
+from wizard_agents import load, save_weights
 from wizard_agents.arena import match
-from wizard_agents.neural.weights import save_weights
 from wizard_agents.sb3 import WizardVecEnv
 from wizard_env import Rules
 from wizard_train import load_config, train
@@ -61,7 +60,7 @@ def test_averaged_weights(tmp_path):
     agent = load(first)
     bias = agent.network.value.bias.item()
     agent.network.value.bias.data += 2
-    save_weights(agent.network, agent.trained_on, other)
+    save_weights(other, agent.network)
     average = runpy.run_path(str(ROOT / "train" / "average_weights.py"))["average"]
     average([first, other], tmp_path / "mean.safetensors")
     assert load(tmp_path / "mean.safetensors").network.value.bias.item() == pytest.approx(bias + 1)

@@ -10,9 +10,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wizard_agents import features
 from wizard_agents.naming import spec_text
-from wizard_agents.neural.config import BUILT_IN, MAX_SHAPE, NetworkConfig
+from wizard_agents.neural.config import BUILT_IN, ENCODERS, MAX_SHAPE, NetworkConfig
 from wizard_agents.specs.syntax import split_settings
 from wizard_env import Rules, WizardError
 from wizard_env.engine.scoring import Episode, Reward
@@ -26,7 +25,6 @@ _MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus"
 
 # By role, the setting that holds a part's spec, and the names of the built-in parts
 SPECS = {"learner": "learner", "encoder": "encoder", "network": "network.kind"}
-ENCODERS = {f"canonical-v{version}": version for version in sorted(features.VERSIONS)}
 _BUILT_IN = {"learner": ["ppo", "dqn"], "encoder": ["canonical", *ENCODERS], "network": [BUILT_IN]}
 
 START_RATE = 1e-4  # the learning rate for weights that are already trained

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from wizard_agents.features.inputs import FEATURES, Inputs, names_in
 from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.config import ENCODERS
 from wizard_agents.neural.fast.products import use_fast_products
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.runtime import send
@@ -24,7 +25,7 @@ from wizard_agents.specs.parts import NO_NETWORK, Factory, blaming_user, make_en
 from wizard_env import Tables, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.errors import unknown
-from wizard_train.config import ENCODERS, Config, as_stored, changed, chosen, own_specs, with_specs
+from wizard_train.config import Config, as_stored, changed, chosen, own_specs, with_specs
 from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner, check_loss
 from wizard_train.learners.dqn import DQN

@@ -28,7 +28,7 @@ from wizard_agents.neural.config import Partner
 from wizard_agents.neural.fast.products import has_bfloat16, one_thread, products_in
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.runtime import explain_out_of_memory, freed_memory_kept
-from wizard_agents.neural.weights import save_weights
+from wizard_agents.neural.weights import write_weights
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_env import WizardError
@@ -342,7 +342,7 @@ class _Trainer:
         if config.learn != "both":
             of_its_day = self.facts[versions.FIELD]
             partner = Partner(learn=config.learn, spec=config.partner, agent_versions=of_its_day)
-        save_weights(
+        write_weights(
             self.learner.network,
             config.rules,
             run.weights,

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from wizard_agents import features, load
 from wizard_agents.neural.agent import NetworkAgent
-from wizard_agents.neural.config import Partner
+from wizard_agents.neural.config import ENCODERS, Partner
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.weights import WeightsFile, fill
 from wizard_agents.specs import versions
@@ -19,7 +19,7 @@ from wizard_agents.specs.loading import load_network, runs_code, weights_path
 from wizard_agents.specs.registry import is_built_in, with_version
 from wizard_agents.specs.syntax import split_pair, split_settings
 from wizard_env import WizardError
-from wizard_train.config import ENCODERS, SPECS, START_RATE, Config, changed, chosen, own_specs
+from wizard_train.config import SPECS, START_RATE, Config, changed, chosen, own_specs
 
 _ENCODER_NAMES = {version: name for name, version in ENCODERS.items()}
 _ONLY_BUILT_IN = "grow works only with the built-in network and encoders"

@@ -12,16 +12,18 @@ from wizard_agents.agent import Chooser, Pair
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import Partner
+from wizard_agents.neural.fast.loops import sample
 from wizard_agents.neural.fast.products import one_thread, products_in
 from wizard_agents.neural.runtime import eval_mode, explain_out_of_memory
 from wizard_env import Rules, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.rules import same_base_cards, same_cards
 from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.errors import check_number
 
 
 class NetworkAgent(Chooser):
-    """Plays the action that a network scores highest, always in eval mode and float32.
+    """A trained agent, as `load` returns it. Its network runs in eval mode and float32.
 
     Args:
         network: Maps a `Batch` to a score for each legal action and a value for each decision.
@@ -29,6 +31,12 @@ class NetworkAgent(Chooser):
         rules: The rules that it was trained under. With None, it accepts any rules.
         sha256: The hash of its weights file, if it came from one.
         inputs: What the network reads; by default what it asks for, with the canonical features.
+
+    Attributes:
+        network: Its `torch.nn.Module`. Of the champion's several, it is the one for the rules that
+            `load` was given.
+        temperature: At 0 it takes the action with the highest score. Otherwise it draws from the
+            softmax of its scores divided by this.
     """
 
     def __init__(
@@ -41,6 +49,7 @@ class NetworkAgent(Chooser):
     ) -> None:
         self.network, self.name, self.trained_on, self._sha256 = network, name, rules, sha256
         self.inputs = inputs or Inputs.of(network)
+        self.temperature = 0.0
         self.parts: Mapping[str, Any] = {}
         """By role, the `Part`s of the user's code that its network and encoder come from."""
         self.shape: Mapping[str, int] = {}
@@ -60,23 +69,55 @@ class NetworkAgent(Chooser):
         return _after_importing, (self.parts, type(self)), vars(self)
 
     def choose(self, view: View, noise: Floats) -> Ints:
+        if self.temperature:
+            return sample(self._modelled_policy(view, noise), noise)[0]
         return self.scores(view).argmax(1)
 
+    def probabilities(self, view: View, noise: Floats) -> Floats:
+        if not self.temperature:
+            return super().probabilities(view, noise)
+        probs = view.legal.astype(np.float64)
+        if (rows := np.flatnonzero(probs.sum(1) > 1)).size:
+            probs[rows] = self._modelled_policy(view.select(rows), noise[rows])
+        return probs
+
+    def batch(self, view: View) -> Batch:
+        """What its network reads, on the network's device.
+
+        Args:
+            view: What the seat to act knows at each table.
+        """
+        playing = self.for_rules(view.rules)
+        return Batch.of(view, next(playing.network.parameters()).device, playing.inputs)
+
     def scores(self, view: View) -> Floats:
-        """[table, action] The network's score for each action, or -inf where it is illegal."""
+        """[table, action] The network's score for each action, or -inf where it is illegal.
+
+        Args:
+            view: What the seat to act knows at each table.
+        """
         return self._run(view)[0].numpy()
 
     def values(self, view: View) -> Floats:
-        """[table] The network's value, as it was trained: in units of the game's reward scale."""
+        """[table] The network's value, as it was trained: in units of the game's reward scale.
+
+        Args:
+            view: What the seat to act knows at each table.
+        """
         return self._run(view)[1].numpy()
 
     def for_rules(self, rules: Rules) -> "NetworkAgent":
-        """The agent with the one network that plays under `rules`."""
+        """The agent with the one network that plays under `rules`.
+
+        Args:
+            rules: Those of the games to be played.
+        """
         return self
 
     def _modelled_policy(self, view: View, noise: Floats) -> Floats:
         scores = self.scores(view).astype(np.float64)
-        odds = np.exp(scores - scores.max(1, keepdims=True))
+        with np.errstate(over="ignore"):  # A tiny temperature makes the gaps infinite.
+            odds = np.exp((scores - scores.max(1, keepdims=True)) / (self.temperature or 1))
         return odds / odds.sum(1, keepdims=True)
 
     def _run(self, view: View) -> tuple[Tensor, Tensor]:
@@ -115,15 +156,34 @@ class ByRules(NetworkAgent):
         usual: The network that plays unless another is named.
         attribute: What it goes by, such as the rules' "players" or their "family".
         others: The other networks, by the value of that attribute.
+        temperature: As in `NetworkAgent`.
     """
 
     def __init__(
-        self, usual: NetworkAgent, attribute: str, others: Mapping[Any, NetworkAgent]
+        self,
+        usual: NetworkAgent,
+        attribute: str,
+        others: Mapping[Any, NetworkAgent],
+        temperature: float = 0,
     ) -> None:
         parts = "".join(str(agent._sha256) for agent in (usual, *others.values()))
         sha256 = hashlib.sha256(parts.encode()).hexdigest()
-        super().__init__(usual.network, usual.name, usual.trained_on, sha256, usual.inputs)
         self._usual, self._attribute, self._others = usual, attribute, others
+        self._shown = Rules()
+        super().__init__(usual.network, usual.name, usual.trained_on, sha256, usual.inputs)
+        self.temperature = check_temperature(temperature)
+
+    @property
+    def network(self) -> nn.Module:
+        return self.for_rules(self._shown).network
+
+    @network.setter
+    def network(self, network: nn.Module) -> None:
+        self.for_rules(self._shown).network = network
+
+    def show_network_for(self, rules: Rules) -> None:
+        """Makes `network` the one that plays under `rules`. The agent's play stays as it is."""
+        vars(self)["_shown"] = rules  # An assignment would count as a modification.
 
     def for_rules(self, rules: Rules) -> NetworkAgent:
         return self._others.get(getattr(rules, self._attribute), self._usual)
@@ -161,6 +221,10 @@ class Partnered(NetworkAgent):
     @property
     def hashes(self) -> dict[str, str]:
         return self._pair.hashes
+
+
+def check_temperature(temperature: object) -> float:
+    return check_number("temperature", temperature, 0, 1e6)
 
 
 def _after_importing(parts: Mapping[str, Any], kind: type[NetworkAgent]) -> NetworkAgent:

@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from wizard_agents import features
 from wizard_env.support.settings import Section
 
 BUILT_IN = "mlp"
+ENCODERS = {f"canonical-v{version}": version for version in sorted(features.VERSIONS)}
 MAX_SHAPE = {"width": 4096, "depth": 32, "head": 1024}
 
 

@@ -30,7 +30,7 @@ FORMAT, VERSION = "wizard-weights", 2
 MAX_BYTES = 1 << 30
 
 
-def save_weights(
+def write_weights(
     network: nn.Module,
     rules: Rules,
     path: Path,

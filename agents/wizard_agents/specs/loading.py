@@ -14,7 +14,7 @@ from dataclasses import replace
 from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from wizard_agents import naming, tabular
 from wizard_agents.agent import Agent, BotError, Pair, roles
@@ -36,6 +36,9 @@ from wizard_env.support.errors import check_flag, unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, validate
 
+if TYPE_CHECKING:
+    from wizard_agents.neural.agent import NetworkAgent
+
 Spec: TypeAlias = str | Path | Agent | Player | Callable[..., Any]
 Task: TypeAlias = Literal["both", "bids", "play", "weights"]
 """What an agent is loaded for: all decisions, one half of a pair, or only its network."""
@@ -56,7 +59,8 @@ def load(spec: Spec, rules: Rules | None = None, **options: Any) -> Agent:
             Settings go in brackets, as in "naive(shift=1)"; "X+Y" lets X bid and Y play the cards;
             and "Label=spec" gives it a name. It may also be an `Agent`, a `Player`, a function of
             a `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
-        rules: If given, the agent is checked against them.
+        rules: If given, the agent is checked against them. They also choose which of the
+            champion's networks is its `network`.
 
     Keyword Args:
         illegal: What becomes of an illegal answer from a user's bot. "stop", the default, raises
@@ -79,6 +83,9 @@ def load(spec: Spec, rules: Rules | None = None, **options: Any) -> Agent:
     checked = BotOptions(**options)
     if isinstance(spec, str | Path):
         agent = _load_text(str(spec), "both", checked)
+        for half in roles(agent):
+            if rules is not None and hasattr(half, "show_network_for"):
+                half.show_network_for(rules)
     elif isinstance(spec, Agent) and naming.is_ours(spec):
         agent = _truthfully_named(spec, options)
     else:
@@ -201,11 +208,20 @@ def weights_path(target: str) -> Path:
 
 
 def _load_trained(target: str, settings: Mapping[str, Any]) -> Agent:
-    """The agent in a run folder or weights file. Its one setting is `trust_code`."""
-    for key in settings.keys() - {"trust_code"}:
-        raise unknown(f"setting of {target}", key, ["trust_code"])
+    """The agent in a run folder or weights file. It takes two settings."""
+    for key in settings.keys() - (known := ["temperature", "trust_code"]):
+        raise unknown(f"setting of {target}", key, known)
     trusted = check_flag("trust_code", settings.get("trust_code", False))
     path = weights_path(target)
+    from wizard_agents.neural.agent import check_temperature  # loads torch
+
+    temperature = check_temperature(settings.get("temperature", 0))
+    agent = _with_its_code(target, path, trusted)
+    agent.temperature = temperature
+    return agent
+
+
+def _with_its_code(target: str, path: Path, trusted: bool) -> "NetworkAgent":
     from wizard_agents.neural.weights import WeightsFile  # loads torch
 
     file = WeightsFile.read(path)
@@ -267,7 +283,7 @@ def is_trained(agent: Agent) -> bool:
     """Whether it is a network from a run folder or a weights file, and not a built-in one."""
     # Its class is known by its module, because importing that would load torch.
     is_network = type(agent).__module__.startswith("wizard_agents.neural.")
-    return is_network and naming.original_name(agent) not in registry.BUILT_IN
+    return is_network and not _RESERVED.fullmatch(naming.original_name(agent) or "")
 
 
 # The code that a spec would run, for the gate that stored folders pass.

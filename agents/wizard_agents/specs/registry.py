@@ -20,7 +20,7 @@ _SHIPPED = Path(__file__).with_name("shipped")
 _EDITIONS = {"anniversary": "-anniversary", "extreme": "-extreme"}
 
 
-def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
+def _champion(version: int, attribute: str, others: Mapping[Any, str], temperature: float) -> Agent:
     """The arguments are those of `ByRules`, with the ends of the files' names for the networks."""
     from wizard_agents.neural.agent import ByRules  # loads torch
     from wizard_agents.neural.weights import load_weights
@@ -28,7 +28,8 @@ def _champion(version: int, attribute: str, others: Mapping[Any, str]) -> Agent:
     def network(ending: str) -> "NetworkAgent":
         return load_weights(_SHIPPED / f"champion-v{version}{ending}.safetensors")
 
-    return ByRules(network(""), attribute, {key: network(end) for key, end in others.items()})
+    networks = {key: network(end) for key, end in others.items()}
+    return ByRules(network(""), attribute, networks, temperature)
 
 
 def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
@@ -50,7 +51,7 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random-v1": simple.RandomBot,
     "rule-v1": simple.RuleBot,
     "heuristic-v1": editions.AnyEditionBot,
-    "champion-v1": lambda: _champion(1, "players", {6: "-six"}),
+    "champion-v1": lambda temperature=0: _champion(1, "players", {6: "-six"}, temperature),
     "rollout-v1": RolloutAgent,
     "search-v1": SearchAgent,
     "naive-v1": simple.NaiveBot,
@@ -61,7 +62,7 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "counter-v1": simple.Counter,
     "hoarder-v1": simple.Hoarder,
     "sharer-v1": simple.Sharer,
-    "champion-v2": lambda: _champion(2, "family", _EDITIONS),
+    "champion-v2": lambda temperature=0: _champion(2, "family", _EDITIONS, temperature),
     "search-v2": PairedSearch,
 }
 # Users may have had run folders of these names before they were built in, and those come first.
@@ -79,8 +80,9 @@ def is_built_in(name: str) -> bool:
 
 
 def with_version(name: str) -> str:
-    """The full name that a bare one stands for now. Other names stay as they are."""
-    return versions.full_name(name) if name in BARE_NAMES else name
+    """The full name that a bare one stands for now, with any settings. Others stay as they are."""
+    bare = name.partition("(")[0] if "=" in name else name
+    return versions.full_name(bare) + name.removeprefix(bare) if bare in BARE_NAMES else name
 
 
 def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], Agent]) -> Agent:
