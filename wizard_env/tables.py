@@ -228,6 +228,11 @@ class Tables:
         keys = self._noise_keys[rows]
         return rng.uniform(rng.draw(keys, s.round[rows], s.seat[rows], s.moves[rows]))
 
+    def seat_noise(self) -> Floats:
+        """[table, seat] a random number in [0, 1) for each seat, which lasts for the whole game."""
+        seats = np.arange(self.rules.players)
+        return rng.uniform(rng.draw(self._noise_keys[:, None], np.zeros_like(seats), seats))
+
     def sheet(self) -> Sheet:
         """The score sheet: each round's bids, tricks, dealer, trump and points."""
         s = self._game.state

@@ -11,6 +11,7 @@ import numpy as np
 
 from wizard_agents.agent import Chooser, uniform
 from wizard_agents.exact.asking import ask
+from wizard_agents.mixture import refuse_mixtures
 from wizard_agents.seating import Seating
 from wizard_agents.specs.loading import Spec, load
 from wizard_env import Rules, View, WizardError
@@ -91,7 +92,9 @@ class AgentBot(pyspiel.Bot):
         pyspiel.Bot.__init__(self)
         self._game = _checked(game)
         seats = np.zeros((1, game.num_players()), np.int64)
-        self._seating = Seating([load(agent, self._game.rules)], seats, shared=True)
+        agents = [load(agent, self._game.rules)]
+        refuse_mixtures(agents, "be an AgentBot, though it can be an AgentPolicy")
+        self._seating = Seating(agents, seats, shared=True)
         self._rng = np.random.default_rng(check_int("the seed", seed, 0))
 
     def step(self, state: pyspiel.State) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from wizard_agents.agent import Agent, BotError, blaming, roles
 from wizard_agents.hosting.agent import Seats, UserAgent, new_keys, user_agents
+from wizard_agents.mixture import Population
 from wizard_env import Tables, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.support.arrays import Bools, Ints
@@ -20,7 +21,7 @@ class Seating:
     """Lets agents play at a batch of tables, with one call of each agent for each step.
 
     A caller that makes moves itself makes them through `advance`, so that agents with a memory
-    hear how each round ends.
+    hear how each round ends. `Tables.seat_noise` decides which member of a mixture sits.
 
     No process of a user's bot is shown two hands of one deal: each seat that it takes on a deal is
     served by another host. Whoever plays a deal again with a new seating first ends those hosts,
@@ -41,11 +42,12 @@ class Seating:
     def __init__(
         self, agents: Sequence[Agent], seats: Ints, deals: Ints | None = None, shared: bool = False
     ) -> None:
+        self._population = Population(agents)
         # Pairs are taken apart, so that a bot which several of them share gets one large batch.
-        parts = [(batch_key(part), part) for agent in agents for part in roles(agent)]
+        parts = [(batch_key(part), part) for it in self._population.members for part in roles(it)]
         distinct = dict(parts)
         self._parts = list(distinct.values())
-        # Entry 2i is the part that bids for agent i, and 2i + 1 the one that plays its cards.
+        # Entry 2i is the part that bids for member i, and 2i + 1 the one that plays its cards.
         # An open seat's entries are -2 and -1, so two OPENs are appended.
         self._part_of = np.array([*(list(distinct).index(key) for key, _ in parts), OPEN, OPEN])
         self.seats, self.first_game = seats, 0
@@ -143,11 +145,15 @@ class Seating:
             memory.forget(rows)
 
     def _parts_to_act(self, tables: Tables, movers: Ints) -> Ints:
+        if self._population.has_draws:
+            noise = tables.seat_noise()[np.arange(len(tables)), tables.seat]
+            movers = self._population.draw(movers, noise)
         return self._part_of[2 * movers + is_card_play(tables.phase)]
 
     def _tell(self, stopped: Tables, rows: Ints) -> None:
         """Shows each finished round of `stopped`, a copy of the tables `rows`, to its seats."""
-        halves = self._part_of[2 * self.seats[rows, :, None] + np.arange(2)]  # [row, seat, half]
+        seated = self._population.seated(stopped, self.seats[rows])
+        halves = self._part_of[2 * seated[..., None] + np.arange(2)]  # [row, seat, half]
         for index, memory in self._memories.items():
             present = (halves == index).any(-1) | memory.holds(rows)
             places, seats = (present & stopped.done[:, None]).nonzero()
@@ -235,7 +241,7 @@ class Follower:
 
 
 def remembers(agent: Agent) -> bool:
-    """Whether it, or a half of it, must sit through whole games."""
+    """Whether it, or a half or member of it, must sit through whole games."""
     return any(bot.remembers for bot in user_agents([agent]))
 
 

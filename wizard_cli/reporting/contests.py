@@ -9,6 +9,7 @@ import pandas as pd
 
 from wizard_agents.arena import Results, SequentialResults
 from wizard_agents.arena.intervals import MIN_DEALS
+from wizard_agents.arena.schedule import Kind, is_one_lineup
 from wizard_agents.arena.tallies import OF_GAMES, columns_of
 from wizard_agents.hosting.errors import shortened
 from wizard_agents.measures import MEASURES, definitions, format_column, format_estimate, format_p
@@ -38,6 +39,20 @@ def short_names(results: Results) -> dict[str, str]:
     names = {name: name for name in results.settings["entrants"]}
     short = names | _without_card_player(results)[0]
     return short if len(set(short.values())) == len(short) else names
+
+
+def other_seats(kind: Kind, entrants: list[str]) -> str:
+    """Who sat in the other seats of a match or comparison with these `entrants`."""
+    if is_one_lineup(kind, len(entrants)):
+        return f"{', '.join(entrants[1:-1])} and {entrants[-1]}, clockwise"
+    return f"a table of {entrants[-1]}"
+
+
+def who_played(results: Results) -> str:
+    """The title of a match or comparison."""
+    kind, names = results.settings["kind"], list(short_names(results).values())
+    alone = names[:-1] if kind == "comparison" else names[:1]
+    return f"{' or '.join(alone)} alone against {other_seats(kind, names)}"
 
 
 def about_agents(results: Results) -> str:
@@ -257,8 +272,7 @@ def standings(results: Results) -> OutputTable:
                 "An entrant has no rating if it is always ahead of the rest, or always behind."
             ]
     else:
-        *alone, rival = short_names(results).values()
-        title = f"{' or '.join(alone)} alone against a table of {rival}"
+        title = who_played(results)
         table, columns = table.reindex(results.settings["entrants"]), [*OF_GAMES, *counts]
         even = f"An even win share is {1 / results.rules.players:.1%} a seat."
         notes += [about_the_stop(results), even]

@@ -10,7 +10,15 @@ from wizard_agents.arena.intervals import MIN_DEALS
 from wizard_agents.arena.suite import GAMES, SMALL_DEALS, find_suite
 from wizard_agents.arena.tallies import OF_GAMES
 from wizard_agents.measures import MEASURES, definitions, format_column, who_has_which
-from wizard_cli.reporting.contests import about_agents, about_left_out, answer, short_names, span
+from wizard_cli.reporting.contests import (
+    about_agents,
+    about_left_out,
+    answer,
+    other_seats,
+    short_names,
+    span,
+    who_played,
+)
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined
 from wizard_env.support.text import counted
 
@@ -30,10 +38,10 @@ def fields(group: Conditions) -> dict[str, Contests]:
     found = defaultdict[object, dict[str, Results]](dict)
     for name, results in group.results.items():
         settings = results.settings
-        alone = settings["entrants"][0] if settings["kind"] == "match" else None
+        order = tuple(settings["entrants"]) if settings["kind"] == "match" else None
         agents = frozenset(settings["hashes"].items()), frozenset(settings["labels"].items())
         if ranked := frozenset(results.standings().index):
-            found[ranked, alone, agents][name] = results
+            found[ranked, order, agents][name] = results
     return {f"_{number}" * (number > 1): field for number, field in enumerate(found.values(), 1)}
 
 
@@ -70,7 +78,7 @@ def of_field(group: Conditions, field: Contests, ending: str) -> Iterator[Output
     note = joined(note, about_agents(first), INTERVALS, *reservations(group, field))
     names = short_names(first)
     if first.settings["kind"] == "match":
-        title = " alone against a table of ".join(names.values())
+        title = who_played(first)
         note += f" {definitions(OF_GAMES, *(results.rules for results in field.values()))}"
         own = table.xs(next(iter(names)), level="entrant")
         yield OutputTable(f"conditions{ending}", title, note, own, ["games", *OF_GAMES])
@@ -105,8 +113,8 @@ def unlike(contests: Contests) -> Iterator[str]:
     opponents, versions = {}, defaultdict(set)
     for name, results in contests.items():
         entrants = results.settings["entrants"]
-        mixed, is_match = ", ".join(sorted(entrants)), results.settings["kind"] != "tournament"
-        opponents[name] = f"a table of {entrants[-1]}" if is_match else f"mixed tables of {mixed}"
+        mixed, kind = f"mixed tables of {', '.join(sorted(entrants))}", results.settings["kind"]
+        opponents[name] = mixed if kind == "tournament" else other_seats(kind, entrants)
         for agent, digest in results.settings["hashes"].items():
             versions[agent].add(digest)
     if rules := who_has_which({name: str(results.rules) for name, results in contests.items()}):

@@ -56,6 +56,8 @@ def of_results(results: Results, regret_bids: int | None, regret_agent: str) -> 
     names, is_tournament = contests.short_names(results), results.settings["kind"] == "tournament"
     title, part = " against ".join(list(names.values())[:2]), Part("Standings")
     page = Page(title, contests.describe(results), [part], json.dumps(results.settings, indent=2))
+    if results.settings["kind"] == "match" and len(names) > 2:
+        page.title = contests.who_played(results)
     if is_tournament:
         page.title, none = f"A tournament of {len(names)}", "No duel has been played."
         page.parts.append(duels := Part("Head to head"))

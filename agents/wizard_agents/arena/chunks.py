@@ -81,7 +81,7 @@ def _waves(contest: Contest, games: Games) -> Iterator[Bools]:
     """[game] those to play together: all, unless users' bots would need too many processes."""
     load = np.zeros(len(games.deals))  # [game] its share of the processes that there may be
     for bot in (bot for bot in contest.bots if bot.has_hosts):
-        load += contest.entrants_with(bot)[games.seats].sum(1) / bot.most_hosts
+        load += contest.seats_of(bot, games).sum(1) / bot.most_hosts
     waves = np.ceil(pd.Series(load).groupby(games.deals).cumsum().round(9).to_numpy()).clip(1)
     return (waves == wave for wave in np.unique(waves))
 

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from wizard_agents import folders
+from wizard_agents.arena.playing import match, opponents_at
 from wizard_agents.arena.results import Results
 from wizard_agents.arena.store import Store, check_unused
 from wizard_agents.hosting.agent import close_bots
@@ -85,6 +86,8 @@ def across(
     report = options.pop("progress", None) or (lambda done, total: None)
     store = Store(options.pop("out", None), options.get("records", False))
     wanted = _rules_of(base, conditions)
+    for rules in wanted.values() if contest is match and len(agents) == 2 else ():
+        opponents_at(rules, agents[1])
     _check_agents([*agents, options.get("play", ())], list(wanted.values()), options)
     manifest = _extended(store.folder, base, dict(zip(wanted, map(dict, conditions), strict=True)))
     played, left = 0, len(wanted)

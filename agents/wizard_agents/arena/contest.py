@@ -14,6 +14,7 @@ from wizard_agents.agent import Agent, roles
 from wizard_agents.arena.schedule import Kind, Plan, Stage
 from wizard_agents.hosting.agent import UserAgent, close_bots, user_agents
 from wizard_agents.hosting.options import BotOptions
+from wizard_agents.mixture import Population, is_mixed, parts
 from wizard_env import Rules, Tables
 from wizard_env.engine import rng
 from wizard_env.rules import checked_rules
@@ -141,13 +142,20 @@ class Contest:
         return user_agents(self.agents)
 
     def entrants_with(self, bot: UserAgent) -> Bools:
-        """[entrant] whether `bot` bids or plays for it."""
-        return np.array([any(bot is half for half in roles(agent)) for agent in self.agents])
+        """[entrant] whether `bot` may bid or play for it."""
+        return np.array([bot in parts(agent) for agent in self.agents])
+
+    def seats_of(self, bot: UserAgent, games: Games) -> Bools:
+        """[game, seat] whether `bot` bids or plays there, once mixtures have drawn."""
+        population, seats = Population(self.agents), games.seats
+        if population.has_draws:
+            seats = population.seated(self.deal(games.deals), seats)
+        return np.array([bot in roles(member) for member in population.members])[seats]
 
     def name_of(self, bot: UserAgent) -> str:
-        """A bot goes by its entrant's name, or by its own if it is a half of several entrants."""
+        """A bot goes by its entrant's name, unless it is in a mixture or in several entrants."""
         first, *others = np.flatnonzero(self.entrants_with(bot))
-        return bot.name if others else self.names[first]
+        return bot.name if others or is_mixed(self.agents[first]) else self.names[first]
 
     def games_of(self, chunk: int) -> Games:
         players = self.plan.players
@@ -167,7 +175,7 @@ class Contest:
     def sample(self, games: Games, bot: UserAgent) -> list[int]:
         """A few of a chunk's tables at which `bot` sits, at random and on different deals."""
         tables = rng.draw(0, games.numbers).argsort()
-        tables = tables[self.entrants_with(bot)[games.seats[tables]].any(1)]
+        tables = tables[self.seats_of(bot, games)[tables].any(1)]
         _, firsts = np.unique(games.deals[tables], return_index=True)
         return tables[np.sort(firsts)[:_SAMPLE]].tolist()
 

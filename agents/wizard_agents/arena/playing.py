@@ -18,13 +18,15 @@ from wizard_agents.arena.contest import MAX_GAMES, TRIES, Contest, Options
 from wizard_agents.arena.results import Results, SequentialResults, SequentialTest
 from wizard_agents.arena.resuming import resumed
 from wizard_agents.arena.store import FAILURE, Store
+from wizard_agents.mixture import parts
 from wizard_agents.naming import all_labels, is_labelled, set_label
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
 from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_agents.workers import Failure, run_tasks
-from wizard_env import WizardError, save_records
+from wizard_env import Rules, WizardError, save_records
 from wizard_env.support.errors import check_flag, check_int
+from wizard_env.support.text import counted
 
 Progress = Callable[[int, int], None]
 Watch = Callable[[dict[str, Any]], None]
@@ -33,15 +35,20 @@ MAX_ENTRANTS = 500
 
 
 def match(
-    agent: Spec, opponent: Spec, *, progress: Progress | None = None, **options: Any
+    agent: Spec,
+    opponent: Spec | Sequence[Spec],
+    *,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Results:
-    """Plays `agent` alone against a table of `opponent`, on duplicate deals.
+    """Plays `agent` alone against a table of `opponent`, or against a line-up, on duplicate deals.
 
     Each deal is played once for each seat, with the agents rotated, so that most luck cancels.
 
     Args:
         agent: The agent that sits alone, in any form that `wizard_agents.load` takes.
-        opponent: The agent in all other seats.
+        opponent: The agent in all other seats; or a list with one for each, clockwise from
+            `agent`'s left.
         progress: Called with the games finished and the games in all, at the start and after
             each chunk.
         **options: The keywords below, and those of `wizard_agents.load` for users' bots.
@@ -70,8 +77,19 @@ def match(
         BotError: A user's bot raised, crashed, ran out of time or chose an illegal action.
     """
     checked = Options(**options)
-    agents = _load([agent, opponent], checked)
+    agents = _load([agent, *opponents_at(checked.rules, opponent)], checked)
     return Results(_play(Contest.planned("match", agents, checked, notes=_notes(agents)), progress))
+
+
+def opponents_at(rules: Rules, opponent: Spec | Sequence[Spec]) -> list[Spec]:
+    """A match's one opponent or its line-up, as a list, if that fits the table."""
+    specs: list[Any] = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    if len(specs) not in (1, rules.players - 1):
+        raise WizardError(
+            f"a line-up of {counted(len(specs) + 1, 'agent')} does not fit a table of "
+            f"{rules.players} players; name two agents, or one for each seat"
+        )
+    return specs
 
 
 def tournament(
@@ -172,7 +190,7 @@ def _load(specs: Sequence[Spec], options: Options) -> list[Agent]:
 
 def _notes(agents: Sequence[Agent]) -> dict[str, Any]:
     """For the manifest, the names of the agents that come from a run folder or a weights file."""
-    return {"trained": [agent.name for agent in agents if any(map(is_trained, roles(agent)))]}
+    return {"trained": [agent.name for agent in agents if any(map(is_trained, parts(agent)))]}
 
 
 def _paired_up(agents: Sequence[Agent], card_players: Sequence[Agent]) -> list[Agent]:

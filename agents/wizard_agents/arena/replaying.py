@@ -27,7 +27,7 @@ from wizard_env.records.files import find_game
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import check_int
 
-_LOADABLE = r"[/\\:]|\.safetensors$|^program$"
+_LOADABLE = r"[/\\:]|\.safetensors$|^program$|^mixture$"
 
 
 def spec_of(name: str, labels: Mapping[str, str]) -> str:

@@ -206,7 +206,7 @@ class Results:
     def answers(self) -> pd.DataFrame:
         """One row for each user's `bot`, with counts over all games, duels included.
 
-        A bot goes by its entrant's name, unless several entrants share it as a half of their pair.
+        A bot goes by its entrant's name, unless it is in a mixture or several entrants share it.
 
         Columns:
             decisions: The moves that it was asked for.

@@ -18,6 +18,7 @@ from wizard_agents.agent import BotError
 from wizard_agents.arena.chunks import ask_again, deal_again, goes_as_in
 from wizard_agents.arena.contest import MAX_GAMES, Contest, Game
 from wizard_agents.arena.journal import Journal
+from wizard_agents.arena.schedule import is_one_lineup
 from wizard_agents.arena.store import Store, changed_code, manifest_of, plan_of
 from wizard_agents.hosting.agent import UserAgent
 from wizard_env import WizardError
@@ -89,8 +90,9 @@ def _differences(stored: dict[str, Any], new: Contest, grows: bool) -> Iterator[
     """In words, why the `new` contest cannot go on from the `stored` manifest."""
     now, old = manifest_of(new), stored["entrants"]
     fixed = set(_FIXED)
-    # Entrants can join a tournament, or a match, which then becomes one.
+    # Entrants can join a tournament, or a match of two, which then becomes one.
     can_join = now["kind"] == "tournament" and stored["kind"] != "comparison"
+    can_join &= not is_one_lineup(stored["kind"], len(old))
     if not (can_join and len(new.agents) > len(old)):
         fixed.add("kind")
     if not (can_join and set(old) <= set(new.names)):

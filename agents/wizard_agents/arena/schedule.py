@@ -24,6 +24,11 @@ from wizard_env.support.settings import Section
 Kind = Literal["match", "tournament", "comparison"]
 
 
+def is_one_lineup(kind: Kind, entrants: int) -> bool:
+    """Whether it is a match with an entrant for each seat, in a fixed order around the table."""
+    return kind == "match" and entrants > 2
+
+
 class LineUps(NamedTuple):
     deals: Ints  # [line-up] the number of the deal that it plays
     entrants: Ints  # [line-up, place] who sits there, clockwise
@@ -54,6 +59,7 @@ class Schedule:
     seed: int
     is_match: bool  # whether each entrant in turn sits alone against the last one
     duels: bool = True
+    is_lineup: bool = False  # whether that match seats all entrants instead, in their order
 
     def __len__(self) -> int:
         return max(ceil(self.games / self.players) * self.duels, self.mixed)
@@ -72,6 +78,9 @@ class Schedule:
     def lineups(self, start: int, stop: int) -> LineUps:
         """The line-ups with numbers from `start` up to, but not including, `stop`."""
         numbers = np.arange(start, min(stop, len(self)))
+        if self.is_lineup:
+            seated = np.tile(np.arange(self.players), (len(numbers), 1))
+            return LineUps(numbers, seated, np.zeros(len(numbers), np.bool_))
         mixed, later = numbers[numbers < self.mixed], numbers[numbers >= self.mixed]
         duels = self.duel_tables(later - self.mixed)
         return LineUps.join(
@@ -226,9 +235,9 @@ class Plan:
 def _parts(plan: Plan) -> list[_Part]:
     parts: list[_Part] = []
     for stage in plan.stages:
-        is_match = stage.kind != "tournament"
+        is_match, is_lineup = stage.kind != "tournament", is_one_lineup(stage.kind, stage.entrants)
         whole = Schedule(
-            stage.entrants, plan.players, stage.games, plan.seed, is_match, stage.duels
+            stage.entrants, plan.players, stage.games, plan.seed, is_match, stage.duels, is_lineup
         )
         if is_match or len(plan.stages) == 1:
             # A longer match begins with the line-ups of a shorter one.

@@ -33,7 +33,7 @@ from wizard_env import Rules, WizardError
 from wizard_env.support.files import read_text, user_path, write_whole
 from wizard_env.support.settings import Section, validate
 
-FORMAT, VERSION = "wizard-results", 4  # Version 4 adds to `Answers`, and has journals.
+FORMAT, VERSION = "wizard-results", 4  # Version 4 adds to `Answers`, and has journals and line-ups.
 MANIFEST = "results.json"
 FAILURE = "failure.jsonl"  # the game in which a bot failed
 _FILES = {"rows": "parquet", "records": "jsonl", "answers": "json"}  # of a chunk, by their folder
@@ -46,7 +46,7 @@ class _Settings(Section):
     model_config = ConfigDict(extra="ignore", strict=True)
 
     kind: Kind
-    entrants: list[str]  # in a match, the one alone comes first; later entrants come last
+    entrants: list[str]  # in a match, clockwise from the one alone; later entrants come last
     hashes: dict[str, str] = Field(default_factory=dict)  # SHA-256 of weights and code, by name
     rules: dict[str, Any]
     games: PositiveInt  # `games_asked` in whole rotations, and any that were superseded

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from wizard_agents.agent import Agent, certain, roles
+from wizard_agents.agent import Agent, certain, roles, uniform
 from wizard_agents.determinism import sure_choice
 from wizard_agents.hosting.agent import user_agents
+from wizard_agents.mixture import is_mixed, members
 from wizard_agents.naming import is_guest
 from wizard_agents.seating import OPEN, Seating, remembers
 from wizard_env import Tables, View, WizardError
@@ -27,6 +28,8 @@ def ask(agent: Agent, tree: GameTree, view: View, histories: Ints) -> Floats:
 
     It is asked only where its own earlier moves can have led.
     """
+    if is_mixed(agent):
+        return _ask_mixture(agent, tree, view, histories)
     noise = np.full(len(view), 0.5)
     if not remembers(agent):
         probs = agent.probabilities(view, noise)
@@ -42,6 +45,36 @@ def ask(agent: Agent, tree: GameTree, view: View, histories: Ints) -> Floats:
         else:
             probs[rows] = ask(half, tree, seen, histories[rows])
     return probs
+
+
+def _ask_mixture(agent: Agent, tree: GameTree, view: View, histories: Ints) -> Floats:
+    """[table, action] the behaviour strategy that plays as the mixture does, by Kuhn's theorem.
+
+    The others do not know which member was drawn, but the seat's earlier moves are evidence of it.
+    So each member counts by its weight, times the probability that it would have made those moves.
+    """
+    drawn = members(agent)
+    reach = np.outer([p for _, p in drawn], np.ones(len(view)))  # [member, table]
+
+    def weighted(rows: Ints, seen: View, before: Ints) -> Floats:
+        """[member, row, action] the probability that each member gets there and takes it."""
+        probs = np.zeros((len(drawn), *seen.legal.shape))
+        for index, (member, _) in enumerate(drawn):
+            if (some := reach[index, rows].nonzero()[0]).size:
+                probs[index, some] = ask(member, tree, seen.select(some), before[some])
+        return probs * reach[:, rows, None]
+
+    tables = tree.start(histories[:, : tree.deal_length])
+    for place in range(tree.deal_length, histories.shape[1]):
+        actions = histories[:, place]
+        is_own_choice = (actions >= 0) & (tables.seat == view.seat) & (tables.forced() < 0)
+        if (rows := is_own_choice.nonzero()[0]).size:
+            probs = weighted(rows, tables.view(rows), histories[rows, :place])
+            reach[:, rows] = probs[:, np.arange(len(rows)), actions[rows]]
+        tables.step(actions[actions >= 0], actions >= 0)
+    probs = weighted(np.arange(len(view)), view, histories).sum(0)
+    total = probs.sum(1, keepdims=True)
+    return np.divide(probs, total, out=uniform(view), where=total > 0)
 
 
 def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise: Floats) -> Ints:
@@ -61,11 +94,16 @@ def _act_after(agent: Agent, tree: GameTree, histories: Ints, seats: Ints, noise
 
 def check_honesty(agent: Agent, tree: GameTree) -> None:
     """Plays some rounds, and refuses a user's bot whose moves do not fit its probabilities."""
+    for member, _ in members(agent):
+        _check_member(member, tree)
+
+
+def _check_member(agent: Agent, tree: GameTree) -> None:
     # It is our own wrapper that draws a guest's moves from its probabilities.
     bots = [bot for bot in user_agents([agent]) if not is_guest(bot.bot)]
     if not bots or remembers(agent):
         return
-    # Only a batched bot can state a mixture, whose frequencies take many rounds to check.
+    # Only a batched bot can state random play, whose frequencies take many rounds to check.
     rounds = _TRIAL_ROUNDS if any(bot.kind == "batched" for bot in bots) else _FEW_ROUNDS
     tables, minds_its_seat = Tables(rounds, tree.rules, stream="honesty"), False
     while (rows := (~tables.done).nonzero()[0]).size:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wizard_agents.agent import Agent, BotError, blaming, roles, uniform
+from wizard_agents.agent import Agent, BotError, blaming, uniform
 from wizard_agents.bots.simple import RandomBot
 from wizard_agents.hosting import python_bot
 from wizard_agents.hosting.errors import Crash, Fault, shortened
@@ -20,6 +20,7 @@ from wizard_agents.hosting.host import CONTROL
 from wizard_agents.hosting.options import BotOptions
 from wizard_agents.hosting.processes import HostPool, InProcess, name_if_silent
 from wizard_agents.hosting.turn import Positions
+from wizard_agents.mixture import parts
 from wizard_env import Phase, Rules, View, WizardError
 from wizard_env.support.arrays import Floats, Ints
 
@@ -443,9 +444,9 @@ def _check_probabilities(view: View, probs: Floats) -> None:
 
 
 def user_agents(agents: Iterable[Agent]) -> list[UserAgent]:
-    """The users' bots among these agents and the halves of their pairs, each once."""
-    parts = {id(part): part for agent in agents for part in roles(agent)}
-    return [part for part in parts.values() if isinstance(part, UserAgent)]
+    """The users' bots among these agents and their halves and members, each once."""
+    distinct = {id(part): part for agent in agents for part in parts(agent)}
+    return [part for part in distinct.values() if isinstance(part, UserAgent)]
 
 
 def close_bots(agents: Iterable[Agent], at_once: bool = False) -> None:

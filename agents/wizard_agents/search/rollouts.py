@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wizard_agents.agent import Agent
+from wizard_agents.mixture import refuse_mixtures
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Tables, View
 from wizard_env.determinization import deal_worlds, resample, retrace
@@ -109,6 +110,7 @@ class Lookahead:
     """The agent known to hold the other seats. Without one, `player` stands in for them."""
 
     def __post_init__(self) -> None:
+        refuse_mixtures([self.player, self.opponent], "play out sampled deals")
         check_int("worlds", self.worlds, 1, MAX_WORLDS)
         check_int("dealt", self.dealt, 0, 4 * MAX_WORLDS)
 

@@ -27,6 +27,7 @@ from wizard_agents.hosting.program import command_of
 from wizard_agents.hosting.python_bot import BotCode
 from wizard_agents.hosting.source import Source
 from wizard_agents.hosting.turn import Player
+from wizard_agents.mixture import Mixture, read_settings
 from wizard_agents.naming import spec_text
 from wizard_agents.specs import registry, versions
 from wizard_agents.specs.parts import Copy, Part, make_encoder, make_network
@@ -57,6 +58,7 @@ def load(spec: Spec, rules: Rules | None = None, **options: Any) -> Agent:
         spec: A built-in name ("heuristic"), a run folder or weights file, a saved best response,
             or your own bot as "file.py:name", "module:name" or "program(command='node bot.js')".
             Settings go in brackets, as in "naive(shift=1)"; "X+Y" lets X bid and Y play the cards;
+            "mixture(agents=['X', 'Y'], weights=[1, 3])" draws one for each seat of each game;
             and "Label=spec" gives it a name. It may also be an `Agent`, a `Player`, a function of
             a `Turn`, a function of `(view, noise)`, or a class or object with such an `act`.
         rules: If given, the agent is checked against them. They also choose which of the
@@ -117,6 +119,8 @@ def _load_half(text: str, task: Task, options: BotOptions) -> Agent:
     spec = spec_text(target, settings)
     if registry.is_built_in(target):
         return registry.make_built_in(target, settings, load)
+    if specs := _mixed_specs(target, settings):
+        return Mixture([_load_text(it, task, options) for it in specs[0]], specs[1])
     if _is_program(target, settings):
         command = command_of(settings)
         if shutil.which(command[0]) is None:
@@ -137,6 +141,13 @@ def _load_half(text: str, task: Task, options: BotOptions) -> Agent:
         return with_partner(agent, task, bool(settings.get("trust_code")), options)
     known = [*registry.BARE_NAMES, *(registry.BUILT_IN if "-v" in target else ())]
     raise unknown("agent", target, known)
+
+
+def _mixed_specs(target: str, settings: Mapping[str, Any]) -> tuple[list[str], list[float]] | None:
+    """The members and weights of a mixture, or None for any other spec."""
+    if target != "mixture" or ("agents" not in settings and is_path(target)):
+        return None
+    return read_settings(settings)
 
 
 def _is_program(target: str, settings: Mapping[str, Any]) -> bool:
@@ -302,6 +313,8 @@ def _code_in_half(text: str, within: tuple[str, ...]) -> Iterator[trust.Code]:
     target, settings = split_settings(text)
     if registry.is_built_in(target):
         yield from code_in(it, within) if isinstance(it := settings.get("network"), str) else ()
+    elif specs := _mixed_specs(target, settings):
+        yield from (code for spec in specs[0] for code in code_in(spec, within))
     elif _is_program(target, settings):
         # What a command such as `make` runs also depends on the folder that it starts in.
         words = command_of(settings)
@@ -354,6 +367,11 @@ def _truthfully_named(agent: Agent, options: dict[str, Any]) -> Agent:
         if name != f"{agent.bidder.name}+{agent.player.name}" and not is_reserved:
             pair.name, pair._unlabelled = name, agent._unlabelled
         return pair
+    if isinstance(agent, Mixture):
+        mixture = Mixture([load(it, **options) for it in agent.agents], agent.weights)
+        if name != original and not is_reserved:
+            mixture.name, mixture._unlabelled = name, agent._unlabelled
+        return mixture
     if original and not naming.is_unchanged(agent):
         if name == original or is_reserved:
             bare = _RESERVED.sub(lambda it: re.sub(r"-v\d+", "", it[0], count=1), original)

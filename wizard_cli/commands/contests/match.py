@@ -1,4 +1,4 @@
-"""`wizard match A B`"""
+"""`wizard match A B`, and `wizard match A B C D`"""
 
 import json
 import sys
@@ -15,23 +15,28 @@ from wizard_cli.reporting.tables import OutputTable
 
 
 class Match(VariedFlags):
-    """Plays A alone against a table of B. Every deal is played with A in each seat."""
+    """Plays A alone against a table of B, or a line-up such as A B C D, which sits clockwise.
+
+    Every deal is played with A in each seat.
+    """
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
     """An agent: a built-in name, a run folder, a weights file, bot.py:name,
-    program(command='...'), X+Y, or Label=AGENT."""
+    program(command='...'), mixture(agents=[...]), X+Y, or Label=AGENT."""
     opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """The agent in the other seats."""
+    others: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="C ...")] = ()
+    """For a line-up, an agent for each seat after B's."""
     as_json: JsonFlag = False
 
 
 def main(arguments: list[str]) -> None:
     flags = parse(Match, "match", arguments)
-    agents = flags.agent, flags.opponent
+    agents = flags.agent, flags.opponent, *flags.others
 
     def play(**folder: Any) -> tuple[dict[str, Any], list[OutputTable], list[str]]:
         """The summary, the tables and the cautions, which are read before the folder is removed."""
-        played = flags.run(arena.match, *agents, **folder)
+        played = flags.run(arena.match, agents[0], agents[1:], **folder)
         if isinstance(played, arena.Results):
             return played.summary(), [contests.standings(played)], contests.cautions(played)
         summary = {"conditions": {name: it.summary() for name, it in played.results.items()}}

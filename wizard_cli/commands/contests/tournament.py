@@ -78,7 +78,8 @@ def main(arguments: list[str]) -> None:
 
     def play(**folder: Any) -> None:
         tournament = partial(arena.tournament, duels=flags.duels)
-        agents = flags.entrants if is_match else (flags.entrants, flags.play)
+        entrants = flags.entrants
+        agents = (entrants[0], entrants[1:]) if is_match else (entrants, flags.play)
         played = flags.run(arena.match if is_match else tournament, *agents, **folder)
         if isinstance(played, arena.Conditions):
             _show_conditions(played)
@@ -97,9 +98,9 @@ def _completed(given: Tournament, arguments: list[str]) -> tuple[Tournament, boo
 
     The second result says whether they are those of a stored match that stays one.
     """
-    entrants, was_match = tuple[str, ...](), False
+    entrants, in_match = tuple[str, ...](), 0
     if given.resume:
-        base, added, was_match = _stored(user_path(given.resume), given)
+        base, added, in_match = _stored(user_path(given.resume), given)
         entrants = given.entrants and (*given.entrants, *added)
     elif len(given.entrants) == 1 and (len(given.play) < 2 or _is_config(given.entrants[0])):
         try:
@@ -115,7 +116,7 @@ def _completed(given: Tournament, arguments: list[str]) -> tuple[Tournament, boo
     lists = {"entrants": entrants, "play": given.play, "vary": given.vary}
     lists = {name: values or getattr(base, name) for name, values in lists.items()}
     flags = parse(Tournament, "tournament", arguments, base).model_copy(update=lists)
-    return flags, was_match and len(flags.entrants) == 2 and not flags.play
+    return flags, 0 < in_match == len(flags.entrants) and not flags.play
 
 
 def _is_config(name: str) -> bool:
@@ -125,8 +126,8 @@ def _is_config(name: str) -> bool:
         return False
 
 
-def _stored(folder: Path, given: Tournament) -> tuple[Tournament, list[str], bool]:
-    """The flags that a folder stands for, the entrants that join it, and whether it is a match."""
+def _stored(folder: Path, given: Tournament) -> tuple[Tournament, list[str], int]:
+    """The flags that a folder stands for, the entrants that join it, and a match's size or 0."""
     if given.out and given.out != folder:
         raise WizardError("--resume goes on in its own folder, so it takes no --out")
     manifest = contests_in(folder)[0].manifest()
@@ -152,7 +153,7 @@ def _stored(folder: Path, given: Tournament) -> tuple[Tournament, list[str], boo
     entrants = (*old.entrants, *added)
     games = ceil(manifest["games_asked"] * len(entrants) / max(len(old.entrants), 1))
     base = old.model_copy(update={"entrants": entrants, "games": games})
-    return base, added, manifest["kind"] == "match"
+    return base, added, len(old.entrants) * (manifest["kind"] == "match")
 
 
 def _newcomers(given: Tournament, manifest: dict[str, Any], is_paired: bool) -> Iterator[str]:
