@@ -54,6 +54,7 @@ COUNT = np.dtype(
 Count: TypeAlias = Any  # one record of `COUNT`
 Counts: TypeAlias = Array  # [table] such records
 
+_ALL_RANKS = (1 << RANKS) - 1
 _SIZE_OF_SET = np.bitwise_count(np.arange(1 << RANKS)).astype(np.int8)
 # [card] the sets of the higher and of the lower ranks, which are empty for Wizards and Jesters
 RANKS_ABOVE = np.where(RANK_OF > 0, (1 << RANKS) - (1 << RANK_OF), 0)
@@ -68,10 +69,14 @@ def count_cards(view: View, hand: Ints | None = None, unseen: Ints | None = None
     """
     counts = np.zeros(len(view), COUNT)
     seen = np.ascontiguousarray(view.observations).view(_record_of(view.layout)).ravel()
+    if not len(view):  # An empty view, which tells the features' names, need not wait for numba.
+        return counts
+    if hand is None and not view.rules.clairvoyance:
+        _count_observed(counts, seen, view.rules.deck, view.rules.deck_size)
+        return counts
     hand, unseen = view.hand if hand is None else hand, view.unseen if unseen is None else unseen
-    if len(view):  # An empty view, which tells the features' names, need not wait for numba.
-        face_down = view.rules.deck_size - (view.turned >= 0)
-        _count_all(counts, seen, hand, unseen, view.plays, face_down)
+    face_down = view.rules.deck_size - (view.turned >= 0)
+    _count_given(counts, seen, hand, unseen, view.plays, face_down)
     if view.rules.clairvoyance:
         counts["blind"] = blind = (view.phase == BID) & (view.shown != NO_CARD).any(1)
         counts["blind_win_prob"][blind] = _wins_blind(view.select(blind))
@@ -83,7 +88,8 @@ def _record_of(layout: Layout) -> np.dtype[Any]:
     """Reads an observation by name. `places` is its `[seat, column]` bids, tricks and so on."""
     numbers = "players", "round", "hand_size", "dealer", "winner"
     shapes: dict[str, Any] = dict.fromkeys(numbers, ())
-    shapes |= {name: (layout.fields[name].size,) for name in ("phase", "trump", "follow", "best")}
+    arrays = "phase", "trump", "follow", "turned", "best", "hand", "played"
+    shapes |= {name: (layout.fields[name].size,) for name in arrays}
     fields = {name: ((np.int8, shape), layout.at[name]) for name, shape in shapes.items()}
     fields["places"] = (np.int8, (MAX_PLAYERS, layout.slices["bids"].step)), layout.at["bids"]
     formats, offsets = zip(*fields.values(), strict=True)
@@ -93,38 +99,68 @@ def _record_of(layout: Layout) -> np.dtype[Any]:
 
 
 @compiled
-def _count_all(
+def _count_observed(counts: Counts, observations: Array, deck: Ints, deck_size: int) -> None:
+    """The same as `_count_given` with a view's own fields, but without decoding them first."""
+    in_deck = _set_of(deck)
+    for table in range(len(counts)):
+        count, seen = counts[table], observations[table]
+        hand, played, turned = seen.hand, seen.played, seen.turned[1:]
+        own, gone = _set_of(hand), _set_of(played)
+        _note_sets(count, own, in_deck & ~(own | gone | _set_of(turned)))
+        count.wizards, count.jesters = hand[WIZARD], hand[JESTER]
+        count.unseen_wizards = deck[WIZARD] - hand[WIZARD] - played[WIZARD] - turned[WIZARD]
+        count.unseen_jesters = deck[JESTER] - hand[JESTER] - played[JESTER] - turned[JESTER]
+        plays = played[WIZARD] + played[JESTER]
+        for suit in range(NO_SUIT):
+            plays += size(gone >> suit * RANKS & _ALL_RANKS)
+        _note_table(count, seen, plays, deck_size - 1 + seen.turned[0])
+
+
+@compiled
+def _count_given(
     counts: Counts, observations: Array, hands: Ints, unseen: Ints, plays: Ints, face_down: Ints
 ) -> None:
     for table in range(len(counts)):
-        count, seen = counts[table], observations[table]
-        count.players, count.round, count.hand_size = seen.players, seen.round, seen.hand_size
-        count.phase, count.dealer, count.winner = _index_of(seen.phase), seen.dealer, seen.winner
-        count.trump, count.follow = min(_index_of(seen.trump), NO_SUIT), _index_of(seen.follow)
-        count.best = _index_of(seen.best) + NO_CARD
-        count.left = count.hand_size - plays[table] // count.players
-        count.position = plays[table] % count.players
-
-        for suit in range(NO_SUIT):
-            own = missing = 0
-            for rank in range(RANKS):
-                own |= (hands[table, suit * RANKS + rank] != 0) << rank
-                missing |= (unseen[table, suit * RANKS + rank] != 0) << rank
-            count.own[suit], count.unseen[suit] = own, missing
+        count = counts[table]
+        _note_sets(count, _set_of(hands[table]), _set_of(unseen[table]))
         count.wizards, count.jesters = hands[table, WIZARD], hands[table, JESTER]
         count.unseen_wizards, count.unseen_jesters = unseen[table, WIZARD], unseen[table, JESTER]
-        in_hands = (count.players - 1) * count.left - count.position
-        count.pool = max(in_hands + face_down[table] - count.players * count.hand_size, 1)
-        count.dealt_share = in_hands / count.pool
+        _note_table(count, observations[table], plays[table], face_down[table])
 
-        for seat in range(count.players):
-            bid, tricks = seen.places[seat, BIDS], seen.places[seat, TRICKS]
-            count.bids[seat], count.needs[seat] = bid, (bid - tricks) * (bid != NO_BID)
-            thousands, tens = seen.places[seat, SCORE_HIGH], seen.places[seat, SCORE_LOW]
-            count.scores[seat] = 1000 * thousands + 10 * tens
-            for suit in range(NO_SUIT):
-                count.voids[seat, suit] = seen.places[seat, VOIDS + suit] != 0
-            count.voids[seat, NO_SUIT] = True
+
+def _set_of(copies: Ints) -> int:
+    """Bit c says whether there is a copy of the number card c."""
+    cards = 0
+    for card in range(WIZARD):
+        cards |= int(copies[card] != 0) << card
+    return cards
+
+
+def _note_sets(count: Count, own: int, unseen: int) -> None:
+    for suit in range(NO_SUIT):
+        count.own[suit] = own >> suit * RANKS & _ALL_RANKS
+        count.unseen[suit] = unseen >> suit * RANKS & _ALL_RANKS
+
+
+def _note_table(count: Count, seen: Any, plays: int, face_down: int) -> None:
+    """All but the cards. `face_down` is the size of the deck, less any turned card."""
+    count.players, count.round, count.hand_size = seen.players, seen.round, seen.hand_size
+    count.phase, count.dealer, count.winner = _index_of(seen.phase), seen.dealer, seen.winner
+    count.trump, count.follow = min(_index_of(seen.trump), NO_SUIT), _index_of(seen.follow)
+    count.best = _index_of(seen.best) + NO_CARD
+    count.left, count.position = count.hand_size - plays // count.players, plays % count.players
+    in_hands = (count.players - 1) * count.left - count.position
+    count.pool = max(in_hands + face_down - count.players * count.hand_size, 1)
+    count.dealt_share = in_hands / count.pool
+
+    for seat in range(count.players):
+        bid, tricks = seen.places[seat, BIDS], seen.places[seat, TRICKS]
+        count.bids[seat], count.needs[seat] = bid, (bid - tricks) * (bid != NO_BID)
+        thousands, tens = seen.places[seat, SCORE_HIGH], seen.places[seat, SCORE_LOW]
+        count.scores[seat] = 1000 * thousands + 10 * tens
+        for suit in range(NO_SUIT):
+            count.voids[seat, suit] = seen.places[seat, VOIDS + suit] != 0
+        count.voids[seat, NO_SUIT] = True
 
 
 def _index_of(one_hot: Ints) -> int:
@@ -213,4 +249,6 @@ def pick(array: Ints, rows: Ints, columns: Ints) -> Ints:
 
 def where(mask: Bools) -> tuple[Ints, Ints]:
     """`mask.nonzero()` for two dimensions, several times as fast."""
-    return np.divmod(np.flatnonzero(mask), mask.shape[1])
+    (places,) = mask.ravel().nonzero()
+    rows = places // mask.shape[1]
+    return rows, places - rows * mask.shape[1]

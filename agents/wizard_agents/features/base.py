@@ -5,6 +5,7 @@ The loops fill records that are all zero at first, and `places` has each `[suit]
 
 import math
 from functools import cache, partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from wizard_agents.counting.base import (
     takes_lead,
 )
 from wizard_agents.features import clues, standings
+from wizard_agents.features.arithmetic import power, tanh
 from wizard_agents.features.layout import Encoder, Fields, blank, opponent_fields, slot_of
 from wizard_env import NO_BID, NO_SUIT, View
 from wizard_env.cards import (
@@ -53,10 +55,14 @@ def sorted_suits(view: View) -> Ints:
 @compiled
 def _sort_suits(counts: Counts, places: Ints) -> None:
     for table in range(len(counts)):
-        for suit in range(NO_SUIT):
-            key = _sort_key(counts[table], suit)
-            for other in range(NO_SUIT):
-                places[table, suit] += _sort_key(counts[table], other) > key
+        _sort(counts[table], places[table])
+
+
+def _sort(count: Count, places: Ints) -> None:
+    keys = _sort_key(count, 0), _sort_key(count, 1), _sort_key(count, 2), _sort_key(count, 3)
+    for suit, key in enumerate(keys):
+        for other in keys:
+            places[suit] += other > key
 
 
 def _sort_key(count: Count, suit: int) -> int:
@@ -138,13 +144,13 @@ def _situation(count: Count, out: Any) -> None:
         out.last_tricks[number] = left == number + 1
         out.wizards_held[number] = count.wizards > number
         out.jesters_held[number] = count.jesters > number
-        out.needs_exactly[number] = has_bid and needs == number
+        out.needs_exactly[number] = has_bid & (needs == number)
     out.wizards_unseen, out.no_wizard_unseen = count.unseen_wizards / 2, count.unseen_wizards == 0
     out.jesters_unseen = count.unseen_jesters / 2
 
     out.bid, out.tricks_needed = has_bid * count.bids[0] / 4, needs / 3
     out.share_of_tricks_needed = max(needs, 0) / left
-    out.bid_out_of_reach = needs < 0 or needs > left
+    out.bid_out_of_reach = (needs < 0) | (needs > left)
     needed = unknown = 0
     for seat in range(players):
         needed += max(count.needs[seat], 0)
@@ -186,8 +192,8 @@ def _opponent(count: Count, places: Ints, seat: int, out: Any) -> None:
     left, needs, has_bid = max(count.left, 1), count.needs[seat], count.bids[seat] != NO_BID
     out.present, out.has_bid, out.bid = 1, has_bid, has_bid * count.bids[seat] / 4
     out.tricks_needed, out.share_of_tricks_needed = needs / 3, max(0.0, min(needs / left, 1.0))
-    out.bid_out_of_reach = needs < 0 or needs > left
-    out.needs_none, out.needs_one = has_bid and needs == 0, needs == 1
+    out.bid_out_of_reach = (needs < 0) | (needs > left)
+    out.needs_none, out.needs_one = has_bid & (needs == 0), needs == 1
     is_later, sign = seat < count.players - count.position, max(-1, min(needs, 1))
     out.yet_to_play, out.yet_to_play_and_needs = is_later and count.phase == PLAY, is_later * sign
     out.is_winning, out.winning_and_needs = seat == count.winner, (seat == count.winner) * sign
@@ -233,11 +239,11 @@ def _totals(count: Count, dealt_before: Ints, out: Any) -> None:
     for seat in range(1, count.players):
         standing = out.totals[slot_of(seat, count.players)]
         standing.form = form = _form(count.scores[seat], par)
-        standing.lead_over = math.tanh((count.scores[0] - count.scores[seat]) / lead_scale)
+        standing.lead_over = tanh((count.scores[0] - count.scores[seat]) / lead_scale)
         standing.is_rival = count.scores[seat] == rival
         forms += form
     out.form, out.mean_opponent_form = _form(count.scores[0], par), forms / (count.players - 1)
-    out.lead_over_rival = math.tanh((count.scores[0] - rival) / lead_scale)
+    out.lead_over_rival = tanh((count.scores[0] - rival) / lead_scale)
     out.share_of_game_left = to_go
 
 
@@ -287,11 +293,11 @@ def _card(count: Count, places: Ints, card: int, out: Any) -> None:
     if ahead:
         # This is the probability that no later seat holds a given unseen card.
         lacks = 1 - min(count.left / count.pool * (count.players - 1 - count.position), 1.0)
-        out.lead_holds_prob, out.no_lower_card_prob = lacks**higher, lacks**lower
+        out.lead_holds_prob, out.no_lower_card_prob = power(lacks, higher), power(lacks, lower)
     out.unseen_above, out.none_unseen_above = higher / 5, higher == 0
     out.unseen_below, out.none_unseen_below = lower / 5, lower == 0
     out.rank_among_unseen = (lower + 0.5) / (higher + lower + 1)
-    out.highest_dealt_prob = (1 - max(0.0, min(count.dealt_share, 1.0))) ** higher
+    out.highest_dealt_prob = power(1 - max(0.0, min(count.dealt_share, 1.0)), higher)
     out.unseen_in_suit = (higher + lower) / 6
     own_higher, own_lower = above(count.own[suit], card), below(count.own[suit], card)
     out.own_above, out.own_highest = own_higher / 2, own_higher == 0
@@ -299,12 +305,13 @@ def _card(count: Count, places: Ints, card: int, out: Any) -> None:
 
     follow = suit_to_follow(count, card)
     out.follows_suit = suit == follow
+    voids = may_trump = want_to_trump = 0
     for seat in later_seats(count):
-        if count.voids[seat, follow]:
-            may_trump = not count.voids[seat, count.trump]
-            out.later_seats_void += 1
-            out.later_seats_may_trump += may_trump
-            out.later_seats_want_to_trump += may_trump and count.needs[seat] > 0
+        may = count.voids[seat, follow] > count.voids[seat, count.trump]
+        voids, may_trump = voids + count.voids[seat, follow], may_trump + may
+        want_to_trump += may & (count.needs[seat] > 0)
+    out.later_seats_void, out.later_seats_may_trump = voids, may_trump
+    out.later_seats_want_to_trump = want_to_trump
 
 
 _CALL = Fields(  # a bid, or a suit named as trump
@@ -340,31 +347,41 @@ _GROUPS = {
 }
 
 
-@compiled
-def _describe_tables(counts: Counts, all_places: Ints, dealt_before: Ints, tables: Array) -> None:
-    for table in range(len(counts)):
-        count, places, out = counts[table], all_places[table], tables[table]
-        _suits(count, places, out)
-        _situation(count, out)
-        for seat in range(1, count.players):
-            _opponent(count, places, seat, out.opponents[slot_of(seat, count.players)])
-        _totals(count, dealt_before, out)
-        out.blind, out.blind_win_prob = count.blind, count.blind_win_prob
+def _table(count: Count, places: Ints, dealt_before: Ints, out: Any) -> None:
+    _suits(count, places, out)
+    _situation(count, out)
+    for seat in range(1, count.players):
+        _opponent(count, places, seat, out.opponents[slot_of(seat, count.players)])
+    _totals(count, dealt_before, out)
+    out.blind, out.blind_win_prob = count.blind, count.blind_win_prob
 
 
-@compiled
-def _describe_choices(
-    counts: Counts, all_places: Ints, rows: Ints, actions: Ints, choices: Array
-) -> None:
+def _choice(count: Count, places: Ints, action: int, out: Any) -> None:
     """The fields for the other kinds of action stay zero."""
-    for choice in range(len(rows)):
-        count, places, action = counts[rows[choice]], all_places[rows[choice]], actions[choice]
-        if action < CARDS:
-            _card(count, places, action, choices[choice])
-        elif action < FIRST_TRUMP:
-            _bid(count, action - FIRST_BID, choices[choice])
-        elif action < FIRST_TRUMP + NO_SUIT:  # With special cards, a further action names no trump.
-            choices[choice].trump_place[places[action - FIRST_TRUMP]] = 1
+    if action < CARDS:
+        _card(count, places, action, out)
+    elif action < FIRST_TRUMP:
+        _bid(count, action - FIRST_BID, out)
+    elif action < FIRST_TRUMP + NO_SUIT:  # With special cards, a further action names no trump.
+        out.trump_place[places[action - FIRST_TRUMP]] = 1
+
+
+@compiled
+def _describe_all(
+    counts: Counts,
+    dealt_before: Ints,
+    rows: Ints,
+    actions: Ints,
+    places: Ints,
+    tables: Array,
+    choices: Array,
+) -> None:
+    """Fills the `[table, suit]` places, and the records of the tables and of their choices."""
+    for table in range(len(counts)):
+        _sort(counts[table], places[table])
+        _table(counts[table], places[table], dealt_before, tables[table])
+    for at in range(len(rows)):
+        _choice(counts[rows[at]], places[rows[at]], actions[at], choices[at])
 
 
 def describe(
@@ -374,11 +391,14 @@ def describe(
     table_groups, choice_groups = _GROUPS[version]
     table, tables = blank(len(view), table_groups)
     choice, choices = blank(len(rows), choice_groups)
-    rules, places, ours = view.rules, suit_places(counts), tables[table_groups.index(_TABLE)]
-    _describe_tables(counts, places, np.cumsum([0, *rules.hand_sizes]), ours)
-    ours["dealer_bid_restricted"] = rules.dealer_bid in ("no_even_sum", "championship")
-    ours["bids_not_open"] = rules.bids != "open"
-    _describe_choices(counts, places, rows, actions, choices[0])
+    rules, ours = view.rules, tables[table_groups.index(_TABLE)]
+    places = np.zeros((len(counts), NO_SUIT), np.int64)
+    dealt_before = np.array([0, *accumulate(rules.hand_sizes)])
+    _describe_all(counts, dealt_before, rows, actions, places, ours, choices[0])
+    if rules.dealer_bid in ("no_even_sum", "championship"):
+        ours["dealer_bid_restricted"] = 1
+    if rules.bids != "open":
+        ours["bids_not_open"] = 1
     if version >= 2:
         clues.describe(view, counts, places, history, rows, actions, tables[0], choices[1])
         standings.describe(view, counts, tables[2])

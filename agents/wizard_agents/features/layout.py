@@ -47,11 +47,12 @@ class Fields:
 
 def blank(rows: int, groups: Sequence[Fields]) -> tuple[Floats, list[Array]]:
     """`[row, feature]` zeros for groups side by side, and each one's part as `[row]` records."""
-    values, records, start = np.zeros((rows, sum(g.size for g in groups)), np.float32), [], 0
+    # There is at least one row, since numpy refuses an offset into an empty buffer.
+    values, records, start = np.zeros((max(rows, 1), sum(g.size for g in groups)), "f4"), [], 0
     for group in groups:
-        records.append(values[:, start : start + group.size].view(group.record)[:, 0])
-        start += group.size
-    return values, records
+        records.append(np.ndarray(rows, group.record, values, start, values.strides[:1]))
+        start += group.record.itemsize
+    return values[:rows], records
 
 
 def as_matrix(columns: Columns) -> Floats:

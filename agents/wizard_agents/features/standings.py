@@ -12,6 +12,7 @@ import numpy as np
 
 from wizard_agents.compiling import compiled
 from wizard_agents.counting.base import Count, Counts
+from wizard_agents.features.arithmetic import tanh
 from wizard_agents.features.layout import Fields, opponent_fields, slot_of
 from wizard_env import NO_BID, Rules, View
 from wizard_env.support.arrays import Array, Floats, Ints
@@ -98,36 +99,41 @@ _GAME = Fields(
 TABLE = _HABITS + _CHANCES + _GAME
 
 
-def _chances(count: Count, temperatures: Floats, out: Any) -> None:
-    """The chances are those of `win_probs`, before this round."""
+def _chances(count: Count, temperatures: Floats, odds: Floats, out: Any) -> None:
+    """The chances are those of `win_probs`, before this round. `odds` is `[seat]` scratch space."""
     scores, now, later = count.scores, temperatures[count.round - 1], temperatures[count.round]
-    top, total, scored = scores[0], 0.0, False
+    top, scored = scores[0], False
     for seat in range(count.players):
         top, scored = max(top, scores[seat]), scored or scores[seat] != 0
     if not scored:
         return
-    for seat in range(count.players):
-        total += math.exp((scores[seat] - top) / now)
-    own = math.exp((scores[0] - top) / now) / total
+    total = own = math.exp((scores[0] - top) / now)
+    for seat in range(1, count.players):
+        odds[seat] = math.exp((scores[seat] - top) / now)
+        total += odds[seat]
+    own /= total
     out.win_prob, out.stake = own, 200 / now * own * (1 - own)
     for number in range(2):
         out.last_rounds[number] = count.round == len(temperatures) - 1 - number
     for seat in range(1, count.players):
         chances = out.chances[slot_of(seat, count.players)]
-        chances.win_prob = prob = math.exp((scores[seat] - top) / now) / total
+        chances.win_prob = prob = odds[seat] / total
         chances.stake = 200 / now * own * prob
-        chances.lead_next_round = math.tanh((scores[0] - scores[seat]) / (later + 30))
+        chances.lead_next_round = tanh((scores[0] - scores[seat]) / (later + 30))
 
 
 def describe(view: View, counts: Counts, tables: Array) -> None:
     """Fills the records `tables`, which have the fields of `TABLE`."""
-    rules, seats = view.rules, np.array(view.seat, np.int64)
-    bids, tricks = (np.array(it, np.int8, order="C") for it in (view.sheet_bids, view.sheet_tricks))
-    _describe_all(
-        counts, seats, bids, tricks, np.array(rules.hand_sizes), temperatures(rules), tables
+    rules, seats = view.rules, np.ascontiguousarray(view.seat, np.int64)
+    bids, tricks = (
+        np.ascontiguousarray(it, np.int8) for it in (view.sheet_bids, view.sheet_tricks)
     )
-    tables["dealer_always_restricted"] = rules.dealer_bid == "no_even_sum"
-    tables["bids_delayed"] = rules.bids == "delayed"
+    hand_sizes, odds = np.array(rules.hand_sizes), np.empty(rules.players)
+    _describe_all(counts, seats, bids, tricks, hand_sizes, temperatures(rules), odds, tables)
+    if rules.dealer_bid == "no_even_sum":
+        tables["dealer_always_restricted"] = 1
+    if rules.bids == "delayed":
+        tables["bids_delayed"] = 1
 
 
 @compiled
@@ -138,14 +144,16 @@ def _describe_all(
     tricks: Ints,
     hand_sizes: Ints,
     temperatures: Floats,
+    odds: Floats,
     tables: Array,
 ) -> None:
     """`bids` and `tricks` are `[table, round, seat]`, with the tables' own seat numbers."""
     for table in range(len(counts)):
         count, out = counts[table], tables[table]
         for seat in range(1, count.players):
-            at = (observers[table] + seat) % count.players
+            at = observers[table] + seat
+            at -= count.players * (at >= count.players)
             habits = out.habits[slot_of(seat, count.players)]
             rounds = _habits(count, bids[table, :, at], tricks[table, :, at], hand_sizes, habits)
             out.rounds_on_sheet = min(rounds, 20) / 8
-        _chances(count, temperatures, out)
+        _chances(count, temperatures, odds, out)

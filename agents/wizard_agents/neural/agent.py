@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from wizard_agents.agent import Chooser, Pair
 from wizard_agents.features.inputs import Inputs
@@ -96,7 +96,7 @@ class NetworkAgent(Chooser):
         Args:
             view: What the seat to act knows at each table.
         """
-        return self._run(view)[0].numpy()
+        return self._run(view)[0]
 
     def values(self, view: View) -> Floats:
         """[table] The network's value, as it was trained: in units of the game's reward scale.
@@ -104,7 +104,7 @@ class NetworkAgent(Chooser):
         Args:
             view: What the seat to act knows at each table.
         """
-        return self._run(view)[1].numpy()
+        return self._run(view)[1]
 
     def for_rules(self, rules: Rules) -> "NetworkAgent":
         """The agent with the one network that plays under `rules`.
@@ -120,7 +120,7 @@ class NetworkAgent(Chooser):
             odds = np.exp((scores - scores.max(1, keepdims=True)) / (self.temperature or 1))
         return odds / odds.sum(1, keepdims=True)
 
-    def _run(self, view: View) -> tuple[Tensor, Tensor]:
+    def _run(self, view: View) -> tuple[Floats, Floats]:
         if self.trained_on is not None and self.trained_on.spec is not view.rules.spec:
             self.check(view.rules)
         with (
@@ -132,7 +132,10 @@ class NetworkAgent(Chooser):
         ):
             batch = Batch.of(view, next(self.network.parameters()).device, self.inputs)
             scores, values = self.network(batch)
-            return batch.by_action(scores.nan_to_num()).cpu(), values.cpu()
+            scores = scores.nan_to_num().numpy(force=True)
+        dense = np.full(view.legal.shape, -np.inf, scores.dtype)
+        dense[batch.rows.numpy(force=True), batch.actions.numpy(force=True)] = scores
+        return dense, values.numpy(force=True)
 
     def check(self, rules: Rules) -> None:
         playing = self.for_rules(rules)
@@ -188,7 +191,7 @@ class ByRules(NetworkAgent):
     def for_rules(self, rules: Rules) -> NetworkAgent:
         return self._others.get(getattr(rules, self._attribute), self._usual)
 
-    def _run(self, view: View) -> tuple[Tensor, Tensor]:
+    def _run(self, view: View) -> tuple[Floats, Floats]:
         return self.for_rules(view.rules)._run(view)
 
 

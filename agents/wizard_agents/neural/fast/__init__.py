@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -84,19 +83,21 @@ def _fits_heads(network: Any, batch: Any) -> bool:
         and len(network.context.weight) == 2 * len(network.choice.weight) + choices.shape[1]
         and len(network.value.weight) == 1
         and rows.shape == choices.shape[:1]
-        and bool((np.diff(rows.numpy(), prepend=0, append=len(batch.table) - 1) >= 0).all())
+        and loops.ascend(rows.numpy(), batch.table.shape[0])
     )
 
 
 def _is_plain(layer: Any) -> bool:
     """Whether it is a linear layer and no more. Users may replace a layer, or hook into it."""
+    if type(layer) not in (products.Linear, nn.Linear):
+        return False
+    weight, bias = layer.weight, layer.bias
     return (
-        type(layer) in (products.Linear, nn.Linear)
-        and not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks)
+        not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks)
         and not nn.modules.module._has_any_global_hook()
-        and type(layer.weight) is type(layer.bias) is nn.Parameter
-        and layer.bias.shape == layer.weight.shape[:1]
-        and can_fuse(layer.weight, layer.bias)
+        and type(weight) is type(bias) is nn.Parameter
+        and bias.shape == weight.shape[:1]
+        and can_fuse(weight, bias)
     )
 
 
@@ -114,8 +115,8 @@ def can_fuse(*tensors: Tensor) -> bool:
 
 def as_arrays(*tensors: Tensor) -> list[Any]:
     """For compiled loops. Numpy lacks bfloat16, so it gets those numbers' bits, as uint16."""
-    plain = (tensor.detach().contiguous() for tensor in tensors)
-    return [(t.view(torch.uint16) if t.dtype == torch.bfloat16 else t).numpy() for t in plain]
+    known = (t.detach().view(torch.uint16) if t.dtype == torch.bfloat16 else t for t in tensors)
+    return [tensor.contiguous().numpy(force=True) for tensor in known]
 
 
 class _Trunk(torch.autograd.Function):
@@ -164,7 +165,8 @@ class _Heads(torch.autograd.Function):
         # Products are faster when the number of columns is a multiple of eight.
         filler = value_weight.new_zeros(-(len(bias) + 1) % 8, hidden.shape[1])
         weight = torch.cat([context_weight, filler, value_weight]).to(hidden.dtype)
-        bias = bias + nn.functional.pad(choice_bias, (0, len(bias) - len(choice_bias)))
+        bias = bias.clone()
+        bias[: len(choice_bias)] += choice_bias
         choices = as_factor(batch.choices, hidden.dtype)
         context, units = product(hidden, weight), product(choices, choice_weight.to(hidden.dtype))
 

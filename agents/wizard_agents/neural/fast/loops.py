@@ -36,6 +36,15 @@ def _relu(number: Any) -> Any:
     return _ZERO if number <= 0 else number  # Unlike `max`, this keeps a NaN.
 
 
+@compiled
+def ascend(rows: Ints, count: int) -> bool:
+    """Whether the `[choice]` rows, of which there is at least one, ascend within `range(count)`."""
+    fits = rows[0] >= 0 and rows[-1] < count
+    for choice in range(1, len(rows)):
+        fits &= rows[choice - 1] <= rows[choice]
+    return fits
+
+
 @partial(compiled, reorder_sums=True)
 def activate(products: Array, bias: Floats, before: Array) -> None:
     """Turns a layer's `[row, unit]` products into its outputs: `before + relu(products + bias)`.

@@ -4,7 +4,7 @@ Weights, outputs and gradients stay float32. Inside `products_in("bfloat16")`, t
 each product are rounded to bfloat16, which recent CPUs and GPUs multiply several times as fast.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -20,7 +20,6 @@ _PRODUCTS = ContextVar("the type of matrix products", default=torch.float32)
 _FEW_ROWS = 32  # Below this, preparing a fast product takes longer than it saves.
 _NARROW = 16  # The same holds for a layer with fewer inputs or outputs than this.
 _ONE_THREAD = ContextVar("whether numpy is held to one thread", default=False)
-_thread_pools = cache(ThreadpoolController)  # Making one searches all loaded libraries, slowly.
 
 
 def _fastest_library() -> str:
@@ -62,14 +61,23 @@ def products_in(precision: str) -> Iterator[None]:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Holds torch and numpy to one thread, as sums round differently on other numbers of them."""
-    threads, token = torch.get_num_threads(), _ONE_THREAD.set(True)
-    torch.set_num_threads(1)
+    before = [(set_threads, threads) for get, set_threads in _pools() if (threads := get()) != 1]
+    token = _ONE_THREAD.set(True)
+    for set_threads, _ in before:
+        set_threads(1)
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
+        yield
     finally:
-        torch.set_num_threads(threads)
+        for set_threads, threads in before:
+            set_threads(threads)
         _ONE_THREAD.reset(token)
+
+
+@cache
+def _pools() -> list[tuple[Callable[[], int], Callable[[int], None]]]:
+    """The getter and the setter of each number of threads. Finding the libraries is slow."""
+    blas = ThreadpoolController().select(user_api="blas").lib_controllers
+    return [(pool.get_num_threads, pool.set_num_threads) for pool in (torch, *blas)]
 
 
 def product_type(rows: int = _FEW_ROWS) -> torch.dtype:
@@ -150,9 +158,9 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     is_plain = left.is_cpu and left.dtype == torch.float32 and not torch.is_grad_enabled()
     if not (_LIBRARY == "openblas" and is_plain and _ONE_THREAD.get()):
         return left @ right
-    result = left.new_empty(len(left), right.shape[1])
+    result = left.new_empty(left.shape[0], right.shape[1])
     with np.errstate(all="ignore"):  # The learner reports numbers that are not finite.
-        np.matmul(left.detach().numpy(), right.detach().numpy(), out=result.numpy())
+        np.matmul(left.numpy(force=True), right.numpy(force=True), out=result.numpy())
     return result
 
 
