@@ -114,9 +114,10 @@ class Population:
         drawn = [members(agent) for agent in agents]
         self.members = [member for own in drawn for member, _ in own]
         self.has_draws = len(self.members) > len(agents)
-        # Both arrays have a last entry for the index -1, which stands for no agent and stays -1.
+        # Each array has a last entry for the index -1, which stands for no agent and stays -1.
         sizes = np.array([len(own) for own in drawn], np.int64)
         self._firsts = np.append(sizes.cumsum() - sizes, -1)  # [agent] its first member
+        self.owners = np.append(np.arange(len(agents)).repeat(sizes), -1)  # [member] its agent
         # [agent, member] the random number from which each member gives way to the next
         self._bounds = np.full((len(agents) + 1, sizes.max(initial=1) - 1), np.inf)
         for bounds, own in zip(self._bounds, drawn, strict=False):

@@ -20,7 +20,7 @@ from wizard_env.support.errors import unknown
 from wizard_env.support.files import user_path
 from wizard_env.support.settings import Section, read_toml
 
-SELF, PAST = "self", "past"
+SELF, PAST, UNIFORM = "self", "past", "uniform"
 _MAY_VARY = ("opponents", "company", "mixed_tables", "carry_scores", "win_bonus")
 
 # By role, the setting that holds a part's spec, and the names of the built-in parts
@@ -79,6 +79,11 @@ class PPOConfig(Section):
         subsample: The share of the decisions that an epoch learns from. Those with a large
             gradient are favoured, and importance weights keep the mean gradient the same. For a
             loss of your own they are drawn evenly, unless its class sets `weighted = True`.
+        reference_weight: With a `reference`, the coefficient of the KL divergence from the policy
+            to it, at the first update. At 0 that divergence is only logged.
+        final_reference_scale: That coefficient at the end of the run, as a multiple of the first;
+            it is annealed linearly.
+        reference_interval: Updates between the copies of the network that are the reference "past".
     """
 
     epochs: Count = 1
@@ -89,6 +94,9 @@ class PPOConfig(Section):
     final_entropy: Weight = 0.004
     bid_entropy: Weight = 4.0
     subsample: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0
+    reference_weight: Weight = 0.1
+    final_reference_scale: Weight = 1.0
+    reference_interval: Count = 20
 
 
 class DQNConfig(Section):
@@ -120,12 +128,15 @@ class EvaluationConfig(Section):
         interval: Updates between evaluations; the last update has one too.
         exploitability: Also log the exact NashConv, in a round's points or margin. It needs the
             base game, a schedule of one round and a small deck.
+        sampled: Whether that is also logged for the policy that samples from the softmax of the
+            scores, whose tree is about ten times as large. DQN has no such policy.
     """
 
     opponents: tuple[str, ...] = ("rule", "heuristic")
     games: Annotated[int, Field(strict=True, ge=1, le=65_536)] = 400
     interval: Count = 50
     exploitability: Literal["off", "points", "margin"] = "off"
+    sampled: bool = True
 
 
 class Config(Section):
@@ -155,8 +166,12 @@ class Config(Section):
             Unless you set them, it also brings `learn`, `partner` and a low learning rate.
         grow: Keep `network`, `encoder` and `rules`, and carry the weights of `start` into them.
             The network may be larger than it was, and may read more features.
+        reference: A policy that PPO is pulled towards by a KL penalty: an agent spec, uniform, or
+            past for the run's own recent past.
         opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
             the network from earlier in the run.
+        prioritise: Above 0, hard opponents are met more often: each one's share is multiplied by
+            the learner's recent rate of losing rounds to it, raised to this power.
         company: At an opponent's table the learner has one seat, and each other seat with this
             probability.
         mixed_tables: The share of tables at which each seat draws its own opponent.
@@ -199,7 +214,9 @@ class Config(Section):
     partner: str = "heuristic"
     start: str = ""
     grow: bool = False
+    reference: str = ""
     opponents: dict[str, Weight] = {SELF: 1.0}  # noqa: RUF012 (pydantic copies it)
+    prioritise: Weight = 0.0
     company: Share = 0.25
     mixed_tables: Share = 0.0
     past_interval: Count = 50
@@ -254,6 +271,11 @@ class Config(Section):
             raise WizardError("win_bonus needs carry_scores")
         if self.grow and not self.start:
             raise WizardError("grow needs a start, whose weights it carries over")
+        if not self.reference and self.ppo.reference_weight not in (
+            0,
+            PPOConfig().reference_weight,
+        ):
+            raise WizardError("ppo.reference_weight needs a reference to pull towards")
         if self.actors and self.workers > 1:
             raise WizardError("actors feed a single learning process; use them or workers")
         if self.batches > (self.episodes if self.actors else 1):

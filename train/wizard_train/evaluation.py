@@ -1,5 +1,7 @@
 """How a learner is doing, on deals that training never sees."""
 
+import copy
+import logging
 from typing import Any
 
 from wizard_agents import Agent, exploitability, load
@@ -7,18 +9,27 @@ from wizard_agents.agent import Pair
 from wizard_agents.arena import match, tallies
 from wizard_agents.arena.chunks import play_chunk
 from wizard_agents.arena.contest import Contest, Options
-from wizard_agents.exact.nash_conv import checked_tree
+from wizard_agents.exact.nash_conv import MAX_NODES, any_agent, checked_tree
+from wizard_agents.exact.walk import count_nodes
 from wizard_env import WizardError
+from wizard_env.tree import GameTree
 from wizard_train.config import Config, EvaluationConfig
 from wizard_train.distributed import ProcessGroup
-from wizard_train.runs.folder import NASH_CONV
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV
 
 
 class Evaluator:
-    """Measures the agent of a network in training. What would fail later is refused at once."""
+    """Measures the agent of a network in training. What would fail later is refused at once.
 
-    def __init__(self, agent: Agent, config: Config) -> None:
+    Args:
+        agent: The network's agent, which takes its best action.
+        config: The run's settings.
+        has_policy: Whether the softmax of its scores is a policy, as that of Q-values is not.
+    """
+
+    def __init__(self, agent: Agent, config: Config, has_policy: bool = False) -> None:
         self._config, self._agent = config, _with_partner(agent, config)
+        self._sampling: Agent | None = None
         self.opponents: list[tuple[str, Agent]] = []
         specs = (config.exploit,) if config.exploit else config.evaluation.opponents
         for spec in specs:
@@ -29,7 +40,9 @@ class Evaluator:
                     raise
         try:
             if config.evaluation.exploitability != "off":
-                checked_tree(config.rules)
+                tree = checked_tree(config.rules)
+                if has_policy and config.evaluation.sampled:
+                    self._sampling = _sampling(agent, config, tree)
             if config.learn != "both":
                 # The network is deterministic, as this stand-in is, but its partner may not be.
                 self._exact_metrics(_with_partner(load("rule-v1"), config))
@@ -50,6 +63,8 @@ class Evaluator:
             metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}
         if processes.rank == len(self.opponents) % processes.size:
             metrics |= self._exact_metrics(self._agent)
+        if self._sampling and processes.rank == (len(self.opponents) + 1) % processes.size:
+            metrics[SAMPLED_NASH_CONV] = self._exact_metrics(self._sampling)[NASH_CONV]
         return {name: value for part in processes.gather(metrics) for name, value in part.items()}
 
     def _exact_metrics(self, agent: Agent) -> dict[str, float]:
@@ -67,6 +82,16 @@ class Evaluator:
         summary = results.summary()
         gain = {key: it and it / len(rules.hand_sizes) for key, it in summary["margin"].items()}
         return {"against": config.exploit, "games": summary["games"], "margin_a_round": gain}
+
+
+def _sampling(agent: Any, config: Config, tree: GameTree) -> Agent | None:
+    """The same network at temperature 1, unless its tree is too large to walk."""
+    if count_nodes(tree, any_agent) > MAX_NODES:
+        logging.getLogger(__name__).warning("This tree is too large for %s.", SAMPLED_NASH_CONV)
+        return None
+    sampling = copy.copy(agent)
+    sampling.temperature = 1.0
+    return _with_partner(sampling, config)
 
 
 def _with_partner(agent: Agent, config: Config) -> Agent:

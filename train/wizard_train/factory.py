@@ -87,6 +87,8 @@ class RunFactory:
         network.to(device).eval()  # It leaves this mode only while the learner learns.
         fault = "is no learner: it must subclass Learner, PPO or DQN"
         learner = factories["learner"].make(Learner, fault, network, config, processes)
+        if config.reference and not isinstance(learner, PPO):
+            raise WizardError(f"a reference is for PPO, and {type(learner).__name__} is no PPO")
         return RolloutWorker(learner, Inputs.of(network, encoder, version))
 
     def _network(self, inputs: Inputs) -> nn.Module:
@@ -146,7 +148,7 @@ def dry_run(learner: Learner, inputs: Inputs) -> None:
             _check_ppo_loss(learner, batch, tables)
     if type(network) is not Network:
         check_storable(network)
-    if kind.state_dict not in (Learner.state_dict, DQN.state_dict):
+    if kind.state_dict not in (Learner.state_dict, PPO.state_dict, DQN.state_dict):
         _check_state(learner)
 
 

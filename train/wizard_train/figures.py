@@ -33,6 +33,10 @@ _MARKERS = "os^DvPX<>*"  # they tell curves apart in grey print, and when the te
 # A spec may also break after its punctuation, but not within a number.
 _BETWEEN_WORDS = re.compile(r"(\s+|(?<=[=:/(_])|(?<=[a-z]\.)(?=[a-z]{3}))")
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {"Software": SIGNATURE}}
+_NASH_CONV_STYLES = {
+    "nash_conv": {"color": "dimgrey", "label": "best action"},
+    "sampled_nash_conv": {"color": "C3", "marker": "s", "linestyle": "--", "label": "sampled"},
+}
 STYLE: Any = {
     "text.parse_math": False,  # agents' names are text, dollar signs included
     "axes.spines.top": False,
@@ -155,6 +159,8 @@ def learning(points: pd.DataFrame, players: int, seeds: int, nash_conv_unit: str
     for (opponent, measure), curve in points.groupby(["opponent", "measure"], sort=False):
         style: Any = {"number": opponents.index(opponent)} if opponent else {"color": "dimgrey"}
         marker: Any = {"marker": ""} if measure == "points" else {}
+        if measure.endswith("nash_conv"):
+            style, measure = _NASH_CONV_STYLES[measure], "nash_conv"
         curve = curve[["decisions", "mean", "low", "high"]]
         band(panels[measure], curve, measure, **style, **marker)
     figure.legend_below([f"against {name}" for name in opponents])
@@ -170,6 +176,7 @@ def learning(points: pd.DataFrame, players: int, seeds: int, nash_conv_unit: str
     if is_exact:
         unit = "" if nash_conv_unit == "off" else f" in {nash_conv_unit}"
         panels["nash_conv"].set(title=f"NashConv{unit}", ylim=(0, None))
+        panels["nash_conv"].legend()
     for measure in layout[-1]:
         panels[measure].set_xlabel("Decisions learnt from")
         _scale(panels[measure].xaxis, "decisions")

@@ -40,6 +40,7 @@ from wizard_train.distributed import ProcessGroup, run_in_group
 from wizard_train.evaluation import Evaluator
 from wizard_train.factory import LEARNERS, RunFactory, dry_run
 from wizard_train.learners.base import Learner
+from wizard_train.learners.dqn import DQN
 from wizard_train.learners.ppo import PPO
 from wizard_train.rollouts.actors import ActorPool
 from wizard_train.runs import folder as files
@@ -197,10 +198,10 @@ class _Trainer:
         self.worker = worker = self.factory.make(choose_device(config), group)
         self.learner, self.config = worker.learner, worker.learner.config
         self.decisions, self.seconds = 0, 0.0
-        dry_run(self.learner, worker.inputs)
+        dry_run(self.learner, worker.collected)
         network = self.learner.network
         agent = NetworkAgent(network, "learner", None, inputs=worker.inputs)
-        self.evaluator = Evaluator(agent, self.config)
+        self.evaluator = Evaluator(agent, self.config, not isinstance(self.learner, DQN))
         trust.remember(code_behind(self.config, resumed))
         self.facts: dict[str, Any] = {
             "processes": group.size,
@@ -212,7 +213,7 @@ class _Trainer:
             "custom_encoder": worker.inputs.encoder is not None,
             "code": {role: part.record() for role, part in self.factory.code.items()},
             "files": self.factory.files,
-            "hashes": all_hashes(worker.pool.agents),
+            "hashes": all_hashes([*worker.pool.agents, *filter(None, [worker.reference])]),
             versions.FIELD: versions.current(),
         }
         if self.facts["custom_network"]:
@@ -309,7 +310,7 @@ class _Trainer:
         self.seconds += time.perf_counter() - started
         head = {"update": learner.update, "decisions": self.decisions, "seconds": self.seconds}
         names = (f"learner_{name}" if name in head else name for name in metrics)
-        return head | dict(zip(names, means, strict=True))
+        return head | self.worker.pool.scoreboard.note(dict(zip(names, means, strict=True)))
 
     def _save_checkpoint(self, run: Run) -> None:
         checkpoint = {

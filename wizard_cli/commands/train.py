@@ -20,7 +20,7 @@ from wizard_env.support.settings import Model, Section
 from wizard_train import Config, load_config
 from wizard_train.config import YIELDING, Weight
 from wizard_train.runs import folder as files
-from wizard_train.runs.folder import NASH_CONV, Run
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
 from wizard_train.runs.resuming import require_trust
 
 
@@ -119,7 +119,8 @@ def _progress(config: Config) -> Iterator[Any]:
             for name in opponents_in(metrics)
         )
         news = [f"wins against {wins}"] if wins else []
-        news += [f"NashConv {metrics[NASH_CONV]:.3f}"] if NASH_CONV in metrics else []
+        exact = {NASH_CONV: "NashConv", SAMPLED_NASH_CONV: "sampled"}
+        news += [f"{word} {metrics[name]:.3f}" for name, word in exact.items() if name in metrics]
         if news:
             minutes, second = divmod(int(metrics["seconds"]), 60)
             clock = f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"

@@ -30,8 +30,11 @@ def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
     assert log.dropna(subset="nash_conv")["update"].tolist() == [8, 16]
     assert log["nash_conv"].iloc[-1] == pytest.approx(exact.nash_conv)
     assert log.filter(like="gain_position").iloc[-1].tolist() == pytest.approx(exact.gains)
-    (line,) = next(a for a in draw_curves([run]).axes if "NashConv" in a.get_title()).get_lines()
-    assert line.get_ydata()[-1] == log["nash_conv"].iloc[-1]
+    sampled = exploitability(f"{run.folder}(temperature=1)", config.rules, reward="margin")
+    lines = next(a for a in draw_curves([run]).axes if "NashConv" in a.get_title()).get_lines()
+    drawn = [line.get_ydata()[-1] for line in lines]
+    assert drawn == pytest.approx([exact.nash_conv, sampled.nash_conv])
+    assert drawn == log[["nash_conv", "sampled_nash_conv"]].iloc[-1].tolist()
 
     comparison = Comparison(tmp_path / "idle", run, measure="nash_conv")
     means = comparison.summary()["mean"]

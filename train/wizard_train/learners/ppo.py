@@ -5,18 +5,22 @@ It uses the clipped surrogate objective, and generalised advantage estimation (G
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.runtime import fetch, send
 from wizard_env.support.arrays import Ints
+from wizard_train.config import PAST, Config
+from wizard_train.distributed import ProcessGroup
 from wizard_train.learners.base import Learner
+from wizard_train.learners.reference import REFERENCE, RecentPast
 from wizard_train.learners.rollout import Rollout
 
-_LOSSES = {"loss", "ppo_loss", "policy_loss", "value_loss", "entropy_bonus"}
+_LOSSES = {"loss", "ppo_loss", "policy_loss", "value_loss", "entropy_bonus", "reference_loss"}
 _VALUE_PART = 0.15  # In subsampling, the value has something to learn even if the policy is sure.
 _FLOOR = 0.03  # Every decision can be drawn for a subsample, so that no weight is huge.
 
@@ -50,8 +54,13 @@ class Minibatch:
 class PPO(Learner):
     """An actor-critic whose network's scores are the policy's logits.
 
-    To change a term of the loss, override `policy_loss`, `value_loss` or `entropy_bonus`. To add
-    one, override `loss`. The arguments are those of `Learner`.
+    To change a term of the loss, override `policy_loss`, `value_loss`, `entropy_bonus` or
+    `reference_loss`. To add one, override `loss`.
+
+    Args:
+        network: As for `Learner`.
+        config: As for `Learner`.
+        processes: As for `Learner`.
 
     Attributes:
         weighted: Whether the losses that this very class defines multiply each decision by its
@@ -61,6 +70,11 @@ class PPO(Learner):
 
     weighted = True
 
+    def __init__(self, network: nn.Module, config: Config, processes: ProcessGroup) -> None:
+        super().__init__(network, config, processes)
+        interval, is_past = config.ppo.reference_interval, config.reference == PAST
+        self._recent_past = RecentPast(network, interval) if is_past else None
+
     def explore(self, batch: Batch) -> tuple[Tensor, Tensor]:
         logits, values = self.network(batch)
         probs = batch.log_softmax(logits).exp()
@@ -68,6 +82,8 @@ class PPO(Learner):
 
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         ppo, num_minibatches = self.config.ppo, self.config.optimizer.steps
+        if self._recent_past:
+            self._recent_past.renew(self.update)
 
         advantages = rollout.advantages(self.config.discount, ppo.gae_lambda)
         returns = advantages + rollout.values
@@ -98,7 +114,7 @@ class PPO(Learner):
         return self.ppo_loss(minibatch, logits, values)
 
     def ppo_loss(self, minibatch: Minibatch, logits: Tensor, values: Tensor) -> Tensor:
-        """The three terms together, for outputs that the caller has computed.
+        """All terms together, for outputs that the caller has computed.
 
         Args:
             minibatch: The decisions to learn from.
@@ -110,7 +126,8 @@ class PPO(Learner):
         value_loss = self.value_loss(minibatch, values)
         self.log(policy_loss=policy_loss, value_loss=value_loss)
         bonus = self.entropy_bonus(minibatch, log_probs)
-        return policy_loss + self.config.ppo.value_weight * value_loss - bonus
+        loss = policy_loss + self.config.ppo.value_weight * value_loss - bonus
+        return loss + self.reference_loss(minibatch, log_probs) if self.config.reference else loss
 
     def policy_loss(self, minibatch: Minibatch, log_probs: Tensor) -> Tensor:
         """The clipped surrogate objective, negated.
@@ -153,6 +170,40 @@ class PPO(Learner):
         # Bids and trump have a coefficient of their own, so that they can keep exploring longer.
         entropy_coef = torch.where(minibatch.playing, 1.0, ppo.bid_entropy)
         return self.anneal(ppo.entropy, ppo.final_entropy) * (entropy_coef * entropy).mean()
+
+    def reference_loss(self, minibatch: Minibatch, log_probs: Tensor) -> Tensor:
+        """KL(policy, reference), times its coefficient at this update. It needs a `reference`.
+
+        Args:
+            minibatch: The decisions to learn from.
+            log_probs: [choice] The policy's log-probabilities now.
+        """
+        ppo, batch = self.config.ppo, minibatch.batch
+        log_ratio = log_probs - self.reference_log_probs(batch)
+        kl = (minibatch.weights * batch.total(log_probs.exp() * log_ratio)).mean()
+        self.log(reference_kl=kl)
+        return ppo.reference_weight * self.anneal(1, ppo.final_reference_scale) * kl
+
+    def reference_log_probs(self, batch: Batch) -> Tensor:
+        """[choice] The log-probabilities of the config's `reference`.
+
+        Args:
+            batch: Decisions from the rollout.
+        """
+        if self._recent_past:
+            self._recent_past.renew(self.update)  # A subclass's own `learn` may not have.
+            return self._recent_past.log_probs(batch)
+        return batch.inputs[REFERENCE][batch.rows, batch.actions]
+
+    def state_dict(self) -> dict[str, Any]:
+        if self._recent_past:
+            return super().state_dict() | {"reference": self._recent_past.state_dict()}
+        return super().state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        if self._recent_past:
+            self._recent_past.load_state_dict(state["reference"])
 
     def _subsample(
         self, advantages: Tensor, probs: Tensor, rng: np.random.Generator

@@ -25,6 +25,7 @@ from wizard_agents.neural.runtime import Packing, explain_out_of_memory, freed_m
 from wizard_agents.specs import versions
 from wizard_agents.workers import start_workers
 from wizard_env import WizardError
+from wizard_env.support.arrays import Floats
 from wizard_train.learners.rollout import Rollout
 from wizard_train.rollouts.shared_memory import Message, Receiver, Sender, no_shared_memory
 from wizard_train.rollouts.worker import Games, RolloutWorker
@@ -40,6 +41,7 @@ class _Task(NamedTuple):
     number: int
     played_by: int  # the update whose weights play it
     games: Games | None  # the games that it goes on with
+    results: Floats  # the `Scoreboard.recent` that its opponents are drawn by
 
 
 class ActorPool:
@@ -87,7 +89,11 @@ class ActorPool:
         first, stop = update * batches, min(update + self._ahead + 1, updates) * batches
         try:
             for number in range(first + len(self._out), stop):
-                task = _Task(self._folder, number, update, worker.carried.get(number % self._sets))
+                going_on, recent = (
+                    worker.carried.get(number % self._sets),
+                    worker.pool.scoreboard.recent,
+                )
+                task = _Task(self._folder, number, update, going_on, recent.copy())
                 self._out.append(self._executor.submit(_play, task))
             results = [self._out.popleft().result() for _ in range(batches)]
         except BrokenExecutor as lost:
@@ -137,7 +143,7 @@ def _set_up(folder: Path) -> tuple[RolloutWorker, Sender, ExitStack]:
 def _play(task: _Task) -> _Result:
     worker, sender, _ = _set_up(task.folder)
     _read_weights(worker, task.folder / str(task.played_by))
-    worker.learner.update = task.played_by
+    worker.learner.update, worker.pool.scoreboard.recent = task.played_by, task.results
     rng = np.random.default_rng([worker.learner.config.seed, task.number, 0, 1])
     torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
     rollout, metrics, games = worker.play_batch(task.number, task.number, task.games, rng)

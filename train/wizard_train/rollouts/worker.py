@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from wizard_agents import Agent, load
+from wizard_agents import Agent, load, mixture
 from wizard_agents.features.inputs import Inputs, names_in
 from wizard_agents.features.standings import win_prob_gains
 from wizard_agents.neural.agent import NetworkAgent
@@ -22,15 +22,19 @@ from wizard_env.support.errors import unknown
 from wizard_env.tables import Sheet
 from wizard_train.config import PAST, SELF, Config, opponent_shares
 from wizard_train.learners.base import Learner
+from wizard_train.learners.reference import WithReference, load_reference
 from wizard_train.learners.rollout import Rollout
 from wizard_train.rollouts.collecting import Collector
+from wizard_train.rollouts.scoreboard import Scoreboard
 
 
 class OpponentPool:
     """Whom a learner plays against: itself, snapshots of its earlier self, and fixed agents.
 
     Attributes:
-        agents: The opponents of all variants, and then the learner's partner if it has one.
+        agents: The opponents of all variants, with its members in place of each mixture, and then
+            the learner's partner if it has one.
+        scoreboard: The learner's results against each opponent.
         partner: The partner's index in `agents` and whether it plays the cards, or None.
         past: The agent that plays a snapshot.
         snapshots: The weights that "past" is drawn from, or None if it is not an opponent.
@@ -43,14 +47,19 @@ class OpponentPool:
         self.past = NetworkAgent(copy.deepcopy(network), PAST, None, inputs=inputs)
         self.snapshots: list[dict[str, torch.Tensor]] | None = [] if PAST in self._specs else None
 
-        self.agents: list[Agent] = []
+        self.scoreboard, opponents = Scoreboard(self._specs), []
         for spec in self._specs:
             seated = [variant for variant in variants if spec in opponent_shares(variant)]
-            self.agents.append(self.past if spec == PAST else self._load(spec, seated))
+            opponents.append(self.past if spec == PAST else self._load(spec, seated))
+        # Members are drawn with the seats, since a game may go on through many updates.
+        self._population = mixture.Population(opponents)
+        self.agents = list(self._population.members)
         self.partner: tuple[int, bool] | None = None
         if config.learn != "both":
             self.partner = len(self.agents), config.learn == "bids"
             self.agents.append(self._load(config.partner, variants))
+            if mixture.is_mixed(self.agents[-1]):
+                raise WizardError("a mixture can be an opponent, but not the partner")
 
     def _load(self, spec: str, variants: list[Config]) -> Agent:
         if get_close_matches(spec, [SELF, PAST], cutoff=0.75) and not Path(spec).exists():
@@ -64,9 +73,9 @@ class OpponentPool:
                 f"opponents or partner: {error}. Name others or, for an edition, "
                 "start from the edition's own config, such as edition_30 or extreme"
             ) from None
-        if isinstance(agent, NetworkAgent):
+        for part in (part for part in mixture.parts(agent) if isinstance(part, NetworkAgent)):
             for variant in variants:
-                agent.for_rules(variant.rules).network.to(next(self._network.parameters()).device)
+                part.for_rules(variant.rules).network.to(next(self._network.parameters()).device)
         return agent
 
     def draw_seats(self, tables: int, variant: Config, rng: np.random.Generator) -> Ints:
@@ -76,7 +85,7 @@ class OpponentPool:
         """
         shares, players = opponent_shares(variant), variant.rules.players
         ids = [OPEN if spec == SELF else self._specs.index(spec) for spec in shares]
-        probs = np.array(list(shares.values())) / sum(shares.values())
+        probs = self.scoreboard.prioritised(shares, variant.prioritise) / sum(shares.values())
         opponents = rng.choice(ids, (tables, 1), p=probs)
         if variant.mixed_tables:
             mixed = rng.random((tables, 1)) < variant.mixed_tables
@@ -84,7 +93,19 @@ class OpponentPool:
         company = 0 if variant.exploit else variant.company
         learning = rng.random((tables, players)) < company
         learning[np.arange(tables), rng.integers(players, size=tables)] = True
-        return np.where(learning, OPEN, opponents)
+        seats = np.where(learning, OPEN, opponents)
+        if self._population.has_draws:
+            return self._population.draw(seats, rng.random(seats.shape))
+        return seats
+
+    def results(self, points: Ints, seats: Ints) -> dict[str, float]:
+        """How the learner did in rounds with these `[round, seat]` points and seats."""
+        is_own = seats == OPEN
+        return {
+            "points": points[is_own].mean(),
+            "margin": scoring.margins(points)[is_own].mean(),
+            "accuracy": scoring.made(points[is_own]).mean(),
+        } | self.scoreboard.tally(points, self._population.owners[seats])
 
     def draw_past(self, update: int, rng: np.random.Generator) -> None:
         """Takes a snapshot if one is due, and draws the one that plays as "past" this update."""
@@ -129,6 +150,7 @@ class RolloutWorker:
 
     Attributes:
         pool: The opponents.
+        reference: The fixed agent that the learner is pulled towards, if any.
         carried: With `carry_scores`, the games that go on, by the index of their variant.
         parts: How many parts the tables are played in. With two, the CPU works beside a GPU.
     """
@@ -141,8 +163,16 @@ class RolloutWorker:
         if not self._count:
             raise WizardError(f"{config.episodes} episodes are too few for {size} processes")
         self.pool = OpponentPool(config, learner.network, inputs)
+        self.reference = load_reference(config, self._device)
         self.carried: dict[int, Games] = {}
         self.parts = 1 if self._device.type == "cpu" else min(2, self._count)
+
+    @property
+    def collected(self) -> Inputs:
+        """What a rollout keeps of each decision: the network's inputs, and any fixed reference."""
+        if self.reference is None:
+            return self.inputs
+        return WithReference(**vars(self.inputs), agent=self.reference)
 
     def play(self, rng: np.random.Generator) -> tuple[Rollout, dict[str, float]]:
         """Plays the next update's episodes. Returns the rollout, and how the learner did in it."""
@@ -178,7 +208,12 @@ class RolloutWorker:
         ]
         rewards, privileged = partial(round_rewards, config), names_in(self.learner, "privileged")
         collector = Collector(
-            self.learner.explore, rewards, self._device, self.inputs, privileged, self.pool.partner
+            self.learner.explore,
+            rewards,
+            self._device,
+            self.collected,
+            privileged,
+            self.pool.partner,
         )
         # Autocast keeps its rounded weights until its outermost block ends, even one that is off.
         with torch.autocast(self._device.type, enabled=False):
@@ -188,7 +223,9 @@ class RolloutWorker:
         sheet = Sheet(*map(np.concatenate, zip(*sheets, strict=True)))
         scores = np.concatenate([tables.scores for tables, _ in parts])
         after = games.after(sheet, scores, new) if config.carry_scores else None
-        return rollout, _learner_metrics(sheet, games), after
+        played = (sheet.bids[..., 0] != NO_BID) & (games.bids[..., 0] == NO_BID)  # [table, round]
+        metrics = self.pool.results(sheet.points[played], games.seats[played.nonzero()[0]])
+        return rollout, metrics, after
 
     def _deal(self, number: int, config: Config, games: Games, rows: Ints) -> Tables:
         rules, rounds = config.rules, games.rounds[rows]
@@ -211,10 +248,16 @@ class RolloutWorker:
     def state_dict(self) -> dict[str, Any]:
         """For a checkpoint. All processes must call it, because it gathers their games."""
         games = {k: [torch.from_numpy(a).int() for a in game] for k, game in self.carried.items()}
-        return {"snapshots": self.pool.snapshots, "games": self.learner.processes.gather(games)}
+        return {
+            "snapshots": self.pool.snapshots,
+            "games": self.learner.processes.gather(games),
+            "results": torch.from_numpy(self.pool.scoreboard.recent),
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.pool.snapshots, self.carried = state["snapshots"], {}
+        if "results" in state:  # An older checkpoint has none, and its run does not prioritise.
+            self.pool.scoreboard.recent = state["results"].numpy().copy()
         for variant, tensors in state["games"][self.learner.processes.rank].items():
             rounds, seats, scores, *sheet = (tensor.long().numpy() for tensor in tensors)
             # A checkpoint of version 1 has the totals without the sheet.
@@ -237,14 +280,3 @@ def round_rewards(config: Config, points: Ints, tables: Tables) -> Floats:
         gains = win_prob_gains(points[paid], scores[paid], tables.round[paid], rules)
         rewards[paid] += config.win_bonus / points_scale * gains
     return rewards
-
-
-def _learner_metrics(sheet: Sheet, before: Games) -> dict[str, float]:
-    """Means over the rounds that the learner's seats have just played."""
-    played = (sheet.bids[..., 0] != NO_BID) & (before.bids[..., 0] == NO_BID)  # [table, round]
-    points, mine = sheet.points[played], (before.seats == OPEN)[played.nonzero()[0]]  # [row, seat]
-    return {
-        "points": points[mine].mean(),
-        "margin": scoring.margins(points)[mine].mean(),
-        "accuracy": scoring.made(points[mine]).mean(),
-    }

@@ -11,7 +11,7 @@ import pandas as pd
 
 from wizard_env.support.files import write_whole
 from wizard_train.config import Config
-from wizard_train.runs.folder import NASH_CONV, Run
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +37,7 @@ def curve_points(runs: Sequence[Run]) -> pd.DataFrame:
     """
     logs, curves = pd.concat([run.metrics() for run in runs]), []
     columns = map("/".join, product(opponents_in(logs), ("win_share", "margin", "accuracy")))
-    for column in (*columns, "points", *logs.columns.intersection([NASH_CONV])):
+    for column in (*columns, "points", *logs.columns.intersection([NASH_CONV, SAMPLED_NASH_CONV])):
         by_update = logs.dropna(subset=column).groupby("update")
         mean, (opponent, _, measure) = by_update.mean(), column.rpartition("/")
         if len(runs) > 1:

@@ -22,6 +22,7 @@ MANIFEST, CONFIG, METRICS = "run.json", "config.toml", "metrics.jsonl"
 SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has its run folder
 SWEEP_PLAN = "sweep.json"
 NASH_CONV = "nash_conv"  # the metric that `evaluation.exploitability` adds
+SAMPLED_NASH_CONV = "sampled_nash_conv"  # the same for the policy that samples
 _MAX_METRICS = 1 << 31
 
 

@@ -50,7 +50,7 @@ def code_behind(config: Config, run: Run | None) -> list[trust.Code]:
     """All users' code and commands that training with `config` would run. This runs nothing."""
     parts = find_code(config, run).values()
     agents = [spec for variant in config.all_variants for spec in opponent_shares(variant)]
-    agents += config.evaluation.opponents
+    agents += [*config.evaluation.opponents, config.reference]
     agents += [config.partner] * (config.learn != "both")
     agents += [config.start] * (not (run and run.checkpoint.exists()))
     own = [trust.Code.of(part.name, part.source, part.settings) for part in parts]
