@@ -12,7 +12,12 @@ from wizard_cli.reporting.tables import INTERVALS, OutputTable, cells_of
 from wizard_train.experiments.comparison import OF_GAMES, Comparison
 from wizard_train.experiments.statistics import MIN_SEEDS
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import NASH_CONV, Run
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
+
+_EXACT = {
+    NASH_CONV: "Its exact NashConv, of which less is better,",
+    SAMPLED_NASH_CONV: "When it samples from its policy, its NashConv",
+}
 
 _IQM = "Interquartile mean"
 _OVER_SEEDS = (
@@ -41,11 +46,11 @@ def _against(log: pd.DataFrame, opponent: str) -> pd.DataFrame:
 def is_it_learning(log: pd.DataFrame) -> list[str]:
     """What a run's evaluations show: a finding for each opponent, and one for its NashConv."""
     lines = [_progress(_against(log, opponent), opponent) for opponent in opponents_in(log)]
-    if NASH_CONV in log:
-        exact = log.set_index("update")[NASH_CONV].dropna()
+    for column in log.columns.intersection(list(_EXACT)):
+        exact = log.set_index("update")[column].dropna()
         values = [f"{value:.3f} at update {update:,}" for update, value in exact.items()]
         course = f"went from {values[0]} to {values[-1]}" if len(values) > 1 else f"is {values[0]}"
-        lines.append(f"Its exact NashConv, of which less is better, {course}.")
+        lines.append(f"{_EXACT[column]} {course}.")
     return lines or ["It has not been evaluated, so nothing shows whether it is learning."]
 
 
