@@ -16,6 +16,7 @@ _CONTESTS = ("match", "tournament", "compare", "benchmark")
 COMMANDS = {
     "train": "train an agent from a config",
     "sweep": "train a grid of settings over seeds, and compare them",
+    "clone": "train a network to imitate recorded play",
     "match": "play one agent against a table of another",
     "tournament": "compare any number of agents or bidders",
     "compare": "play until one of two agents is better, or they are equal",

@@ -8,6 +8,7 @@ from wizard_train.config import Config, load_config
 if TYPE_CHECKING:
     from wizard_agents.neural.batch import Batch
     from wizard_agents.neural.network import Network
+    from wizard_train.cloning import clone
     from wizard_train.learners.base import Learner
     from wizard_train.learners.dqn import DQN
     from wizard_train.learners.ppo import PPO, Minibatch
@@ -25,6 +26,7 @@ __all__ = [
     "Network",
     "Rollout",
     "Run",
+    "clone",
     "load_config",
     "resume",
     "train",
@@ -33,12 +35,13 @@ __all__ = [
 _LAZY = {
     "wizard_agents.neural.batch": ["Batch"],
     "wizard_agents.neural.network": ["Network"],
+    "wizard_train.cloning": ["clone", "resume"],
     "wizard_train.learners.base": ["Learner"],
     "wizard_train.learners.dqn": ["DQN"],
     "wizard_train.learners.ppo": ["PPO", "Minibatch"],
     "wizard_train.learners.rollout": ["Rollout"],
     "wizard_train.runs.folder": ["Run"],
-    "wizard_train.trainer": ["resume", "train"],
+    "wizard_train.trainer": ["train"],
 }
 
 

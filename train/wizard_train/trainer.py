@@ -216,6 +216,7 @@ class _Trainer:
             "hashes": all_hashes([*worker.pool.agents, *filter(None, [worker.reference])]),
             versions.FIELD: versions.current(),
         }
+        self.facts |= getattr(self.learner, "offline_facts", {})
         if self.facts["custom_network"]:
             self.facts["network_parameters"] = sum(p.numel() for p in network.parameters())
         # A user's file may move. Its hash is what tells whether it is still the same.
@@ -255,6 +256,8 @@ class _Trainer:
     def train(self, run: Run, progress: Progress | None, stack: ExitStack) -> None:
         config, learner, is_first = self.config, self.learner, self.processes.rank == 0
         play, board = self.worker.play, None
+        if read := getattr(learner, "offline_rollout", None):  # A clone reads its games.
+            play = partial(read, self.worker.inputs)
         if config.actors:
             make_worker = partial(self.factory.make, choose_device(config), ProcessGroup())
             play = ActorPool(self.worker, make_worker, self.facts["precision"], stack).play

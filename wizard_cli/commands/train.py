@@ -87,7 +87,7 @@ def main(arguments: list[str]) -> None:
         if flags.seeds == 1:
             with _progress(config) as progress:
                 wizard_train.train(config, folder, progress=progress)
-            _conclude(folder)
+            conclude(folder)
         else:
             from wizard_train.experiments.sweeping import plan_seeds  # It is slow to load.
 
@@ -104,7 +104,7 @@ def _resume(folder: Path, trust_code: bool) -> None:
     for run in runs:
         with _progress(run.config()) as progress:
             wizard_train.resume(run.folder, progress=progress)
-    _conclude(folder)
+    conclude(folder)
 
 
 @contextmanager
@@ -130,7 +130,7 @@ def _progress(config: Config) -> Iterator[Any]:
         yield tell
 
 
-def _conclude(folder: Path) -> None:
+def conclude(folder: Path) -> None:
     from wizard_cli.reporting.training import gain
     from wizard_train.distributed import is_first_process
     from wizard_train.runs.curves import save_curves

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wizard_env.cards import MAX_PLAYERS
 from wizard_env.records.values import Record, batches, deal_again, steps
 from wizard_env.rules import Rules
-from wizard_env.support.arrays import Bools, Ints
+from wizard_env.support.arrays import Array, Bools, Ints
 from wizard_env.support.errors import WizardError, check_flag
 
 MAX_DECISIONS = 20_000_000  # about 9 GB
@@ -26,10 +27,11 @@ class _Arrays(NamedTuple):
 class Dataset(_Arrays):
     """Every decision of some games, game by game and in playing order.
 
-    It unpacks as the seven arrays above. `deals` is an attribute beside them.
+    It unpacks as the seven arrays above. `deals` and `agents` are attributes beside them.
     """
 
     deals: Ints  # [decision] the same for all games with the same cards, so split by this
+    agents: Array  # [decision] the name of who made it, or "" if the record has no names
 
 
 def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
@@ -42,7 +44,8 @@ def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
 
     Returns:
         Arrays with an entry for each decision: `observations`, `masks`, `actions`, `returns`,
-            `round_returns`, `games` and `seats`, to which it unpacks, and the attribute `deals`.
+            `round_returns`, `games` and `seats`, to which it unpacks, and the attributes `deals`
+            and `agents`, which has the name of the player who decided.
     """
     if not isinstance(records, Iterable) or not all(isinstance(it, Record) for it in records):
         raise WizardError("to_arrays takes a list of records, such as load_records returns")
@@ -52,6 +55,10 @@ def to_arrays(records: Sequence[Record], *, repeats: bool = True) -> Dataset:
     deals = _firsts(tuple(round_.deal for round_ in game.rounds) for game in records)
     data = _replay([records[index] for index in kept.tolist()], kept)
     data.deals = deals[data.games]
+    names = np.full((len(records), MAX_PLAYERS), "", object)
+    for row, game in zip(names, records, strict=True):
+        row[: len(game.names)] = game.names
+    data.agents = names[data.games, data.seats]
     return data
 
 

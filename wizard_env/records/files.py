@@ -72,10 +72,21 @@ def load_records(path: str | Path) -> list[Record]:
     Args:
         path: A file, a folder of such files, or a results folder.
     """
-    records, texts = [], _split_games(user_path(path))
-    while games := [_Reader(*text) for text in islice(texts, values.BATCH)]:
-        records += _checked(games)
-    return records
+    return list(read_records(user_path(path), values.BATCH))
+
+
+def read_records(path: Path, batch: int = 256) -> Iterator[Record]:
+    """As `load_records`, but with only one `batch` of games in memory at a time."""
+    texts = _split_games(path)
+    while games := [_Reader(*text) for text in islice(texts, batch)]:
+        yield from _checked(games)
+
+
+def read_headers(path: Path) -> Iterator[tuple[Rules, tuple[str, ...]]]:
+    """The rules and the players' names of each game. The rest of it is not parsed."""
+    for file, lines in _split_games(path):
+        reader = _Reader(file, dict([min(lines.items())]), whole=False)
+        yield reader.rules, reader.header["names"]
 
 
 def find_game(path: Path, number: int) -> Record:
@@ -119,7 +130,7 @@ def _split_games(path: Path) -> Iterator[tuple[Path, dict[int, str]]]:
 class _Reader:
     """Parses one game's lines into `record`, and remembers which line each part came from."""
 
-    def __init__(self, file: Path, lines: dict[int, str]) -> None:
+    def __init__(self, file: Path, lines: dict[int, str], whole: bool = True) -> None:
         self.file, self.first_line, self.last_line = file, min(lines), max(lines)
         self.deal_line = 0  # of the latest deal
         self.move_lines: list[int] = []
@@ -130,7 +141,7 @@ class _Reader:
                 self._read(parse_json(line), number)
             except WizardError as error:
                 raise self.error(number, error) from None
-        if not hasattr(self, "record"):
+        if whole and not hasattr(self, "record"):
             raise self.error(self.last_line, 'the record is cut off: no "finished" line follows')
 
     def error(self, line: int, cause: object) -> WizardError:
@@ -157,13 +168,13 @@ class _Reader:
     def _read_header(self, header: dict[str, Any]) -> None:
         check_format(header, FORMAT, VERSION)
         _check_keys(header, "format", "version", "rules", "names", "note", "scores", "noise_key")
-        self._rules = rules = Rules.from_dict(header.get("rules", {}))
+        self.rules = rules = Rules.from_dict(header.get("rules", {}))
         names, key = header.get("names", []), header.get("noise_key", "0")
         if not isinstance(names, list) or len(names) not in (0, rules.players):
             raise WizardError(f"names are one for each seat, not {names!r}")
         if not isinstance(key, str) or not re.fullmatch("[0-9a-fA-F]{1,16}", key):
             raise WizardError(f"noise_key is up to 16 hexadecimal digits, not {key!r}")
-        self._header: dict[str, Any] = {
+        self.header: dict[str, Any] = {
             "opening_scores": tuple(opening_scores(header, rules)),
             "names": tuple(f"Seat {s}" if it is None else _text(it) for s, it in enumerate(names)),
             "note": _text(header.get("note", "")),
@@ -172,7 +183,7 @@ class _Reader:
 
     def _read_deal(self, entry: dict[str, Any]) -> None:
         _check_keys(entry, *DEAL_KEYS)
-        rules, number = self._rules, check_int("the round", entry.get("round"), 1)
+        rules, number = self.rules, check_int("the round", entry.get("round"), 1)
         # A lone given deal may have a hand size that the schedule lacks; it counts as round 1.
         lone = not self._rounds and number == 1
         deal = Deal.parse({k: v for k, v in entry.items() if k != "round" or not lone}, rules)
@@ -192,7 +203,7 @@ class _Reader:
         _check_keys(entry, "moves")
         if not self._rounds:
             raise WizardError("moves come before any deal")
-        moves, names, last_seat = entry["moves"], self._rules.vocabulary, self._rules.players - 1
+        moves, names, last_seat = entry["moves"], self.rules.vocabulary, self.rules.players - 1
         if not isinstance(moves, list) or any(type(m) is not list or len(m) != 2 for m in moves):
             raise WizardError('moves are [seat, action] pairs, like [[0, "R7"], [1, "W"]]')
         for seat, action in moves:
@@ -202,7 +213,7 @@ class _Reader:
 
     def _read_end(self, entry: dict[str, Any]) -> Record:
         _check_keys(entry, "finished", "scores")
-        rules, finished = self._rules, check_flag("finished", entry["finished"])
+        rules, finished = self.rules, check_flag("finished", entry["finished"])
         rounds = tuple(Round(deal, tuple(moves)) for deal, moves in self._rounds)
         if not rounds:
             raise WizardError("the game ends before any deal")
@@ -218,7 +229,7 @@ class _Reader:
             scores=tuple(scores),
             finished=finished,
             notation=notation,
-            **self._header,
+            **self.header,
         )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from wizard_env.support.files import write_whole
 from wizard_train.config import Config
-from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
+from wizard_train.runs.folder import AGREEMENT, CLONE, NASH_CONV, SAMPLED_NASH_CONV, Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +33,12 @@ def curve_points(runs: Sequence[Run]) -> pd.DataFrame:
     """What `draw_curves` draws: a row for each opponent, measure and update.
 
     `low` and `high` are one run's 95% interval, or several runs' range. The points that are earned
-    in training, and NashConv, have the opponent "".
+    in training, a clone's agreement and NashConv have the opponent "".
     """
     logs, curves = pd.concat([run.metrics() for run in runs]), []
     columns = map("/".join, product(opponents_in(logs), ("win_share", "margin", "accuracy")))
-    for column in (*columns, "points", *logs.columns.intersection([NASH_CONV, SAMPLED_NASH_CONV])):
+    own = (it for it in ("points", AGREEMENT, NASH_CONV, SAMPLED_NASH_CONV) if it in logs)
+    for column in (*columns, *own):
         by_update = logs.dropna(subset=column).groupby("update")
         mean, (opponent, _, measure) = by_update.mean(), column.rpartition("/")
         if len(runs) > 1:
@@ -47,16 +48,25 @@ def curve_points(runs: Sequence[Run]) -> pd.DataFrame:
         labels = {"opponent": opponent, "measure": measure, "decisions": mean["decisions"]}
         values = {"seeds": by_update.size(), "mean": mean[column], "low": low, "high": high}
         curves.append(pd.DataFrame(labels | values).reset_index())
-    return pd.concat(curves, ignore_index=True)
+    empty = pd.DataFrame(columns=["opponent", "measure", "decisions", "mean", "low", "high"])
+    return pd.concat(curves or [empty], ignore_index=True)
 
 
 def draw_curves(runs: Sequence[Run]) -> "Figure":
     """Evaluations against decisions. The band is one run's interval, or several runs' range."""
-    from wizard_train.figures import learning
+    from wizard_train.figures import band, learning
 
     config = runs[0].config()
     unit = config.evaluation.exploitability
-    return learning(curve_points(runs), config.rules.players, len(runs), unit)
+    points = curve_points(runs)
+    agreement = points[points["measure"] == AGREEMENT]
+    figure = learning(points.drop(agreement.index), config.rules.players, len(runs), unit)
+    if CLONE in runs[0].manifest():  # It earns no points in training, so that panel is free.
+        panel = figure.axes[3]
+        panel.title.set_text("The teacher's move, held out")
+        if len(curve := agreement[["decisions", "mean", "low", "high"]]):
+            band(panel, curve, "accuracy", color="dimgrey")
+    return figure
 
 
 def save_curves(runs: Sequence[Run], path: Path) -> Path:

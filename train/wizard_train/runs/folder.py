@@ -23,6 +23,8 @@ SEEDS_PLAN = "pending-seeds.json"  # in a folder of seeds, until each seed has i
 SWEEP_PLAN = "sweep.json"
 NASH_CONV = "nash_conv"  # the metric that `evaluation.exploitability` adds
 SAMPLED_NASH_CONV = "sampled_nash_conv"  # the same for the policy that samples
+CLONE = "clone"  # the entry of a clone's manifest that names its games
+AGREEMENT = "held_out_agreement"  # a clone's metric: the share of its teacher's moves that it makes
 _MAX_METRICS = 1 << 31
 
 
