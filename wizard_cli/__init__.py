@@ -23,6 +23,7 @@ COMMANDS = {
     "benchmark": "play an agent through a fixed suite, and rank it",
     "report": "write a page on runs, sweeps or contests, alone or side by side",
     "play": "sit down with the agents, in the terminal or the browser",
+    "engine": "answer turns on standard input, so that any app can seat an agent",
     "replay": "show a recorded game trick by trick",
     "advise": "show what each action of a position is worth",
     "regret": "find the costliest decisions of a game or tournament",
