@@ -1,49 +1,58 @@
-"""How strong a clone is beside its teacher, and what cloning costs in time and memory.
+"""How strong a clone is beside its teacher, and what cloning costs. Linux only.
 
-python benchmarks/cloning.py FOLDER [TEACHER ...]
+    python benchmarks/cloning.py FOLDER [TEACHER ...]
 
-Records that are already in FOLDER are used again. It needs Linux, for a process's peak memory.
+Records that are already in FOLDER are used again. Everything is a command of its own, because a
+child's peak memory would include that of this process.
 """
 
+import json
 import os
 import subprocess
 import sys
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from wizard_agents.arena import match
-from wizard_env import save_records
-from wizard_env.records.files import read_records
-from wizard_train import Run
-
-GAMES, TEST_GAMES = 2000, 2000
+GAMES = 2000
 
 
-def cost_of_cloning(records: Path, out: Path, *flags: str) -> tuple[float, float]:
-    """The CPU seconds and the peak memory in MB of the whole command, with its start."""
-    command = [sys.executable, "-m", "wizard_cli", "clone", str(records), "--out", str(out), *flags]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert not status
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+class Outcome(NamedTuple):
+    output: str
+    cpu_seconds: float
+    megabytes: float  # at the peak
+
+
+def wizard(*words: object) -> Outcome:
+    command = [sys.executable, "-m", "wizard_cli", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return Outcome(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def cloned(teacher: str, games: int, records: Path) -> tuple[Outcome, Path]:
+    if not records.exists():
+        flags = "--games", games, "--seed", 7, "--sealed", "--records", "--out", records
+        wizard("match", teacher, teacher, *flags)
+    run = Path(f"{records}-clone").absolute()
+    return wizard("clone", records, "--out", run), run
 
 
 def measure(teacher: str, folder: Path) -> None:
-    records, run = folder / teacher, folder / f"{teacher}-clone"
-    if not records.exists():
-        match(teacher, teacher, games=GAMES, seed=7, sealed=True, records=True, out=records)
-    seconds, memory = cost_of_cloning(records, run)
-    last = Run(run).metrics().iloc[-1]
-    margin = match(run, teacher, games=TEST_GAMES, seed=8).summary()["margin"]
+    # The small clone comes first, so that the large one finds the compiled loops in their cache.
+    tenth, _ = cloned(teacher, GAMES // 10, folder / f"{teacher}-tenth")
+    cost, run = cloned(teacher, GAMES, folder / teacher)
+    last = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])
+    summary = json.loads(wizard("match", run, teacher, "--games", GAMES, "--seed", 8, "--json")[0])
     print(
-        f"{teacher}: {seconds:.0f} CPU s, {memory:.0f} MB; held out, the same move in "
-        f"{last['held_out_agreement']:.1%} and {last['held_out_explained_variance']:.0%} of the "
-        f"returns' variance explained; margin against three of the teacher {margin}"
+        f"{teacher}: {cost.cpu_seconds:.0f} CPU s; {cost.megabytes:.0f} MB, which is "
+        f"{cost.megabytes / tenth.megabytes:.2f} times that of a tenth of the games. Held out, the "
+        f"teacher's move in {last['held_out_agreement']:.1%} of turns, and an explained variance "
+        f"of {last['held_out_explained_variance']:.2f}. Margin against it: {summary['margin']}"
     )
-    save_records(islice(read_records(records), GAMES // 10), tenth := folder / "tenth.jsonl")
-    less = cost_of_cloning(tenth, folder / f"{teacher}-clone-of-a-tenth", "--epochs", "2")[1]
-    print(f"{teacher}: a tenth of the games takes {less:.0f} MB, a ratio of {memory / less:.2f}")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.actions)
 
+    def select(self, decisions: Ints) -> "Examples":
+        (indices,) = send([decisions], self.actions.device)
+        return Examples(self.batch.select(indices), self.actions[indices], self.returns[indices])
+
 
 class Dataset:
     """Reads the games of `paths` into a temporary database, leaving out repeats.

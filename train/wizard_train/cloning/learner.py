@@ -1,5 +1,6 @@
 """Behavioural cloning: supervised learning of a teacher's actions, and of the returns it got."""
 
+from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from wizard_agents.features.inputs import Inputs
 from wizard_agents.neural.batch import Batch
-from wizard_agents.neural.runtime import eval_mode, send
+from wizard_agents.neural.runtime import eval_mode
 from wizard_env import WizardError
 from wizard_env.support.arrays import Ints
 from wizard_train.cloning.dataset import Dataset, Examples
@@ -55,48 +56,52 @@ class Imitation(Learner):
         order = np.random.default_rng([self.config.seed, epoch]).permutation(self._dataset.training)
         self._inputs = inputs
         examples = self._examples(np.array_split(order, self._updates_an_epoch)[place])
-        return examples or (), {"epoch": (self.update + 1) / self._updates_an_epoch}
+        return examples, {"epoch": (self.update + 1) / self._updates_an_epoch}
 
     def learn(self, rollout: Any, rng: np.random.Generator) -> dict[str, float]:
-        if count := len(rollout):
-            order = rng.permutation(count)
-            for part in np.array_split(order, min(self.config.optimizer.steps, count)):
-                surprises, errors, _ = self._losses(rollout, part)
-                policy_loss, value_loss = surprises.mean(), errors.square().mean()
-                self.log(policy_loss=policy_loss, value_loss=value_loss)
-                self.step(policy_loss + _VALUE_WEIGHT * value_loss)
+        for minibatch in self._minibatches(rollout, rng.permutation(len(rollout))):
+            losses, errors = _losses(minibatch, *self.network(minibatch.batch))
+            policy_loss, value_loss = losses.mean(), errors.mean()
+            self.log(policy_loss=policy_loss, value_loss=value_loss)
+            self.step(policy_loss + _VALUE_WEIGHT * value_loss)
         done = self.update + 1
         is_due = done % self.config.evaluation.interval == 0 or done == self.config.updates
         return self.logged() | (self._test() if is_due else {})
 
-    def _examples(self, games: Ints) -> Examples | None:
-        return self._dataset.examples(games, self._inputs, next(self.network.parameters()).device)
+    def _examples(self, games: Ints) -> Examples | tuple[()]:
+        device = next(self.network.parameters()).device
+        return self._dataset.examples(games, self._inputs, device) or ()
 
-    def _losses(self, examples: Examples, part: Ints) -> tuple[Tensor, Tensor, Tensor]:
-        """[decision] The cross-entropy, the error of the value, and the network's scores."""
-        (indices,) = send([np.sort(part)], examples.actions.device)
-        batch, returns = examples.batch.select(indices), examples.returns[indices]
-        logits, values = self.network(batch)
-        surprises = -batch.of_actions(batch.log_softmax(logits), examples.actions[indices])
-        errors = (values.view_as(returns) - returns.nan_to_num()) * ~returns.isnan()
-        return surprises, errors, logits
+    def _minibatches(self, examples: Any, order: Ints) -> Iterator[Examples]:
+        parts = np.array_split(order, self.config.optimizer.steps)
+        return (examples.select(np.sort(part)) for part in parts if part.size)
 
     @torch.no_grad()
     def _test(self) -> dict[str, float]:
         """How well it imitates on the deals that are held out."""
-        games, sums = self._dataset.held_out, np.zeros(5)
+        games, count, sums = self._dataset.held_out, 0, np.zeros(4)
         with eval_mode(self.network):
             for start in range(0, len(games), self.config.episodes):
-                if examples := self._examples(games[start : start + self.config.episodes]):
-                    surprises, errors, logits = self._losses(examples, np.arange(len(examples)))
-                    same = examples.batch.by_action(logits).argmax(1) == examples.actions
-                    columns = same, surprises, errors.square(), examples.returns.square()
-                    sums += [len(examples), *(it.nansum().item() for it in columns)]
-        count, same_moves, surprise, squared_error, squared_return = sums.tolist()
+                examples = self._examples(games[start : start + self.config.episodes])
+                for part in self._minibatches(examples, np.arange(len(examples))):
+                    logits, values = self.network(part.batch)
+                    same = part.batch.by_action(logits).argmax(1) == part.actions
+                    columns = same, *_losses(part, logits, values), part.returns.square()
+                    sums += [column.nansum().item() for column in columns]
+                count += len(examples)
         if not count:
             return {}
+        agreement, policy_loss, value_loss, mean_square = (sums / count).tolist()
         return {
-            AGREEMENT: same_moves / count,
-            "held_out_policy_loss": surprise / count,
-            "held_out_explained_variance": 1 - squared_error / (squared_return or 1),
+            AGREEMENT: agreement,
+            "held_out_policy_loss": policy_loss,
+            # Margins are 0 on average, so their mean square stands for their variance.
+            "held_out_explained_variance": 1 - value_loss / mean_square if mean_square else 0,
         }
+
+
+def _losses(examples: Examples, logits: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """[decision] The cross-entropy, and the value's squared error where the return is known."""
+    batch, returns = examples.batch, examples.returns
+    errors = (values.view_as(returns) - returns.nan_to_num()) * ~returns.isnan()
+    return -batch.of_actions(batch.log_softmax(logits), examples.actions), errors.square()
