@@ -1,138 +1,328 @@
-"""This checkout's speed beside an earlier one's, in CPU time and interleaved.
+"""This checkout's speed beside a peer's, in CPU time on one thread, and interleaved.
 
-git worktree add ../release 6d1eea3
-python benchmarks/release.py ../release [WORKLOAD ...] [--repeats 5]
+    git worktree add ../release 0bea551
+    python benchmarks/release.py ../release [WORKLOAD ...] [--repeats 5]
+    python benchmarks/release.py torch
 
-Each checkout runs in a process of its own, on one thread. The workloads use public names only.
+The peer is another checkout, or `torch`, which is this one with torch's default float32 products,
+or `plain`, which also fuses nothing. Against those two, a ratio below 1 means that the path which
+the lab chooses on this CPU loses. Each side runs in a process of its own.
 """
 
 import argparse
+import json
 import os
+import platform
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
-# A workload does its work once, and returns the decisions, games or runs that it managed a second.
-Workload = Callable[[], float]
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+OWN_PEERS = "torch", "plain"
+FROZEN = "rule-v1", "heuristic-v1", "champion-v1", "champion-v2"
+MUON_ITERATIONS = 5
+TRAINING: dict[str, Any] = {
+    "episodes": 4096,
+    "optimizer": {"method": "muon", "steps": 16},
+    "evaluation": {"opponents": []},
+}
+
+# What one run of a workload found. "rate" is the decisions, games or commands in a second of CPU,
+# "share" is the part of that time which the matrix products would take at the `matrix_rate`, and
+# "games" has each game's bids and tricks.
+Figures: TypeAlias = dict[str, Any]
 
 
-def engine(edition: str) -> float:
+def cpu_time() -> float:
+    """In seconds, with that of finished child processes."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def engine(edition: str, other_work: int = 0) -> Figures:
+    """Random games at 4,096 tables, with observations. Choosing the actions is not timed.
+
+    Between two steps, `other_work` bytes are rewritten, which empties the caches as a network does.
+    """
     from wizard_env import Rules, Tables
 
-    tables = Tables(4096, Rules.from_dict({"edition": edition}))
-    for _ in range(300):
+    rules, others = Rules.from_dict({"edition": edition}), np.zeros(other_work, np.uint8)
+    tables, rng = Tables(4096, rules), np.random.default_rng(0)
+    draws = rng.integers(1, 256, (len(tables) + 1000, len(rules.action_names)), np.uint8)
+    seconds = decisions = 0.0
+    while playing := int((~tables.done).sum()):
+        started = time.process_time()
+        mask = tables.mask()
         tables.observe()
-        tables.step(tables.mask().argmax(1))
-    return 300 * len(tables)
+        seconds += time.process_time() - started
+        actions = (mask * draws[rng.integers(1000) :][: len(tables)]).argmax(1)
+        others += 1
+        started = time.process_time()
+        tables.step(actions)
+        seconds, decisions = seconds + time.process_time() - started, decisions + playing
+    return {"rate": decisions / seconds}
 
 
-def aec() -> float:
+def aec() -> Figures:
     import wizard_env
 
-    env, steps = wizard_env.env(), 0
+    env, steps, started = wizard_env.env(), 0, cpu_time()
     for seed in range(20):
         env.reset(seed=seed)
         for _ in env.agent_iter():
             seen, _, over, _, _ = env.last()
             env.step(None if over else int(seen["action_mask"].argmax()))
             steps += 1
-    return steps
+    return {"rate": steps / (cpu_time() - started)}
 
 
-def training(**network: int) -> float:
-    """Decisions a second of self-play PPO, without the time to start and to save."""
-    from wizard_train import Config, train
+def self_play(agent: Any, count: int) -> Figures:
+    """Whole games with one agent at all seats. Forced moves count as decisions."""
+    from wizard_agents.seating import Seating
+    from wizard_env import Tables
 
-    settings: dict[str, Any] = {"network": network, "evaluation": {"opponents": []}}
-    marks = []
+    tables = Tables(count)
+    seating, decisions, started = Seating([agent], np.zeros((count, 4), np.int64)), 0, cpu_time()
+    while playing := np.count_nonzero(~tables.done):
+        seating.step(tables)
+        decisions += int(playing)
+    seconds, sheet = cpu_time() - started, tables.sheet()
+    games = np.stack([sheet.bids, sheet.tricks], axis=1).tolist()
+    return {"rate": decisions / seconds, "seconds": seconds, "games": games}
+
+
+def frozen(spec: str) -> Figures:
+    from wizard_agents import load
+
+    return self_play(load(spec), 64)
+
+
+def champion(count: int = 512, stubbed: bool = False) -> Figures:
+    import torch
+
+    from wizard_agents import load
+    from wizard_env import Rules
+
+    class Stub(torch.nn.Linear):
+        def forward(self, batch: Any) -> Any:
+            return batch.choices[:, 7], batch.table[:, 0]
+
+    agent: Any = load("champion-v2")
+    agent = agent.for_rules(Rules())
+    network, operations = agent.network, []
+    if stubbed:
+        agent.network = Stub(1, 1).eval()
+        figures = self_play(agent, count)
+        agent.network = network
+        return figures
+
+    per_choice = network.choice.weight.numel()
+    per_decision = sum(p.numel() for p in network.parameters() if p.ndim == 2) - per_choice
+
+    def note_products(_: Any, inputs: Any) -> None:
+        (batch,) = inputs
+        operations.append(2 * (len(batch.table) * per_decision + len(batch.rows) * per_choice))
+
+    with network.register_forward_pre_hook(note_products):
+        figures = self_play(agent, count)
+    return figures | {"share": sum(operations) / matrix_rate() / figures["seconds"]}
+
+
+def matrix_rate() -> float:
+    """Operations a second in large float32 products, by the fastest of three libraries."""
+    import torch
+
+    x, weight, rates = torch.randn(2048, 512), torch.randn(512, 512), []
+    products = [partial(torch.mm, x, weight), partial(np.dot, x.numpy(), weight.numpy())]
+    if torch.backends.mkldnn.is_available():
+        products.append(partial(torch.nn.functional.linear, x.to_mkldnn(), weight))
+    for product in products:
+        product()
+        started = cpu_time()
+        for _ in range(8):
+            product()
+        rates.append(8 * 2 * len(x) * weight.numel() / (cpu_time() - started))
+    return max(rates)
+
+
+class _Enough(Exception):
+    """Ends a run before it saves itself."""
+
+
+def training(updates: int, **network: int) -> Figures:
+    """Self-play PPO's decisions in this many updates, after one that warms up."""
+    from wizard_train import PPO, Config, train
+
+    marks, operations = [], []
+
+    class Counting(PPO):
+        def learn(self, rollout: Any, rng: np.random.Generator) -> dict[str, float]:
+            operations.append(update_operations(self, rollout))
+            return super().learn(rollout, rng)
+
+    def mark(metrics: dict[str, Any]) -> None:
+        marks.append((cpu_time(), metrics["decisions"]))
+        if len(marks) > updates:
+            raise _Enough
+
+    settings = TRAINING | {"network": network}
+    with tempfile.TemporaryDirectory() as folder, suppress(_Enough):
+        train(Config(**settings), Path(folder, "run"), learner=Counting, progress=mark)
+    (start, before), (stop, after) = marks[0], marks[-1]
+    share = sum(operations[1:]) / matrix_rate() / (stop - start)
+    return {"rate": (after - before) / (stop - start), "share": share}
+
+
+def update_operations(learner: Any, rollout: Any) -> int:
+    """The floating-point operations of the matrix products in one update, Muon's included."""
+    operations = 0
+    for name, weight in learner.network.named_parameters():
+        if weight.ndim == 2:
+            rows = len(rollout.batch.rows if name == "choice.weight" else rollout)
+            # A row is played, and then goes forward and back. Features need no gradient.
+            passes = 3 if name in ("first.weight", "choice.weight") else 4
+            operations += 2 * passes * rows * weight.numel()
+            short, long = sorted(weight.shape)
+            muon = MUON_ITERATIONS * short**2 * (4 * long + 2 * short)
+            operations += learner.config.optimizer.steps * muon * (short > 1)
+    return operations
+
+
+def command(line: str, count: int = 1) -> Figures:
+    """A whole `wizard` command, which does `count` units of work."""
+    words, started = [sys.executable, "-m", "wizard_cli", *shlex.split(line)], cpu_time()
     with tempfile.TemporaryDirectory() as folder:
-        train(
-            Config(updates=5, episodes=4096, **settings),
-            Path(folder, "run"),
-            progress=lambda metrics: marks.append((time.process_time(), metrics["decisions"])),
-        )
-    (start, before), (stop, after) = marks[0], marks[-2]  # the last update also saves the run
-    return (after - before) / (stop - start)
-
-
-def command(line: str, count: int = 1) -> float:
-    """Runs a whole `wizard` command, which does `count` units of work."""
-    with tempfile.TemporaryDirectory() as folder:
-        words = [sys.executable, "-m", "wizard_cli", *line.split()]
         subprocess.run(words, cwd=folder, check=True, capture_output=True)
-    return count
+    return {"rate": count / (cpu_time() - started)}
 
 
-def rate(work: Callable[[], float]) -> float:
-    """Per second of CPU, that of finished child processes included."""
-    start = sum(os.times()[:4])
-    return work() / (sum(os.times()[:4]) - start)
-
-
-WORKLOADS: dict[str, Workload] = {
-    "engine": partial(rate, partial(engine, "base")),
-    "engine-30": partial(rate, partial(engine, "30")),
-    "engine-extreme": partial(rate, partial(engine, "extreme")),
-    "aec": partial(rate, aec),
-    "training": training,
-    "training-champion": partial(training, width=384, depth=4, head=64),
-    "training-narrow": partial(training, width=8),
-    "training-narrow-head": partial(training, width=8, head=8),
-    "match": partial(rate, partial(command, "match champion-v1 heuristic --games 10000", 10_000)),
-    "quick": partial(rate, partial(command, "train quick")),
+# These run by default. Those with networks are all that differ for the peers `torch` and `plain`.
+NETWORKS: dict[str, Callable[[], Figures]] = {
+    "champion": champion,
+    "champion-one-table": partial(champion, count=1),
+    "training": partial(training, 2),
+    "training-narrow": partial(training, 3, width=8),
+    "training-wide": partial(training, 1, width=384, depth=4, head=64),
+}
+USUAL: dict[str, Callable[[], Figures]] = NETWORKS | {
+    "champion-stubbed": partial(champion, stubbed=True),
+    "observed": partial(engine, "base", other_work=64 << 20),
+    "aec": aec,
+    "advise": partial(command, "advise --hand 'W R13 B2' --trump R --bids 1,0"),
+    "four-games": partial(command, "match heuristic rule --games 4"),
+    **{spec: partial(frozen, spec) for spec in FROZEN},
+}
+WORKLOADS = USUAL | {
+    **{f"engine-{edition}": partial(engine, edition) for edition in ("base", "30", "extreme")},
+    "match": partial(command, "match champion-v1 heuristic --games 10000", 10_000),
+    "quick": partial(command, "train quick"),
 }
 
 
-def serve() -> None:
-    """Runs the workload that each line of standard input names, and prints its rate."""
+def serve(side: str) -> None:
+    """Runs the workload that each line of standard input names, and prints its figures."""
+    if side in OWN_PEERS:
+        from wizard_agents.neural import fast
+
+        fast.products._LIBRARY, TRAINING["precision"] = "torch", "float32"
+        if side == "plain":
+            vars(fast)["can_fuse"] = lambda *_: False
     for line in sys.stdin:
-        print(WORKLOADS[line.strip()](), flush=True)
+        print(json.dumps(WORKLOADS[line.strip()]()), flush=True)
 
 
-def start(checkout: Path) -> "subprocess.Popen[str]":
-    roots = os.pathsep.join(str(checkout.resolve() / part) for part in ("", "agents", "train"))
+def start(side: str) -> "subprocess.Popen[str]":
+    checkout = ROOT if side in OWN_PEERS else Path(side).resolve()
+    roots = os.pathsep.join(str(checkout / part) for part in ("", "agents", "train"))
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     return subprocess.Popen(
-        [sys.executable, __file__, "--serve"],
+        [sys.executable, __file__, "--serve", side],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=os.environ | {"PYTHONPATH": roots, "OMP_NUM_THREADS": "1"},
+        env=os.environ | threads | {"PYTHONPATH": roots},
     )
 
 
-def ask(process: "subprocess.Popen[str]", name: str) -> float:
+def ask(process: "subprocess.Popen[str]", name: str) -> Figures:
     assert process.stdin
     assert process.stdout
     print(name, file=process.stdin, flush=True)
-    return float(process.stdout.readline())
+    return json.loads(process.stdout.readline() or sys.exit(f"the workload {name} failed"))
+
+
+def spread(values: list[float]) -> str:
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def row(name: str, pairs: list[tuple[Figures, Figures]]) -> str:
+    (ours, theirs), notes = pairs[0], []
+    if "share" in ours:
+        notes.append(f"products' share {spread([new['share'] for new, _ in pairs])}")
+    if "games" in ours:
+        same = sum(a == b for a, b in zip(ours["games"], theirs["games"], strict=True))
+        notes.append(f"{same} of {len(ours['games'])} games the same")
+    rate = median(new["rate"] for new, _ in pairs)
+    ratios = spread([new["rate"] / old["rate"] for new, old in pairs])
+    return f"| {name} | {rate:,.{0 if rate > 100 else 2}f} | {ratios} | {'; '.join(notes)} |"
+
+
+def conditions() -> str:
+    """The CPU, the library that the lab chooses for it, and the size of the fast paths."""
+    import torch
+
+    from wizard_agents import compiling
+    from wizard_agents.neural import fast
+
+    name, info = platform.processor(), Path("/proc/cpuinfo")
+    if info.exists():
+        cpu = dict(re.findall(r"^(.*?)\s*: (.*)", info.read_text(), re.MULTILINE))
+        if "model name" in cpu:
+            name = f"{cpu['model name']}, family {cpu.get('cpu family')}, model {cpu.get('model')}"
+    sources = Path(compiling.__file__), *Path(fast.__file__).parent.glob("*.py")
+    lines = sum(len(source.read_text().splitlines()) for source in sources)
+    chosen = f"Torch {torch.__version__}, with float32 products by {fast.products._LIBRARY}"
+    return f"{name}. {chosen}. The fast paths have {lines} lines."
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("earlier", type=Path)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("peer", help="the folder of another checkout, or torch, or plain")
+    parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}")
     parser.add_argument("--repeats", type=int, default=5)
     flags = parser.parse_args()
+    is_own = flags.peer in OWN_PEERS
+    if not is_own and not Path(flags.peer, "wizard_env").is_dir():
+        parser.error(f"{flags.peer} is not a checkout of the lab")
+    offered = NETWORKS if is_own else WORKLOADS
+    if unknown := [name for name in flags.workloads if name not in offered]:
+        parser.error(f"there is no workload {unknown[0]} for this peer; use {', '.join(offered)}")
+    if flags.repeats < 1:
+        parser.error("--repeats must be at least 1")
+
+    print(conditions(), "\n\n| Workload | A second | Ratio (lowest to highest) | Notes |")
+    print("|---|---|---|---|")
     with ExitStack() as stack:
-        ours, theirs = (
-            stack.enter_context(start(checkout))
-            for checkout in (Path(__file__).parents[1], flags.earlier)
-        )
-        print("| Workload | A second | Ratio to the earlier checkout | Range |\n|---|---|---|---|")
-        for name in flags.workloads:
-            # The first pair only warms up.
-            _, *pairs = ((ask(ours, name), ask(theirs, name)) for _ in range(flags.repeats + 1))
-            ratios, speed = [new / old for new, old in pairs], median(new for new, _ in pairs)
-            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"| {name} | {speed:,.6g} | {median(ratios):.2f} | {spread} |", flush=True)
+        ours, theirs = (stack.enter_context(start(side)) for side in (str(ROOT), flags.peer))
+        for name in flags.workloads or (NETWORKS if is_own else USUAL):
+            if not name.startswith("training"):  # A run warms itself up.
+                ask(ours, name), ask(theirs, name)
+            pairs = [(ask(ours, name), ask(theirs, name)) for _ in range(flags.repeats)]
+            print(row(name, pairs), flush=True)
 
 
 if __name__ == "__main__":
-    serve() if sys.argv[1:] == ["--serve"] else main()
+    serve(sys.argv[2]) if sys.argv[1:2] == ["--serve"] else main()
