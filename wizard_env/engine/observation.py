@@ -50,7 +50,8 @@ class Layout:
         for name, field in self.fields.items():
             self.low[self.slices[name]], self.high[self.slices[name]] = field.low, field.high
 
-        self.in_blanks = [name for name in ("phase", "trump", "follow") if name in one_hot]
+        small = (name for name in ("phase", "trump", "follow") if name in one_hot)
+        self.in_blanks = {name: self.fields[name].size for name in small}
         # [combination of those fields' values, feature], in which "nothing" is -1 where it exists
         self.blanks = np.where(self.low == -1, self.low, 0)[None]
         for name in self.in_blanks:
@@ -70,55 +71,59 @@ def observe_table(
     array, of the seat k places to the observer's left.
     """
     count, players, place = state.places.shape
-    at = layout.at
+    at, is_one = layout.at, len(rows) == 1
     rows, seats = unwrapped(rows, seats)
     # If all tables are wanted in their own order, their rows need not be gathered first.
-    is_all = rows.ndim and len(rows) == count and not np.count_nonzero(rows[1:] <= rows[:-1])
+    is_all = not is_one and len(rows) == count and not np.count_nonzero(rows[1:] <= rows[:-1])
     tables = slice(None) if is_all else rows
 
     # Each pass over the observations is slow, so they start from blanks that hold what they can.
     blank = 0
-    for name in layout.in_blanks:
-        blank = blank * layout.fields[name].size + getattr(state, name)[tables]
-    observations = layout.blanks.take(np.atleast_1d(blank), axis=0)
-    flat, starts = observations.ravel(), np.arange(0, observations.size, layout.size)
-    starts, out = unwrapped(starts, observations)
+    for name, size in layout.in_blanks.items():
+        blank = blank * size + getattr(state, name)[tables]
+    out = layout.blanks.take(blank, axis=0)  # [row, feature], or only [feature]
+    flat, starts = out.ravel(), 0 if is_one else np.arange(0, out.size, layout.size)
     for name, zero in layout.hot_zero.items():
         flat[starts + zero + getattr(state, name)[tables]] = 1
-    out[..., at["players"]] = players
-    for name in ("round", "hand_size"):
-        out[..., at[name]] = getattr(state, name)[tables]
+    columns = out.T
+    columns[at["players"]] = players
+    columns[at["round"]] = state.round[tables]
+    columns[at["hand_size"]] = state.hand_size[tables]
 
-    order = _CLOCKWISE[players].take(seats, axis=0)
-    order += (rows * players).repeat(players).reshape(order.shape)
+    first_seats = (
+        rows * players if is_one else (rows * players).repeat(players).reshape(-1, players)
+    )
+    order = _CLOCKWISE[players].take(seats, axis=0) + first_seats
     places = state.places.reshape(-1, place).take(order, axis=0)
     put(out, at["bids"], places.reshape(*rows.shape, players * place))
 
     # The fields that hold seats are collected apart, to be renumbered together.
     first = layout.seats.start
-    numbers = np.empty((*rows.shape, layout.seats.stop - first), np.int8)
-    numbers[..., at["to_act"] - first] = state.seat[tables]
+    numbers = np.empty((*rows.shape, layout.size - first), np.int8)
+    numbers.T[at["to_act"] - first] = state.seat[tables]
     for name in ("played", "history", "dealer", "winner", "leaders", *also):
-        values = getattr(state, name)
-        target, start = (numbers, at[name] - first) if at[name] >= first else (out, at[name])
-        if values.ndim > 1:
-            put(target, start, values if is_all else values.take(rows, axis=0))
+        values, start = getattr(state, name), at[name]
+        target, start = (out, start) if start < first else (numbers, start - first)
+        if values.ndim == 1:
+            target.T[start] = values[tables]
         else:
-            target[..., start] = values[tables]
-    if seats.ndim:
-        put(out, first, count_from(numbers, seats, players))
-    else:  # Looking them up is quicker for one table, and slower for many.
+            put(target, start, values[tables] if is_one or is_all else values.take(rows, axis=0))
+    if is_one:  # Looking them up is quicker for one table, and slower for many.
         out[first:] = _counted_from(players)[seats].take(numbers)
-    return observations, order.reshape(-1, players)
+    else:
+        put(out, first, count_from(numbers, seats, players))
+    return out.reshape(-1, layout.size), order.reshape(-1, players)
 
 
 def put(out: Ints, start: int, values: Ints) -> None:
     """Copies `[..., column]` values into the observations `out`, from the column `start` on."""
-    target = out[..., start : start + values.shape[-1]]
-    if values.size < _MANY or values.dtype != out.dtype:
-        target[...] = values
+    stop = start + values.shape[-1]
+    if out.ndim == 1:
+        out[start:stop] = values
+    elif values.size < _MANY or values.dtype != out.dtype:
+        out[:, start:stop] = values
     else:
-        _whole_rows(target)[...] = _whole_rows(values)
+        _whole_rows(out[:, start:stop])[...] = _whole_rows(values)
 
 
 def _whole_rows(values: Ints) -> Array:
