@@ -73,6 +73,8 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...], reorder_su
     code = numba.njit(**options)(function)
     with suppress(RuntimeError, OSError):  # There is no folder to write to, or no room in it.
         code.enable_caching()
+        if stored := _stored_code(code, signature):
+            return stored
         try:
             code.compile(signature)
         except (EOFError, pickle.UnpicklingError):  # A crash has cut one of the files short.
@@ -81,6 +83,19 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...], reorder_su
     if not code.signatures:
         code = numba.njit(signature, **options)(function)
     return code.get_overload(signature)  # The caller has told the types apart already.
+
+
+def _stored_code(code: Any, signature: tuple[Any, ...]) -> Any:
+    """The machine code on the disk, or None. `code.compile` would first load the whole compiler.
+
+    That takes a third of a second. The way around it is private, so any failure only means None.
+    """
+    with suppress(Exception):
+        from numba.core.runtime import rtsys
+
+        rtsys.initialize(code.targetctx)
+        return code._cache._load_overload(signature, code.targetctx).entry_point
+    return None
 
 
 def _describe(value: Any) -> Any:

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pytest
 
-from helpers import moments
+from helpers import moments, python
 from wizard_agents import encode, load
 from wizard_agents.compiling import compiled
 from wizard_env import Rules, Tables, View
@@ -104,6 +104,13 @@ def test_a_cache_file_is_used_again_unless_it_was_cut_short(loaded, tmp_path, su
     os.truncate(file, kept)
     assert loaded()() == 1
     assert file.stat().st_size > kept
+
+
+def test_a_later_process_runs_stored_code_without_loading_the_compiler(loaded, tmp_path):
+    loaded("sum([helper() for _ in range(3)])")()
+    call = "mine.loop(mine.Pair(1, 2)), 'numba.np.linalg' in sys.modules"
+    paths = f"sys.path[:] = {sys.path}"
+    assert python("-c", f"import sys; {paths}; import mine; print({call})") == "3 False\n"
 
 
 def test_loops_run_where_nothing_can_be_written(loaded, tmp_path, monkeypatch):
