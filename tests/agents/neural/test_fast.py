@@ -71,6 +71,7 @@ def test_outputs_and_two_derivatives_in_float32(kind, count, depth, library, mon
 
 def test_numpy_multiplies_as_torch_does(monkeypatch):
     monkeypatch.setattr(products, "_LIBRARY", "openblas")
+    monkeypatch.setattr(products, "_MANY_ROWS", 50)
     monkeypatch.setattr(products.np, "matmul", counted := Mock(wraps=products.np.matmul))
     network, batch = made(), decisions(77)
     with products.one_thread():

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 _PRODUCTS = ContextVar("the type of matrix products", default=torch.float32)
 _FEW_ROWS = 32  # Below this, preparing a fast product takes longer than it saves.
 _NARROW = 16  # The same holds for a layer with fewer inputs or outputs than this.
+_MANY_ROWS = 1024  # Below this, OpenBLAS is no faster than torch on a Zen 3, or even slower.
 _ONE_THREAD = ContextVar("whether numpy is held to one thread", default=False)
 
 
@@ -28,7 +29,7 @@ def _fastest_library() -> str:
     if not (cpu.exists() and "AuthenticAMD" in cpu.read_text()):
         return "torch"
     # On AMD's CPUs, torch's default does not use AVX-512, and oneDNN is twice as fast with it.
-    # On those without AVX-512, numpy's OpenBLAS is a third faster than either.
+    # On those without AVX-512, numpy's OpenBLAS is a third faster (Zen 2) or a twentieth (Zen 3).
     vectors = torch.backends.cpu.get_cpu_capability()
     if vectors == "AVX512" and torch.backends.mkldnn.is_available():
         return "onednn"
@@ -156,7 +157,8 @@ def product(x: Tensor, weight: Tensor) -> Tensor:
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` for two matrices. Where no gradient is recorded, numpy may compute it."""
     is_plain = left.is_cpu and left.dtype == torch.float32 and not torch.is_grad_enabled()
-    if not (_LIBRARY == "openblas" and is_plain and _ONE_THREAD.get()):
+    pays = _LIBRARY == "openblas" and max(left.shape) >= _MANY_ROWS
+    if not (pays and is_plain and _ONE_THREAD.get()):
         return left @ right
     result = left.new_empty(left.shape[0], right.shape[1])
     with np.errstate(all="ignore"):  # The learner reports numbers that are not finite.
