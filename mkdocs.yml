@@ -8,6 +8,7 @@ nav:
       - training.md
       - extending.md
       - experiments.md
+      - imitation.md
       - environment.md
       - trainers.md
       - openspiel.md

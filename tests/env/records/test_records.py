@@ -164,6 +164,13 @@ def test_arrays_hold_what_each_seat_saw():
     assert data.round_returns[:3].tolist() == [30, 20, -10]
 
 
+def test_arrays_name_who_decided():
+    named, nameless = record(finish(Tables(2, SHORT)))
+    data = to_arrays([nameless, replace(named, names=tuple("abcd"))])
+    assert set(data.agents[data.games == 0]) == {""}
+    assert list(data.agents[data.games == 1]) == ["abcd"[move.seat] for move in named.moves]
+
+
 def test_a_path_is_not_taken_for_records():
     with pytest.raises(WizardError, match="load_records"):
         to_arrays("games.jsonl")
