@@ -18,14 +18,15 @@ from typing import Any
 
 import torch
 
-from wizard_train import load_config, train
+from wizard_train import Config, train
 
 REPEATS = 5
 
 
 def self_play(**changes: Any) -> float:
     """Decisions a second."""
-    config = load_config("self_play", **{"updates": 6, "evaluation": {"opponents": []}} | changes)
+    settings: dict[str, Any] = {"updates": 6, "episodes": 4096, "evaluation": {"opponents": []}}
+    config = Config(**settings | changes)
     with tempfile.TemporaryDirectory() as folder:
         steps = train(config, folder).metrics().diff()[1:]
     return steps["decisions"].sum() / steps["seconds"].sum()

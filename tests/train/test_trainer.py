@@ -192,9 +192,16 @@ def test_shipped_configs_run(tmp_path, path):
     assert len(train(config, tmp_path / "run").metrics()) == 1
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/champion_v2/*")), ids=lambda p: p.stem)
-def test_the_champions_configs_fit_its_networks(path):
-    config = load_config(path)
+def test_the_champions_self_play_fits_the_networks_that_it_trained():
+    config = load_config(ROOT / "configs/champion_v2/self_play.toml")
+    for name in ("weak", "self_play"):
+        agent = load(ROOT / f"benchmarks/{name}.safetensors")
+        assert agent.network.shape == config.network.shape
+
+
+@pytest.mark.parametrize("stage", ["base", "base_last", "anniversary", "extreme"])
+def test_the_champions_configs_fit_its_networks(stage):
+    config = load_config(ROOT / f"configs/champion_v2/{stage}.toml")
     for rules in (variant.rules for variant in config.all_variants):
         assert load("champion-v2", rules).for_rules(rules).network.shape == config.network.shape
 
