@@ -20,7 +20,8 @@ from pathlib import Path
 from statistics import mean
 from time import process_time
 
-from release import Figures, ask, start
+# Python finds the script beside this one, but mypy knows it only as benchmarks.release.
+from release import Figures, ask, start  # type: ignore[import-not-found]
 
 from wizard_agents.arena import match
 from wizard_train import Config, load_config, train
