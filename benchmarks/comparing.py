@@ -24,14 +24,14 @@ SEEDS = 18  # real comparisons
 def paired_differences(games: int) -> Floats:
     """[deal] A's margin less B's."""
     results = compare(A, B, play=PLAYER, effect=0, games=games, chunk=games, seed=2032)
-    sums = tallies.seats_of(results.rows(), PLAYERS).groupby(["role", "deal"], observed=True)
+    sums = tallies.seats_of(results.rows(), results.rules).groupby(["role", "deal"], observed=True)
     margins = sums["margin"].sum() / sums["units"].sum()
     return (margins["alone"] - margins["table"]).to_numpy()
 
 
 def simulate(differences: Floats, truth: float) -> None:
     plan = Contest.planned("comparison", [load(A), load(B)], Options(games=400_000)).plan
-    looks, swing = [plan.span(chunk).stop for chunk in range(len(plan))], Rules().spec.reward_scale
+    looks, swing = [plan.span(chunk).stop for chunk in range(len(plan))], Rules().reward_scale
     rng, verdicts, covered, deals = np.random.default_rng(0), Counter[str](), 0, 0
     for _ in range(RUNS):
         run = rng.choice(differences - differences.mean() + truth, looks[-1])

@@ -22,7 +22,7 @@ PAIRS = {
 
 
 def games_alone(results: Results) -> pd.DataFrame:
-    seats = tallies.seats_of(results.rows(), results.rules.players)
+    seats = tallies.seats_of(results.rows(), results.rules)
     return seats[seats["role"] == "alone"]
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from wizard_env.cards import MAX_COPIES, MAX_PLAYERS, MAX_ROUNDS, MIN_PLAYERS, RANKS
 from wizard_env.names.vocabulary import Vocabulary
-from wizard_env.support.arrays import Ints
+from wizard_env.points import NAMED, Points, Scoring, as_text, points_of, tabulate
+from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError, check_choice, check_flag, check_int
 
 ScheduleName = Literal["standard", "tournament", "maximus"]
@@ -65,6 +66,9 @@ class Rules:
     """Extreme: the cost of a coloured seal, 2 or 3."""
     black_wizard: int = 4
     """Extreme: the Black Wizard's highest cost, 4 or 5."""
+    scoring: Scoring = "standard"
+    """A round's points: standard, oh_hell, quadratic, or a table with a row for each bid and a
+    column for each number of tricks, as in "10 1/0 11". In Python, also a function of the two."""
 
     def __post_init__(self) -> None:
         self._read_options()
@@ -80,6 +84,21 @@ class Rules:
             sizes = tuple(check_int("a hand size", n, 1, self.largest_hand) for n in self.schedule)
             check_int("the number of rounds in a schedule", len(sizes), 1, MAX_ROUNDS)
             vars(self)["schedule"] = sizes
+        if self.scoring != "standard":
+            self._fit_scoring()
+
+    def _fit_scoring(self) -> None:
+        """Tabulates a function, and checks that the table and the totals fit the schedule."""
+        if callable(self.scoring):
+            size = max(self.hand_sizes)
+            vars(self)["scoring"] = tabulate(self.scoring, self.spec.highest_bid(self, size), size)
+        if (
+            total := sum(map(self.most_points, sorted(self.hand_sizes, reverse=True)))
+        ) > self.max_score:
+            raise WizardError(
+                f"under this scoring a total could reach {total:,} points, and an observation "
+                f"holds {self.max_score:,}; use smaller points or fewer rounds"
+            )
 
     def _read_options(self) -> None:
         """Checks each option on its own, and stores it as a plain Python value."""
@@ -98,6 +117,8 @@ class Rules:
             options["schedule"] = tuple(self.schedule)
         else:
             check_choice("schedule", self.schedule, get_args(ScheduleName))
+        if not callable(self.scoring):
+            options["scoring"] = as_text(self.scoring)
         for game in GAMES.values():
             options |= game.read_options(self)
 
@@ -118,11 +139,14 @@ class Rules:
         """The options by name, in types that JSON and TOML have. `from_dict` reads them back."""
         # Those from `edition` on are stored only where set, so that a new one changes no file.
         always = list(takewhile(lambda name: name != "edition", OPTIONS))
-        return {
+        options = {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in asdict(self).items()
             if name in always or value != OPTIONS[name]
         }
+        return (
+            options if self.scoring in NAMED else options | {"scoring": self.points.table.tolist()}
+        )
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
@@ -139,7 +163,10 @@ class Rules:
         return {k: getattr(self, k) for k, usual in OPTIONS.items() if getattr(self, k) != usual}
 
     def __str__(self) -> str:
-        changed = [f"{name}={value}" for name, value in self.changes().items() if name != "players"]
+        changes = self.changes()
+        if "scoring" in changes:
+            changes["scoring"] = self.points.name
+        changed = [f"{name}={value}" for name, value in changes.items() if name != "players"]
         return f"{self.players} players, {', '.join(changed) or 'standard rules'}"
 
     @cached_property
@@ -190,6 +217,37 @@ class Rules:
         """The hand size of each round."""
         return self.spec.hand_sizes(self) if isinstance(self.schedule, str) else self.schedule
 
+    @property
+    def points(self) -> Points:
+        """The scoring as a table: a round pays `points.table[bid, tricks]`, except in Extreme."""
+        return points_of(self.scoring)
+
+    @property
+    def reward_scale(self) -> float:
+        """Dividing a round's points by this brings them near 1. It is 40 under standard rules."""
+        return self.spec.reward_scale * self.points.scale
+
+    @cached_property
+    def score_unit(self) -> int:
+        """Every total is a multiple of this, and observations show the totals in this unit."""
+        return self.spec.score_unit or self.points.unit
+
+    @property
+    def max_score(self) -> int:
+        """The largest total that a game may start from, or that its rounds could add up to."""
+        return self.spec.max_units * self.score_unit
+
+    def most_points(self, hand_size: int) -> int:
+        """The most that one round can add to a total or take from it, except in Extreme.
+
+        Args:
+            hand_size: The cards dealt to each seat. It is refused if the scoring's table ends
+                before it.
+        """
+        bid = self.spec.highest_bid(self, hand_size)
+        self.points.check_shape(bid, hand_size)
+        return int(np.abs(self.points.table[: bid + 1, : hand_size + 1]).max())
+
 
 OPTIONS = {field.name: field.default for field in fields(Rules)}
 """The options' names, and their defaults."""
@@ -214,6 +272,9 @@ class GameSpec(ABC):
     turns_a_card = True  # whether an undealt card is turned face up
     deck_fits_the_table = False  # whether the deck follows from the number of players
     supports: tuple[Feature, ...] = ()
+    score_unit = 0  # what every total is a multiple of, if the scoring's table does not decide it
+    max_units = 10_000  # `rules.max_score` in that unit
+    # The next two hold under the standard scoring. Any other multiplies them by its `scale`.
     reward_scale: int  # dividing a round's points by this brings them near 1
     luck = 1.0  # how widely a round's points vary, as a multiple of the base game's
 
@@ -244,6 +305,14 @@ class GameSpec(ABC):
     @abstractmethod
     def hand_sizes(self, rules: Rules) -> tuple[int, ...]:
         """The hand size of each round of a schedule that is given by name."""
+
+    def highest_bid(self, rules: Rules, hand_size: int) -> int:
+        """The highest bid by which a round can be scored."""
+        return hand_size
+
+    def made(self, bids: Ints, tricks: Ints, points: Ints) -> Bools:
+        """Whether the bids were made in these lines of a score sheet, which have any one shape."""
+        return bids == tricks
 
     def needs_spare(self, cards: Collection[str | None]) -> bool:
         """Whether the card under the turned one may come into play, when these cards are in it."""

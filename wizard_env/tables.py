@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +11,17 @@ from wizard_env.cards import OVER
 from wizard_env.engine import deals, rng
 from wizard_env.engine.deals import Deal, Shuffler, Stack, opening_scores
 from wizard_env.engine.game import TrickTakingGame
+from wizard_env.engine.scoring import Reward, margins, win_shares
+from wizard_env.engine.state import MAX_SHOWN
 from wizard_env.rules import Rules, checked_rules
 from wizard_env.support.arrays import Array, Bools, Floats, Ints
-from wizard_env.support.errors import IllegalActionError, WizardError, check_int, check_ints
+from wizard_env.support.errors import (
+    IllegalActionError,
+    WizardError,
+    check_int,
+    check_ints,
+    unknown,
+)
 from wizard_env.view import View
 
 MAX_TABLES = 1 << 20
@@ -109,8 +117,26 @@ class Tables:
         if totals.shape != self._opening.shape or totals.dtype.kind not in "iu":
             raise WizardError(f"scores are a whole total for each table and seat, not {scores!r}")
         deals.check_scores(totals, self.rules)
+        if self.rules.scoring != "standard":  # That one has room above any opening totals.
+            self._check_room_above(totals)
         self._opening[:] = totals
-        self._game.state.set_scores(self._all, self._opening)
+        self._game.state.set_scores(self._all, self._opening, self.rules.score_unit)
+
+    def _check_room_above(self, totals: Ints) -> None:
+        """Refuses `[table, seat]` opening totals that could outgrow the observation."""
+        s, rules = self._game.state, self.rules
+        # A given deal need not have the hand size that the schedule has for its round.
+        starts = zip(
+            s.hand_size.tolist(), s.first_round.tolist(), s.last_round.tolist(), strict=True
+        )
+        for size, first, last in set(starts):
+            alike = (s.hand_size == size) & (s.first_round == first) & (s.last_round == last)
+            to_come = sum(map(rules.most_points, (size, *rules.hand_sizes[first:last])))
+            if (total := int(np.abs(totals[alike]).max())) + to_come > MAX_SHOWN * rules.score_unit:
+                raise WizardError(
+                    f"a score of {total:,} could grow by {to_come:,} under this scoring, which is "
+                    "more than an observation holds"
+                )
 
     def _set_up(self, count: int, rules: Rules, source: Shuffler | Stack) -> None:
         count = check_int("the number of tables", count, 1, MAX_TABLES)
@@ -237,6 +263,27 @@ class Tables:
         """The score sheet: each round's bids, tricks, dealer, trump and points."""
         s = self._game.state
         return Sheet(*(getattr(s, f"sheet_{name}").astype(np.int64) for name in Sheet._fields))
+
+    def rewards(self, kind: Reward, paid: Ints) -> Floats:
+        """[table, seat] the rewards, at those tables that have just ended a round.
+
+        Args:
+            kind: "points", "margin", "bid" or "win", as in `wizard_env.env`.
+            paid: `[table, seat]` the points of that round, as `step` returns them.
+        """
+        s = self._game.state
+        match kind:
+            case "points":
+                return paid.astype(np.float64)
+            case "margin":
+                return margins(paid)
+            case "bid":
+                line = self._all, s.first_round + s.rounds_played - 2
+                made = self.rules.spec.made(s.sheet_bids[line], s.sheet_tricks[line], paid)
+                return made.astype(np.float64)
+            case "win":
+                return win_shares(s.scores) * self.done[:, None]
+        raise unknown("reward", kind, get_args(Reward))
 
     def fill_sheet(self, bids: Ints, tricks: Ints, points: Ints) -> None:
         """Enters earlier rounds, for tables that play one round of a game that went on elsewhere.

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from wizard_env.cards import MAX_COPIES, MAX_DECK, NO_CARD
 from wizard_env.engine.deals import Stack, turns_a_card
-from wizard_env.engine.scoring import rewards
+from wizard_env.engine.scoring import margins
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import WizardError
@@ -114,7 +114,7 @@ class GameTree:
 
 def payoffs(kind: Payoff, points: Ints) -> Floats:
     """[leaf, seat] what the round's `[leaf, seat]` points are worth."""
-    return rewards(kind, points, points, np.ones(len(points), np.bool_))
+    return margins(points) if kind == "margin" else points.astype(np.float64)
 
 
 def require_one_round(rules: Rules, who: str) -> None:

@@ -160,7 +160,7 @@ class View:
     def scores(self) -> Ints:
         """[table, seat] the totals of the earlier rounds."""
         high, low = (self._decode(name) for name in self.layout.fields if name.startswith("score_"))
-        return self.rules.spec.state.score_unit * (100 * high + low)
+        return self.rules.score_unit * (100 * high + low)
 
     @cached_property
     def voids(self) -> Bools:

@@ -87,6 +87,7 @@ class Modified(Agent):
 
     def __init__(self, name: str, agent: Agent) -> None:
         self.name, self._agent = name, agent
+        self.trained_on = getattr(agent, "trained_on", None)
 
     def act(self, view: View, noise: Floats) -> Ints:
         return self._agent.act(view, noise)

@@ -75,7 +75,7 @@ def test_examples_are_the_teachers_choices_with_returns_in_the_units_of_ppo(resu
     game = next(it for it in games if it.names[it.moves[0].seat] == "zero-v1")
     points = game.replay().sheet().points[0, 0].tolist()
     margin = points.pop(game.moves[0].seat) - np.mean(points)
-    assert examples.returns[0] * RULES.spec.reward_scale == pytest.approx(margin)
+    assert examples.returns[0] * RULES.reward_scale == pytest.approx(margin)
 
 
 def test_whole_deals_are_held_out_and_repeats_are_dropped(results):

@@ -57,7 +57,7 @@ class Evaluator:
         )
         for spec, opponent in self.opponents[processes.rank :: processes.size]:
             contest = Contest.planned("match", [self._agent, opponent], options, stream="selection")
-            seats = tallies.seats_of(play_chunk(contest, 0).rows, config.rules.players)
+            seats = tallies.seats_of(play_chunk(contest, 0).rows, config.rules)
             by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
             line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]
             metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}

@@ -338,7 +338,7 @@ class _Trainer:
         objective = config.reward, config.episode, config.discount
         is_margin = type(self.learner) is PPO and objective == ("margin", "round", 1)
         bonus = max(variant.win_bonus for variant in config.all_variants) if is_margin else 0
-        scale = config.rules.spec.reward_scale if is_margin and not bonus else 0
+        scale = config.rules.reward_scale if is_margin and not bonus else 0
         # An agent needs the user's network and encoder to play, but not the learner.
         code = {role: copy for role, copy in self.facts["code"].items() if role != "learner"}
         code = code | {"shape": config.network.shape} if code else {}

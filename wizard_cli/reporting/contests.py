@@ -14,6 +14,7 @@ from wizard_agents.arena.tallies import OF_GAMES, columns_of
 from wizard_agents.hosting.errors import shortened
 from wizard_agents.measures import MEASURES, definitions, format_column, format_estimate, format_p
 from wizard_agents.specs.syntax import split_pair
+from wizard_agents.transfer import about_transfer
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined
 from wizard_cli.reporting.terminal import command_line
 from wizard_env.support.text import counted
@@ -111,6 +112,8 @@ def cautions(*contests: Results) -> list[str]:
     for it in rejected.groupby("bot").head(_NAMED_ANSWERS).itertuples():
         where = f"In game {it.game}, round {it.round}"
         lines.append(f"{where}, {it.bot} answered {shortened(it.answer)}; legal: {it.legal}.")
+    transfers = (about_transfer(it.settings["transferred"], it.rules) for it in contests)
+    lines += dict.fromkeys(line for sentences in transfers for line in sentences)
     if len(contests[0].settings.get("trained", ())) > 1:
         lines.append(
             "This compares checkpoints, not methods: another training seed may rank them "

@@ -26,12 +26,14 @@ from wizard_env.text.phrases import Seats, capitalized
 _HINT_WORLDS, _REVIEW_WORLDS, _CHECK_WORLDS = 64, 24, 128
 _CHECK_SEED = 1  # Hints and the review's first pass have seed 0.
 _LISTED, _CHECKED = 5, 10  # decisions that a review lists, and that it looks at twice
-_LEAST_COST = 2  # points
+_LEAST_COST = 2  # points of the standard scoring
 
 
 @cache
 def strongest(rules: Rules) -> str:
     """The strongest built-in agent that can play under `rules` and does not search."""
+    if not rules.points.is_standard:  # The champion would aim at the wrong points.
+        return "heuristic"
     try:
         load("champion", rules)
     except WizardError:
@@ -117,7 +119,7 @@ def review(game: Record, seat: int) -> dict[str, Any]:
 
     A line has the `round`, the `decision`, the `better` action, and all that `told` in words.
     """
-    agent = strongest(game.rules)
+    agent, least = strongest(game.rules), _least_cost(game.rules)
     try:
         table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
     except NoChoiceError:
@@ -126,25 +128,30 @@ def review(game: Record, seat: int) -> dict[str, Any]:
     for _ in steps([game], tables):
         view = tables.view()
         seen[view.seat[0], view.round[0], views.decision(view)] = view
-    for row in table[table["regret"] >= _LEAST_COST].nlargest(_CHECKED, "regret").itertuples():
+    for row in table[table["regret"] >= least].nlargest(_CHECKED, "regret").itertuples():
         view = seen[seat, row.round, row.decision]
         if found := _clearly_better(view, row.action, row.best):
             better, cost = found
             told = (
                 f"Round {row.round}, {'trick ' * row.decision.isdigit()}{row.decision}: "
-                f"{_words(view, better)} was about {cost.mean:.0f} points better than "
-                f"{_words(view, row.action)}{_give_or_take(cost.high - cost.mean, ' ({})')}."
+                f"{_words(view, better)} was about {counted(round(cost.mean), 'point')} better "
+                f"than {_words(view, row.action)}{_give_or_take(cost.high - cost.mean, ' ({})')}."
             )
             line = {"round": row.round, "decision": row.decision, "better": better, "told": told}
             lines.append((cost.mean, line))
     if not lines:
-        return {"lines": [], "note": f"No decision clearly cost {_LEAST_COST} points or more."}
+        return {"lines": [], "note": f"No decision clearly cost {counted(least, 'point')} or more."}
     lines.sort(key=lambda pair: -pair[0])
     note = (
         f"Judged by what you knew, if {agent} played on. Only moves that clearly cost points, and "
         "that a hint would not have advised, are listed."
     )
     return {"lines": [line for _, line in lines[:_LISTED]], "note": note}
+
+
+def _least_cost(rules: Rules) -> int:
+    """The fewest points that a decision must have cost for a review to list it."""
+    return max(1, round(_LEAST_COST * rules.points.scale))
 
 
 def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estimate] | None:
@@ -154,7 +161,8 @@ def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estim
         return None
     agent, others = strongest(view.rules), [advised, suspected]
     gains = gains_over(view, action, others, agent, worlds=_CHECK_WORLDS, seed=_CHECK_SEED)
-    clear = (pair for pair in gains.items() if pair[1].low > 0 and pair[1].mean >= _LEAST_COST)
+    least = _least_cost(view.rules)
+    clear = (pair for pair in gains.items() if pair[1].low > 0 and pair[1].mean >= least)
     return next(clear, None)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from wizard_env.engine import rng, scoring
+from wizard_env.engine import rng
 from wizard_env.engine.observation import Layout
 from wizard_env.engine.scoring import Episode, Reward
 from wizard_env.rules import OPTIONS, Rules
@@ -72,7 +72,7 @@ class EnvConfig:
 
     def rewards(self, paid: Ints, tables: Tables) -> Floats:
         """[table, seat] if each table has just ended a round that `paid` these points."""
-        return scoring.rewards(self.reward, paid, tables.scores, tables.done)
+        return tables.rewards(self.reward, paid)
 
     def screen(self, actions: Array, tables: Tables) -> tuple[Array, Bools]:
         """The actions to play, and which of them stand in for illegal ones."""

@@ -13,7 +13,6 @@ import numpy as np
 
 from wizard_env.cards import BID, MAX_PLAYERS, MIN_PLAYERS, NO_BID, NO_CARD, OVER, UNDECIDED
 from wizard_env.determinization import deal_worlds, retrace
-from wizard_env.games.base.game import points
 from wizard_env.rules import GAMES, OPTIONS, Rules, checked_rules, require_feature
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import IllegalActionError, WizardError, check_choice, require
@@ -150,8 +149,7 @@ class WizardGame(pyspiel.Game):
         require_feature(rules, "determinization", "the OpenSpiel game")
         check_choice("reward", reward, get_args(Payoff))
         tree = GameTree(rules)
-        tricks = np.arange(tree.hand_size + 1)
-        possible = points(tricks[:, None], tricks)
+        possible = rules.points.table[: tree.hand_size + 1, : tree.hand_size + 1]
         low, high = float(possible.min()), float(possible.max())
         is_zero_sum = reward == "margin"
         info = pyspiel.GameInfo(

@@ -196,7 +196,7 @@ def name_deals(dealt: DealArrays, rounds: Ints, rules: Rules) -> Iterator[Deal]:
 
 def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
     """The totals that a given deal starts from."""
-    scores, most = deal.get("scores", [0] * rules.players), rules.spec.state.max_score
+    scores, most = deal.get("scores", [0] * rules.players), rules.max_score
     if not isinstance(scores, list | tuple) or len(scores) != rules.players:
         raise WizardError(f"a deal's scores are one total for each seat, not {scores!r}")
     totals = [check_int("a score", score, -most, most) for score in scores]
@@ -206,7 +206,7 @@ def opening_scores(deal: Mapping[str, Any], rules: Rules) -> list[int]:
 
 def check_scores(totals: Ints, rules: Rules) -> None:
     """Refuses opening totals that the game's observation could not show."""
-    unit, most = rules.spec.state.score_unit, rules.spec.state.max_score
+    unit, most = rules.score_unit, rules.max_score
     if (wrong := totals[(totals % unit != 0) | (np.abs(totals) > most)]).size:
         kind = f"a multiple of {unit}" if unit > 1 else "a whole number"
         raise WizardError(f"a score is {kind} up to {most:,}, not {wrong[0]}")

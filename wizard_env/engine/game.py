@@ -72,7 +72,7 @@ class TrickTakingGame(ABC):
         s.game[rows] = games
         s.round[rows] = s.first_round[rows] = first_round
         s.last_round[rows] = last_round
-        s.set_scores(rows, np.zeros((len(rows), self.rules.players), np.int64))
+        s.set_scores(rows, np.zeros((len(rows), self.rules.players), np.int64), 1)
         s.moves[rows] = s.rounds_played[rows] = s.sheet_tricks[rows] = s.sheet_points[rows] = 0
         s.sheet_bids[rows], s.sheet_dealers[rows], s.sheet_trumps[rows] = NO_BID, NO_SEAT, UNDECIDED
         self._deal(rows)
@@ -170,7 +170,7 @@ class TrickTakingGame(ABC):
         s.sheet_bids[line], s.sheet_tricks[line] = s.bids[rows], s.tricks[rows]
         s.sheet_dealers[line], s.sheet_trumps[line] = s.dealer[rows], s.trump[rows]
         paid[rows] = s.sheet_points[line] = points = self._points(rows)
-        s.set_scores(rows, s.scores[rows] + points)
+        s.set_scores(rows, s.scores[rows] + points, self.rules.score_unit)
         s.rounds_played[rows] += 1
 
         last = number == s.last_round[rows]

@@ -1,19 +1,14 @@
-"""Who won and by how much, and the rewards that can be made of a game's points."""
+"""Who won and by how much, and the kinds of reward that can be made of a game's points."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from wizard_env.support.arrays import Bools, Floats, Ints
+from wizard_env.support.arrays import Floats, Ints
 
 Reward = Literal["points", "margin", "bid", "win"]
 Episode = Literal["game", "round"]
-
-
-def made(points: Ints) -> Bools:
-    """Whether a round with these points was a success: an exact bid, or no penalty in Extreme."""
-    return points >= 0
 
 
 def margins(scores: Ints) -> Floats:
@@ -31,16 +26,3 @@ def win_shares(scores: Ints) -> Floats:
 def winners(scores: Sequence[int] | Ints) -> list[int]:
     """The seats that share the win, given one table's totals."""
     return win_shares(np.asarray(scores)).nonzero()[0].tolist()
-
-
-def rewards(kind: Reward, paid: Ints, scores: Ints, done: Bools) -> Floats:
-    """[table, seat] rewards for a round that `paid` points, from the totals and flags after it."""
-    match kind:
-        case "points":
-            return paid.astype(np.float64)
-        case "margin":
-            return margins(paid)
-        case "bid":
-            return made(paid).astype(np.float64)
-        case "win":
-            return win_shares(scores) * done[:, None]

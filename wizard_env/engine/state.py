@@ -9,6 +9,7 @@ from wizard_env.support.arrays import Bools, Ints
 
 # The columns of `State.places`: what stands on the table in front of each seat.
 BIDS, TRICKS, SCORE_HIGH, SCORE_LOW, VOIDS = range(5)
+MAX_SHOWN = 127 * 100 + 99  # the largest total that those two bytes can show, in its units
 
 
 class HandFormat:
@@ -44,8 +45,6 @@ class State:
     """Arrays with one row a table. `View` documents the fields that it shares."""
 
     hand_format: ClassVar[type[HandFormat]] = HandFormat
-    score_unit: ClassVar[int]  # every score is a multiple of this
-    max_score: ClassVar[int]  # the largest opening total with which any game fits the observation
 
     def __init__(self, count: int, rules: Rules) -> None:
         players, rounds, layout = rules.players, len(rules.hand_sizes), rules.spec.layout
@@ -116,10 +115,10 @@ class State:
         """[table, seat]"""
         return self.places[..., TRICKS]
 
-    def set_scores(self, rows: Ints, scores: Ints) -> None:
+    def set_scores(self, rows: Ints, scores: Ints, unit: int) -> None:
         """Sets `[row, seat]` totals, and the two bytes that show each in an observation."""
         self.scores[rows] = scores
-        high = 100 * self.score_unit
+        high = 100 * unit
         rest = np.fmod(scores, high)
         self.places[rows, :, SCORE_HIGH] = (scores - rest) // high
-        self.places[rows, :, SCORE_LOW] = rest // self.score_unit
+        self.places[rows, :, SCORE_LOW] = rest // unit

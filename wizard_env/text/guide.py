@@ -163,6 +163,10 @@ class Guide(ABC):
 
     # The score
 
+    def scoring(self, rules: Rules, hand_size: int) -> list[str]:
+        """What a round of up to this size pays, in sentences, if the scoring is a rule option."""
+        return []
+
     @abstractmethod
     def bid(self, view: View, seat: int) -> str:
         """The bid of `seat` with its label, such as "bid 2"."""

@@ -100,6 +100,7 @@ def prompt(view: View) -> str:
         f"You are seat {me} in the card game Wizard, playing {rules.title} ({rules}). "
         f"The game has {counted(len(rules.hand_sizes), 'round')}. {rules.spec.guide.about_bids}",
         f"A card is a colour's letter and a rank ({colours}).{named}",
+        *rules.spec.guide.scoring(rules, view.hand_size[0]) * (rules.scoring != "standard"),
         heading(view),
         *(_standing(view, seat, name) for seat, name in enumerate(names)),
     ]

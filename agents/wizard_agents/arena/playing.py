@@ -138,7 +138,7 @@ def compare(
     a: Spec,
     b: Spec,
     *,
-    effect: float = EFFECT,
+    effect: float | None = None,
     play: Spec | None = None,
     against: Spec | None = None,
     games: int | None = None,
@@ -155,7 +155,8 @@ def compare(
         a: The new agent, in any form that `wizard_agents.load` takes.
         b: The agent to compare it with.
         effect: The smallest difference that matters, in points of margin a game. With 0 they are
-            never called equal, and `games` must be given.
+            never called equal, and `games` must be given. By default it is 3, times the scale of
+            the rules' scoring.
         play: An agent that plays the cards for both, who then only bid and name trump.
         against: If given, each of the two sits alone against a table of this agent instead.
         games: The most to play. A comparison in `out` goes on if this has been raised.
@@ -166,11 +167,13 @@ def compare(
     Returns:
         The results. Begin with their `verdict`, `difference` and `games`.
     """
+    checked = Options(games=MAX_GAMES if games is None else games, **options)
+    if effect is None:
+        effect = float(f"{EFFECT * checked.rules.points.scale:.3g}")
     if isinstance(effect, bool) or not isinstance(effect, Real) or not 0 <= float(effect) < inf:
         raise WizardError(f"the effect must be a number of points, 0 or more, not {effect!r}")
     if games is None and not effect:
         raise WizardError("with an effect of 0, equal agents never stop; give the most games")
-    checked = Options(games=MAX_GAMES if games is None else games, **options)
     agents = _load([a, b], checked)
     notes = _notes(agents) | {"effect": float(effect)}
     players, table = (_load([] if it is None else [it], checked) for it in (play, against))

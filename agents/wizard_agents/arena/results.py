@@ -187,7 +187,7 @@ class Results:
         for key in keys[1:]:
             check_choice("way to split the bidding", key, BIDDING_KEYS)
         means = ["mean_bid", "mean_tricks", "over", "under"]  # These have no intervals.
-        parts = (tallies.rounds_of(self._ranked(rows)) for rows in self._parts())
+        parts = (tallies.rounds_of(self._ranked(rows), self.rules) for rows in self._parts())
         by_deal = tallies.total(parts, [*keys, "deal"], [*tallies.BID_SUMS, *means])
         table = tallies.estimates(by_deal, keys, tallies.OF_BIDS)
         totals = by_deal.groupby(keys, observed=True)[["rounds", *means]].sum()
@@ -242,7 +242,9 @@ class Results:
             `games`; each of `win_share`, `score`, `margin` and `accuracy` (see `standings`) as a
             dict of `mean`, `low` and `high`; and `accuracy_by_hand_size`. A bound that a single
             deal cannot give is None. If a user's bot gave an illegal answer, or did not pass the
-            spot check, there is also `answers`: that bot's row of `answers()`, by its name.
+            spot check, there is also `answers`: that bot's row of `answers()`, by its name. If a
+            network plays under a scoring that it did not train on, `transferred` has the one that
+            it did train on, by the network's name.
         """
         if (kind := self.settings["kind"]) != "match":
             other = "has standings()" if kind == "tournament" else "opens as SequentialResults"
@@ -254,12 +256,13 @@ class Results:
             summary[measure] = _as_json(Estimate(*line[list(tallies.columns_of(measure))]))
         accuracy = self.bidding("hand_size").loc[name, "accuracy"]
         summary["accuracy_by_hand_size"] = {int(n): float(v) for n, v in accuracy.items()}
-        return summary | self._notable_answers()
+        return summary | self._cautions()
 
-    def _notable_answers(self) -> dict[str, Any]:
+    def _cautions(self) -> dict[str, Any]:
         answers = self.answers()
         notable = answers.loc[answers[["illegal", "differed", "unchecked"]].any(axis=1), _COUNTS]
-        return {"answers": notable.to_dict("index")} if len(notable) else {}
+        found = {"answers": notable.to_dict("index"), "transferred": self.settings["transferred"]}
+        return {name: entries for name, entries in found.items() if entries}
 
     def _stored_parts(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
         """The rows by chunk, but for any that were added by growing after this was opened."""
@@ -283,7 +286,7 @@ class Results:
             yield rows
 
     def _seats(self) -> Iterator[pd.DataFrame]:
-        return (tallies.seats_of(rows, self.rules.players) for rows in self._parts())
+        return (tallies.seats_of(rows, self.rules) for rows in self._parts())
 
     @cached_property
     def _by_deal(self) -> pd.DataFrame:
@@ -324,7 +327,7 @@ class SequentialTest:
             self.add(chunk, store.rows(chunk))
 
     def add(self, chunk: int, rows: pd.DataFrame) -> None:
-        seats = tallies.seats_of(rows, self._rules.players)
+        seats = tallies.seats_of(rows, self._rules)
         # Sealed games share no deal, but are grouped in the same way.
         deals = seats["game"] // self._games_a_deal
         sums = seats.groupby(["entrant", deals], observed=True)[["margin", "units"]].sum()
@@ -339,7 +342,7 @@ class SequentialTest:
         return is_whole and self.summary()["verdict"] != "undecided"
 
     def interval(self) -> Estimate:
-        swing = self._rules.spec.reward_scale  # about what a missed bid costs
+        swing = self._rules.reward_scale  # about what a missed bid costs
         return intervals.confidence_sequence(self._by_deal, self._effect, swing)
 
     def summary(self) -> dict[str, Any]:
@@ -386,9 +389,10 @@ class SequentialResults(Results):
     def summary(self) -> dict[str, Any]:
         """The `verdict`, `games` and `difference`, as `wizard compare --json` prints them.
 
-        A bound that so few deals cannot give is None. `answers` is as in a match's summary.
+        A bound that so few deals cannot give is None. `answers` and `transferred` are as in a
+        match's summary.
         """
-        return self._test.summary() | self._notable_answers()
+        return self._test.summary() | self._cautions()
 
     @cached_property
     def _test(self) -> SequentialTest:

@@ -29,6 +29,7 @@ from wizard_agents.hosting.options import RETRIES, Illegal
 from wizard_agents.naming import all_labels
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
+from wizard_agents.transfer import transferred
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import read_text, user_path, write_whole
 from wizard_env.support.settings import Section, validate
@@ -59,6 +60,7 @@ class _Settings(Section):
     effect: NonNegativeFloat | None = None  # the smallest difference that matters to a comparison
     records: bool
     labels: dict[str, str] = Field(default_factory=dict)  # the real spec behind each label
+    transferred: dict[str, str] = Field(default_factory=dict)  # see `transfer.py`
     sealed: bool = False  # This and the rest are `BotOptions`.
     illegal: Illegal = "stop"
     retries: PositiveInt = RETRIES
@@ -78,6 +80,7 @@ def manifest_of(contest: Contest) -> dict[str, Any]:
         games_asked=stage.games,
         earlier_stages=earlier,
         labels=all_labels(contest.agents),
+        transferred=transferred(contest.agents, options.rules),
         illegal=options.on_illegal,
         retries=options.retries or RETRIES,
     )

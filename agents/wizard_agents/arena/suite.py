@@ -123,7 +123,7 @@ def _mean_margin(matches: Sequence[Results]) -> intervals.Estimate:
     """The mean of their margins. Matches may share deals, so errors are summed by deal first."""
     margins = []
     for results in matches:
-        seats = tallies.seats_of(results.rows(), results.rules.players)
+        seats = tallies.seats_of(results.rows(), results.rules)
         alone = seats[seats["role"] == "alone"].groupby("deal")[["margin", "units"]].sum()
         margins.append(alone["margin"] / alone["units"])
     by_deal = pd.concat(margins, axis=1)  # Larger tables play fewer deals, and leave gaps here.

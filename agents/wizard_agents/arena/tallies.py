@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents.arena.intervals import Estimate, mean_interval, share_interval
+from wizard_env import Rules
 from wizard_env.cards import MAX_PLAYERS
-from wizard_env.engine.scoring import made, margins, win_shares
+from wizard_env.engine.scoring import margins, win_shares
 from wizard_env.support.arrays import Floats
 
 # Win shares and margins are fractions. They are summed as whole sixtieths, so that rounding errors
 # cannot separate two entrants that play alike.
 UNIT = lcm(*range(1, MAX_PLAYERS + 1))
 
+_OUTCOME = ("bid", "tricks", "points")
 GAME_SUMS = ("games", "units", "wins", "score", "margin", "made", "rounds")
 BID_SUMS = ("rounds", "made", "error", "points")
 # A measure is a ratio: the column of its numerator, that of its denominator, and its interval.
@@ -32,14 +34,15 @@ OF_BIDS: dict[str, Measure] = {
 }
 
 
-def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
+def seats_of(rows: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     """Sums the rounds into one row for each game and seat, with the columns of `GAME_SUMS`."""
     # Rows run by game, round and seat.
-    points = rows["points"].to_numpy(np.int64).reshape(-1, rows["round"].max(), players)
+    shape = -1, rows["round"].max(), rules.players
+    bids, tricks, points = (rows[it].to_numpy(np.int64).reshape(shape) for it in _OUTCOME)
     scores, first = points.sum(1), rows[rows["round"] == 1].reset_index(drop=True)
     return first[["game", "seat", "deal", "entrant", "role", "rival"]].assign(
         score=scores.ravel(),
-        made=made(points).sum(1).ravel(),
+        made=rules.spec.made(bids, tricks, points).sum(1).ravel(),
         rounds=points.shape[1],
         wins=np.rint(win_shares(scores) * UNIT).astype(np.int64).ravel(),
         margin=np.rint(margins(scores) * UNIT).astype(np.int64).ravel(),
@@ -48,12 +51,13 @@ def seats_of(rows: pd.DataFrame, players: int) -> pd.DataFrame:
     )
 
 
-def rounds_of(rows: pd.DataFrame) -> pd.DataFrame:
+def rounds_of(rows: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     """The rows, with the further columns that the bidding table sums."""
-    bids, tricks, points = (rows[it].to_numpy(np.int32) for it in ("bid", "tricks", "points"))
+    bids, tricks, points = (rows[it].to_numpy(np.int32) for it in _OUTCOME)
+    made = rules.spec.made(bids, tricks, points)
     # In Extreme a bid can be made with more tricks than seals, and is then not too low.
-    missed_by = np.where(made(points), 0, bids - tricks)
-    sums = {"rounds": 1, "made": made(points), "error": bids - tricks, "points": points}
+    missed_by = np.where(made, 0, bids - tricks)
+    sums = {"rounds": 1, "made": made, "error": bids - tricks, "points": points}
     sums |= {"mean_bid": bids, "mean_tricks": tricks, "over": missed_by > 0, "under": missed_by < 0}
     return rows.assign(**{name: np.int32(values) for name, values in sums.items()})
 

@@ -1,5 +1,6 @@
 """`heuristic` in the anniversary editions and in Extreme."""
 
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from wizard_agents.bots.heuristic import (
     HeuristicParams,
     expected_points,
     overbid,
+    scaled_table,
     wins_later,
     wins_now,
 )
@@ -81,13 +83,14 @@ class AnniversaryBot(HeuristicBot):
 
         owes = count.owes_shift[rows, 0] & (phase != SHIFT)
         first = np.where(phase == BID, (view.dealer[rows] + 1) % count.players, view.winner[rows])
-        lose = self._shifted(hand[:, 0], bid, needs, tricks[rows], owes)
+        shifted = partial(self._shifted, scaled_table(view.rules))
+        lose = shifted(hand[:, 0], bid, needs, tricks[rows], owes)
         best = np.full(len(rows), -np.inf)
         for meanings in count.meanings(rows, actions):
             bombed = count.trick_has(BOMB)[rows] | (meanings == BOMB)
             scores = in_trick & ~bombed
             clouded = scores & (count.trick_has(CLOUD)[rows] | (CARD_OF[meanings] == CLOUD))
-            win = self._shifted(hand[:, 1], bid, needs - scores, tricks[rows], owes ^ clouded)
+            win = shifted(hand[:, 1], bid, needs - scores, tricks[rows], owes ^ clouded)
             leads = np.where(
                 in_trick, self._on_top(count, rows, meanings), first == view.seat[rows]
             )
@@ -118,12 +121,14 @@ class AnniversaryBot(HeuristicBot):
         base = count.stand_ins
         return (base["winner"] != NO_SEAT) & (base["needs"][count.tables, base["winner"]] > 0)
 
-    def _shifted(self, hand: Floats, bid: Ints, needs: Ints, tricks: Ints, owes: Bools) -> Floats:
+    def _shifted(
+        self, table: Floats, hand: Floats, bid: Ints, needs: Ints, tricks: Ints, owes: Bools
+    ) -> Floats:
         """The points, after the better move of the bid where the seat `owes` one to the Cloud."""
         up, down = owes.astype(np.int64), np.where(bid > 0, -1, 1) * owes
         hands = np.ascontiguousarray(hand.T)
         return np.maximum(
-            *(_points(hands, bid + by, needs + by, tricks, self.params) for by in (up, down))
+            *(_points(hands, bid + by, needs + by, tricks, self.params, table) for by in (up, down))
         )
 
 
@@ -168,11 +173,11 @@ def _overbids(counts: Counts, mine: Floats) -> Floats:
 
 @compiled
 def _points(
-    hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams
+    hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams, table: Floats
 ) -> Floats:
     points = np.empty(len(hands))
     for at in range(len(hands)):
-        points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params)
+        points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params, table)
     return points
 
 

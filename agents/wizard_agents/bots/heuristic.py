@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wizard_agents.bots.simple import BIDS, Bot, best_bid, nearest_bid
+from wizard_agents.bots.simple import Bot, best_bid, nearest_bid
 from wizard_agents.compiling import compiled
 from wizard_agents.counting.base import (
     Count,
@@ -24,26 +24,27 @@ from wizard_agents.counting.base import (
     suit_to_follow,
     takes_lead,
 )
-from wizard_env import NO_BID, NO_SEAT, NO_SUIT, View
+from wizard_env import NO_BID, NO_SEAT, NO_SUIT, Rules, View
 from wizard_env.cards import (
     BID,
     CARDS,
     FIRST_BID,
     FIRST_TRUMP,
     JESTER,
-    MAX_HAND,
     PLAY,
     RANK_OF,
     SUIT_OF,
     WIZARD,
 )
-from wizard_env.games.base.game import points
+from wizard_env.points import points_of
 from wizard_env.support.arrays import Bools, Floats, Ints
 
 _FOLLOWS, _LEADS = range(2)  # what the bot does in the next trick
 _MOMENTS = 4
-_BIDS = np.arange(2 * MAX_HAND)  # The Cloud can raise a bid above the hand size.
-_POINTS_IF_MADE, _POINTS_A_TRICK_OFF = points(_BIDS, _BIDS), int(points(_BIDS[1], _BIDS[0]))
+_STANDARD = points_of("standard").table
+_POINTS_IF_EXACT, _POINTS_A_TRICK_OFF = int(_STANDARD[0, 0]), int(_STANDARD[1, 0])
+_POINTS_A_TRICK = int(_STANDARD[1, 1]) - _POINTS_IF_EXACT
+_NO_TABLE = np.zeros((0, 0))
 # The constants of `listener` were fitted to single rounds at tables of `heuristic-v1`, and rounded.
 # A Wizard takes a trick, and then leads to the next. A Jester is a card that will not take one.
 _WIZARD, _JESTER = 1.3, -0.2
@@ -95,13 +96,17 @@ class HeuristicBot(Bot):
     params = HeuristicParams()
 
     def values(self, view: View) -> Floats:
-        """[table, action] the points that it expects: 0 for each trump suit, -inf where illegal."""
+        """[table, action] the points that it expects: 0 for each trump suit, -inf where illegal.
+
+        They are divided by the scoring's scale, so that its bonuses suit any scoring.
+        """
         counts, values = count_cards(view), np.where(view.legal, 0.0, -np.inf)
         room = np.zeros((CARDS + 1, 2, _MOMENTS))
-        _value_all(counts, np.ascontiguousarray(view.legal), self.params, room, values)
+        legal, points = np.ascontiguousarray(view.legal), view.rules.points
+        _value_all(counts, legal, self.params, scaled_table(view.rules), room, values)
         if (blind := counts["blind"].nonzero()[0]).size:
-            wins, bids = counts["blind_win_prob"][blind, None], slice(FIRST_BID, FIRST_TRUMP)
-            exact = wins * points(BIDS, BIDS * 0 + 1) + (1 - wins) * points(BIDS, BIDS * 0)
+            wins, bids = counts["blind_win_prob"][blind, None], slice(FIRST_BID, FIRST_BID + 2)
+            exact = (wins * points.table[:2, 1] + (1 - wins) * points.table[:2, 0]) / points.scale
             values[blind, bids] = np.where(view.legal[blind, bids], exact, -np.inf)
         return values
 
@@ -118,21 +123,33 @@ class HeuristicBot(Bot):
         return self.values(view).argmax(1)
 
 
+def scaled_table(rules: Rules) -> Floats:
+    """[bid, tricks] the points over the scoring's scale. It is empty for the standard scoring."""
+    points = rules.points
+    return _NO_TABLE if points.is_standard else points.table / points.scale
+
+
 @compiled
 def _value_all(
-    counts: Counts, legal: Bools, params: HeuristicParams, moments: Floats, values: Floats
+    counts: Counts,
+    legal: Bools,
+    params: HeuristicParams,
+    points: Floats,
+    moments: Floats,
+    values: Floats,
 ) -> None:
     """Fills in the `[table, action]` values of legal bids and cards."""
     for table in range(len(counts)):
         count = counts[table]
         _add_up(count, count.left - (count.phase == PLAY), params, moments)
         if count.phase == BID:
-            _value_bids(count, moments, legal[table], params, values[table])
+            _value_bids(count, moments, legal[table], params, points, values[table])
         elif count.phase == PLAY:
             for card in range(CARDS):
                 if legal[table, card]:
                     # Single precision lets equally good cards tie, so that the first is played.
-                    values[table, card] = np.float32(_value_card(count, moments, card, params))
+                    value = _value_card(count, moments, card, params, points)
+                    values[table, card] = np.float32(value)
 
 
 def _add_up(count: Count, tricks: int, params: HeuristicParams, moments: Floats) -> None:
@@ -153,7 +170,12 @@ def _add_up(count: Count, tricks: int, params: HeuristicParams, moments: Floats)
 
 
 def _value_bids(
-    count: Count, moments: Floats, legal: Bools, params: HeuristicParams, values: Floats
+    count: Count,
+    moments: Floats,
+    legal: Bools,
+    params: HeuristicParams,
+    points: Floats,
+    values: Floats,
 ) -> None:
     role = _LEADS if count.dealer == count.players - 1 else _FOLLOWS
     low, high = moments[CARDS, role, 0], moments[CARDS, role, 1]
@@ -164,10 +186,12 @@ def _value_bids(
     hand = low + lean, high + lean, moments[CARDS, role, 2] + blur, moments[CARDS, role, 3] + blur
     for bid in range(count.left + 1):
         if legal[FIRST_BID + bid]:
-            values[FIRST_BID + bid] = expected_points(hand, bid, bid, count.left, params)
+            values[FIRST_BID + bid] = expected_points(hand, bid, bid, count.left, params, points)
 
 
-def _value_card(count: Count, moments: Floats, card: int, params: HeuristicParams) -> float:
+def _value_card(
+    count: Count, moments: Floats, card: int, params: HeuristicParams, points: Floats
+) -> float:
     wins, later = wins_now(count, card, params), count.left - 1
     # The others compete for the tricks that this seat still needs, not for all it could take.
     mine = float(max(0, min(count.needs[0], count.left)))
@@ -183,7 +207,7 @@ def _value_card(count: Count, moments: Floats, card: int, params: HeuristicParam
                 moments[CARDS, role, 3] - moments[card, role, 3],
             )
             needs = count.needs[0] - (role == _LEADS)
-            value += prob * expected_points(rest, count.bids[0], needs, later, params)
+            value += prob * expected_points(rest, count.bids[0], needs, later, params, points)
 
     winner, suit = count.winner, SUIT_OF[card]
     if winner != NO_SEAT and count.bids[winner] != NO_BID and count.needs[winner] == 0:
@@ -301,16 +325,25 @@ def overbid(count: Count, mine: float) -> float:
 
 
 def expected_points(
-    hand: Floats | tuple[float, ...], bid: int, needs: int, tricks: int, params: HeuristicParams
+    hand: Floats | tuple[float, ...],
+    bid: int,
+    needs: int,
+    tricks: int,
+    params: HeuristicParams,
+    points: Floats,
 ) -> float:
     """The points expected of a hand that `needs` some of `tricks` more.
 
     `hand` holds its *moments*: the sums of its cards' low and high probabilities, and the sums of
-    the Bernoulli variances of each.
+    the Bernoulli variances of each. `points` is a `scaled_table`.
     """
     slack = params.slack * math.sqrt(max(tricks - 1, 0))
     low_scale = params.spread * math.sqrt(max(hand[2], 0.0) + params.spread_floor)
     high_scale = params.spread * math.sqrt(max(hand[3], 0.0) + params.spread_floor)
+    if len(points):
+        low, high = (hand[0] - slack, low_scale), (hand[1] + slack, high_scale)
+        return _with_best_target(points, bid, bid - needs, tricks, low, high)
+    # Under the standard scoring the bid is always the best target, and the sum has a closed form.
     # The tails are logistic: the chance of being forced over, and of falling short.
     over = _softplus((hand[0] - slack - max(needs, 0) - 0.5) / low_scale)
     short = 0.0
@@ -319,7 +352,35 @@ def expected_points(
     made = math.exp(-over - short) if 0 <= needs <= tricks else 0.0
     miss = (1 - made) / 2 + over * low_scale + short * high_scale
     miss += max(-needs, 0) + max(needs - tricks, 0)
-    return made * _POINTS_IF_MADE[max(bid, 0)] + miss * _POINTS_A_TRICK_OFF
+    return made * (_POINTS_IF_EXACT + _POINTS_A_TRICK * max(bid, 0)) + miss * _POINTS_A_TRICK_OFF
+
+
+def _with_best_target(
+    points: Floats,
+    bid: int,
+    taken: int,
+    tricks: int,
+    low: tuple[float, float],
+    high: tuple[float, float],
+) -> float:
+    """The points expected of a hand that aims at the best number of `tricks` more.
+
+    That need not be its bid: where tricks pay, a hand that is over its bid takes all that it can.
+    `low` and `high` are the location and scale of the fewest and of the most that it can take.
+    """
+    # The editions also ask about moves after which no such bid or trick is possible.
+    row, last = max(0, min(bid, len(points) - 1)), points.shape[1] - 1
+    # Each further trick is a step in the row. The hand takes a step up to its target if it can,
+    # and a step beyond that if it is forced to. So a higher target changes one step's probability.
+    lowest, gain, best = points[row, min(taken, last)], 0.0, 0.0
+    for more in range(1, min(tricks, last - taken) + 1):
+        step = points[row, taken + more] - points[row, taken + more - 1]
+        forced = 1 / (1 + math.exp((more - 0.5 - low[0]) / low[1]))
+        able = 1 / (1 + math.exp((more - 0.5 - high[0]) / high[1]))
+        lowest += step * forced
+        gain += step * max(able - forced, 0.0)
+        best = max(best, gain)
+    return lowest + best
 
 
 def _softplus(x: float) -> float:

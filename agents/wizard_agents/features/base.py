@@ -392,6 +392,7 @@ def describe(
     table, tables = blank(len(view), table_groups)
     choice, choices = blank(len(rows), choice_groups)
     rules, ours = view.rules, tables[table_groups.index(_TABLE)]
+    counts = standings.in_standard_points(counts, rules)
     places = np.zeros((len(counts), NO_SUIT), np.int64)
     dealt_before = np.array([0, *accumulate(rules.hand_sizes)])
     _describe_all(counts, dealt_before, rows, actions, places, ours, choices[0])

@@ -15,6 +15,7 @@ from wizard_agents.counting.base import Count, Counts
 from wizard_agents.features.arithmetic import tanh
 from wizard_agents.features.layout import Fields, opponent_fields, slot_of
 from wizard_env import NO_BID, Rules, View
+from wizard_env.points import points_of
 from wizard_env.support.arrays import Array, Floats, Ints
 
 _PRIOR_ROUNDS = 3  # A habit is shrunk towards zero, as if this many usual rounds had come first.
@@ -27,7 +28,8 @@ def win_probs(scores: Ints, rounds_over: Ints, rules: Rules) -> Floats:
     The points of the remaining rounds count as noise on the [table, seat] `scores` that were
     reached after [table] `rounds_over` rounds.
     """
-    odds = np.exp((scores - scores.max(1, keepdims=True)) / temperatures(rules)[rounds_over, None])
+    leads = (scores - scores.max(1, keepdims=True)) / rules.points.scale
+    odds = np.exp(leads / temperatures(rules)[rounds_over, None])
     return odds / odds.sum(1, keepdims=True)
 
 
@@ -39,12 +41,37 @@ def win_prob_gains(points: Ints, scores: Ints, rounds_over: Ints, rules: Rules) 
 
 @cache
 def temperatures(rules: Rules) -> Floats:
-    """[rounds over] The lead, in points, that multiplies a seat's odds of winning by e."""
+    """[rounds over] The lead, in standard points, that multiplies a seat's odds of winning by e."""
     # Rounds with larger hands add more noise.
     variances = (8 + 10 * np.sqrt(np.array(rules.hand_sizes) / rules.players)) ** 2  # [round]
     to_come = np.append(variances[::-1].cumsum()[::-1], 0)
     # A softmax is exact for Gumbel noise, whose scale is 0.78 standard deviations.
     return 0.78 * rules.spec.luck * np.sqrt(to_come) + 0.1
+
+
+def in_standard_points(counts: Counts, rules: Rules) -> Counts:
+    """The counts with the totals that would be as good under the standard scoring.
+
+    The features' constants are in those points, and a network can then read any scoring's totals.
+    """
+    if rules.points.is_standard and rules.score_unit == 10:
+        return counts
+    counts = counts.copy()
+    totals = counts["scores"][:, : rules.players]  # They were read as if their unit were 10.
+    scaled = totals / 10 * rules.score_unit / rules.points.scale
+    scored = totals.any(1, keepdims=True)
+    totals[:] = np.rint(scaled + _par_gaps(rules)[counts["round"] - 1, None]) * scored
+    return counts
+
+
+@cache
+def _par_gaps(rules: Rules) -> Floats:
+    """[rounds over] A usual total under the standard scoring, less a scaled one under this."""
+    standard, own = (
+        np.array([0, *(points.usual(size, rules.players)[0] for size in rules.hand_sizes)])
+        for points in (points_of("standard"), rules.points)
+    )
+    return (standard - own / rules.points.scale).cumsum()
 
 
 _HABITS = opponent_fields(

@@ -63,7 +63,7 @@ class Search(Chooser):
     Args:
         policy: Plays every seat of the rollouts, and is the model of the opponents.
         ratings: Gives the policy's `[table, action]` ratings. They are rough, so an action's prior,
-            in points, is half of its rating.
+            in points, is half of its rating times the scoring's scale.
         evaluate: Gives the margin of each rollout.
         select: The selection rule.
         worlds: How many determinizations each action is tried in.
@@ -105,12 +105,17 @@ class Search(Chooser):
         for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
             if ahead and (rows := np.flatnonzero(tables)).size:
                 found = ahead.rollouts(view.select(rows), noise[rows], tried[rows], self._evaluate)
-                actions[rows] = self._select(priors[rows], found)
+                actions[rows] = self._select(priors[rows] * view.rules.points.scale, found)
         return actions
 
     def check(self, rules: Rules) -> None:
         require_feature(rules, "determinization", self.name)
         self._policy.check(rules)
+
+    @property
+    def trained_on(self) -> Rules | None:
+        """The rules that its policy was trained under, if that is a network."""
+        return getattr(self._policy, "trained_on", None)
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -137,9 +142,11 @@ def _margins(
     `with_bonus` adds the win bonus that the network was trained with, as its value includes it.
     """
     tables, rules = branches.tables, branches.tables.rules
-    bonus = with_bonus * network.for_rules(rules).win_bonus
-    scale = rules.spec.reward_scale if bonus else network.for_rules(rules).margin_scale
-    if not scale:
+    playing = network.for_rules(rules)
+    bonus, learnt = with_bonus * playing.win_bonus, playing.trained_on or rules
+    scale = learnt.reward_scale if bonus else playing.margin_scale
+    # A value that was learnt under another scoring is not this one's margin at any scale.
+    if not scale or not learnt.points.agrees_with(rules.points):
         return final_margins(branches)
     rows, margins = branches.play_until(horizon or len(rules.deck)), branches.margins()
     if bonus:

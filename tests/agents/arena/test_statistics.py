@@ -130,7 +130,7 @@ def test_standings_duels_and_ratings_agree_on_the_worst(results):
 
 def test_ratings_ignore_the_order_of_games_and_entrants(results):
     rows, names = results.rows(), results.settings["entrants"]
-    seats = tallies.seats_of(rows[rows["role"] == "mixed"], 4)
+    seats = tallies.seats_of(rows[rows["role"] == "mixed"], Rules())
     games = np.random.default_rng(0).permutation(len(seats) // 4)
     shuffled = seats.iloc[(games[:, None] * 4 + [2, 0, 3, 1]).ravel()]
     pd.testing.assert_frame_equal(

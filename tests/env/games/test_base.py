@@ -8,7 +8,6 @@ import referee
 from helpers import ACTIONS, assert_agrees, every_option, legal, make, moments, position
 from wizard_env import NO_SUIT, Rules, Tables, WizardError
 from wizard_env.engine.scoring import win_shares
-from wizard_env.games.base.game import points
 from wizard_env.support.settings import Section
 
 NO_BIDS = "bid 0, bid 0, bid 0, bid 0"
@@ -104,7 +103,7 @@ def test_a_turned_wizard_can_mean_no_trump():
 
 
 def test_points():
-    assert points(np.array([2, 0, 3, 0]), np.array([2, 0, 1, 2])).tolist() == [40, 20, -20, -20]
+    assert Rules().points.table[[2, 0, 3, 0], [2, 0, 1, 2]].tolist() == [40, 20, -20, -20]
 
 
 def test_tied_leaders_share_the_win():
@@ -115,7 +114,7 @@ def test_the_opening_of_the_2018_championship_final():
     bids = np.array([[0, 0, 0, 1], [0, 2, 0, 0], [1, 1, 1, 0], [3, 1, 2, 3]])
     tricks = np.array([[0, 0, 0, 1], [0, 2, 1, 0], [1, 1, 2, 1], [1, 1, 2, 3]])
     totals = [[20, 20, 20, 30], [40, 60, 10, 50], [70, 90, 0, 40], [50, 120, 40, 90]]
-    assert points(bids, tricks).cumsum(0).tolist() == totals
+    assert Rules().points.table[bids, tricks].cumsum(0).tolist() == totals
     assert Rules(schedule="tournament").hand_sizes[:4] == (1, 3, 5, 7)
 
 

@@ -153,7 +153,7 @@ def _decisions(games: list[Record], taught: Bools) -> Iterator[tuple[View, Ints,
     if views:
         view, sheet = views[0].join(views), tables.sheet()
         rows, actions = map(np.concatenate, zip(*columns, strict=True))
-        returns = margins(sheet.points) / tables.rules.spec.reward_scale
+        returns = margins(sheet.points) / tables.rules.reward_scale
         returns[sheet.bids == NO_BID] = np.nan
         yield view, actions, returns[rows, view.round - 1, view.seat].astype(np.float32)
 
@@ -167,10 +167,12 @@ def _surveyed(paths: Sequence[Path]) -> tuple[Counter[Rules], set[str]]:
             raise WizardError(f"{path} holds no finished game yet")
         games, names = games + found, names | players
         for rules in found:
-            if not same_cards(first := next(iter(games)), rules):
+            first = next(iter(games))
+            if not (same_cards(first, rules) and first.points.agrees_with(rules.points)):
                 raise WizardError(
-                    f"one network learns one game with one deck, but {path} has games with "
-                    f"{rules}, and there are others with {first}; clone each kind on its own"
+                    f"one network learns one game with one deck and one scoring, but {path} has "
+                    f"games with {rules}, and there are others with {first}; "
+                    "clone each kind on its own"
                 )
     return games, names
 

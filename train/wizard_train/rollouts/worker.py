@@ -17,7 +17,7 @@ from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import NO_BID, Rules, Tables, WizardError
 from wizard_env.engine import scoring
-from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.arrays import Bools, Floats, Ints
 from wizard_env.support.errors import unknown
 from wizard_env.tables import Sheet
 from wizard_train.config import PAST, SELF, Config, opponent_shares
@@ -98,13 +98,13 @@ class OpponentPool:
             return self._population.draw(seats, rng.random(seats.shape))
         return seats
 
-    def results(self, points: Ints, seats: Ints) -> dict[str, float]:
-        """How the learner did in rounds with these `[round, seat]` points and seats."""
+    def results(self, points: Ints, made: Bools, seats: Ints) -> dict[str, float]:
+        """How the learner did in rounds with these `[round, seat]` points, bids made and seats."""
         is_own = seats == OPEN
         return {
             "points": points[is_own].mean(),
             "margin": scoring.margins(points)[is_own].mean(),
-            "accuracy": scoring.made(points[is_own]).mean(),
+            "accuracy": made[is_own].mean(),
         } | self.scoreboard.tally(points, self._population.owners[seats])
 
     def draw_past(self, update: int, rng: np.random.Generator) -> None:
@@ -224,7 +224,8 @@ class RolloutWorker:
         scores = np.concatenate([tables.scores for tables, _ in parts])
         after = games.after(sheet, scores, new) if config.carry_scores else None
         played = (sheet.bids[..., 0] != NO_BID) & (games.bids[..., 0] == NO_BID)  # [table, round]
-        metrics = self.pool.results(sheet.points[played], games.seats[played.nonzero()[0]])
+        made = config.rules.spec.made(sheet.bids, sheet.tricks, sheet.points)[played]
+        metrics = self.pool.results(sheet.points[played], made, games.seats[played.nonzero()[0]])
         return rollout, metrics, after
 
     def _deal(self, number: int, config: Config, games: Games, rows: Ints) -> Tables:
@@ -271,12 +272,12 @@ def round_rewards(config: Config, points: Ints, tables: Tables) -> Floats:
 
     Rewards in points are divided by the game's reward scale, so that values are of the order of 1.
     """
-    rules, scores, points_scale = tables.rules, tables.scores, tables.rules.spec.reward_scale
+    rules, scores, points_scale = tables.rules, tables.scores, tables.rules.reward_scale
     scale = points_scale if config.reward in ("points", "margin") else 1
-    rewards = scoring.rewards(config.reward, points, scores, tables.done) / scale
+    rewards = tables.rewards(config.reward, points) / scale
     if config.win_bonus:
         # This is reward shaping, with the probability of winning the game as the potential.
-        paid = points.any(1)  # Most tables are in the middle of a round.
+        paid = points.any(1) | tables.done  # Most tables are in the middle of a round.
         gains = win_prob_gains(points[paid], scores[paid], tables.round[paid], rules)
         rewards[paid] += config.win_bonus / points_scale * gains
     return rewards

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_agents import arena
-from wizard_agents.arena.playing import EFFECT
 from wizard_cli.commands.contests.folders import in_a_folder
 from wizard_cli.commands.options import ContestFlags, JsonFlag, parse
 from wizard_cli.commands.report import refresh_reports
@@ -26,9 +25,9 @@ class Compare(ContestFlags):
     program(command='...'), X+Y, or Label=AGENT."""
     b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """The agent to compare it with."""
-    effect: Annotated[float, tyro.conf.arg(metavar="POINTS")] = EFFECT
-    """The smallest difference in margin a game that matters. Half of it takes about four times
-    the games."""
+    effect: Annotated[float | None, tyro.conf.arg(metavar="POINTS")] = None
+    """The smallest difference in margin a game that matters; by default 3 under the standard
+    scoring. Half of it takes about four times the games."""
     play: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
     """A and B only bid, and this agent plays their cards."""
     against: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None

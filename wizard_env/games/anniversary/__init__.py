@@ -28,6 +28,10 @@ class AnniversarySpec(BaseSpec):
     def is_chosen(self, rules: Rules) -> bool:
         return bool(special_cards(rules))
 
+    def highest_bid(self, rules: Rules, hand_size: int) -> int:
+        added = special_cards(rules)
+        return hand_size + ("Cloud" in added) * (play.MOST_REPEATS if "Witch" in added else 1)
+
     def needs_spare(self, cards: Collection[str | None]) -> bool:
         return "Vampire" in cards and "Werewolf" in cards
 

@@ -28,7 +28,7 @@ from wizard_env.engine.deals import DealArrays
 from wizard_env.engine.state import VOIDS, State
 from wizard_env.engine.tricks import JESTER_FACE, Face, Tricks
 from wizard_env.games.base import game as base_game
-from wizard_env.games.base.game import BaseGame, BaseState
+from wizard_env.games.base.game import BaseGame
 from wizard_env.names.vocabulary import Vocabulary
 from wizard_env.rules import Rules
 from wizard_env.support.arrays import Bools, Ints
@@ -134,8 +134,6 @@ _FROM_HAND = np.isin(list(Phase), (PLAY, PASS, GIVE))  # [phase]
 
 class AnniversaryState(State):
     """`AnniversaryView` documents the fields that it shares."""
-
-    score_unit, max_score = BaseState.score_unit, BaseState.max_score
 
     def __init__(self, count: int, rules: Rules) -> None:
         super().__init__(count, rules)

@@ -1,6 +1,7 @@
 """The rules of a round: trump is turned or named, all bid, the tricks are played and scored.
 
-Who wins a trick is the same in all games, and so in `engine/tricks.py`.
+Who wins a trick is the same in all games, and so in `engine/tricks.py`. What a round pays
+is in `points.py`.
 """
 
 import numpy as np
@@ -37,12 +38,6 @@ FOLLOW_AFTER, TAKES_LEAD, overtakes = TRICKS.follow_after, TRICKS.takes_lead, TR
 MAXIMUS_TRUMPS = np.array([*map(base.SUITS.index, "BRGY"), base.NO_SUIT])  # by round
 
 
-def points(bids: Ints, tricks: Ints) -> Ints:
-    """An exact bid earns 20, and 10 a trick. Any other loses 10 for each trick of difference."""
-    bids = np.asarray(bids, np.int64)
-    return np.where(bids == tricks, 20 + 10 * bids, -10 * np.abs(bids - tricks))
-
-
 # What is legal is found as bit sets, as the hands are. These tables give its parts.
 _PHASES = base.OVER + 1
 _CALLS = np.zeros((base.MAX_HAND + 1, _PHASES, 128), np.bool_)  # the legal actions beside cards
@@ -57,7 +52,7 @@ _ALLOWED = np.append(_BITS.sum(), ~TRICKS.shows_void @ _BITS)
 
 
 class BaseState(State):
-    hand_format, score_unit, max_score = BitSetHands, 10, 100_000
+    hand_format = BitSetHands
 
 
 class BaseGame(TrickTakingGame):
@@ -142,4 +137,5 @@ class BaseGame(TrickTakingGame):
             self._next_trick(full, paid)
 
     def _points(self, rows: Ints) -> Ints:
-        return points(self.state.bids[rows], self.state.tricks[rows])
+        table, s = self.rules.points.table, self.state
+        return table.take(s.bids[rows].astype(np.int64) * table.shape[1] + s.tricks[rows])

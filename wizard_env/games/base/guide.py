@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 
 from wizard_env.cards import BID, NO_BID, NO_CARD, NO_SUIT, PLAY, TRUMP
-from wizard_env.games.base.game import points
 from wizard_env.rules import Rules
 from wizard_env.support.text import counted
 from wizard_env.text import guide
@@ -14,11 +13,12 @@ from wizard_env.text.guide import Choice, Explainer, Explanation, Guide, Mark, P
 from wizard_env.text.phrases import LETTERS, Seats, capitalized, card_words, listed, sentences
 from wizard_env.view import View
 
-_EXACT, _EXACT_ONE, _MISSED = points(np.array([0, 1, 0]), np.array([0, 1, 1])).tolist()
-_SCORING = (
-    f"An exact bid scores {_EXACT}, plus {_EXACT_ONE - _EXACT} a trick; "
-    f"each trick over or under costs {-_MISSED}."
-)
+_SCORINGS = {
+    "standard": "An exact bid scores 20, plus 10 a trick; each trick over or under costs 10.",
+    "oh_hell": "Each trick scores 1, and an exact bid 10 more.",
+    "quadratic": "An exact bid scores 10, plus the square of its tricks; any other bid costs the "
+    "square of the tricks over or under.",
+}
 _SECRET_BIDS = {
     "open": "",
     "hidden": "Bids stay secret until all have bid.",
@@ -58,7 +58,7 @@ class BaseGuide(Guide):
         why = sentences(
             "You see every card but your own." * blind,
             "Will you win the trick?" if size == 1 else f"How many of {size} tricks will you win?",
-            _SCORING,
+            _SCORINGS.get(view.rules.points.name) or _exact_bids(view.rules, size),
             _SECRET_BIDS[view.rules.bids],
             *barred.values(),
         )
@@ -159,6 +159,15 @@ class BaseGuide(Guide):
     def result(self, end: View, seat: int) -> str:
         return f"bid {end.bids[0, seat]}, won {end.tricks[0, seat]}"
 
+    def scoring(self, rules: Rules, hand_size: int) -> list[str]:
+        if named := _SCORINGS.get(rules.points.name):
+            return [named]
+        rows = rules.points.table[: rules.spec.highest_bid(rules, hand_size) + 1, : hand_size + 1]
+        return [
+            f"The points of a round, for winning 0 to {counted(hand_size, 'trick')}, are these.",
+            *(f"After a bid of {bid}: {', '.join(map(str, row))}." for bid, row in enumerate(rows)),
+        ]
+
     def rulebook(self, rules: Rules) -> Rulebook:
         sizes = rules.hand_sizes
         aim = (
@@ -178,7 +187,7 @@ class BaseGuide(Guide):
             "takes the trick, or else the highest card of the suit led."
         )
         book = {
-            "The aim": [Paragraph(aim), Paragraph(_SCORING)],
+            "The aim": [Paragraph(aim), *map(Paragraph, self.scoring(rules, max(sizes)))],
             "A round": [Paragraph(deal), Paragraph(_trump_rule(rules)), Paragraph(bids)],
             "A trick": [Paragraph(following)],
         }
@@ -193,6 +202,12 @@ class BaseGuide(Guide):
                 Paragraph(always),
             ]
         return book
+
+
+def _exact_bids(rules: Rules, hand_size: int) -> str:
+    """The diagonal of a user's table, since the whole would not fit beside a decision."""
+    paid = listed([str(points) for points in rules.points.table.diagonal()[: hand_size + 1]], "or")
+    return f"An exact bid of 0 to {hand_size} scores {paid}; the rules list the other points."
 
 
 def _verb_and_object(before: View, action: str, after: View) -> tuple[str, str]:

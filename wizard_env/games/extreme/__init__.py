@@ -7,7 +7,7 @@ from wizard_env.games.extreme import observation
 from wizard_env.games.extreme.game import HAND_SIZE, RANKS, SUITS
 from wizard_env.games.extreme.guide import ExtremeGuide
 from wizard_env.rules import GameSpec, Rules
-from wizard_env.support.arrays import Ints
+from wizard_env.support.arrays import Bools, Ints
 from wizard_env.support.errors import WizardError
 
 _RANKS_BY_PLAYERS = {3: 9, 4: 12, 5: 15}
@@ -22,6 +22,7 @@ class ExtremeSpec(GameSpec):
     layout, observe = observation.LAYOUT, staticmethod(observation.observe)
     turns_a_card, deck_fits_the_table = False, True
     reward_scale, luck = 8, 0.09
+    score_unit, max_units = 1, 4000
 
     def is_chosen(self, rules: Rules) -> bool:
         return rules.edition == "extreme"
@@ -34,10 +35,16 @@ class ExtremeSpec(GameSpec):
     def hand_sizes(self, rules: Rules) -> tuple[int, ...]:
         return (HAND_SIZE,) * _ROUNDS_BY_PLAYERS[rules.players]
 
+    def made(self, bids: Ints, tricks: Ints, points: Ints) -> Bools:
+        """A bid is made if the round brings no penalty."""
+        return points >= 0
+
     def check(self, rules: Rules) -> None:
         """Refuses every other game's options, but takes a list of hand sizes as the schedule."""
         if rules.players not in _RANKS_BY_PLAYERS:
             raise WizardError(f"Wizard Extreme is for 3 to 5 players, not {rules.players}")
+        if rules.scoring != "standard":
+            raise WizardError("scoring conflicts with Wizard Extreme, which is scored by its seals")
         for name, value in rules.changes().items():
             own_sizes = name == "schedule" and not isinstance(value, str)
             if name not in ("players", "edition", *self.options) and not own_sizes:

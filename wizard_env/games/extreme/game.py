@@ -73,8 +73,6 @@ _PREDICTED = _HELD + len(SEALS)
 class ExtremeState(State):
     """`ExtremeView` documents the fields that it shares."""
 
-    score_unit, max_score = 1, 4000
-
     def __init__(self, count: int, rules: Rules) -> None:
         super().__init__(count, rules)
         self.middle = np.zeros((count, len(SEALS)), np.int8)  # [table, seal]

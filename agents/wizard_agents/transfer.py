@@ -1,0 +1,25 @@
+"""Networks that play under a scoring which they did not train on. It is allowed, and marked."""
+
+from collections.abc import Iterable, Mapping
+
+from wizard_agents.agent import Agent
+from wizard_agents.mixture import parts
+from wizard_env import Rules
+
+
+def transferred(agents: Iterable[Agent], rules: Rules) -> dict[str, str]:
+    """By name, the networks in `agents` that learnt another scoring, and that scoring's name."""
+    learnt = {it.name: getattr(it, "trained_on", None) for agent in agents for it in parts(agent)}
+    return {
+        name: own.points.name
+        for name, own in learnt.items()
+        if isinstance(own, Rules) and not own.points.agrees_with(rules.points)
+    }
+
+
+def about_transfer(scorings: Mapping[str, str], rules: Rules) -> list[str]:
+    """A sentence for each of the `transferred` networks."""
+    return [
+        f"{name} was trained under the {scoring} scoring, and plays here under {rules.points.name}."
+        for name, scoring in scorings.items()
+    ]
