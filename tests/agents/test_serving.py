@@ -15,6 +15,7 @@ from wizard_agents.seating import Seating
 from wizard_agents.serving import MAX_REQUEST, answers
 from wizard_env import Rules, Tables, WizardError, record
 
+OWN_SCORING = {"scoring": "5 -1 -2/-3 7 0/-6 1 9", "schedule": (2, 1, 2)}
 TURN = {
     "phase": "play",
     "seat": 2,
@@ -40,7 +41,7 @@ class Witness(Agent):
         return view.legal.argmax(1)
 
 
-@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("options", [*OPTIONS, OWN_SCORING], ids=str)
 def test_the_agent_gets_the_very_view_of_a_real_table(options):
     rules, witness = Rules(**options), Witness()
     for step, tables in enumerate(moments(Tables(1, rules, seed=2))):

@@ -151,6 +151,7 @@ def test_the_stored_sample_goes_on():
         (RULES, {"epochs": 0}, "epochs"),
         (RULES, {"opponents": {"rule": 1}}, "unknown setting of a clone"),
         (RULES, {"network": {"width": -1}}, "width"),
+        (RULES, {"encoder": "gone.py:encode"}, "no such file"),
     ],
 )
 def test_bad_input_is_refused_before_any_game_is_replayed(monkeypatch, other, options, cause):

@@ -63,7 +63,7 @@ def save_weights(
         encoder = make_encoder(parts["encoder"])
     elif isinstance(encoder, str):
         check_choice("encoder", encoder, ENCODERS)
-        encoder, version = None, ENCODERS[encoder]
+        version, encoder = ENCODERS[encoder], None
     if parts and not ((kind or type(network) is Network) and (not encoder or "encoder" in parts)):
         raise WizardError("give specs for both your network and your encoder, or for neither")
 

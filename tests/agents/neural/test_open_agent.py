@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from helpers import SAMPLES, finish
-from wizard_agents import features, load, load_weights, save_weights
+from wizard_agents import exploitability, features, load, load_weights, save_weights
 from wizard_agents.arena import match
 from wizard_agents.specs.loading import is_trained
 from wizard_env import Rules, Tables, WizardError
@@ -63,6 +63,13 @@ def test_a_sampling_agent_has_its_full_name_and_repeats_its_games():
     assert rows.equals(again)
     assert [is_trained(load(spec)) for spec in specs] == [False, True]
     assert "'champion-v2(temperature=1)'" in load(f"search(network={specs[0]!r})").name
+
+
+def test_a_very_hot_network_is_as_exploitable_as_uniform_play(tmp_path):
+    rules = Rules(players=3, ranks=1, wizards=1, jesters=1, schedule=(1,))
+    save_weights(path := tmp_path / "w.safetensors", Network(8, 1, 4, rules))
+    hot, uniform = (exploitability(it, rules) for it in (f"{path}(temperature=1e6)", "random"))
+    assert hot.nash_conv == pytest.approx(uniform.nash_conv, abs=1e-4)
 
 
 @pytest.mark.parametrize("agent", ["champion", RUN])

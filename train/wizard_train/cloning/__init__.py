@@ -19,12 +19,13 @@ from wizard_env.support.settings import Section, validate
 from wizard_train import trainer
 from wizard_train.cloning.dataset import Dataset
 from wizard_train.cloning.learner import Imitation
-from wizard_train.config import Config, changed
+from wizard_train.config import Config, EvaluationConfig, OptimizerConfig, changed
 from wizard_train.runs.folder import CLONE, Run, check_unused
+from wizard_train.runs.resuming import find_code
 
 FORMAT, VERSION = "wizard-clone", 1
-_SETTINGS = ("encoder", "network", "optimizer", "evaluation", "seed", "start", "grow")
-_SETTINGS += ("device", "precision", "tensorboard")
+_SETTINGS = ["encoder", "network", "optimizer", "evaluation", "seed", "start", "grow"]
+_SETTINGS += ["device", "precision", "tensorboard"]
 _MOVES_AN_UPDATE = 50_000  # Only an update's moves are in memory at once.
 _MINIBATCH, _FEWEST_STEPS = 1024, 16
 
@@ -78,7 +79,8 @@ def clone(
             (objects if callable(given) else settings)[role] = given
     for name in settings:
         check_choice("setting of a clone", name.partition(".")[0], _SETTINGS)
-    changed(Config(), settings)  # A bad setting is refused before the games are read.
+    # A bad setting or a missing file is refused before the games are read.
+    find_code(changed(Config(), settings), None)
     check_unused(run := Run(out))
     paths = [user_path(it) for it in ([records] if isinstance(records, str | Path) else records)]
     source = _Source(records=[_from(run.folder, it) for it in paths], of=of, held_out=held_out)
@@ -94,14 +96,15 @@ def _config_for(dataset: Dataset, epochs: int) -> Config:
     updates = ceil(games / max(_MOVES_AN_UPDATE // dataset.moves, 1))  # in an epoch
     episodes = ceil(games / updates)
     updates = ceil(games / episodes)
+    steps = max(ceil(episodes * dataset.taught / _MINIBATCH), _FEWEST_STEPS)
     return Config(
         rules=dataset.rules,
         carry_scores=True,  # Recorded games have their totals and their score sheets.
         episodes=episodes,
         updates=epochs * updates,
         checkpoint_interval=min(updates, 10),
-        optimizer={"steps": max(ceil(episodes * dataset.taught / _MINIBATCH), _FEWEST_STEPS)},
-        evaluation={"interval": updates, "opponents": ["heuristic"], "games": 200},
+        optimizer=OptimizerConfig(steps=steps),
+        evaluation=EvaluationConfig(interval=updates, opponents=("heuristic",), games=200),
     )
 
 
