@@ -25,6 +25,7 @@ from wizard_agents.search.rollouts import (
 )
 from wizard_agents.seating import remembers
 from wizard_agents.specs.loading import Spec, load
+from wizard_agents.transfer import warn_of_transfer
 from wizard_env import Phase, Record, Rules, Tables, View, WizardError
 from wizard_env.engine import rng
 from wizard_env.records.values import deal_again, steps
@@ -261,6 +262,7 @@ def _lookahead(rules: Rules, agent: Spec, opponents: Spec | None, worlds: int) -
                 "which start in the middle of a round; name a function, a batched agent or a "
                 "built-in one"
             )
+    warn_of_transfer([player, known or player], rules)
     return Lookahead(player, worlds, dealt, known)
 
 

@@ -116,6 +116,8 @@ def benchmark(
     table.attrs["mean_margin"] = _mean_margin([played[key] for key in chosen.ranked])._asdict()
     if len(totals := pd.concat(it.answers() for it in played.values()).groupby("bot").sum()):
         table.attrs["answers"] = totals.to_dict("index")
+    if transferred := next(iter(played.values())).settings["transferred"]:
+        table.attrs["transferred"] = transferred
     return table
 
 

@@ -84,7 +84,11 @@ class HeuristicParams(NamedTuple):
     read_bids: float = 0.25  # tricks given up for each trick that the others have overbid
     lean_no_trump: float = 0.07  # added to the estimate without trump, as a share of it
     blur: float = 0.01  # variance added before bidding, for each card
-    # Bonuses, in points
+    # Other scorings, which need the whole distribution. These were tuned on oh_hell and quadratic.
+    table_slack: float = 4.0  # multiplies `slack`
+    table_stuck: float = 0.5  # moves the fewest tricks towards the most, by this share of the gap
+    table_spread: float = 0.7  # multiplies `spread` for the fewest tricks
+    # Bonuses, in standard points
     feed: float = 13.5  # for leaving a trick with a seat that wants none
     shorten: float = 5.3  # for playing from a short side suit
 
@@ -341,7 +345,9 @@ def expected_points(
     low_scale = params.spread * math.sqrt(max(hand[2], 0.0) + params.spread_floor)
     high_scale = params.spread * math.sqrt(max(hand[3], 0.0) + params.spread_floor)
     if len(points):
-        low, high = (hand[0] - slack, low_scale), (hand[1] + slack, high_scale)
+        fewest = hand[0] + params.table_stuck * (hand[1] - hand[0])
+        slack *= params.table_slack
+        low, high = (fewest - slack, low_scale * params.table_spread), (hand[1] + slack, high_scale)
         return _with_best_target(points, bid, bid - needs, tricks, low, high)
     # Under the standard scoring the bid is always the best target, and the sum has a closed form.
     # The tails are logistic: the chance of being forced over, and of falling short.
@@ -370,17 +376,16 @@ def _with_best_target(
     """
     # The editions also ask about moves after which no such bid or trick is possible.
     row, last = max(0, min(bid, len(points) - 1)), points.shape[1] - 1
-    # Each further trick is a step in the row. The hand takes a step up to its target if it can,
-    # and a step beyond that if it is forced to. So a higher target changes one step's probability.
-    lowest, gain, best = points[row, min(taken, last)], 0.0, 0.0
-    for more in range(1, min(tricks, last - taken) + 1):
-        step = points[row, taken + more] - points[row, taken + more - 1]
-        forced = 1 / (1 + math.exp((more - 0.5 - low[0]) / low[1]))
-        able = 1 / (1 + math.exp((more - 0.5 - high[0]) / high[1]))
-        lowest += step * forced
-        gain += step * max(able - forced, 0.0)
-        best = max(best, gain)
-    return lowest + best
+    # Each further trick is a step in the row. The hand takes the steps up to its target if it is
+    # able to, and then those beyond if it is forced to. Both sums run from the last step down.
+    if_able, if_forced, best = 0.0, 0.0, -math.inf
+    for target in range(min(tricks, last - taken), 0, -1):
+        able = 1 / (1 + math.exp((target - 0.5 - high[0]) / high[1]))
+        forced = 1 / (1 + math.exp((target - 0.5 - low[0]) / low[1]))
+        best = max(best, able * if_forced - if_able)
+        step = points[row, taken + target] - points[row, taken + target - 1]
+        if_able, if_forced = if_able + able * step, if_forced + forced * step
+    return points[row, min(taken, last)] + max(best + if_able, if_forced)
 
 
 def _softplus(x: float) -> float:

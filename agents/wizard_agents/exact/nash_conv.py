@@ -15,6 +15,7 @@ from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.turn import turns_of
 from wizard_agents.specs.loading import Spec, load
 from wizard_agents.tabular import TabularAgent
+from wizard_agents.transfer import warn_of_transfer
 from wizard_env import Rules, View, WizardError, games
 from wizard_env.rules import checked_rules, require_game
 from wizard_env.support.arrays import Floats, Ints
@@ -119,6 +120,7 @@ def exploitability(
     # The rules come first, since an agent may take seconds to load.
     tree = checked_tree(rules, max_nodes)
     target = load(agent, tree.rules, **options)
+    warn_of_transfer([target], tree.rules)
     try:
         policy = partial(ask, target, tree)
         _check_size(tree, policy, max_nodes)

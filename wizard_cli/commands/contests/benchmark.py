@@ -10,9 +10,11 @@ import tyro
 from wizard_agents import arena
 from wizard_agents.arena.suite import NAME, Size
 from wizard_agents.hosting.options import BotFlags
+from wizard_agents.transfer import about_transfer
 from wizard_cli.commands.contests.folders import in_a_folder
 from wizard_cli.commands.options import JsonFlag, parse
 from wizard_cli.reporting import contests, overviews, terminal
+from wizard_env import Rules
 
 
 class Benchmark(BotFlags):
@@ -53,6 +55,8 @@ def main(arguments: list[str]) -> None:
         overviews.leaderboard(board, [table.attrs["agent"] for table in tables]).show()
     for table in tables:
         for line in contests.about_answers(table.attrs.get("answers", {})):
+            terminal.say(line)
+        for line in about_transfer(table.attrs.get("transferred", {}), Rules()):
             terminal.say(line)
 
 
