@@ -1,17 +1,20 @@
 """The engine's speed and memory beside other card environments, as ratios within one run.
 
-    pip install -e ".[bench]" && python benchmarks/engine.py
+    pip install -e ".[bench]" && python benchmarks/engine.py [WORDS]
 
-Play is random, with four players on one core. Dealing, masks and checked steps are timed;
-choosing a random action in Python is not. The peers play other games than Wizard.
+Play is random, with four players on one core, in CPU time. Dealing, masks and checked steps are
+timed; choosing a random action in Python is not. Beside OpenSpiel, both sides play rounds of Oh
+Hell with 12 cards. The other peers play their own games. With WORDS, such as "Oh Hell", only the
+ratios that have them in a name are measured.
 """
 
 import random
 import statistics
+import sys
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -20,9 +23,14 @@ import rlcard
 from pettingzoo.classic.rlcard_envs import texas_holdem
 
 import wizard_env
+from wizard_env import Rules
 
 REPEATS = 5
 OH_HELL = {"players": 4, "num_tricks_fixed": 12}
+WIZARD = Rules()
+OUR_OH_HELL = Rules(
+    wizards=0, jesters=0, dealer_bid="no_even_sum", scoring="oh_hell", schedule=(12,) * 10
+)
 
 
 class Clock:
@@ -32,18 +40,18 @@ class Clock:
         self.seconds, self.decisions = 0.0, 0
 
     def __enter__(self) -> None:
-        self.seconds -= perf_counter()
+        self.seconds -= process_time()
 
     def __exit__(self, *_: object) -> None:
-        self.seconds += perf_counter()
+        self.seconds += process_time()
 
 
 def our_tables(
-    clock: Clock, count: int, observe: bool, edition: Any = "base", other_work: int = 0
+    clock: Clock, count: int, observe: bool, rules: Rules = WIZARD, other_work: int = 0
 ) -> None:
     """Between two steps, `other_work` bytes are rewritten, which empties the CPU's caches."""
     others = np.zeros(other_work, np.uint8)
-    rng, rules = np.random.default_rng(0), wizard_env.Rules(edition=edition)
+    rng = np.random.default_rng(0)
     draws = rng.integers(1, 256, (count + 1000, len(rules.action_names)), np.uint8)
     with clock:
         tables = wizard_env.Tables(count, rules, seed=1)
@@ -113,14 +121,15 @@ def rlcard_bridge(clock: Clock) -> None:
             clock.decisions += 1
 
 
+our_oh_hell = partial(our_tables, count=4096, observe=False, rules=OUR_OH_HELL)
 RUNS: dict[str, Callable[[Clock], None]] = {
-    "4,096 tables": partial(our_tables, count=4096, observe=False),
-    "4,096 tables, between other work": partial(
-        our_tables, count=4096, observe=False, other_work=64 << 20
-    ),
+    "Oh Hell, between other work": partial(our_oh_hell, other_work=64 << 20),
+    "Oh Hell": our_oh_hell,
     "OpenSpiel oh_hell in C++": open_spiel_native,
-    "4,096 tables, observed": partial(our_tables, count=4096, observe=True),
+    "Oh Hell, observed": partial(our_oh_hell, observe=True),
     "OpenSpiel oh_hell from Python": open_spiel_python,
+    "4,096 tables": partial(our_tables, count=4096, observe=False),
+    "4,096 tables, observed": partial(our_tables, count=4096, observe=True),
     "one AEC environment": partial(aec, make=wizard_env.env),
     "PettingZoo texas_holdem": partial(aec, make=texas_holdem.env),
     "RLCard bridge": rlcard_bridge,
@@ -128,9 +137,10 @@ RUNS: dict[str, Callable[[Clock], None]] = {
     "65,536 tables, observed": partial(our_tables, count=65536, observe=True),
 }
 RATIOS = [
-    ("4,096 tables, between other work", "OpenSpiel oh_hell in C++"),
-    ("4,096 tables", "OpenSpiel oh_hell in C++"),
-    ("4,096 tables, observed", "OpenSpiel oh_hell from Python"),
+    ("Oh Hell, between other work", "OpenSpiel oh_hell in C++"),
+    ("Oh Hell", "OpenSpiel oh_hell in C++"),
+    ("Oh Hell, observed", "OpenSpiel oh_hell from Python"),
+    ("4,096 tables", "Oh Hell"),
     ("one AEC environment", "PettingZoo texas_holdem"),
     ("one AEC environment", "RLCard bridge"),
     ("65,536 tables", "4,096 tables"),
@@ -139,7 +149,9 @@ RATIOS = [
 for _edition in ("20", "25", "30", "extreme"):
     for _observe, _suffix in ((False, ""), (True, ", observed")):
         _name = f"edition {_edition}{_suffix}"
-        RUNS[_name] = partial(our_tables, count=4096, observe=_observe, edition=_edition)
+        RUNS[_name] = partial(
+            our_tables, count=4096, observe=_observe, rules=Rules.from_dict({"edition": _edition})
+        )
         RATIOS.append((_name, f"4,096 tables{_suffix}"))
 
 
@@ -157,14 +169,16 @@ def bytes_a_table(count: int = 65536) -> float:
     return held / len(tables)
 
 
-def main() -> None:
+def main(words: str = "") -> None:
+    pairs = [pair for pair in RATIOS if any(words in name for name in pair)]
+    runs = {name: RUNS[name] for pair in pairs for name in pair}
     # Repeats are interleaved, so that a slow spell of the machine hits both sides of a ratio.
-    repeats = [{name: rate(run) for name, run in RUNS.items()} for _ in range(REPEATS)]
+    repeats = [{name: rate(run) for name, run in runs.items()} for _ in range(REPEATS)]
     print(f"Decisions a second, median of {REPEATS}:")
-    for name in RUNS:
+    for name in runs:
         print(f"  {name:34}{statistics.median(rates[name] for rates in repeats):>12,.0f}")
     print("Ratios, median (lowest to highest):")
-    for ours, peer in RATIOS:
+    for ours, peer in pairs:
         ratios = sorted(rates[ours] / rates[peer] for rates in repeats)
         print(
             f"  {f'{ours} / {peer}':60}{statistics.median(ratios):>7.2f}"
@@ -174,4 +188,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
