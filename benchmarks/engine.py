@@ -86,10 +86,11 @@ def open_spiel_native(clock: Clock) -> None:
     game = pyspiel.load_game("oh_hell", OH_HELL)
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
     while clock.seconds < 1:
-        with clock:
-            state = game.new_initial_state()
-            pyspiel.evaluate_bots(state, bots, clock.decisions)
-        clock.decisions += sum(move.player >= 0 for move in state.full_history())
+        with clock:  # It covers many rounds, so that reading the clock costs the peer nothing.
+            for seed in range(clock.decisions, clock.decisions + 100):
+                state = game.new_initial_state()
+                pyspiel.evaluate_bots(state, bots, seed)
+        clock.decisions += 100 * sum(move.player >= 0 for move in state.full_history())
 
 
 def open_spiel_python(clock: Clock) -> None:

@@ -138,4 +138,4 @@ def test_flags_take_a_name_or_a_table(wizard):
     assert parse(ContestFlags, "match", pasted).rules == rules
     varied = "--vary scoring=oh_hell,[[-1,2],[3,-4]] --schedule 1 --games 4 --json"
     assert len(json.loads(wizard(f"match rule random {varied}"))["conditions"]) == 2
-    assert "did you mean 'oh_hell'" in wizard("match rule random --scoring ohell", 2)
+    assert "did you mean 'oh_hell'" in wizard("match rule random --scoring ohell", 1)
