@@ -176,7 +176,7 @@ def training(updates: int, **network: int) -> Figures:
         if len(marks) > updates:
             raise _Enough
 
-    settings = TRAINING | {"network": network}
+    settings: dict[str, Any] = TRAINING | {"network": network}
     with tempfile.TemporaryDirectory() as folder, suppress(_Enough):
         train(Config(**settings), Path(folder, "run"), learner=Counting, progress=mark)
     (start, before), (stop, after) = marks[0], marks[-1]
