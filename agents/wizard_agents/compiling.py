@@ -91,7 +91,7 @@ def _stored_code(code: Any, signature: tuple[Any, ...]) -> Any:
     That takes a third of a second. The way around it is private, so any failure only means None.
     """
     with suppress(Exception):
-        from numba.core.runtime import rtsys
+        from numba.core.runtime.nrt import rtsys
 
         rtsys.initialize(code.targetctx)
         return code._cache._load_overload(signature, code.targetctx).entry_point

@@ -80,6 +80,16 @@ def test_numpy_multiplies_as_torch_does(monkeypatch):
     assert_near(found, plainly(network, batch), 1e-3)
 
 
+@pytest.mark.parametrize(("count", "is_fused"), [(40, False), (400, True)])
+def test_only_large_batches_are_played_fused(count, is_fused, monkeypatch):
+    monkeypatch.setattr(loops, "score", counted := Mock(wraps=loops.score))
+    network, batch = made(), decisions(count)
+    with torch.no_grad():
+        found = network(batch)
+    assert counted.called == is_fused
+    assert_near(found, plainly(network, batch)[:2], 1e-3)
+
+
 def test_a_hook_on_all_modules_sees_each_layer():
     network, seen = made(), []
     with nn.modules.module.register_module_forward_hook(lambda layer, *_: seen.append(layer)):

@@ -17,6 +17,7 @@ from wizard_agents.neural.fast import loops, products
 from wizard_agents.neural.fast.products import as_factor, matmul, product, weight_gradient
 
 NetworkClass = TypeVar("NetworkClass", bound=type[Any])
+_FEW_DECISIONS = 256  # To play fewer, the plain form is faster: it needs no checks and no set-up.
 
 
 def accelerated(cls: NetworkClass) -> NetworkClass:
@@ -65,10 +66,15 @@ def _parameters(*layers: Any) -> list[Tensor]:
     return [tensor for layer in layers for tensor in (layer.weight, layer.bias)]
 
 
+def _pays(batch: Any) -> bool:
+    return torch.is_grad_enabled() or batch.table.shape[0] >= _FEW_DECISIONS
+
+
 def _fits_trunk(network: Any, batch: Any) -> bool:
     first, layers = network.first, network.layers
     return (
-        all(map(_is_plain, (first, *layers)))
+        _pays(batch)
+        and all(map(_is_plain, (first, *layers)))
         and all(layer.weight.shape == (len(first.weight),) * 2 for layer in layers)
         and _are_features(batch.table)
     )
@@ -78,7 +84,8 @@ def _fits_heads(network: Any, batch: Any) -> bool:
     """The loops check no index, so they rely on all of this."""
     choices, rows = batch.choices, batch.rows
     return (
-        all(map(_is_plain, (network.context, network.choice, network.value)))
+        _pays(batch)
+        and all(map(_is_plain, (network.context, network.choice, network.value)))
         and _are_features(choices)
         and len(network.context.weight) == 2 * len(network.choice.weight) + choices.shape[1]
         and len(network.value.weight) == 1
