@@ -7,6 +7,7 @@ nav:
   - Train an agent:
       - training.md
       - extending.md
+      - populations.md
       - experiments.md
       - imitation.md
       - environment.md

@@ -122,8 +122,9 @@ def test_only_a_users_optimizer_loads_the_compiler_and_no_thread_of_gloo_outlive
     assert worker.submit(observe).result() == (False, True, 0)
 
 
-def test_a_resumed_run_of_two_processes_is_the_same_run(tmp_path, worker):
-    assert resumes_exactly(tiny(learner="dqn", workers=2, **MIXED), tmp_path / "run")
+@pytest.mark.parametrize("changes", [{"learner": "dqn"}, {"reference": "past", "prioritise": 4}])
+def test_a_resumed_run_of_two_processes_is_the_same_run(tmp_path, worker, changes):
+    assert resumes_exactly(tiny(workers=2, **MIXED, **changes), tmp_path / "run")
 
 
 def test_a_worker_that_dies_while_starting_is_reported(monkeypatch):

@@ -12,7 +12,7 @@ from wizard_agents import load, save_weights
 from wizard_agents.arena import match
 from wizard_agents.sb3 import WizardVecEnv
 from wizard_env import Rules
-from wizard_train import load_config, train
+from wizard_train import Run, load_config, train
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
@@ -76,6 +76,27 @@ def test_an_example_of_the_open_trainer_is_short_public_and_learns(tmp_path, nam
     config = load_config(f"{path}.toml", rules=rules, evaluation={"opponents": []}, **small)
     agent = f"{train(config, tmp_path).folder}(trust_code=true)"
     assert match(agent, "random", rules=rules, games=400).summary()["win_share"]["low"] > 0.4
+
+
+def test_the_psro_example_lowers_nash_conv(tmp_path):
+    path, rules = ROOT / "examples" / "psro.py", Rules(players=3, ranks=1, jesters=0, schedule=(1,))
+    assert path.read_text().count("\n") < 100
+    log = runpy.run_path(str(path))["psro"](tmp_path / "out", 1, rules, games=300)
+    assert log["nash_conv"][1] < log["nash_conv"][0]
+    payoffs = np.load(tmp_path / "out" / "payoffs.npy")
+    assert payoffs[1, 0, 0] > 0
+    assert payoffs[1, 0, 0] + payoffs[0, 0, 1] + payoffs[0, 1, 0] == pytest.approx(0)
+
+
+def test_the_optuna_example_stops_a_trial_early(tmp_path, monkeypatch):
+    monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
+    tune = runpy.run_path(str(ROOT / "examples/training/tune.py"))["tune"]
+    study = tune(tmp_path, trials=5, interval=1, updates=2, episodes=32, rules={"schedule": [2]})
+    lengths = {
+        (trial.state.name, len(Run(tmp_path / f"trial-{trial.number}").metrics()))
+        for trial in study.trials
+    }
+    assert {("COMPLETE", 2), ("PRUNED", 1)} <= lengths
 
 
 def test_the_gru_example_reads_each_history_to_its_own_end():

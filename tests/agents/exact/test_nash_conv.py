@@ -66,6 +66,22 @@ def test_gains_equal_those_of_plain_recursion(name, bids):
     assert np.subtract(result.best_response_values, result.values) == pytest.approx(expected)
 
 
+def test_a_sampling_networks_gains_equal_those_of_plain_recursion():
+    agent = network(FIVE)
+    agent.temperature = 5
+
+    def softmax(node, legal):
+        tables = Tables.from_deals([{"dealer": 2, "hands": node.dealt, "turned": node.turned}], FIVE)
+        make(tables, ", ".join(node.moves))
+        scores = dict(zip(FIVE.action_names, agent.scores(tables.view())[0], strict=True))
+        odds = np.exp([float(scores[action]) / 5 for action in legal])
+        return dict(zip(legal, odds / odds.sum(), strict=True))
+
+    expected = reference_gains(FIVE, softmax)
+    assert exploitability(agent, FIVE).gains == pytest.approx(expected, abs=1e-5)
+    assert exploitability(network(FIVE), FIVE).gains != pytest.approx(expected, abs=0.1)
+
+
 def by_habit(node, legal):
     """The reference's form of `Lopsided`."""
     return {legal[0]: 0.75, legal[-1]: 0.25} if legal[0].startswith("bid") else {min(legal): 1}

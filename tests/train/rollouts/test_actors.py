@@ -39,7 +39,8 @@ def in_turn(monkeypatch):
 
 
 def test_a_run_does_not_depend_on_which_actor_plays_a_batch(tmp_path, monkeypatch):
-    config, before = tiny(**MIXED, actors=2, batches=2, updates=8), psutil.Process().children()
+    config = tiny(**MIXED, actors=2, batches=2, updates=8, reference="rule", prioritise=4)
+    before = psutil.Process().children()
     real = train(config, tmp_path / "real")
     left = [p for p in psutil.Process().children() if p not in before]
     assert not [p for p in left if "resource_tracker" not in " ".join(p.cmdline())]
@@ -55,6 +56,12 @@ def test_batches_go_on_with_their_games_under_recent_weights(tmp_path, in_turn):
     earlier, later = in_turn.tasks[7].games, in_turn.tasks[13].games
     assert earlier.seats.shape == (6, 3)
     assert ((earlier.rounds + 1) % 2 == later.rounds).all()
+
+
+def test_actors_draw_opponents_by_the_learners_results(tmp_path, in_turn):
+    settings = {"opponents": {"random": 1, "rule": 1}, "episodes": 128, "reference": "past"}
+    log = train(tiny(**settings, actors=1, updates=5, prioritise=20), tmp_path / "run").metrics()
+    assert log["training/rule/share"].iloc[0] < 0.7 < log["training/rule/share"].iloc[-1]
 
 
 def test_a_run_with_actors_resumes_and_brings_privileged_inputs(tmp_path, in_turn):
