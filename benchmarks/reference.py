@@ -63,7 +63,7 @@ def fine_tuning(clone: str) -> None:
             "self_play",
             start=clone,
             reference=clone,
-            updates=100,
+            updates=60,
             episodes=1024,
             workers=1,
             optimizer={"learning_rate": 1e-3},
