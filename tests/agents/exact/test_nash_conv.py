@@ -78,7 +78,7 @@ def test_a_sampling_networks_gains_equal_those_of_plain_recursion():
         return dict(zip(legal, odds / odds.sum(), strict=True))
 
     expected = reference_gains(FIVE, softmax)
-    assert exploitability(agent, FIVE).gains == pytest.approx(expected, abs=1e-5)
+    assert exploitability(agent, FIVE).gains == pytest.approx(expected, abs=1e-6)
     assert exploitability(network(FIVE), FIVE).gains != pytest.approx(expected, abs=0.1)
 
 
