@@ -1,7 +1,8 @@
 """Tuning PPO with Optuna, which stops a trial that falls behind the median of the earlier ones.
 
-    pip install optuna
     python examples/training/tune.py runs/tuning
+
+It needs `pip install optuna`.
 """
 
 import sys

@@ -27,7 +27,7 @@ class Evaluator:
         has_policy: Whether the softmax of its scores is a policy, as that of Q-values is not.
     """
 
-    def __init__(self, agent: Agent, config: Config, has_policy: bool = False) -> None:
+    def __init__(self, agent: Agent, config: Config, has_policy: bool = True) -> None:
         self._config, self._agent = config, _with_partner(agent, config)
         self._sampling: Agent | None = None
         self.opponents: list[tuple[str, Agent]] = []

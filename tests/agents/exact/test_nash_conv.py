@@ -69,16 +69,19 @@ def test_gains_equal_those_of_plain_recursion(name, bids):
 def test_a_sampling_networks_gains_equal_those_of_plain_recursion():
     agent = network(FIVE)
     agent.temperature = 5
+    # The last bits of a score depend on the batch, and the reference asks table by table.
+    agent.network.register_forward_hook(lambda _, __, outputs: (outputs[0].round(), outputs[1]))
 
     def softmax(node, legal):
-        tables = Tables.from_deals([{"dealer": 2, "hands": node.dealt, "turned": node.turned}], FIVE)
+        deal = {"dealer": 2, "hands": node.dealt, "turned": node.turned}
+        tables = Tables.from_deals([deal], FIVE)
         make(tables, ", ".join(node.moves))
         scores = dict(zip(FIVE.action_names, agent.scores(tables.view())[0], strict=True))
         odds = np.exp([float(scores[action]) / 5 for action in legal])
         return dict(zip(legal, odds / odds.sum(), strict=True))
 
     expected = reference_gains(FIVE, softmax)
-    assert exploitability(agent, FIVE).gains == pytest.approx(expected, abs=1e-6)
+    assert exploitability(agent, FIVE).gains == pytest.approx(expected, abs=1e-9)
     assert exploitability(network(FIVE), FIVE).gains != pytest.approx(expected, abs=0.1)
 
 
