@@ -64,9 +64,15 @@ MEASURES = {
     "in_bids": Measure("In bids and trump", ".1f"),
     "in_play": Measure("In card play", ".1f"),
     "nash_conv": Measure("NashConv", ".2f"),
+    "sampled_nash_conv": Measure("Sampled NashConv", ".2f"),
     "probability": Measure("Probability of improvement", ".0%"),
 }
-PERFORMANCE = {"margin": "margin a game", "win_share": "win share", "nash_conv": "NashConv"}
+PERFORMANCE = {
+    "margin": "margin a game",
+    "win_share": "win share",
+    "nash_conv": "NashConv",
+    "sampled_nash_conv": "the sampled policy's NashConv",
+}
 """What training runs can be compared in, with the words for it in a sentence."""
 
 

@@ -34,7 +34,7 @@ class Report(Section):
     """Where to write; by default the contest's, run's or sweep's own folder. For several, also
     if one folder holds them, it is ./report. A file that the report did not write is never
     replaced."""
-    measure: Literal["margin", "win_share", "nash_conv"] = "margin"
+    measure: Literal["margin", "win_share", "nash_conv", "sampled_nash_conv"] = "margin"
     """What training runs are compared in."""
     against: Annotated[
         tyro.conf.UseAppendAction[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")

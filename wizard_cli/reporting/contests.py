@@ -99,7 +99,7 @@ def describe(results: Results) -> str:
 def reservations(results: Results) -> Iterator[str]:
     """What a reader of any of the contest's tables must know."""
     if (deals := results.standings()["deals"].min()) < MIN_DEALS:
-        yield f"The figures rest on only {counted(deals, 'deal')}, so take them as rough."
+        yield f"The standings rest on only {counted(deals, 'deal')}, so take all figures as rough."
     if not results.is_finished:
         yield f"The {results.settings['kind']} is unfinished."
 

@@ -37,7 +37,7 @@ def recommendation(table: pd.DataFrame) -> str:
         return f"Recommended: {own}, the only legal move."
     if recommended == own:
         return f"Recommended: {own}, as {agent} would play; no other move is clearly better."
-    return f"Recommended: {recommended}, which is clearly better than the {own} of {agent}."
+    return f"Recommended: {recommended}, whose margin is clearly above that of {agent}'s {own}."
 
 
 def advice(table: pd.DataFrame, bidding: bool) -> Iterable[OutputTable]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from wizard_env import WizardError
 
 _LAB = str(Path(__file__).parents[1])
-_NOT_THEIRS = {"importlib", "wizard_train"}
+_NOT_THEIRS = {"importlib", "torch", "wizard_train"}
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 

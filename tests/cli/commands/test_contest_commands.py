@@ -35,7 +35,7 @@ def test_compare_prints_its_verdict_and_the_same_command_plays_nothing_again(wiz
     assert wizard(f"compare rule zero --play rule {TINY}").startswith(
         "rule-v1 is better than zero-v1."
     )
-    assert "give the most games" in wizard("compare rule zero --effect 0", status=1)
+    assert "a limit with --games" in wizard("compare rule zero --effect 0", status=1)
     (folder,) = Path("results").iterdir()
     wizard(f"report {folder} --regret-bids 0")
     assert "allows for the stop" in text_of(folder)

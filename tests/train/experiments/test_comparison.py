@@ -136,7 +136,7 @@ def test_contests_are_set_side_by_side_with_a_warning(wizard, unrendered):
     assert "This copy covers a, b as of then" in Path("report/report.html").read_text()
     for suffix in ("csv", "md", "tex"):
         table = Path(f"report/tables/contests.{suffix}").read_text()
-        for words in ("The opponents differ", "b: The figures rest on only 2 deals", "4 players"):
+        for words in ("The opponents differ", "b: The standings rest on only 2 deals", "4 players"):
             assert words in table
     assert "cannot be set beside" in wizard(f"report a {group('runs', [1])}", 1)
 

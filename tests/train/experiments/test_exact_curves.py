@@ -41,6 +41,8 @@ def test_runs_log_their_nash_conv_and_are_compared_by_it(tmp_path):
     assert means["learning"] == pytest.approx(exact.nash_conv)
     assert means.iloc[0] < means.iloc[1]  # Less is better, and the best comes first.
     assert comparison.differences()["difference"].item() < 0
+    by_sampling = Comparison(run, measure="sampled_nash_conv").runs()["performance"]
+    assert by_sampling.item() == pytest.approx(sampled.nash_conv)
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,14 @@ from wizard_train.experiments import groups, statistics
 from wizard_train.experiments.groups import Group, LoggedRun, differing
 from wizard_train.experiments.statistics import MIN_SEEDS
 from wizard_train.experiments.sweeping import Sweep
-from wizard_train.runs.folder import NASH_CONV, Run
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OF_GAMES = ("margin", "win_share")  # the measures that come from games against each opponent
 _BOUNDS = {"margin": (-inf, inf), "win_share": (0, 1), NASH_CONV: (0, inf)}
+_BOUNDS[SAMPLED_NASH_CONV] = _BOUNDS[NASH_CONV]
 _AVERAGES = [*columns_of("mean"), *columns_of("iqm")]
 _COSTS = ["decisions", "seconds"]
 _MAX_GROUPS = 50  # more have too many pairs to read, or for any to pass Holm's correction
@@ -45,8 +46,9 @@ class Comparison:
         *folders: Sweeps, folders of seeds and runs, each as a `Sweep`, a `Run`, "DIR" or
             "NAME=DIR". Single runs that differ only in their seeds form one group, and so do
             folders with the same NAME.
-        measure: What performance is measured in: "margin" (a game), "win_share", or "nash_conv"
-            for runs that logged their exploitability. Of that, less is better.
+        measure: What performance is measured in: "margin" (a game), "win_share", or for runs
+            that logged their exploitability "nash_conv" or "sampled_nash_conv". Of those two, less
+            is better.
         against: The evaluation opponents that count. By default, those that all groups have.
         baseline: A group's name. If given, the others are tested only against this group.
 
@@ -67,15 +69,15 @@ class Comparison:
         if any(isinstance(folder, list | tuple) for folder in folders):
             raise WizardError("give each folder as an argument, as in Comparison(*folders)")
         paths = [f.folder if isinstance(f, Run | Sweep) else f for f in folders]
-        sources, is_exact = groups.name_folders(paths), measure == NASH_CONV
-        self.measure, self._baseline, self._sign = measure, baseline, -1 if is_exact else 1
+        sources, exact = groups.name_folders(paths), None if measure in OF_GAMES else measure
+        self.measure, self._baseline, self._sign = measure, baseline, -1 if exact else 1
         self.folders = [source.folder for source in sources]
-        self._groups, self.warnings = groups.read_groups(sources, is_exact)
+        self._groups, self.warnings = groups.read_groups(sources, exact)
         self.warnings += groups.left_out(paths)
         if not self._groups:
             raise WizardError("\n".join(self.warnings) or "name at least one folder to compare")
         self._evaluated = [group for group in self._groups if group.opponents]
-        if is_exact and not self._evaluated:
+        if exact and not self._evaluated:
             raise WizardError("no run has logged its NashConv; set evaluation.exploitability")
         if baseline is not None:
             check_choice("baseline", baseline, [group.name for group in self._evaluated])

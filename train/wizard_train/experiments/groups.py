@@ -15,7 +15,7 @@ from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
 from wizard_train.experiments.sweeping import Sweep
 from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import MANIFEST, NASH_CONV, SEEDS_PLAN, Run, facts_of, is_sweep
+from wizard_train.runs.folder import MANIFEST, SEEDS_PLAN, Run, facts_of, is_sweep
 
 # Runs of one method may differ in these.
 _BOOKKEEPING = {"version", "seed", "device", "checkpoint_interval", "tensorboard", "processes"}
@@ -91,7 +91,7 @@ class LoggedRun:
     config: Config
     facts: dict[str, Any]
     log: pd.DataFrame
-    is_exact: bool  # whether it is judged by its NashConv, and not by games
+    exact: str | None  # the kind of NashConv that it is judged by, or None for games
 
     @property
     def update(self) -> int:
@@ -104,9 +104,9 @@ class LoggedRun:
     @cached_property
     def opponents(self) -> list[str]:
         """Whom it played in its last evaluation. NashConv is against a best response."""
-        if self.is_exact:
+        if self.exact:
             unit = self.config.evaluation.exploitability
-            is_logged = unit != "off" and NASH_CONV in self.log
+            is_logged = unit != "off" and self.exact in self.log
             return [f"a best response for {unit}"] if is_logged else []
         evaluated = self.log[[f"{name}/margin" for name in opponents_in(self.log)]]
         return opponents_in(evaluated.dropna(how="all").tail(1).dropna(axis=1))
@@ -114,7 +114,7 @@ class LoggedRun:
     @property
     def games(self) -> int:
         """The games against each opponent in its last evaluation. NashConv needs none."""
-        return 0 if self.is_exact else evaluation_games(self.log, self.opponents[0], self.config)
+        return 0 if self.exact else evaluation_games(self.log, self.opponents[0], self.config)
 
     @cached_property
     def method(self) -> dict[str, Any]:
@@ -189,7 +189,7 @@ def differing(runs: Sequence[LoggedRun]) -> list[str]:
 
 
 def read_groups(
-    sources: Sequence[NamedFolder], is_exact: bool = False
+    sources: Sequence[NamedFolder], exact: str | None = None
 ) -> tuple[list[Group], list[str]]:
     """The groups in these folders, and a sentence for each run that had to be left out."""
     groups, warnings, seen, waiting = dict[str, Group](), list[str](), set[Path](), list[Path]()
@@ -208,7 +208,7 @@ def read_groups(
                 if run.folder.resolve() in seen:
                     raise WizardError("it was given twice")
                 seen.add(run.folder.resolve())
-                if not (logged := _read(run, failures.get(run.folder), is_exact)):
+                if not (logged := _read(run, failures.get(run.folder), exact)):
                     waiting.append(run.folder)
                 elif not is_single or source.is_named:
                     groups.setdefault(name, Group(name)).add(logged)
@@ -227,7 +227,7 @@ def read_groups(
     return list(groups.values()), warnings
 
 
-def _read(run: Run, failure: str | None, is_exact: bool) -> LoggedRun | None:
+def _read(run: Run, failure: str | None, exact: str | None) -> LoggedRun | None:
     """None if the run has not finished an update yet."""
     log = run.metrics() if run.folder.exists() else pd.DataFrame()
     if failure and (log.empty or log["update"].iloc[-1] < run.config().updates):
@@ -236,4 +236,4 @@ def _read(run: Run, failure: str | None, is_exact: bool) -> LoggedRun | None:
         return None
     if missing := {"decisions", "seconds"} - set(log):
         raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
-    return LoggedRun(run, run.config(), facts_of(run), log, is_exact)
+    return LoggedRun(run, run.config(), facts_of(run), log, exact)

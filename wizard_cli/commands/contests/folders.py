@@ -95,7 +95,8 @@ def _telling_how_to_go_on(words: list[str], flags: Any, out: Path) -> Iterator[N
         if words[0] == "tournament":
             again = ["tournament", "--resume", out, *flags.bot_flags()]
         if _has_begun(out):
-            error.args = (f"{error}\nContinue with: {command_line(*again)}".lstrip(),)
+            note = "\nAn edited bot needs a new folder." * isinstance(error, BotError)
+            error.args = (f"{error}{note}\nContinue with: {command_line(*again)}".lstrip(),)
         raise
 
 
