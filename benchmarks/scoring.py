@@ -89,7 +89,7 @@ def strength(folder: Path) -> None:
 
 
 def ismcts(folder: Path) -> None:
-    show(folder / "oh_hell", Ismcts(), replace(OH_HELL, schedule=(3, 6)), 200)
+    show(folder / "oh_hell", Ismcts(), replace(OH_HELL, schedule=(3, 6)), 300)
 
 
 def incentives(folder: Path) -> None:
