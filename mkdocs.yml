@@ -26,6 +26,7 @@ nav:
       - reports.md
   - The game:
       - rules.md
+      - scoring.md
       - anniversary.md
       - extreme.md
       - play.md

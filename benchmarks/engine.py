@@ -19,8 +19,6 @@ from typing import Any
 
 import numpy as np
 import pyspiel
-import rlcard
-from pettingzoo.classic.rlcard_envs import texas_holdem
 
 import wizard_env
 from wizard_env import Rules
@@ -110,7 +108,15 @@ def open_spiel_python(clock: Clock) -> None:
             clock.decisions += not chance
 
 
+def pettingzoo_holdem(clock: Clock) -> None:
+    from pettingzoo.classic.rlcard_envs import texas_holdem
+
+    aec(clock, texas_holdem.env)
+
+
 def rlcard_bridge(clock: Clock) -> None:
+    import rlcard  # The other peers can be measured without it.
+
     env = rlcard.make("bridge", config={"seed": 0})
     while clock.seconds < 1:
         with clock:
@@ -132,7 +138,7 @@ RUNS: dict[str, Callable[[Clock], None]] = {
     "4,096 tables": partial(our_tables, count=4096, observe=False),
     "4,096 tables, observed": partial(our_tables, count=4096, observe=True),
     "one AEC environment": partial(aec, make=wizard_env.env),
-    "PettingZoo texas_holdem": partial(aec, make=texas_holdem.env),
+    "PettingZoo texas_holdem": pettingzoo_holdem,
     "RLCard bridge": rlcard_bridge,
     "65,536 tables": partial(our_tables, count=65536, observe=False),
     "65,536 tables, observed": partial(our_tables, count=65536, observe=True),

@@ -3,7 +3,7 @@
     wizard train oh_hell --out runs/scoring/oh_hell
     python benchmarks/scoring.py runs/scoring [heuristic] [strength] [ismcts] [incentives]
 
-`incentives` trains three more agents in that folder, unless they are there, and draws scoring.png.
+`incentives` trains nine more agents in that folder, unless they are there, and draws scoring.png.
 """
 
 import sys
@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyspiel
 from matplotlib import rc_context
 from matplotlib.ticker import PercentFormatter
 
 from wizard_agents import Agent, load
 from wizard_agents.arena import match
-from wizard_agents.arena.intervals import mean_interval
 from wizard_agents.measures import format_estimate
 from wizard_agents.openspiel import BotAgent
 from wizard_env import Rules, View
@@ -92,30 +92,31 @@ def ismcts(folder: Path) -> None:
     show(folder / "oh_hell", Ismcts(), replace(OH_HELL, schedule=(3, 6)), 300)
 
 
+def self_play(folder: Path, scoring: str, seed: int) -> pd.DataFrame:
+    """By hand size, the mean bid and the bids made at a table of one agent, which is trained."""
+    rules, run = Rules(scoring=scoring), folder / f"self_play_{scoring}_{seed}"
+    if not run.exists():
+        changes = {"updates": 60, "episodes": 2048, "workers": 1, "opponents": {"self": 1}}
+        train(load_config("quick", rules=rules, seed=seed, **changes), run)
+    rows = match(run, run, rules=rules, games=2000, seed=SEED).rows()
+    rows["made"] = rows["bid"] == rows["tricks"]
+    rows["share"] = rules.players * rows["bid"] / rows["hand_size"]
+    return rows.groupby("hand_size")[["bid", "share", "made"]].mean()
+
+
 def incentives(folder: Path) -> None:
     with rc_context(STYLE):
         figure = PaperFigure(2.4)
         bids, made = figure.subplots(1, 2)
         for scoring, marker in zip(NAMED, "os^", strict=True):
-            rules, run = Rules(scoring=scoring), folder / f"self_play_{scoring}"
-            if not run.exists():
-                changes = {"updates": 60, "episodes": 2048, "workers": 1, "opponents": {"self": 1}}
-                train(load_config("quick", rules=rules, **changes), run)
-            # With one agent in every seat, the four rotations of a deal are the same game.
-            rows = match(run, run, rules=rules, games=2000, seed=SEED).rows()
-            rows["made"] = rows["bid"] == rows["tricks"]
-            rows["share"] = rules.players * rows["bid"] / rows["hand_size"]
+            runs = pd.concat({seed: self_play(folder, scoring, seed) for seed in range(3)})
             for axes, column in ((bids, "share"), (made, "made")):
-                by_deal = rows.groupby(["deal", "hand_size"])[column].mean().unstack()
-                ones = np.ones(len(by_deal))
-                mean, low, high = np.transpose([mean_interval(by_deal[n], ones) for n in by_deal])
-                axes.plot(by_deal.columns, mean, marker=marker, markersize=3)
-                axes.fill_between(by_deal.columns, low, high, alpha=0.2)
-            by_deal = rows.groupby("deal")[["bid", "made"]].mean()
-            for column, measure in (("bid", "mean_bid"), ("made", "accuracy")):
-                estimate = mean_interval(by_deal[column].to_numpy(), ones)
-                print(scoring, measure, format_estimate(measure, *estimate), flush=True)
-        for axes, label in ((bids, "Mean bid, of an even share"), (made, "Bids made")):
+                seeds = runs[column].groupby("hand_size")
+                axes.plot(seeds.mean(), marker=marker, markersize=3)
+                axes.fill_between(seeds.min().index, seeds.min(), seeds.max(), alpha=0.2)
+            by_seed = runs[["bid", "made"]].groupby(level=0).mean()
+            print(scoring, by_seed.agg(["mean", "min", "max"]).round(3), sep="\n", flush=True)
+        for axes, label in ((bids, "Mean bid / even share"), (made, "Bids made")):
             axes.set(xlabel="Hand size", ylabel=label, xticks=[1, 5, 10, 15])
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         figure.legend_below(list(NAMED))

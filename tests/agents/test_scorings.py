@@ -92,6 +92,7 @@ def test_transfer_is_marked(caplog):
     results = match(RUN, "rule", rules=OH_HELL, games=4)
     assert results.summary()["transferred"] == {RUN: "standard"}
     assert "plays here under oh_hell" in contests.cautions(results)[0]
+    assert f"another scoring: {RUN}" in contests.standings(results).note
     for spec in (f"rule+{RUN}", f"search(network={RUN!r})", f"mixture(agents=['rule', {RUN!r}])"):
         assert list(transferred([load(spec)], OH_HELL).values()) == ["standard"]
         assert not transferred([load(spec)], Rules(scoring=STANDARD))

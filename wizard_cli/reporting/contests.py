@@ -86,6 +86,8 @@ def about_the_stop(results: Results) -> str:
 def _setting(results: Results) -> str:
     sealed = "; sealed, so no deal is repeated" * results.settings["sealed"]
     played = f"{results.rules}; seed {results.settings['seed']}{sealed}."
+    if transferred := results.settings["transferred"]:
+        played += f" Trained under another scoring: {'; '.join(transferred)}."
     return joined(played, about_agents(results), about_left_out(results))
 
 

@@ -16,6 +16,7 @@ from wizard_agents import advice, load
 from wizard_agents.arena import Conditions, Results, SequentialResults, conditions, store
 from wizard_agents.arena.results import open_results
 from wizard_agents.arena.tallies import columns_of
+from wizard_agents.transfer import about_transfer, transferred
 from wizard_cli.recorded_games import refuse_several_contests
 from wizard_cli.reporting import contests, decisions, overviews, training
 from wizard_cli.reporting.page import Page, Part, Picture
@@ -111,6 +112,7 @@ def _regret(results: Results, bids: int | None, spec: str) -> list[Part]:
         "bid says more than its score does. A bid that suits another style of play can look costly."
     )
     part, names = Part("Regret", [text]), contests.short_names(results)
+    part.warnings += about_transfer(transferred([agent], results.rules), results.rules)
     with part.attempt("the estimates of regret"):
         table = advice.bid_regret(results, agent, bids=math.ceil(bids / len(names)))
         part.add("the regret of bids", lambda: decisions.regret_by_entrant(table).renamed(names))
