@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from itertools import takewhile
 from numbers import Integral
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, Literal, Self, cast, get_args, get_origin
 
 import numpy as np
 
@@ -220,12 +220,12 @@ class Rules:
     @property
     def points(self) -> Points:
         """The scoring as a table: a round pays `points.table[bid, tricks]`, except in Extreme."""
-        return points_of(self.scoring)
+        return points_of(cast(str, self.scoring))  # Every other form has been made text.
 
     @property
     def reward_scale(self) -> float:
         """Dividing a round's points by this brings them near 1. It is 40 under standard rules."""
-        return self.spec.reward_scale * self.points.scale
+        return round(self.spec.reward_scale * self.points.scale, 9)
 
     @cached_property
     def score_unit(self) -> int:

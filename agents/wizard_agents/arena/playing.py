@@ -173,9 +173,7 @@ def compare(
     if isinstance(effect, bool) or not isinstance(effect, Real) or not 0 <= float(effect) < inf:
         raise WizardError(f"the effect must be a number of points, 0 or more, not {effect!r}")
     if games is None and not effect:
-        raise WizardError(
-            "with an effect of 0, equal agents never stop; set a limit with --games"
-        )
+        raise WizardError("with an effect of 0, equal agents never stop; set a limit with --games")
     agents = _load([a, b], checked)
     notes = _notes(agents) | {"effect": float(effect)}
     players, table = (_load([] if it is None else [it], checked) for it in (play, against))
