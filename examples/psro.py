@@ -7,7 +7,7 @@ in the payoff table, and replicator dynamics on that table give the next mixture
 the response would come from `wizard train exploiter --exploit "mixture(...)"`.
 """
 
-import sys
+import argparse
 from itertools import product
 from pathlib import Path
 
@@ -70,6 +70,8 @@ def psro(out: Path, generations: int = 8, rules: Rules = RULES, games: int = 150
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
-        sys.exit("Name a new folder, as in: python examples/psro.py runs/psro")
-    print("The last mixture is", psro(Path(sys.argv[1]))["mixture"].iloc[-1])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("out", type=Path, help="a new folder")
+    if (out := parser.parse_args().out).exists():
+        parser.error(f"{out} exists already; name a new folder")
+    print("The last mixture is", psro(out)["mixture"].iloc[-1])

@@ -39,9 +39,6 @@ class Mixture(Agent):
     def act(self, view: View, noise: Floats) -> Ints:
         _refuse(self, "answer a single position")
 
-    def probabilities(self, view: View, noise: Floats) -> Floats:
-        _refuse(self, "state its probabilities in a single position")
-
     def check(self, rules: Rules) -> None:
         for agent in self.agents:
             agent.check(rules)

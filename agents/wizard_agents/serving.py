@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import IO, Annotated, Any, Literal
+from typing import IO, Annotated, Any, Literal, get_args
 
 import numpy as np
 from pydantic import ConfigDict, Field, StrictBool, StrictInt
@@ -28,6 +28,7 @@ from wizard_env.support.text import printable
 
 MAX_REQUEST = 1 << 20  # bytes
 _Count = Annotated[int, Field(strict=True, ge=0, le=127)]
+_Phase = Literal["trump", "bid", "play"]
 _Play = tuple[StrictInt, str]
 
 
@@ -37,6 +38,7 @@ class _Round(Section):
     model_config = ConfigDict(extra="ignore")
 
     round: StrictInt
+    hand_size: StrictInt | None = None
     bids: list[_Count]
     tricks: list[_Count]
     points: list[Annotated[int, Field(strict=True, ge=-30_000, le=30_000)]]
@@ -47,7 +49,8 @@ class _Request(Section):
 
     model_config = ConfigDict(extra="ignore")
 
-    phase: Literal["trump", "bid", "play"]
+    type: Literal["turn"] = "turn"
+    phase: _Phase
     seat: StrictInt
     dealer: StrictInt
     hand: list[str]
@@ -65,6 +68,7 @@ class _Request(Section):
     details: StrictBool = False
     # These follow from the fields above, and are only compared with what follows.
     legal: list[str] | None = None
+    players: StrictInt | None = None
     hand_size: StrictInt | None = None
     tricks: list[StrictInt] | None = None
 
@@ -98,7 +102,10 @@ def _read(line: bytes) -> _Request | None:
     if not isinstance(message := parse_json(text), dict):
         raise WizardError("a line must be one JSON object")
     given = {name: value for name, value in message.items() if value is not None}
-    return _Request(**given) if given.get("type", "turn") == "turn" or "legal" in given else None
+    # The protocol lets other types pass, but a caller would wait for ever after a mistyped turn.
+    is_other_type = isinstance(kind := given.get("type"), str) and kind != "turn"
+    asks_for_a_move = "legal" in given or given.get("phase") in get_args(_Phase)
+    return None if is_other_type and not asks_for_a_move else _Request(**given)
 
 
 def _answer(agent: Agent, request: _Request, usual: Rules, rng: np.random.Generator) -> str:
@@ -151,6 +158,10 @@ def _view(request: _Request, rules: Rules) -> View:
         scores = [sum(line.points[seat] for line in request.sheet) for seat in range(players)]
     shown = in_order("shown", request.shown or [None] * players)
     plays = [play for trick in (*request.played, request.trick) for play in trick]
+    # `position` reads free text, in which one name could fall apart into several cards.
+    for card in (*request.hand, request.turned, *shown, *(card for _, card in plays)):
+        if card not in (None, "?"):
+            rules.vocabulary.card_number(card)
     try:
         view = position(
             request.hand,
@@ -180,7 +191,7 @@ def _view(request: _Request, rules: Rules) -> View:
 def _compare(request: _Request, view: View, seats: list[int]) -> None:
     """Refuses what the request states beyond the moves, unless it follows from them."""
     turn, names = next(turns_of(view)), view.rules.vocabulary
-    stated = request.model_dump(include={"phase", "seat", "hand_size", "tricks"})
+    stated = request.model_dump(include={"phase", "players", "seat", "hand_size", "tricks"})
     pairs = {name: (value, getattr(turn, name)) for name, value in stated.items()}
     pairs["the seats of the cards"] = seats, view.history_seats[0, : len(seats)].tolist()
     if request.legal is not None:
@@ -196,7 +207,7 @@ def _fill_sheet(view: View, sheet: tuple[_Round, ...]) -> None:
         if not 1 <= line.round < view.round[0]:
             raise WizardError(f"round {line.round} cannot be on the sheet in round {view.round[0]}")
         size = view.rules.hand_sizes[line.round - 1]
-        if sum(line.tricks) != size or max(line.bids) > size:
+        if line.hand_size not in (None, size) or sum(line.tricks) != size or max(line.bids) > size:
             raise WizardError(f"round {line.round} of the sheet does not fit its hand size, {size}")
         for name in ("bids", "tricks", "points"):
             getattr(view, f"sheet_{name}")[0, line.round - 1] = getattr(line, name)

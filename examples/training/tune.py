@@ -5,7 +5,7 @@
 It needs `pip install optuna`.
 """
 
-import sys
+import argparse
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,9 @@ def tune(out: Path, trials: int = 20, interval: int = 10, **settings: Any) -> op
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
-        sys.exit("Name a new folder, as in: python examples/training/tune.py runs/tuning")
-    best = tune(Path(sys.argv[1])).best_trial
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("out", type=Path, help="a new folder")
+    if (out := parser.parse_args().out).exists():
+        parser.error(f"{out} exists already; name a new folder")
+    best = tune(out).best_trial
     print(f"Trial {best.number} is best, with a margin of {best.value:+.1f}: {best.params}")

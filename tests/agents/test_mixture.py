@@ -160,6 +160,8 @@ def test_exact_values_are_those_of_one_draw_a_game():
     ("settings", "cause"),
     [
         ("", "needs a list of specs"),
+        ("agents=[rule,zero]", "Text needs quotes"),
+        ("agents=[bot.py:mine]", "Text needs quotes"),
         ("agents=[]", "needs a list of specs"),
         ("agents='rule'", "needs a list of specs"),
         ("agents=['rule'], weight=[1]", "weights"),

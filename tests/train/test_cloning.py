@@ -60,7 +60,8 @@ def test_the_command_learns_from_one_player_and_leaves_a_run_with_plots(
     agreement = Run("twin").metrics()["held_out_agreement"]
     assert agreement.iloc[-1] > 0.7
     assert list(draw_curves([Run("twin")]).axes[3].lines[0].get_ydata()) == list(agreement)
-    assert "Imitation" in Path(wizard("report twin").strip()).read_text()
+    report = Path(wizard("report twin").strip()).read_text()
+    assert [it in report for it in ("Imitation", "[clone]", "[opponents]")] == [True, True, False]
     assert "wizard train --resume twin" in wizard(f"clone {results} --out twin", 1)
 
 
@@ -76,6 +77,17 @@ def test_examples_are_the_teachers_choices_with_returns_in_the_units_of_ppo(resu
     points = game.replay().sheet().points[0, 0].tolist()
     margin = points.pop(game.moves[0].seat) - np.mean(points)
     assert examples.returns[0] * RULES.reward_scale == pytest.approx(margin)
+
+
+def test_a_teacher_is_found_behind_its_label_and_a_single_deal_is_pointed_out(caplog):
+    for out, specs in {"a": ("Ann=zero", "fair"), "b": ("Bo=zero", "Ann=rule")}.items():
+        match(*specs, rules=RULES, games=4, records=True, out=out)
+    seats = {}
+    for teacher in ("zero", "Ann", "Bo=zero"):
+        with dataset_of("a", "b", teacher=teacher, held_out=0.1) as dataset:
+            seats[teacher] = round(dataset.taught * len(dataset.training) / 32)  # 8 moves, 4 games
+    assert seats == {"zero": 2, "Ann": 4, "Bo=zero": 1}
+    assert "none is held out" in caplog.text
 
 
 def test_whole_deals_are_held_out_and_repeats_are_dropped(results):

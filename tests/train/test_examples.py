@@ -99,6 +99,14 @@ def test_the_optuna_example_stops_a_trial_early(tmp_path, monkeypatch):
     assert {("COMPLETE", 2), ("PRUNED", 1)} <= lengths
 
 
+@pytest.mark.parametrize("name", ["psro.py", "training/tune.py"])
+def test_an_example_shows_its_help(name, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", [name, "--help"])
+    with pytest.raises(SystemExit):
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+    assert "a new folder" in capsys.readouterr().out
+
+
 def test_the_gru_example_reads_each_history_to_its_own_end():
     torch.manual_seed(0)
     network = runpy.run_path(str(ROOT / "examples/training/history_gru.py"))["Gru"](hidden=4)

@@ -171,7 +171,8 @@ class Config(Section):
         opponents: Shares of the tables, by agent spec; self is self-play, and past is a snapshot of
             the network from earlier in the run.
         prioritise: Above 0, hard opponents are met more often: each one's share is multiplied by
-            the learner's recent rate of losing rounds to it, raised to this power.
+            the learner's recent rate of losing rounds to it, raised to this power. Each keeps at
+            least a fifth of its share.
         company: At an opponent's table the learner has one seat, and each other seat with this
             probability.
         mixed_tables: The share of tables at which each seat draws its own opponent.
@@ -273,10 +274,8 @@ class Config(Section):
             raise WizardError("win_bonus needs carry_scores")
         if self.grow and not self.start:
             raise WizardError("grow needs a start, whose weights it carries over")
-        if not self.reference and self.ppo.reference_weight not in (
-            0,
-            PPOConfig().reference_weight,
-        ):
+        is_pulled = self.ppo.reference_weight not in (0, PPOConfig().reference_weight)
+        if is_pulled and not self.reference:
             raise WizardError("ppo.reference_weight needs a reference to pull towards")
         if self.actors and self.workers > 1:
             raise WizardError("actors feed a single learning process; use them or workers")

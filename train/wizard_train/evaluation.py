@@ -11,6 +11,7 @@ from wizard_agents.arena.chunks import play_chunk
 from wizard_agents.arena.contest import Contest, Options
 from wizard_agents.exact.nash_conv import MAX_NODES, any_agent, checked_tree
 from wizard_agents.exact.walk import count_nodes
+from wizard_agents.specs.syntax import shown_names
 from wizard_env import WizardError
 from wizard_env.tree import GameTree
 from wizard_train.config import Config, EvaluationConfig
@@ -32,9 +33,9 @@ class Evaluator:
         self._sampling: Agent | None = None
         self.opponents: list[tuple[str, Agent]] = []
         specs = (config.exploit,) if config.exploit else config.evaluation.opponents
-        for spec in specs:
+        for spec, name in shown_names(specs).items():
             try:
-                self.opponents.append((spec, load(spec, config.rules)))
+                self.opponents.append((name, load(spec, config.rules)))
             except WizardError:
                 if specs != EvaluationConfig().opponents:  # A default may not know the game.
                     raise
@@ -55,12 +56,12 @@ class Evaluator:
         options = Options(
             rules=config.rules, games=games, chunk=games, seed=config.seed, spot_checks=0
         )
-        for spec, opponent in self.opponents[processes.rank :: processes.size]:
+        for name, opponent in self.opponents[processes.rank :: processes.size]:
             contest = Contest.planned("match", [self._agent, opponent], options, stream="selection")
             seats = tallies.seats_of(play_chunk(contest, 0).rows, config.rules)
             by_deal = tallies.total([seats], ["role", "deal"], tallies.GAME_SUMS)
             line = tallies.estimates(by_deal, ["role"], tallies.OF_GAMES).loc["alone"]
-            metrics |= {f"{spec}/{name}": float(value) for name, value in line.dropna().items()}
+            metrics |= {f"{name}/{key}": float(value) for key, value in line.dropna().items()}
         if processes.rank == len(self.opponents) % processes.size:
             metrics |= self._exact_metrics(self._agent)
         if self._sampling and processes.rank == (len(self.opponents) + 1) % processes.size:

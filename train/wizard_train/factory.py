@@ -88,7 +88,7 @@ class RunFactory:
         fault = "is no learner: it must subclass Learner, PPO or DQN"
         learner = factories["learner"].make(Learner, fault, network, config, processes)
         if config.reference and not isinstance(learner, PPO):
-            raise WizardError(f"a reference is for PPO, and {type(learner).__name__} is no PPO")
+            raise WizardError(f"only PPO can use a reference, and not {type(learner).__name__}")
         return RolloutWorker(learner, Inputs.of(network, encoder, version))
 
     def _network(self, inputs: Inputs) -> nn.Module:
@@ -113,11 +113,12 @@ class RunFactory:
         return network
 
 
-def dry_run(learner: Learner, inputs: Inputs) -> None:
+def dry_run(worker: RolloutWorker) -> None:
     """Tries the parts on a few decisions under all the run's rules, and names any mistake."""
+    learner, inputs = worker.learner, worker.inputs
     _check_names(learner, inputs)
     network, kind = learner.network, type(learner)
-    name = f"the network {type(network).__name__}"
+    name, device = f"the network {type(network).__name__}", next(network.parameters()).device
     for rules in dict.fromkeys(variant.rules for variant in learner.config.all_variants):
         # These are the first seven turns of the largest hand. No common size of a layer is seven.
         tables = Tables(7, rules, hand_sizes=max(rules.hand_sizes))
@@ -125,7 +126,9 @@ def dry_run(learner: Learner, inputs: Inputs) -> None:
             tables.step(tables.mask()[first:].argmax(1), np.arange(first, len(tables)))
         tables = tables.select(~tables.done)
         with blaming_user("the encoder" if inputs.encoder else "the network's `inputs`"):
-            batch = Batch.of(tables.view(), next(network.parameters()).device, inputs)
+            batch = Batch.of(tables.view(), device, inputs)
+        if worker.reference:  # It is tried apart, so that the inputs are not blamed for its faults.
+            batch = Batch.of(tables.view(), device, worker.collected)
 
         # Only our learners and the evaluations read a network's outputs in a fixed way.
         if (is_ours := isinstance(learner, PPO | DQN)) or learner.config.evaluation.opponents:

@@ -198,7 +198,7 @@ class _Trainer:
         self.worker = worker = self.factory.make(choose_device(config), group)
         self.learner, self.config = worker.learner, worker.learner.config
         self.decisions, self.seconds = 0, 0.0
-        dry_run(self.learner, worker.collected)
+        dry_run(worker)
         network = self.learner.network
         agent = NetworkAgent(network, "learner", None, inputs=worker.inputs)
         self.evaluator = Evaluator(agent, self.config, not isinstance(self.learner, DQN))

@@ -62,11 +62,11 @@ def main(arguments: list[str]) -> None:
         options["optimizer"] = {"learning_rate": flags.learning_rate}
 
     def tell(metrics: dict[str, Any]) -> None:
-        move_bar(int(100 * metrics["epoch"] / flags.epochs), 100)
+        move_bar(metrics["update"], flags.epochs * round(metrics["update"] / metrics["epoch"]))
         if AGREEMENT in metrics:
             epoch, share = metrics["epoch"], metrics[AGREEMENT]
             terminal.say(f"epoch {epoch:.0f}: the teacher's move in {share:.1%} of held-out turns")
 
-    with train.resume_hint(folder), terminal.progress("hundredths of the training") as move_bar:
+    with train.resume_hint(folder), terminal.progress("updates") as move_bar:
         wizard_train.clone(flags.records, folder, progress=tell, **options)
     train.conclude(folder)

@@ -20,13 +20,19 @@ from wizard_env.support.settings import Model, Section
 from wizard_train import Config, load_config
 from wizard_train.config import YIELDING, Weight
 from wizard_train.runs import folder as files
-from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
+from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run, opponents_in
 from wizard_train.runs.resuming import require_trust
 
 
 def _read_shares(words: list[str]) -> dict[str, float]:
-    pairs = [word.rpartition("=") for word in words]
-    return {spec: float(share) for spec, _, share in pairs}
+    shares = {}
+    for word in words:
+        spec, _, share = word.rpartition("=")
+        try:
+            shares[spec] = float(share)
+        except ValueError:
+            raise ValueError(f"an opponent needs its share after it, as in {word}=1") from None
+    return shares
 
 
 _SHARES = tyro.constructors.PrimitiveConstructorSpec(
@@ -110,7 +116,6 @@ def _resume(folder: Path, trust_code: bool) -> None:
 @contextmanager
 def _progress(config: Config) -> Iterator[Any]:
     """Yields a function of an update's metrics, which moves a bar and reports each evaluation."""
-    from wizard_train.runs.curves import opponents_in
 
     def tell(metrics: dict[str, Any]) -> None:
         move_bar(metrics["update"], config.updates)

@@ -20,6 +20,10 @@ from wizard_cli.reporting.terminal import command_line
 from wizard_env.support.text import counted
 
 NO_MIXED_TABLES = "No game at a mixed table has finished yet, so there are no standings."
+_FIXED_NEIGHBOURS = (
+    "In a line-up each agent always has the same neighbours, so this holds only for that order of "
+    "seats; a tournament mixes them."
+)
 _NAMED_PAIRS, _NAMED_RIVALS, _NAMED_ANSWERS = 5, 3, 3  # findings name so many of each
 _NAMED_COLUMNS = 4  # a wider matrix numbers its columns
 
@@ -157,6 +161,11 @@ def answer(results: Results) -> str:
     """Who is best, and how surely."""
     if isinstance(results, SequentialResults):
         return _answer_of_comparison(results)
+    is_fixed = is_one_lineup(results.settings["kind"], len(results.settings["entrants"]))
+    return joined(_who_is_best(results), _FIXED_NEIGHBOURS * is_fixed)
+
+
+def _who_is_best(results: Results) -> str:
     table, names = results.differences(), short_names(results)
     if table["difference_low"].isna().all():
         return "Too few deals have been played to say who is best."

@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from wizard_agents import advice, load
 from wizard_agents.arena import Conditions, Results, SequentialResults, conditions, store
 from wizard_agents.arena.results import open_results
+from wizard_agents.arena.schedule import is_one_lineup
 from wizard_agents.arena.tallies import columns_of
 from wizard_agents.transfer import about_transfer, transferred
 from wizard_cli.recorded_games import refuse_several_contests
@@ -57,7 +58,7 @@ def of_results(results: Results, regret_bids: int | None, regret_agent: str) -> 
     names, is_tournament = contests.short_names(results), results.settings["kind"] == "tournament"
     title, part = " against ".join(list(names.values())[:2]), Part("Standings")
     page = Page(title, contests.describe(results), [part], json.dumps(results.settings, indent=2))
-    if results.settings["kind"] == "match" and len(names) > 2:
+    if is_one_lineup(results.settings["kind"], len(names)):
         page.title = contests.who_played(results)
     if is_tournament:
         page.title, none = f"A tournament of {len(names)}", "No duel has been played."
@@ -183,7 +184,7 @@ def of_runs(folder: Path, runs: Sequence[Run]) -> Page:
     page = Page(f"Training run {folder.resolve().name}", "", [part])
     with part.attempt("the summary of the run"):
         config, done = begun[0].config(), pd.concat(log.tail(1) for log in logs.values()).sum()
-        page.settings = tomli_w.dumps(config.model_dump())
+        page.settings = tomli_w.dumps(training.used_settings(begun[0]))
         page.answer = training.is_it_learning(logs[begun[0]]) if len(runs) == 1 else []
         if (updates := int(done["update"])) < (planned := len(runs) * config.updates):
             place = f"update {updates:,} of {planned:,}" + " over all seeds" * (len(runs) > 1)

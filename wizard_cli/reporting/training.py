@@ -11,8 +11,15 @@ from wizard_cli.reporting.overviews import of_matches
 from wizard_cli.reporting.tables import INTERVALS, OutputTable, cells_of
 from wizard_train.experiments.comparison import OF_GAMES, Comparison
 from wizard_train.experiments.statistics import MIN_SEEDS
-from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import NASH_CONV, SAMPLED_NASH_CONV, Run
+from wizard_train.runs.curves import evaluation_games
+from wizard_train.runs.folder import (
+    CLONE,
+    CLONE_SETTINGS,
+    NASH_CONV,
+    SAMPLED_NASH_CONV,
+    Run,
+    opponents_in,
+)
 
 _EXACT = {
     NASH_CONV: "Its exact NashConv, of which less is better,",
@@ -35,6 +42,17 @@ def gain(manifest: Mapping[str, Any]) -> str:
         f"{result['against']}, over {result['games']:,} games: a lower bound on how exploitable "
         "that agent is."
     )
+
+
+def used_settings(run: Run) -> dict[str, Any]:
+    """A run's config. For a clone it is the part that has an effect, and where its games are."""
+    if not (source := run.manifest().get(CLONE)):
+        return run.config().model_dump()
+    games = {
+        name: source[name] for name in ("records", "of", "held_out") if source[name] is not None
+    }
+    used = run.config().model_dump(include={*CLONE_SETTINGS, "rules", "updates", "episodes"})
+    return used | {CLONE: games}
 
 
 def _against(log: pd.DataFrame, opponent: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """All games of a records file or a results folder, one after another and in bounded memory."""
 
 import logging
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -13,24 +14,35 @@ from wizard_agents.arena.replaying import can_be_loaded, spec_of
 from wizard_agents.arena.store import Store, changed_code, plan_of
 from wizard_agents.hosting.options import stored_keywords
 from wizard_agents.specs.loading import load, require_trust
+from wizard_agents.specs.syntax import split_pair
 from wizard_env import Record, Rules, WizardError
 from wizard_env.records.files import read_headers, read_records
 
 _log = logging.getLogger(__name__)
 
 
-def survey(path: Path) -> tuple[Counter[Rules], set[str]]:
-    """How many games there are under which rules, and who played. This replays no game."""
+def survey(path: Path) -> tuple[Counter[Rules], dict[str, set[str]]]:
+    """How many games there are under which rules, and by name all that each player is known as.
+
+    This replays no game.
+    """
     games, names = Counter[Rules](), set[str]()
     if (store := Store(path)).has_begun():
         manifest = store.manifest()
         plan, rules = plan_of(manifest), Rules.from_dict(manifest["rules"])
         games[rules] = sum(len(plan.span(it)) * rules.players for it in store.finished())
-        return games, set(manifest["entrants"])
+        return games, {it: _aliases(it, manifest["labels"]) for it in manifest["entrants"]}
     for rules, seated in read_headers(path):
         games[rules] += 1
         names.update(seated)
-    return games, names
+    return games, {name: _aliases(name, {}) for name in names}
+
+
+def _aliases(name: str, labels: dict[str, str]) -> set[str]:
+    """The name, that without the number of a repeat, as in `rule-v1 #2`, and the spec behind it."""
+    plain = re.sub(r" #\d+$", "", name)
+    spec = labels.get(plain) or "+".join(labels.get(half, half) for half in split_pair(plain))
+    return {name, plain, spec}
 
 
 def games_in(path: Path, trust_code: bool) -> Iterator[Record]:

@@ -65,6 +65,11 @@ def _with_stored_plan(new: Contest, store: Store) -> Contest:
     last, (wanted,) = plan.stages[-1], new.plan.stages
     order = dict.fromkeys(name for name in (*old, *agents) if name in agents)
     contest = replace(new, agents=tuple(agents[name] for name in order), plan=plan)
+    if is_one_lineup(stored["kind"], len(old)) and len(agents) > len(old):
+        raise StaleError(
+            f"{store.folder} is a line-up, whose seats are all taken, so nobody can join it. "
+            "Choose another folder to start anew"
+        )
     grows = len(agents) > len(old) or wanted.games > last.games
     if differences := list(_differences(stored, new, grows)):
         advice = "Choose another folder to start anew"
@@ -92,7 +97,6 @@ def _differences(stored: dict[str, Any], new: Contest, grows: bool) -> Iterator[
     fixed = set(_FIXED)
     # Entrants can join a tournament, or a match of two, which then becomes one.
     can_join = now["kind"] == "tournament" and stored["kind"] != "comparison"
-    can_join &= not is_one_lineup(stored["kind"], len(old))
     if not (can_join and len(new.agents) > len(old)):
         fixed.add("kind")
     if not (can_join and set(old) <= set(new.names)):

@@ -8,9 +8,14 @@ from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.config import NetworkConfig
 from wizard_agents.neural.fast import accelerated
 from wizard_agents.neural.fast.products import Linear
-from wizard_env import Rules
+from wizard_env import Rules, WizardError
 
 _DEFAULT = NetworkConfig()
+_OTHER_FEATURES = (
+    "the features have the shape {given}, but this network reads {needed}: it was made for another "
+    "encoder or game. By default, Network and Batch.of use canonical-v1; champion uses canonical-v2"
+)
+_OTHER_TRUNK = "encode returned the shape {given}, but must return [decision, width], here {needed}"
 
 
 @accelerated
@@ -70,6 +75,7 @@ class Network(nn.Module):
         Args:
             batch: The decisions to make.
         """
+        _check_input(self.first, batch.table, len(batch.table), _OTHER_FEATURES)
         hidden = self.first(batch.table).relu()
         for layer in self.layers:
             hidden = hidden + layer(hidden).relu()
@@ -82,6 +88,8 @@ class Network(nn.Module):
             hidden: [decision, width] What `encode` returned.
             batch: The decisions to make.
         """
+        _check_input(self.choice, batch.choices, len(batch.rows), _OTHER_FEATURES)
+        _check_input(self.context, hidden, len(batch.table), _OTHER_TRUNK)
         units = self.choice(batch.choices)  # [choice, unit]
         # For each decision, the trunk gives the head a shift and a weight for each of its units,
         # and a weight for each feature, which is a direct path to the score.
@@ -90,3 +98,9 @@ class Network(nn.Module):
         shift, weights, direct = context.split([head, head, width], 1)
         scores = ((units + shift).relu() * weights).sum(1) + (batch.choices * direct).sum(1)
         return scores, self.value(hidden).squeeze(1)
+
+
+def _check_input(layer: nn.Module, given: Tensor, rows: int, fault: str) -> None:
+    """Names the cause of a misfit, as torch would not. A user's own layer may take any shape."""
+    if type(layer) is Linear and list(given.shape) != (needed := [rows, layer.weight.shape[1]]):
+        raise WizardError(fault.format(given=list(given.shape), needed=needed))

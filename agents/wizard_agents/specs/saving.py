@@ -70,9 +70,12 @@ def save_weights(
     inputs, tried = Inputs.of(network, encoder, version), network
     shape = network.shape if isinstance(network, Network) else NetworkConfig().shape
     check_storable(network)
-    with blaming_user(f"under {rules.title}, {type(network).__name__} with this encoder"):
+    with blaming_user("the encoder"):
+        sizes = inputs.sizes(rules)
+    given = f"{sizes.table} features a table and {sizes.choice} a choice"
+    with blaming_user(f"under {rules.title}, {type(network).__name__} with this encoder ({given})"):
         if kind:
-            tried = make_network(parts["network"], shape, rules, inputs.sizes(rules))
+            tried = make_network(parts["network"], shape, rules, sizes)
         fill(tried, network.state_dict())
         NetworkAgent(tried, str(path), rules, inputs=inputs).scores(Tables(7, rules).view())
     with suppress(OSError):  # Writing the file then says what is wrong with the folder.

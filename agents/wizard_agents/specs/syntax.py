@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from wizard_env import WizardError
@@ -21,6 +23,18 @@ def split_halves(text: str) -> tuple[str | None, list[tuple[str | None, str]]]:
     if halves[-1][0] is not None:  # In `A=x+B=y`, each label names a half.
         return None, [(label, first), halves[1]]
     return label, halves
+
+
+def shown_names(specs: Iterable[str]) -> dict[str, str]:
+    """By spec, its label if it has one that tells it from the others, and otherwise the spec."""
+    names = {spec: spec for spec in specs}
+    for spec in names:
+        with suppress(WizardError):  # A stored spec may have a path that is gone, with a `+` in it.
+            label, halves = split_halves(spec)
+            if label or halves[-1][0]:
+                names[spec] = label or "+".join(name or half for name, half in halves)
+    taken = list(names.values())
+    return {spec: name if taken.count(name) == 1 else spec for spec, name in names.items()}
 
 
 def split_label(text: str) -> tuple[str | None, str]:
@@ -53,7 +67,13 @@ def split_settings(text: str) -> tuple[str, dict[str, Any]]:
             return target, {str(k.arg): _value(k.value) for k in call.keywords}
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         pass  # the last two are how Python's parser refuses deep nesting
-    raise WizardError(f"{text}: write settings as name=value, as in simulate(worlds=64)")
+    advice = "write settings as name=value, as in simulate(worlds=64)"
+    if _OPENS_SETTINGS.match(f"({arguments}"):
+        advice = (
+            "cannot read this as name=value. Text needs quotes, which a shell keeps only inside "
+            "others, as in \"mixture(agents=['rule', 'runs/a'])\""
+        )
+    raise WizardError(f"{text}: {advice}")
 
 
 def is_path(text: str) -> bool:

@@ -12,7 +12,7 @@ from wizard_agents import exploitability, features, load, load_weights, save_wei
 from wizard_agents.arena import match
 from wizard_agents.specs.loading import is_trained
 from wizard_env import Rules, Tables, WizardError
-from wizard_train import Network
+from wizard_train import Batch, Network
 
 RUN = SAMPLES / "run-v1"
 OWN = """
@@ -42,6 +42,20 @@ def test_the_rules_choose_the_network_that_gives_the_scores(edition, tmp_path):
     assert load(agent).name == "champion-v2"
     save_weights(tmp_path / "copy.safetensors", agent.network, rules=rules)
     assert np.array_equal(load(tmp_path / "copy.safetensors").scores(view), agent.scores(view))
+
+
+@pytest.mark.parametrize("with_gradients", [True, False])  # These take the fast and the plain form.
+def test_a_batch_or_a_trunk_of_another_width_is_named(with_gradients):
+    class Narrow(Network):
+        def encode(self, batch):
+            return super().encode(batch)[:, :5]
+
+    view = Tables(3).view()
+    with torch.set_grad_enabled(with_gradients):
+        with pytest.raises(WizardError, match=r"\[3, 376\].*reads \[3, 214\].*another encoder"):
+            Network(8, 1, 4)(load("champion").batch(view))
+        with pytest.raises(WizardError, match=r"encode returned the shape \[3, 5\].*\[3, 8\]"):
+            Narrow(8, 1, 4)(Batch.of(view, "cpu"))
 
 
 def test_a_temperature_draws_from_the_softmax_by_the_noise_alone():
@@ -98,7 +112,7 @@ def test_a_class_of_ones_own_is_saved_with_or_without_its_code(tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"encoder": "canonical-v1"}, "Network with this encoder"),
+        ({"encoder": "canonical-v1"}, r"encoder \(214 features a table.*made for another encoder"),
         ({"encoder": "canonical-v9"}, "unknown encoder"),
         ({"rules": Rules(edition="extreme")}, "Extreme"),
     ],

@@ -27,9 +27,9 @@ def test_a_line_up_is_stored_grown_and_reported(wizard, quick_reports):
     wizard("tournament --resume out --games 16 --regret-bids 0")
     whole = match("rule", ["zero", "fair", "zero"], rules=SHORT, games=16)
     assert Results("out").rows().equals(whole.rows())
-    assert title in Path("out/report.html").read_text()
+    assert all(it in Path("out/report.html").read_text() for it in (title, "same neighbours"))
     assert "entrants" in wizard("match rule fair zero zero --schedule 1 3 4 --out out", status=1)
-    assert "kind was" in wizard("tournament --resume out --add naive", status=1)
+    assert "nobody can join" in wizard("tournament --resume out --add naive", status=1)
     assert title in wizard(f"{LINE_UP} --games 4 --vary bids=open,hidden")
 
 

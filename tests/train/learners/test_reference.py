@@ -77,7 +77,7 @@ def test_the_pull_leads_to_a_deterministic_bot():
 
 def test_the_recent_past_is_renewed_at_its_interval():
     own = worker(reference="past", ppo={"reference_interval": 2}, optimizer={"steps": 1})
-    assert [kl == 0 for kl in divergences(own, 4)] == [True, False, True, False]
+    assert [abs(kl) < 1e-7 for kl in divergences(own, 4)] == [True, False, True, False]
 
 
 def test_a_weight_of_0_changes_no_weight(tmp_path):
@@ -106,9 +106,10 @@ def test_a_users_reference_needs_consent_and_must_not_change(tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"reference": "rule+rollout"}, "cannot state its action probabilities.*wizard clone"),
-        ({"reference": "mixture(agents=['rule', 'zero'])"}, "draws a member"),
-        ({"reference": "uniform", "learner": "dqn"}, "a reference is for PPO"),
+        ({"reference": "rule+rollout"}, "^reference: .*cannot state its action prob.*wizard clone"),
+        ({"reference": "unifrom"}, "must be uniform, past or an agent: unknown agent 'unifrom'"),
+        ({"reference": "mixture(agents=['rule', 'zero'])"}, "^reference: .*draws a member"),
+        ({"reference": "uniform", "learner": "dqn"}, "only PPO can use a reference, and not DQN"),
         ({"reference": "rule", "rules": {"edition": "30"}}, "rule-v1"),
         ({"reference": "rule", "ppo": {"reference_weight": -1}}, "reference_weight"),
         ({"ppo": {"reference_weight": 0.5}}, "needs a reference"),

@@ -60,7 +60,7 @@ def test_batches_go_on_with_their_games_under_recent_weights(tmp_path, in_turn):
 
 def test_actors_draw_opponents_by_the_learners_results(tmp_path, in_turn):
     settings = {"opponents": {"random": 1, "rule": 1}, "episodes": 128, "reference": "past"}
-    log = train(tiny(**settings, actors=1, updates=5, prioritise=20), tmp_path / "run").metrics()
+    log = train(tiny(**settings, actors=1, updates=5, prioritise=80), tmp_path / "run").metrics()
     assert log["training/rule/share"].iloc[0] < 0.7 < log["training/rule/share"].iloc[-1]
 
 

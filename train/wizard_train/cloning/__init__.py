@@ -20,12 +20,10 @@ from wizard_train import trainer
 from wizard_train.cloning.dataset import Dataset
 from wizard_train.cloning.learner import Imitation
 from wizard_train.config import Config, EvaluationConfig, OptimizerConfig, changed
-from wizard_train.runs.folder import CLONE, Run, check_unused
+from wizard_train.runs.folder import CLONE, CLONE_SETTINGS, Run, check_unused
 from wizard_train.runs.resuming import find_code
 
 FORMAT, VERSION = "wizard-clone", 1
-_SETTINGS = ["encoder", "network", "optimizer", "evaluation", "seed", "start", "grow"]
-_SETTINGS += ["device", "precision", "tensorboard"]
 _MOVES_AN_UPDATE = 50_000  # Only an update's moves are in memory at once.
 _MINIBATCH, _FEWEST_STEPS = 1024, 16
 
@@ -57,8 +55,8 @@ def clone(
     """Trains a network to imitate recorded play, and returns its run folder.
 
     Args:
-        records: Records files, folders of them, or results folders, all of one game and deck. A
-            contest that kept no records is played again.
+        records: Records files, folders of them, or results folders, all of one game, deck and
+            scoring. A contest that kept no records is played again.
         out: The folder to write. It must be new or empty.
         of: The player to imitate, by its spec or its name in the records; by default all.
         epochs: Passes over the games.
@@ -78,7 +76,7 @@ def clone(
         if given is not None:
             (objects if callable(given) else settings)[role] = given
     for name in settings:
-        check_choice("setting of a clone", name.partition(".")[0], _SETTINGS)
+        check_choice("setting of a clone", name.partition(".")[0], CLONE_SETTINGS)
     # A bad setting or a missing file is refused before the games are read.
     find_code(changed(Config(), settings), None)
     check_unused(run := Run(out))

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import pickle
-import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,7 @@ from wizard_agents.naming import spec_text
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.runtime import send
 from wizard_agents.specs.registry import with_version
-from wizard_agents.specs.syntax import split_pair, split_settings
+from wizard_agents.specs.syntax import split_halves, split_settings
 from wizard_env import NO_BID, Record, Rules, View, WizardError
 from wizard_env.engine.scoring import margins
 from wizard_env.records.values import batches, deal_again, steps
@@ -31,6 +30,8 @@ from wizard_env.support.errors import unknown
 
 _MOST_HELD_OUT = 500  # deals; more would cost time at each epoch, and show nothing new
 _TOLD_EVERY = 5000  # games that are read between two lines of progress
+_Aliases = dict[str, set[str]]  # by its name, all that a player is known as
+_log = logging.getLogger("wizard_agents")  # The command shows this logger's lines.
 
 
 @dataclass(frozen=True)
@@ -78,25 +79,26 @@ class Dataset:
     def __init__(
         self, paths: Sequence[Path], teacher: str | None, held_out: float, trust_code: bool
     ) -> None:
-        by_rules, names = _surveyed(paths)
+        by_rules, players = _surveyed(paths)
         self.rules, self._all_rules = by_rules.most_common(1)[0][0], list(by_rules)
-        self.teacher = teacher = None if teacher is None else _name_of(teacher, names)
+        self.teacher = teacher = None if teacher is None else _name_of(teacher, players)
         # SQLite keeps a nameless database in a file, which not even a kill leaves behind.
         self._database = database = sqlite3.connect("")
         database.execute("CREATE TABLE games (key UNIQUE, deal, moves, taught, game)")
         digest = hashlib.sha256()
-        games = (game for path in paths for game in games_in(path, trust_code))
-        for count, game in enumerate(games, 1):
-            digest.update(self._add(game, teacher))
+        games = ((game, players[path]) for path in paths for game in games_in(path, trust_code))
+        for count, (game, aliases) in enumerate(games, 1):
+            digest.update(self._add(game, aliases))
             if count % _TOLD_EVERY == 0:
-                told = f"Read {count:,} of {by_rules.total():,} games."
-                logging.getLogger("wizard_agents").info(told)
+                _log.info(f"Read {count:,} of {by_rules.total():,} games.")
         self.digest = digest.hexdigest()
 
         query = "SELECT count(DISTINCT deal), avg(moves), avg(taught) FROM games"
         deals, self.moves, self.taught = database.execute(query).fetchone()
         if not deals:
             raise WizardError(f"the records hold no move of {teacher or 'any player'}")
+        if held_out and deals == 1:
+            _log.warning("Warning: all games are of one deal, so none is held out for testing.")
         # A deal's key is a hash, so the first few in that order are a random sample.
         count = min(ceil(held_out * deals), deals - 1, _MOST_HELD_OUT)
         sample = f"(SELECT DISTINCT deal FROM games ORDER BY deal LIMIT {count})"
@@ -109,10 +111,10 @@ class Dataset:
     def close(self) -> None:
         self._database.close()
 
-    def _add(self, game: Record, teacher: str | None) -> bytes:
+    def _add(self, game: Record, aliases: _Aliases) -> bytes:
         """Keeps the game if the teacher moved in it, and returns its key."""
         names = game.names or [""] * game.rules.players
-        seats = [teacher is None or teacher in (name, _unnumbered(name)) for name in names]
+        seats = [self.teacher is None or self.teacher in aliases.get(name, ()) for name in names]
         moves, rules = game.moves, self._all_rules.index(game.rules)
         deals = [round_.deal for round_ in game.rounds]
         played = rules, seats, game.opening_scores, deals, [move.action for move in moves]
@@ -158,14 +160,14 @@ def _decisions(games: list[Record], taught: Bools) -> Iterator[tuple[View, Ints,
         yield view, actions, returns[rows, view.round - 1, view.seat].astype(np.float32)
 
 
-def _surveyed(paths: Sequence[Path]) -> tuple[Counter[Rules], set[str]]:
+def _surveyed(paths: Sequence[Path]) -> tuple[Counter[Rules], dict[Path, _Aliases]]:
     """The games by their rules, and their players, if one network can learn from them all."""
-    games, names = Counter[Rules](), set[str]()
-    for path in paths:
-        found, players = survey(path)
+    games, players = Counter[Rules](), dict[Path, _Aliases]()
+    for path in paths:  # A label may stand for another agent in each.
+        found, players[path] = survey(path)
         if not found.total():
             raise WizardError(f"{path} holds no finished game yet")
-        games, names = games + found, names | players
+        games += found
         for rules in found:
             first = next(iter(games))
             if not (same_cards(first, rules) and first.points.agrees_with(rules.points)):
@@ -174,23 +176,23 @@ def _surveyed(paths: Sequence[Path]) -> tuple[Counter[Rules], set[str]]:
                     f"games with {rules}, and there are others with {first}; "
                     "clone each kind on its own"
                 )
-    return games, names
+    return games, players
 
 
-def _name_of(teacher: str, names: set[str]) -> str:
-    """What the records call `teacher`: by this very name, or by the full name of that spec."""
-    known = {*names, *map(_unnumbered, names)}
+def _name_of(teacher: str, players: dict[Path, _Aliases]) -> str:
+    """What `teacher` is known as: this very name, or else its label or its spec in full."""
+    known = {alias for aliases in players.values() for own in aliases.values() for alias in own}
     if teacher in known:
         return teacher
-    halves = map(split_settings, split_pair(teacher))
-    full = "+".join(spec_text(with_version(str(Path(it))), settings) for it, settings in halves)
+    label, halves = split_halves(teacher)
+    full = label or "+".join(name or _full_name(half) for name, half in halves)
     if full in known:
         return full
-    if not names:
+    if not known:
         raise WizardError(f"the records do not name their players, so {teacher} is not in them")
-    raise unknown("player in the records", teacher, sorted(names))
+    raise unknown("player in the records", teacher, sorted(known))
 
 
-def _unnumbered(name: str) -> str:
-    """A contest numbers the repeats of an entrant, as in `rule-v1 #2`."""
-    return re.sub(r" #\d+$", "", name)
+def _full_name(spec: str) -> str:
+    target, settings = split_settings(spec)
+    return spec_text(with_version(str(Path(target))), settings)

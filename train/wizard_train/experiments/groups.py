@@ -10,12 +10,21 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from wizard_agents.specs import versions
+from wizard_agents.specs.syntax import shown_names
 from wizard_env import Rules, WizardError
 from wizard_env.support.files import user_path
 from wizard_train.config import Config, with_specs
 from wizard_train.experiments.sweeping import Sweep
-from wizard_train.runs.curves import evaluation_games, opponents_in
-from wizard_train.runs.folder import MANIFEST, SEEDS_PLAN, Run, facts_of, is_sweep
+from wizard_train.runs.curves import evaluation_games
+from wizard_train.runs.folder import (
+    MANIFEST,
+    SEEDS_PLAN,
+    Run,
+    facts_of,
+    is_sweep,
+    opponents_in,
+    renamed_metric,
+)
 
 # Runs of one method may differ in these.
 _BOOKKEEPING = {"version", "seed", "device", "checkpoint_interval", "tensorboard", "processes"}
@@ -194,6 +203,7 @@ def read_groups(
     """The groups in these folders, and a sentence for each run that had to be left out."""
     groups, warnings, seen, waiting = dict[str, Group](), list[str](), set[Path](), list[Path]()
     of_single_runs: list[Group] = []  # the groups that are made of runs given one by one
+    labels: dict[str, str] = {}
     for source in sources:
         if is_sweep(source.folder):
             prefix = "" if len(sources) == 1 and not source.is_named else f"{source.name}: "
@@ -208,7 +218,7 @@ def read_groups(
                 if run.folder.resolve() in seen:
                     raise WizardError("it was given twice")
                 seen.add(run.folder.resolve())
-                if not (logged := _read(run, failures.get(run.folder), exact)):
+                if not (logged := _read(run, failures.get(run.folder), exact, labels)):
                     waiting.append(run.folder)
                 elif not is_single or source.is_named:
                     groups.setdefault(name, Group(name)).add(logged)
@@ -227,8 +237,10 @@ def read_groups(
     return list(groups.values()), warnings
 
 
-def _read(run: Run, failure: str | None, exact: str | None) -> LoggedRun | None:
-    """None if the run has not finished an update yet."""
+def _read(
+    run: Run, failure: str | None, exact: str | None, labels: dict[str, str]
+) -> LoggedRun | None:
+    """None if the run has not finished an update yet. `labels` gathers each label's first spec."""
     log = run.metrics() if run.folder.exists() else pd.DataFrame()
     if failure and (log.empty or log["update"].iloc[-1] < run.config().updates):
         raise WizardError(f"it failed ({failure}), so its group may look better than it is")
@@ -236,4 +248,9 @@ def _read(run: Run, failure: str | None, exact: str | None) -> LoggedRun | None:
         return None
     if missing := {"decisions", "seconds"} - set(log):
         raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
-    return LoggedRun(run, run.config(), facts_of(run), log, exact)
+    config = run.config()
+    # An opponent must not pass for another one that has its label in an earlier run.
+    names = shown_names([config.exploit] if config.exploit else config.evaluation.opponents)
+    others = {name: spec for spec, name in names.items() if labels.setdefault(name, spec) != spec}
+    log = log.rename(columns=lambda metric: renamed_metric(metric, others))
+    return LoggedRun(run, config, facts_of(run), log, exact)

@@ -82,8 +82,6 @@ class PPO(Learner):
 
     def learn(self, rollout: Rollout, rng: np.random.Generator) -> dict[str, float]:
         ppo, num_minibatches = self.config.ppo, self.config.optimizer.steps
-        if self._recent_past:
-            self._recent_past.renew(self.update)
 
         advantages = rollout.advantages(self.config.discount, ppo.gae_lambda)
         returns = advantages + rollout.values
@@ -191,8 +189,7 @@ class PPO(Learner):
             batch: Decisions from the rollout.
         """
         if self._recent_past:
-            self._recent_past.renew(self.update)  # A subclass's own `learn` may not have.
-            return self._recent_past.log_probs(batch)
+            return self._recent_past.log_probs(batch, self.update)
         return batch.inputs[REFERENCE][batch.rows, batch.actions]
 
     def state_dict(self) -> dict[str, Any]:

@@ -25,8 +25,11 @@ def load_reference(config: Config, device: torch.device) -> Agent | None:
     """The config's fixed reference, if it has one. A trained agent's policy is its softmax."""
     if config.reference in ("", PAST):
         return None
-    # Sealed, a user's bot has a process for each seat, and so sees one hand of a deal.
-    agent = load("random" if config.reference == UNIFORM else config.reference, sealed=True)
+    try:
+        # Sealed, a user's bot has a process for each seat, and so sees one hand of a deal.
+        agent = load("random" if config.reference == UNIFORM else config.reference, sealed=True)
+    except WizardError as error:
+        raise WizardError(f"the reference must be {UNIFORM}, {PAST} or an agent: {error}") from None
     for variant in config.all_variants:
         agent.check(variant.rules)
         for half in (half for half in roles(agent) if isinstance(half, NetworkAgent)):
@@ -66,15 +69,12 @@ class RecentPast:
         self._copy = copy.deepcopy(network).eval()
         self._period = -1  # the number of the interval at whose start the copy was made
 
-    def renew(self, update: int) -> None:
-        """Copies the weights, if that has not yet been done in the interval of this update."""
+    @torch.no_grad()
+    def log_probs(self, batch: Batch, update: int) -> Tensor:
+        """[choice] The copy's log-probabilities. The first call in each interval renews it."""
         if self._period != update // self._interval:
             self._period = update // self._interval
             self._copy.load_state_dict(self._network.state_dict())
-
-    @torch.no_grad()
-    def log_probs(self, batch: Batch) -> Tensor:
-        """[choice] The copy's log-probabilities."""
         return batch.log_softmax(self._copy(batch)[0])
 
     def state_dict(self) -> dict[str, Any]:

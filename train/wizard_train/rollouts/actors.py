@@ -41,7 +41,7 @@ class _Task(NamedTuple):
     number: int
     played_by: int  # the update whose weights play it
     games: Games | None  # the games that it goes on with
-    results: Floats  # the `Scoreboard.recent` that its opponents are drawn by
+    win_rates: Floats  # those of the `Scoreboard`, which its opponents are drawn by
 
 
 class ActorPool:
@@ -87,13 +87,11 @@ class ActorPool:
         _write_weights(worker, self._folder / str(update))
         (self._folder / str(update - self._ahead - 1)).unlink(missing_ok=True)
         first, stop = update * batches, min(update + self._ahead + 1, updates) * batches
+        win_rates = worker.pool.scoreboard.win_rates.copy()
         try:
             for number in range(first + len(self._out), stop):
-                going_on, recent = (
-                    worker.carried.get(number % self._sets),
-                    worker.pool.scoreboard.recent,
-                )
-                task = _Task(self._folder, number, update, going_on, recent.copy())
+                going_on = worker.carried.get(number % self._sets)
+                task = _Task(self._folder, number, update, going_on, win_rates)
                 self._out.append(self._executor.submit(_play, task))
             results = [self._out.popleft().result() for _ in range(batches)]
         except BrokenExecutor as lost:
@@ -143,7 +141,7 @@ def _set_up(folder: Path) -> tuple[RolloutWorker, Sender, ExitStack]:
 def _play(task: _Task) -> _Result:
     worker, sender, _ = _set_up(task.folder)
     _read_weights(worker, task.folder / str(task.played_by))
-    worker.learner.update, worker.pool.scoreboard.recent = task.played_by, task.results
+    worker.learner.update, worker.pool.scoreboard.win_rates = task.played_by, task.win_rates
     rng = np.random.default_rng([worker.learner.config.seed, task.number, 0, 1])
     torch.manual_seed(int(rng.integers(1 << 62)))  # for users' networks and learners
     rollout, metrics, games = worker.play_batch(task.number, task.number, task.games, rng)

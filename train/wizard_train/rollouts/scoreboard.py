@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from wizard_agents.seating import OPEN
+from wizard_agents.specs.syntax import shown_names
 from wizard_env.support.arrays import Floats, Ints
 from wizard_train.config import SELF
 
-_DECAY = 0.9  # An update's results count this much less with each later update.
+_STEP = 0.1  # An update moves an average win rate this far towards its own.
+_FLOOR = 0.2  # Each opponent keeps this part of its share, so that its win rate stays up to date.
 
 
 class Scoreboard:
@@ -18,12 +20,13 @@ class Scoreboard:
         specs: The opponents, but for the learner itself.
 
     Attributes:
-        recent: [opponent, 2] The pairs that the learner has won lately, and those it has played.
+        win_rates: [opponent] The learner's moving average against each, which starts at a half.
     """
 
     def __init__(self, specs: Sequence[str]) -> None:
         self._specs = list(specs)
-        self.recent: Floats = np.zeros((len(specs), 2))
+        self._prefixes = [f"training/{name}" for name in shown_names(specs).values()]
+        self.win_rates: Floats = np.full(len(specs), 0.5)
 
     def tally(self, points: Ints, opponents: Ints) -> dict[str, float]:
         """Sums over these rounds. They have the same names in every batch, so they can be averaged.
@@ -37,25 +40,22 @@ class Scoreboard:
         leads, met = points[rounds, own] - points[rounds, other], opponents[rounds, other]
         columns = {"lead": leads, "win_rate": (1 + np.sign(leads)) / 2, "share": None}
         return {
-            f"training/{spec}/{name}": float(total)
+            f"{self._prefixes[opponent]}/{name}": float(total)
             for name, values in columns.items()
-            for spec, total in zip(
-                self._specs, np.bincount(met, values, len(self._specs)), strict=True
-            )
+            for opponent, total in enumerate(np.bincount(met, values, len(self._specs)))
         }
 
     def note(self, metrics: Mapping[str, float]) -> dict[str, float]:
         """Takes in an update's `tally`, and returns the `metrics` with means in place of sums."""
-        means, prefixes = dict(metrics), [f"training/{spec}" for spec in self._specs]
-        total = sum(metrics[f"{prefix}/share"] for prefix in prefixes)
-        for prefix, recent in zip(prefixes, self.recent, strict=True):
+        means, total = dict(metrics), sum(metrics[f"{it}/share"] for it in self._prefixes)
+        for opponent, prefix in enumerate(self._prefixes):
             lead, wins, pairs = (
                 means.pop(f"{prefix}/{it}") for it in ("lead", "win_rate", "share")
             )
-            recent[:] = _DECAY * recent + (wins, pairs)
             means[f"{prefix}/share"] = pairs and pairs / total
             if pairs:
                 means |= {f"{prefix}/lead": lead / pairs, f"{prefix}/win_rate": wins / pairs}
+                self.win_rates[opponent] += _STEP * (wins / pairs - self.win_rates[opponent])
         return means
 
     def prioritised(self, shares: Mapping[str, float], exponent: float) -> Floats:
@@ -66,9 +66,8 @@ class Scoreboard:
         result = np.array(list(shares.values()))
         is_other = np.array([spec != SELF for spec in shares])
         if exponent and is_other.any():
-            wins, pairs = self.recent[[self._specs.index(it) for it in shares if it != SELF]].T
-            # One win and one loss are added, so that an opponent who is seldom met comes back.
-            losing = 1 - (wins + 1) / (pairs + 2)
-            weights = result[is_other] * (losing / losing.max()) ** exponent
-            result[is_other] = weights / weights.sum() * result[is_other].sum()
+            usual = result[is_other]
+            losing = 1 - self.win_rates[[self._specs.index(it) for it in shares if it != SELF]]
+            weights = usual * (losing / losing.max()) ** exponent
+            result[is_other] = _FLOOR * usual + (1 - _FLOOR) * usual.sum() * weights / weights.sum()
         return result

@@ -252,13 +252,13 @@ class RolloutWorker:
         return {
             "snapshots": self.pool.snapshots,
             "games": self.learner.processes.gather(games),
-            "results": torch.from_numpy(self.pool.scoreboard.recent),
+            "win_rates": torch.from_numpy(self.pool.scoreboard.win_rates),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.pool.snapshots, self.carried = state["snapshots"], {}
-        if "results" in state:  # An older checkpoint has none, and its run does not prioritise.
-            self.pool.scoreboard.recent = state["results"].numpy().copy()
+        if "win_rates" in state:  # An older checkpoint has none, and its run does not prioritise.
+            self.pool.scoreboard.win_rates = state["win_rates"].numpy().copy()
         for variant, tensors in state["games"][self.learner.processes.rank].items():
             rounds, seats, scores, *sheet = (tensor.long().numpy() for tensor in tensors)
             # A checkpoint of version 1 has the totals without the sheet.

@@ -1,6 +1,6 @@
 """The learning curves of one run, or of one method's seeds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, count, product
 from math import ceil, nan
@@ -11,15 +11,17 @@ import pandas as pd
 
 from wizard_env.support.files import write_whole
 from wizard_train.config import Config
-from wizard_train.runs.folder import AGREEMENT, CLONE, NASH_CONV, SAMPLED_NASH_CONV, Run
+from wizard_train.runs.folder import (
+    AGREEMENT,
+    CLONE,
+    NASH_CONV,
+    SAMPLED_NASH_CONV,
+    Run,
+    opponents_in,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def opponents_in(metrics: Iterable[str]) -> list[str]:
-    """The opponents that were evaluated against, given the names of a run's metrics."""
-    return [name.removesuffix("/margin") for name in metrics if name.endswith("/margin")]
 
 
 def evaluation_games(log: pd.DataFrame, opponent: str, config: Config) -> int:

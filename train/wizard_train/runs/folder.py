@@ -1,7 +1,7 @@
 """A run's folder: its manifest, config and metrics. Whoever writes to it holds its lock."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +10,7 @@ import tomli_w
 from wizard_agents import folders
 from wizard_agents.specs.loading import WEIGHTS_FILE
 from wizard_agents.specs.parts import Part
+from wizard_agents.specs.syntax import shown_names
 from wizard_env import WizardError
 from wizard_env.support.files import parse_json, read_text, user_path, write_whole
 from wizard_train.config import Config, load_config
@@ -24,6 +25,8 @@ SWEEP_PLAN = "sweep.json"
 NASH_CONV = "nash_conv"  # the metric that `evaluation.exploitability` adds
 SAMPLED_NASH_CONV = "sampled_nash_conv"  # the same for the policy that samples
 CLONE = "clone"  # the entry of a clone's manifest that names its games
+CLONE_SETTINGS = ["encoder", "network", "optimizer", "evaluation", "seed", "start", "grow"]
+CLONE_SETTINGS += ["device", "precision", "tensorboard"]  # All these can be chosen for a clone.
 AGREEMENT = "held_out_agreement"  # a clone's metric: the share of its teacher's moves that it makes
 _MAX_METRICS = 1 << 31
 
@@ -74,7 +77,24 @@ class Run:
         """One row an update. Evaluations are the columns `OPPONENT/win_share` and so on."""
         import pandas as pd  # It is slow to load, and actors never need it.
 
-        return pd.DataFrame(_read_metrics(self))
+        return pd.DataFrame(map(_under_labels, _read_metrics(self)))
+
+
+def opponents_in(metrics: Iterable[str]) -> list[str]:
+    """The opponents that were evaluated against, given the names of a run's metrics."""
+    return [name.removesuffix("/margin") for name in metrics if name.endswith("/margin")]
+
+
+def renamed_metric(metric: str, opponents: Mapping[str, str]) -> str:
+    """Its name, with the opponent's new name in it if `opponents` has one."""
+    opponent, slash, measure = metric.rpartition("/")
+    return opponents.get(opponent, opponent) + slash + measure
+
+
+def _under_labels(line: dict[str, Any]) -> dict[str, Any]:
+    """Older runs logged an opponent that has a label under its whole spec."""
+    names = shown_names(opponents_in(line))
+    return {renamed_metric(metric, names): value for metric, value in line.items()}
 
 
 def _read_metrics(run: Run) -> list[dict[str, Any]]:

@@ -43,8 +43,9 @@ def accelerated(cls: NetworkClass) -> NetworkClass:
 
     @wraps(plain_decode)
     def decode(self: Any, hidden: Tensor, batch: Any) -> tuple[Tensor, Tensor]:
-        fits = hidden.shape[:-1] == batch.table.shape[:1] and can_fuse(hidden)
-        return (heads if fits and _fits_heads(self, batch) else plain_decode)(self, hidden, batch)
+        fits = can_fuse(hidden) and _fits_heads(self, batch)
+        fits = fits and hidden.shape == (len(batch.table), self.context.weight.shape[1])
+        return (heads if fits else plain_decode)(self, hidden, batch)
 
     @wraps(plain_forward)
     def forward(self: Any, batch: Any) -> tuple[Tensor, Tensor]:
@@ -77,6 +78,7 @@ def _fits_trunk(network: Any, batch: Any) -> bool:
         and all(map(_is_plain, (first, *layers)))
         and all(layer.weight.shape == (len(first.weight),) * 2 for layer in layers)
         and _are_features(batch.table)
+        and batch.table.shape[1] == first.weight.shape[1]
     )
 
 
