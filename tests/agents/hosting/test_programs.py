@@ -30,6 +30,8 @@ for line in sys.stdin:
         {}
 """
 ANSWER = "print(answer, flush=True)"
+# One write, or the second line could arrive after the next request and pass for its answer.
+TWICE = "os.write(1, 2 * f'{answer}\\n'.encode())"
 
 
 def twin(turn):
@@ -73,7 +75,7 @@ def test_a_program_hears_what_the_page_says(write):
     [
         ("sys.exit(4)", "exited with status 4"),
         ("time.sleep(60)", "gave no answer in 0.2 s"),
-        (f"{ANSWER}; {ANSWER}", "wrote more lines than it was asked for"),
+        (TWICE, "wrote more lines than it was asked for"),
         ("print(end=f'thinking\\n{answer}\\n', flush=True)", "asked for, such as 'thinking'"),
         ("while True: print('x' * 999, end='')", "wrote a line of more than"),
         (f"while True: {ANSWER}", "wrote more lines than it was asked for"),
@@ -99,7 +101,7 @@ def test_a_breach_of_the_protocol(write, monkeypatch, line, message):
     ("line", "message"),
     [
         ("print('pass', flush=True)", "answered 'pass'; legal: "),
-        (f"{ANSWER}; {ANSWER}", "wrote more lines than it was asked for"),
+        (TWICE, "wrote more lines than it was asked for"),
     ],
 )
 def test_a_failing_program_is_named_with_its_last_words_and_ended(write, line, message):
