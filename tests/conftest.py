@@ -13,6 +13,8 @@ _STATE = tempfile.TemporaryDirectory(prefix="wizard-state-")
 os.environ["XDG_STATE_HOME"] = _STATE.name
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Imports, pandas and matplotlib make so many objects that the collector would run all the time.
+gc.set_threshold(200_000)
 
 
 def pytest_collection_finish():
@@ -35,6 +37,24 @@ def wizard(tmp_path, monkeypatch, capsys):
         return err if status else out
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_curves(request, monkeypatch):
+    """Drawing takes longer than a tiny run does, so only tests with the fixture `curves` draw."""
+    if "curves" not in request.fixturenames:
+        monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda runs, path: path)
+
+
+@pytest.fixture
+def curves():
+    """Runs draw their curve.png."""
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """`wizard tournament` prints its tables, and writes no report."""
+    monkeypatch.setattr("wizard_cli.commands.contests.tournament.write_report", lambda *_: "")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pkgutil
 import re
 import textwrap
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 
@@ -14,21 +15,22 @@ from wizard_env import games
 from wizard_env.games import GAMES
 
 PACKAGES = ["wizard_env", "agents/wizard_agents", "train/wizard_train", "wizard_cli"]
-TREES = {
-    package: {
-        path.relative_to(ROOT).as_posix(): ast.parse(path.read_text())
-        for path in sorted((ROOT / package).rglob("*.py"))
-    }
-    for package in PACKAGES
-}
 PUBLIC = ["wizard_env", "wizard_agents", "wizard_train", "wizard_train.experiments", "wizard_cli"]
 PUBLIC += [f"wizard_agents.{name}" for name in ("advice", "arena", "openspiel", "sb3")]
 
 
+@cache
+def all_nodes(package):
+    return {
+        path.relative_to(ROOT).as_posix(): list(ast.walk(ast.parse(path.read_text())))
+        for path in sorted((ROOT / package).rglob("*.py"))
+    }
+
+
 def nodes(kind, packages=PACKAGES):
     for package in packages:
-        for path, tree in TREES[package].items():
-            yield from ((path, node) for node in ast.walk(tree) if isinstance(node, kind))
+        for path, found in all_nodes(package).items():
+            yield from ((path, node) for node in found if isinstance(node, kind))
 
 
 def is_private(name):
@@ -36,6 +38,7 @@ def is_private(name):
     return name.startswith("_") and not name.endswith("__") and name not in named_tuples
 
 
+@cache
 def private_names_of(package):
     """The underscore attributes and methods that a package defines."""
     names = {node.name for _, node in nodes(ast.FunctionDef, [package])}

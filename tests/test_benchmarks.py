@@ -9,7 +9,10 @@ from unittest.mock import MagicMock
 import pytest
 import torch
 
-from helpers import ROOT, python
+from helpers import ROOT
+from wizard_train import Rollout
+from wizard_train.rollouts import collecting
+from wizard_train.rollouts.worker import RolloutWorker
 
 SCRIPT = ROOT / "benchmarks" / "actors.py"
 
@@ -19,9 +22,17 @@ def actors():
     return SimpleNamespace(**runpy.run_path(str(SCRIPT)))
 
 
-def test_the_benchmark_of_actors_runs_with_the_cpu_as_its_device():
+def test_the_benchmark_of_actors_runs_with_the_cpu_as_its_device(actors, monkeypatch, capsys):
+    # The script replaces these to time them, so they must be put back afterwards.
+    for owner, name in ((RolloutWorker, "play_batch"), (Rollout, "join"), (collecting, "fetch")):
+        monkeypatch.setattr(owner, name, vars(owner)[name])
+    monkeypatch.setenv(actors.LOG, "")
     tiny = "--device cpu --actors 1 --episodes 32 --batches 1 --seconds 0"
-    line = python(SCRIPT, *tiny.split()).splitlines()[-1]
+    try:
+        actors.main(tiny.split())
+    finally:
+        del RolloutWorker.is_timed
+    line = capsys.readouterr().out.splitlines()[-1]
     count, rate, *sides, gpu_busy, _ = (cell.strip() for cell in line.split("|")[1:-1])
     assert (count, gpu_busy) == ("1", "unknown")
     assert int(rate.replace(",", "")) > 0

@@ -17,12 +17,18 @@ from helpers import ROOT, SHORT, python
 from wizard_agents import arena
 from wizard_train import Config, load_config
 from wizard_train.experiments import sweeping
+from wizard_train.runs.curves import save_curves
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def small_config(source, **changes):
+    optimizer = {"steps": 2} | changes.pop("optimizer", {})
+    return load_config(source, **{"rules": SHORT.to_dict(), "optimizer": optimizer} | changes)
 
 
 @pytest.fixture
@@ -32,7 +38,7 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     for contest in ("match", "tournament", "compare"):
         monkeypatch.setattr(arena, contest, partial(getattr(arena, contest), rules=SHORT))
-    monkeypatch.setattr(wizard_train, "load_config", partial(load_config, rules=SHORT.to_dict()))
+    monkeypatch.setattr(wizard_train, "load_config", small_config)
     # Sweeps train in this process, because each worker would have to import torch.
     monkeypatch.setattr(
         sweeping, "run_tasks", lambda work, tasks, *_, **__: ((it, work(it)) for it in tasks)
@@ -68,7 +74,8 @@ def test_the_first_page_leads_from_the_wheel_to_a_table(tmp_path):
     (bot,), (paper,) = blocks(page, "python"), blocks(page, "latex")
     (tmp_path / "my_bot.py").write_text(bot)
     smaller = {
-        "train": "--updates 1 --episodes 8 --workers 1 --rules.schedule 2 --evaluation.games 4",
+        "train": "--updates 1 --episodes 8 --workers 1 --rules.schedule 2 --evaluation.games 4"
+        " --optimizer.steps 1",
         "match": "--games 8 --schedule 2",
         "tournament": "--games 8 --schedule 2 --regret-bids 0",
         "report": "--regret-bids 0",
@@ -77,10 +84,18 @@ def test_the_first_page_leads_from_the_wheel_to_a_table(tmp_path):
     commands = re.findall(r"^wizard (\w+) (.*)", shell, re.MULTILINE)
     assert {name for name, _ in commands} == smaller.keys()
     code = """
-import sys, wizard_cli, wizard_train.config
+import gc, pkgutil, sys
+gc.disable()
+import wizard_cli, wizard_train.config
 print(wizard_train.config.find_config("quick"))
+pkgutil.resolve_name("wizard_agents.arena.ratings").RESAMPLES = 3
+from wizard_cli.reporting import page
+render = page.render
 for command in sys.argv[1:]:
+    # `wizard report` renders the same figures as the tournament does, and that is slow.
+    page.render = render if command.startswith("report") else lambda *_: b"<svg/>"
     assert wizard_cli.main(command.split()) == 0, command
+gc.freeze()
 """
     lines = [f"{name} {words} {smaller[name]}" for name, words in commands]
     # The wheel has no cached machine code, and compiling it would take longer than these few games.
@@ -96,7 +111,9 @@ for command in sys.argv[1:]:
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_runs_at_a_tiny_size(path, reader):
+def test_a_notebook_runs_at_a_tiny_size(path, reader, monkeypatch):
+    if "run.curve" in path.read_text():
+        monkeypatch.setattr("wizard_train.runs.curves.save_curves", save_curves)
     cells = [cell for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"]
     (sizes,) = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
     names, pictures = {"__name__": "__main__"}, []

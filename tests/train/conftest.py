@@ -4,12 +4,6 @@ from helpers import position
 from train.scripted import rollout_of
 
 
-@pytest.fixture(autouse=True)
-def no_plots(request, monkeypatch):
-    if "plots" not in request.node.name:
-        monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
-
-
 @pytest.fixture
 def scripted():
     """All bid 0. Seat 0 leads R1, seat 1 must play R5, seat 2 discards Y2; seat 1 wins both."""

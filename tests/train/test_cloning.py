@@ -49,6 +49,7 @@ def examples_of(dataset, games):
     return dataset.examples(games, Inputs(), torch.device("cpu"))
 
 
+@pytest.mark.usefixtures("curves")
 def test_the_command_learns_from_one_player_and_leaves_a_run_with_plots(
     wizard, results, quick_reports
 ):

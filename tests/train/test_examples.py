@@ -88,8 +88,7 @@ def test_the_psro_example_lowers_nash_conv(tmp_path):
     assert payoffs[1, 0, 0] + payoffs[0, 0, 1] + payoffs[0, 1, 0] == pytest.approx(0)
 
 
-def test_the_optuna_example_stops_a_trial_early(tmp_path, monkeypatch):
-    monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
+def test_the_optuna_example_stops_a_trial_early(tmp_path):
     tune = runpy.run_path(str(ROOT / "examples/training/tune.py"))["tune"]
     study = tune(tmp_path, trials=5, interval=1, updates=2, episodes=32, rules={"schedule": [2]})
     lengths = {

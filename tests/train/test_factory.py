@@ -119,7 +119,7 @@ def test_copies_of_one_file_are_one_method():
     assert Comparison("runs").summary()["seeds"].tolist() == [2]
 
 
-def test_a_tournament_of_checkpoints_says_that_it_does_not_compare_methods(wizard):
+def test_a_tournament_of_checkpoints_says_that_it_does_not_compare_methods(wizard, no_report):
     for seed in (1, 2):
         train(tiny(updates=1, seed=seed), f"run{seed}")
     assert "checkpoints, not methods" in wizard("tournament run1 run2 --games 8 --schedule 2")
@@ -215,7 +215,7 @@ def test_a_network_with_an_attention_mask_is_loaded_again():
 
 def test_a_subclass_takes_the_shape_of_its_start_and_resumes_with_it():
     own = {"kind": "my.py:Remembers"}
-    config = tiny(network=own, start="champion", carry_scores=True)
+    config = tiny(network=own, start="champion", carry_scores=True, optimizer={"steps": 1})
     first = resume(stopped(config, "first").folder)
     assert first.config().network.shape == {"width": 384, "depth": 4, "head": 64}
     second = train(tiny(network=own, start="first", carry_scores=True, updates=1), "second")

@@ -24,7 +24,7 @@ def test_it_learns_to_beat_random_play(tmp_path, learner):
     assert summary["win_share"]["low"] > 0.5
 
 
-def test_a_run_folder_has_its_config_metrics_and_plots(tmp_path):
+def test_a_run_folder_has_its_config_metrics_and_plots(tmp_path, curves):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     run = train(config := tiny(tensorboard=True, **MIXED), tmp_path / "run")
@@ -149,7 +149,7 @@ def test_a_cut_off_checkpoint_is_named(tmp_path):
 
 def test_an_exploiter_starts_as_its_target_and_reports_its_gain(tmp_path):
     frozen = {"exploit": "champion", "exploit_games": 40, "updates": 1, "network": {}}
-    run = train(tiny(optimizer={"learning_rate": 1e-20}, **frozen), tmp_path / "run")
+    run = train(tiny(optimizer={"learning_rate": 1e-20, "steps": 1}, **frozen), tmp_path / "run")
     assert run.manifest()["gain"]["margin_a_round"] == {"mean": 0, "low": 0, "high": 0}
     assert run.config().network.shape == load("champion").network.shape
 
@@ -188,7 +188,8 @@ def test_shipped_configs_run(tmp_path, path):
     small = {"updates": 1, "episodes": 16, "workers": 1, "exploit_games": 4, "device": "cpu"}
     if load_config(path.stem).start:  # an earlier stage's run
         small["start"] = "champion"
-    config = load_config(path.stem, rules={"schedule": [2]}, evaluation={"games": 4}, **small)
+    small |= {"optimizer": {"steps": 1}, "evaluation": {"games": 4}}
+    config = load_config(path.stem, rules={"schedule": [2]}, **small)
     assert len(train(config, tmp_path / "run").metrics()) == 1
 
 

@@ -1,3 +1,4 @@
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -49,12 +50,17 @@ def test_a_full_hand_has_no_trump_and_a_larger_one_is_refused():
         position(" ".join(cards), trump="R")
 
 
+@cache
+def every_deal(card, seat):
+    view = position(card, turned="B7", rules=THREE)
+    pairs = permutations(VOCABULARY.card_names(view.unseen[0]), 2)
+    hands = ([[c] for c in (*pair[:seat], card, *pair[seat:])] for pair in pairs)
+    return Tables.from_deals([{"dealer": 2, "hands": h, "turned": "B7"} for h in hands], THREE)
+
+
 def exact_points(card, bids, bot):
     """For bids 0 and 1, over every deal of one card at which the bot makes `bids` before us."""
-    view = position(card, turned="B7", bids=bids, rules=THREE)
-    pairs = permutations(VOCABULARY.card_names(view.unseen[0]), 2)
-    hands = ([[c] for c in (*pair[: len(bids)], card, *pair[len(bids) :])] for pair in pairs)
-    tables = Tables.from_deals([{"dealer": 2, "hands": h, "turned": "B7"} for h in hands], THREE)
+    tables = every_deal(card, len(bids))  # Only selections from it are played.
     for bid in bids:
         action = helpers.ACTIONS.index(f"bid {bid}")
         tables = tables.select(bot.act(tables.view(), tables.noise()) == action)

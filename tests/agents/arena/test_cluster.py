@@ -1,6 +1,7 @@
 """Ray is only ever started inside a network namespace. Its failures are tested on a stand-in."""
 
 import ipaddress
+import json
 import signal
 import sys
 from contextlib import chdir
@@ -16,6 +17,8 @@ from wizard_agents import BotError, load
 from wizard_agents.arena import match, tournament
 from wizard_agents.workers import connected
 from wizard_env import WizardError
+from wizard_train import Config, Run
+from wizard_train.experiments import sweep
 
 BOTS = """
 import os, pathlib
@@ -49,6 +52,8 @@ def on_a_local_cluster():
         pd.testing.assert_frame_equal(rows(agents[:2], ray="local"), expected)
         with pytest.raises(BotError, match="two Wizards") as failure:
             rows(agents[1:], ray="local")
+        config = Config(**json.loads(Path("../config.json").read_text()))
+        assert not sweep(config, {}, "../grid", seeds=1, ray="local").failures()
         open_ports = [c.laddr for c in psutil.net_connections() if not c.raddr]
     assert not Path("die").exists()
     assert not failure.value.record.finished
@@ -58,10 +63,16 @@ def on_a_local_cluster():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's network namespaces")
-def test_a_local_cluster_stays_on_loopback_and_gives_the_same_rows(tmp_path):
+def test_a_local_cluster_stays_on_loopback_and_gives_the_same_rows_and_runs(tmp_path):
+    """Contests and sweeps share this test, because a cluster is slow to start."""
     from isolated import run_isolated
+    from train.tiny_runs import TINY, same, tiny
+    from wizard_train import train
 
+    (tmp_path / "config.json").write_text(json.dumps(TINY | {"updates": 1}))
     run_isolated(on_a_local_cluster, tmp_path)
+    assert (run := Run(tmp_path / "grid/1-base/seed-0")).curve.exists()
+    assert same(run, train(tiny(updates=1), tmp_path / "alone"))
 
 
 @pytest.fixture
@@ -107,6 +118,15 @@ def test_a_chunk_has_four_tries_in_all(failing_ray, name, cause):
     with pytest.raises(WizardError, match=f"died 4 times.*{cause}"):
         match("rule", "rule", games=4, rules=SHORT, ray="auto")
     assert failing_ray.tries == 4
+
+
+def test_a_contest_that_connects_to_ray_also_disconnects(failing_ray):
+    calls = []
+    failing_ray.is_initialized = lambda: False
+    failing_ray.init = lambda address, **_: calls.append(address)
+    failing_ray.shutdown = lambda: calls.append(failing_ray.tries)
+    assert match("rule", "rule", games=4, rules=SHORT, ray="auto").games == 4
+    assert calls == ["auto", 1]
 
 
 def test_other_failures_of_the_cluster_become_our_messages(failing_ray):

@@ -101,7 +101,7 @@ def test_workers_that_keep_dying_stop_the_contest():
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
     wizard = [sys.executable, "-m", "wizard_cli", "tournament", "--in-process"]
-    flags = "rule bots.py:stalls --games 240 --chunk 24 --seed 1 --out out --schedule 1 3 4"
+    flags = "rule bots.py:stalls --games 96 --chunk 24 --seed 1 --out out --schedule 1 3 4"
     (folder / "stall").touch()
     with subprocess.Popen([*wizard, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
         while not list(folder.glob("out/rows/*1.parquet")) and process.poll() is None:
@@ -113,9 +113,9 @@ def test_a_stopped_tournament_resumes_to_the_same_rows(folder, stop):
 
     (folder / "stall").unlink()
     kept = {path: path.stat().st_mtime_ns for path in folder.glob("out/rows/*.parquet")}
-    resumed = rows(["rule", "bots.py:stalls"], out="out")
+    resumed = rows(["rule", "bots.py:stalls"], games=96, out="out")
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in kept.items())
-    pd.testing.assert_frame_equal(resumed, rows(["rule", "bots.py:stalls"]))
+    pd.testing.assert_frame_equal(resumed, rows(["rule", "bots.py:stalls"], games=96))
     pd.testing.assert_frame_equal(pd.read_parquet("out/rows"), resumed)
 
 

@@ -35,9 +35,8 @@ FLAGS = "--schedule 2 3 --in-process"
 
 
 @pytest.fixture(autouse=True)
-def shift(tmp_path, monkeypatch):
+def shift(tmp_path, monkeypatch, no_report):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("wizard_cli.commands.contests.tournament.write_report", lambda *_: "")
     Path("tuned.py").write_text(TUNED)
     Path("shift.txt").write_text("0")
     return Path("shift.txt").write_text

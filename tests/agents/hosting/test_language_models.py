@@ -125,7 +125,7 @@ def test_the_text_has_the_hand_and_the_legal_moves(edition):
         assert json.loads(json.dumps(turn.to_json()))["legal"] == turn.legal
         return turn.rng.choice(turn.legal)
 
-    rules = Rules.from_dict({"edition": edition})
+    rules = Rules(edition=edition, schedule=(1, 2, 15))
     assert match(reader, "random", **QUICK | {"rules": rules, "games": 4}).games == 4
 
 

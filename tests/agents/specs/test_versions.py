@@ -20,7 +20,6 @@ from wizard_train import resume, train
 def later(monkeypatch):
     """A block within which `rule` has a second version, which plays at random."""
     monkeypatch.setitem(registry.BUILT_IN, "rule-v2", RandomBot)
-    monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
     return lambda: versions.as_in({versions.FIELD: {"rule": 2}})
 
 

@@ -19,6 +19,7 @@ from wizard_train import Run
 pytestmark = pytest.mark.usefixtures("quick_reports")
 SHORT_FLAGS = "--schedule 1 3 4"
 TINY_RUN = "--updates 2 --episodes 8 --workers 1 --rules.schedule 1 2 --evaluation.games 8"
+TINY_RUN += " --optimizer.steps 2"
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -70,7 +71,7 @@ def test_train_takes_overrides_and_never_reuses_a_folder(wizard):
     assert "never overwrites" in wizard(f"train quick {TINY_RUN} --out runs/quick", 1)
 
 
-def test_several_seeds_share_a_plot_and_a_report(wizard):
+def test_several_seeds_share_a_plot_and_a_report(wizard, curves):
     wizard(f"train quick {TINY_RUN} --seed 9 --seeds 2 --out band")
     runs = Run("band").seeds()
     assert [run.config().seed for run in runs] == [9, 10]
@@ -95,18 +96,18 @@ def test_a_tournament_from_a_file_with_flags_on_top_resumes(wizard):
 
 
 @pytest.mark.parametrize(("name", "entrants"), [("bidders", 5), ("pairings", 9)])
-def test_shipped_tournaments(wizard, name, entrants):
+def test_shipped_tournaments(wizard, no_report, name, entrants):
     out = wizard(f"tournament {name} --games 8 --schedule 2 --workers 1 --out t")
     assert "Bidders by card players" in out if name == "pairings" else "Bias" in out
     assert len(Results("t").standings()) == entrants
 
 
-def test_flags_replace_a_configs_card_players(wizard):
+def test_flags_replace_a_configs_card_players(wizard, no_report):
     wizard(f"tournament {SAMPLES / 'tournament-v1.toml'} --play random --play heuristic --out t")
     assert set(Results("t").rows()["player"]) == {"random-v1", "heuristic-v1"}
 
 
-def test_an_edited_bot_gets_a_new_default_folder(wizard):
+def test_an_edited_bot_gets_a_new_default_folder(wizard, no_report):
     for index in (0, -1):
         Path("bot.py").write_text(f"def bot(turn): return turn.legal[{index}]")
         assert "only 1 deal," in wizard(

@@ -17,11 +17,6 @@ BOT = "def bot(turn):\n    return turn.rng.choice(turn.legal)\n"
 TINY = "--schedule 2 3"
 
 
-@pytest.fixture
-def no_report(monkeypatch):
-    monkeypatch.setattr("wizard_cli.commands.contests.tournament.write_report", lambda *_: "")
-
-
 def text_of(folder):
     page = Path(folder, "report.html").read_text().partition("<h2>Settings")[0]
     return html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2]))

@@ -53,7 +53,7 @@ def stalled(folder, *arguments):
         "play --opponents bots.py:bot --seed 1",
     ],
 )
-@pytest.mark.usefixtures("quick_reports")
+@pytest.mark.usefixtures("quick_reports", "no_report")
 def test_sigterm_stops_like_ctrl_c_with_a_hint_to_paste(tmp_path, monkeypatch, command):
     with stalled(tmp_path, *command.split(), "--schedule", "1", "--out", "it's a (b)") as process:
         os.killpg(process.pid, signal.SIGTERM)

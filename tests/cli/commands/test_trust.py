@@ -24,11 +24,10 @@ class Terminal(io.StringIO):
 
 
 @pytest.fixture(autouse=True)
-def stranger(tmp_path, monkeypatch):
+def stranger(tmp_path, monkeypatch, no_report):
     """Calling it hands the folders to a user who has never run their code."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
-    monkeypatch.setattr("wizard_cli.commands.contests.tournament.write_report", lambda *_: "")
     Path("bot.py").write_text(BOT)
     Path("helper.py").write_text(MARKS)
 

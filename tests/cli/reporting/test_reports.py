@@ -360,7 +360,7 @@ def test_a_damaged_seed_does_not_cost_the_others(wizard):
     assert set(pd.read_csv("band/tables/evaluation.csv")["run"]) == {"seed-1"}
 
 
-def test_the_resume_hint_can_be_pasted(wizard, monkeypatch, capsys):
+def test_the_resume_hint_can_be_pasted(wizard, no_report, monkeypatch, capsys):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 

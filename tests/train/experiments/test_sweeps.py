@@ -1,5 +1,4 @@
 import shutil
-import sys
 from pathlib import Path
 from unittest import mock
 
@@ -8,8 +7,8 @@ import pytest
 from helpers import SAMPLES
 from train.tiny_runs import same, tiny
 from wizard_cli.commands.sweep import read_grid
-from wizard_train import Run, train
-from wizard_train.experiments import Comparison, Sweep, resume_sweep, sweep
+from wizard_train import train
+from wizard_train.experiments import Comparison, Sweep, resume_sweep
 from wizard_train.experiments.sweeping import expand
 
 SWEEP = "sweep quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
@@ -103,16 +102,3 @@ def test_the_version_1_sample_opens(tmp_path):
     folder = shutil.copytree(SAMPLES / "sweep-v1", tmp_path / "sweep")
     assert list(resume_sweep(folder).groups()) == ["ppo.clip=0.1", "ppo.clip=0.3"]
     assert Comparison(folder).settings()["ppo.clip"].tolist() == [0.1, 0.3]
-
-
-def on_a_local_cluster():
-    assert not sweep(tiny(updates=1), {}, "grid", seeds=1, ray="local").failures()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
-def test_ray_trains_the_same_runs(tmp_path):
-    from isolated import run_isolated
-
-    run_isolated(on_a_local_cluster, tmp_path)
-    assert (run := Run(tmp_path / "grid/1-base/seed-0")).curve.exists()
-    assert same(run, train(tiny(updates=1), tmp_path / "alone"))

@@ -20,11 +20,6 @@ from wizard_train.rollouts.worker import RolloutWorker
 TRAINED = str(SAMPLES / "run-v1")
 
 
-@pytest.fixture(autouse=True)
-def no_curves(monkeypatch):
-    monkeypatch.setattr("wizard_train.runs.curves.save_curves", lambda *_: None)
-
-
 def config(**changes):
     return tiny(evaluation={"opponents": []}, **changes)
 

@@ -24,6 +24,7 @@ from wizard_train.runs.folder import write_config
 
 COMMAND = "train quick --updates 1 --episodes 8 --workers 1 --rules.schedule 2 --network.width 8"
 COMMAND += " --evaluation.games 4 --evaluation.opponents random --opponents self=1"
+COMMAND += " --optimizer.steps 1"
 FULL_DISK = OSError(errno.ENOSPC, "No space left on device")
 
 
