@@ -2,9 +2,9 @@
 
     python benchmarks/actors.py [--actors 0 4 15] [--device cuda] [--seconds 20]
 
-It trains the config `self_play` for a short while with each number of actors, and ends within five
-minutes: a number for which no time is left is skipped. Times are by the clock, so leave the machine
-to it. The columns are shares of the time:
+It trains the default network by self-play for a short while with each number of actors, and ends
+within five minutes: a number for which no time is left is skipped. Times are by the clock, so leave
+the machine to it. The columns are shares of the time:
 
 - The learner learns, or receives rollouts, or else waits for the actors. Without actors it plays.
 - An actor works on its CPU, or on the network and waiting for the device's answers, or else it
@@ -33,7 +33,7 @@ import torch
 from loky import cpu_count
 
 from wizard_env import WizardError
-from wizard_train import PPO, Config, Rollout, load_config, train
+from wizard_train import PPO, Config, Rollout, train
 from wizard_train.rollouts import collecting
 from wizard_train.rollouts.worker import RolloutWorker
 from wizard_train.trainer import choose_device
@@ -151,8 +151,8 @@ def measure(config: Config, seconds: float, deadline: float) -> Result | None:
 def row(result: Result) -> str:
     actors, rate, shares, gpu_busy = result
     learns, receives, plays, device = (shares[it] for it in ("learn", "receive", "play", "device"))
-    learner = learns, receives, max(1 - learns - receives, 0) if actors else 0
-    actor = plays - device, device, max(1 - plays, 0) if actors else 0
+    learner = learns, receives, max(1 - learns - receives, 0)
+    actor = plays - device, device, max(1 - plays, 0)
     # Of the two sides, the one that waits less holds up the other.
     if not actors:
         limit = "one process doing both"
@@ -161,6 +161,7 @@ def row(result: Result) -> str:
     else:
         limit = "the actors' device" if device > plays - device else "the actors' CPUs"
     learner_text, actor_text = (", ".join(f"{it:.0%}" for it in side) for side in (learner, actor))
+    actor_text = actor_text if actors else "none"
     busy = "unknown" if gpu_busy is None else f"{gpu_busy:.0%}"
     return f"| {actors} | {rate:,.0f} | {learner_text} | {actor_text} | {busy} | {limit} |"
 
@@ -179,20 +180,22 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--batches", type=int, default=4, help="in an update with actors")
     flags = parser.parse_args(words)
     forever = {"updates": 1_000_000, "evaluation": {"opponents": []}}
-    shared = {"device": flags.device, "episodes": flags.episodes, **forever}
+    shared: dict[str, Any] = {"device": flags.device, "episodes": flags.episodes, **forever}
+    shared["opponents"] = {"self": 1}
     try:
         configs = [
-            load_config("self_play", actors=count, batches=flags.batches if count else 1, **shared)
+            Config(actors=count, batches=flags.batches if count else 1, **shared)
             for count in sorted(flags.actors, reverse=True)  # Time may run out.
         ]
         device = choose_device(configs[0])
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU"
         print(f"On {name}, with {cores} cores and {flags.episodes:,} episodes an update:\n")
-        print(HEADER)
+        rows = []
         for config in configs:
             has_time = monotonic() + flags.seconds + START_UP < deadline
             result = measure(config, flags.seconds, deadline) if has_time else None
-            print(row(result) if result else f"| {config.actors} | no time was left |", flush=True)
+            rows.append(row(result) if result else f"| {config.actors} | no time was left |")
+        print(HEADER, *reversed(rows), sep="\n")
     except WizardError as error:
         parser.error(str(error))
 

@@ -81,6 +81,7 @@ def show(agent: Any, others: Any, rules: Rules, games: int) -> None:
 def heuristic(folder: Path) -> None:
     for rules in (OH_HELL, Rules(scoring="quadratic"), Rules(scoring=lambda bid, tricks: -tricks)):
         show("heuristic", Unaware(), rules, 2000)
+    show("heuristic", Unaware(), Rules(scoring="5 1 2/0 11 2/0 1 12", schedule=(1, 2)), 20_000)
 
 
 def strength(folder: Path) -> None:

@@ -35,7 +35,6 @@ NAMED: dict[str, Formula] = {
 MAX_POINTS = np.iinfo(np.int16).max  # Score sheets and rows of results hold them in 16 bits.
 _MAX_SIDE = MAX_HAND + 3  # The Cloud can raise the highest bid twice.
 _WHOLE = _MAX_SIDE, MAX_HAND + 1  # the shape of a table that suits all rules
-_USUAL_PLAYERS, _USUAL_LARGEST_HAND = 4, 15
 
 
 class Points:
@@ -64,17 +63,12 @@ class Points:
         """Whether it pays as the printed rules do."""
         return self.agrees_with(points_of("standard"))
 
-    @cached_property
-    def scale(self) -> float:
-        """How widely a round's points vary, as a multiple of the standard scoring's.
-
-        It does not depend on the other rules, so a network's units stay the same under all of them.
-        """
+    def scale(self, hand_sizes: Sequence[int], players: int) -> float:
+        """How widely the points of these rounds vary, as a multiple of the standard scoring's."""
         if self.is_standard:
             return 1
-        sizes = range(1, min(*self.table.shape, _USUAL_LARGEST_HAND + 1))
         own, standard = (
-            sum(points.usual(size, _USUAL_PLAYERS)[1] for size in sizes)
+            sum(points.usual(size, players)[1] for size in hand_sizes)
             for points in (self, points_of("standard"))
         )
         is_flat = own < 1e-9
@@ -113,10 +107,22 @@ def _usual_outcomes(size: int, players: int) -> Floats:
 def as_text(given: Any) -> str:
     """A name, or a table as text or as rows, in the one spelling that `Rules` keeps."""
     if isinstance(given, str):
-        if not re.match(r"[\s\[(+-]*\d", given):
+        if not re.match(r"\W*\d|(\D*\d){4}", given):  # No name has the digits of a table.
             check_choice("scoring", given, NAMED)
             return given
-        given = _rows_in(given)
+        text, given = given, _rows_in(given)
+        if _has_labels(given, is_csv="[" not in text and bool(re.search("[,\n]", text))):
+            raise WizardError(
+                "the scoring table seems to have labels in its first row or column; remove them. "
+                'If they are points, write the table with spaces and slashes, as in "10 1/0 11"'
+            )
+    if isinstance(given, list | tuple) and all(isinstance(row, list | tuple) for row in given):
+        for bid, row in enumerate(given):
+            if len(row) != len(given[0]):
+                raise WizardError(
+                    f"the scoring table's row for a bid of {bid}, {row}, has another length than "
+                    f"its first row, {given[0]}"
+                )
     cells = np.array([])
     with suppress(ValueError):  # Numpy refuses some ragged arrays, and makes a list of the others.
         cells = np.array(given, object)
@@ -128,6 +134,13 @@ def as_text(given: Any) -> str:
         )
     rows = _tabulated(lambda bid, tricks: cells[bid, tricks], (len(cells), cells.shape[1]))
     return "/".join(" ".join(map(str, row)) for row in rows)
+
+
+def name_of(given: Any) -> str:
+    """The name or hash of a scoring. A function or a faulty table is shown as it is."""
+    with suppress(WizardError):
+        return points_of(as_text(given)).name
+    return str(given)
 
 
 def tabulate(formula: Formula, bids: int, tricks: int) -> str:
@@ -142,10 +155,32 @@ def tabulate(formula: Formula, bids: int, tricks: int) -> str:
 
 
 def _rows_in(text: str) -> list[list[Any]]:
-    """The cells of a typed table. A row ends at a slash, semicolon, bracket or line break."""
-    rows = (re.findall(r"[^\s,\[(]+", line) for line in re.split(r"[/;\])\n]", text))
-    is_number = re.compile(r"[-+]?\d{1,18}").fullmatch
-    return [[int(cell) if is_number(cell) else cell for cell in row] for row in rows if row]
+    """The cells of a typed table, or of CSV as spreadsheets save it."""
+    text = text.lstrip("\ufeff").strip("\r\n")
+    # With a line for each row, a semicolon parts the cells, as it does in much of Europe.
+    lines = re.split(r"[/\])\r\n]" if "\n" in text else r"[/\]);]", text)
+    lines = [re.sub(r"^[\s,]*[\[(][\s\[(]*|[\s,;]+$", "", line) for line in lines]
+    rows = (re.split("[,;]", line) if re.search("[,;]", line) else line.split() for line in lines)
+    return [list(map(_cell, row)) for row in rows if row]
+
+
+def _cell(text: str) -> int | str:
+    text = text.strip().strip('"')
+    return int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else text
+
+
+def _has_labels(rows: list[list[Any]], is_csv: bool) -> bool:
+    """Whether a table begins with a word or a gap, or is CSV that numbers its rows or columns."""
+    top, side = rows[0], [row[0] for row in rows]
+    if isinstance(top[0], str) and not re.match(r"[-+]?\d*\.\d", top[0]):  # A fraction is no label.
+        return True
+
+    def counts(cells: list[Any]) -> bool:
+        return len(cells) > 1 and cells == list(range(len(cells)))
+
+    # Labels on only one side make a square table a line longer.
+    one_side = counts(top) if len(side) > len(top) else len(top) > len(side) and counts(side)
+    return is_csv and (one_side or (counts(top[1:]) and counts(side[1:])))
 
 
 def _tabulated(formula: Formula, shape: tuple[int, int]) -> list[list[int]]:

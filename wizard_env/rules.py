@@ -222,10 +222,15 @@ class Rules:
         """The scoring as a table: a round pays `points.table[bid, tricks]`, except in Extreme."""
         return points_of(cast(str, self.scoring))  # Every other form has been made text.
 
+    @cached_property
+    def points_scale(self) -> float:
+        """How widely a game's points vary, as a multiple of how they would under `standard`."""
+        return self.points.scale(self.hand_sizes, self.players)
+
     @property
     def reward_scale(self) -> float:
         """Dividing a round's points by this brings them near 1. It is 40 under standard rules."""
-        return round(self.spec.reward_scale * self.points.scale, 9)
+        return round(self.spec.reward_scale * self.points_scale, 9)
 
     @cached_property
     def score_unit(self) -> int:
@@ -274,7 +279,7 @@ class GameSpec(ABC):
     supports: tuple[Feature, ...] = ()
     score_unit = 0  # what every total is a multiple of, if the scoring's table does not decide it
     max_units = 10_000  # `rules.max_score` in that unit
-    # The next two hold under the standard scoring. Any other multiplies them by its `scale`.
+    # The next two hold under the standard scoring. Any other multiplies them by its scale.
     reward_scale: int  # dividing a round's points by this brings them near 1
     luck = 1.0  # how widely a round's points vary, as a multiple of the base game's
 

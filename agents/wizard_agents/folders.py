@@ -10,6 +10,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from wizard_env.points import name_of
+from wizard_env.rules import OPTIONS
 from wizard_env.support.errors import WizardError
 from wizard_env.support.files import check_format, parse_json, read_text, write_whole
 
@@ -76,7 +78,16 @@ def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]
             changed = (name for name in value if before.get(name, value[name]) != value[name])
             yield from (f"the code or weights of {name} have changed" for name in changed)
         elif isinstance(value, dict) and isinstance(before, dict):
-            yield from differences(before, dict.fromkeys(before) | value)
+            if key == "rules":
+                yield from other_rules(before, value)
+            else:
+                yield from differences(before, dict.fromkeys(before) | value)
         elif before != value:
             old, new = ("not set" if setting is None else setting for setting in (before, value))
             yield f"{key} was {old}, and is now {new}"
+
+
+def other_rules(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    """The `differences` between two results of `Rules.to_dict`, which leaves out some defaults."""
+    old, new = (OPTIONS | it for it in (stored, wanted))
+    return differences(*(it | {"scoring": name_of(it["scoring"])} for it in (old, new)))

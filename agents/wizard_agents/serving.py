@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import IO, Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -17,6 +18,7 @@ from pydantic import ConfigDict, Field, StrictBool, StrictInt
 from wizard_agents.advice.positions import position
 from wizard_agents.agent import Agent, roles
 from wizard_agents.hosting.turn import turns_of
+from wizard_agents.transfer import warn_of_transfer
 from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.rules import require_feature
@@ -78,8 +80,15 @@ def answers(agent: Agent, requests: IO[bytes], rules: Rules, seed: int = 0) -> I
 
     `rules` hold where a request names none, and `seed` gives the noise where it has none.
     """
-    require_feature(rules, "determinization", "wizard engine")
-    agent.check(rules)
+
+    @lru_cache  # A network's transfer is told once, and not for every request.
+    def admit(rules: Rules) -> Rules:
+        require_feature(rules, "determinization", "wizard engine")
+        agent.check(rules)
+        warn_of_transfer([agent], rules)
+        return rules
+
+    admit(rules)
     # An agent that must sit through whole games refuses even this, before any request is read.
     agent.act(Tables(1, rules).view().select(np.zeros(1, np.bool_)), np.zeros(0))
     rng = np.random.default_rng(check_int("the seed", seed, 0))
@@ -90,7 +99,8 @@ def answers(agent: Agent, requests: IO[bytes], rules: Rules, seed: int = 0) -> I
                     pass
                 raise WizardError(f"a line has at most {MAX_REQUEST:,} bytes")
             if request := _read(line):
-                yield _answer(agent, request, rules, rng)
+                options = rules.to_dict() | {"players": len(request.bids)} | request.rules
+                yield _answer(agent, request, admit(Rules.from_dict(options)), rng)
         except WizardError as error:
             yield "error: " + printable(" ".join(str(error).split()))[:1000]
 
@@ -108,10 +118,7 @@ def _read(line: bytes) -> _Request | None:
     return None if is_other_type and not asks_for_a_move else _Request(**given)
 
 
-def _answer(agent: Agent, request: _Request, usual: Rules, rng: np.random.Generator) -> str:
-    rules = Rules.from_dict(usual.to_dict() | {"players": len(request.bids)} | request.rules)
-    require_feature(rules, "determinization", "wizard engine")
-    agent.check(rules)
+def _answer(agent: Agent, request: _Request, rules: Rules, rng: np.random.Generator) -> str:
     view = _view(request, rules)
     noise = np.array([rng.random() if request.noise is None else request.noise])
     legal = np.flatnonzero(view.legal[0]).tolist()
@@ -209,5 +216,10 @@ def _fill_sheet(view: View, sheet: tuple[_Round, ...]) -> None:
         size = view.rules.hand_sizes[line.round - 1]
         if line.hand_size not in (None, size) or sum(line.tricks) != size or max(line.bids) > size:
             raise WizardError(f"round {line.round} of the sheet does not fit its hand size, {size}")
+        if line.points != (paid := view.rules.points.table[line.bids, line.tricks].tolist()):
+            raise WizardError(
+                f"under the {view.rules.points.name} scoring, round {line.round} of the sheet "
+                f"pays {paid}, not {line.points}"
+            )
         for name in ("bids", "tricks", "points"):
             getattr(view, f"sheet_{name}")[0, line.round - 1] = getattr(line, name)

@@ -104,6 +104,8 @@ def test_a_stored_table_opens():
 def test_every_spelling_of_a_table_gives_the_same_rules():
     rules = Rules(schedule=(2,), scoring=SMALL)
     typed = "7 -1 -4 / -2 9 3 / -5 0 14", "7,-1,-4\r\n-2,9,3\r\n-5,0,+14\r\n", str(SMALL)
+    typed += '\ufeff"7","-1","-4",\n-2,9,3,\n-5,0,14,\n,,,', "7;-1;-4\n-2;9;3\n-5;0;14"
+    typed += "7\t-1\t-4\n-2\t9\t3\n-5\t0\t14", str(np.array(SMALL)), "7 -1 -4; -2 9 3; -5 0 14"
     for given in (*typed, np.array(SMALL, float), lambda bid, tricks: SMALL[bid][tricks]):
         assert {Rules(schedule=(2,), scoring=given)} == {rules}
     assert rules.to_dict()["scoring"] == SMALL
@@ -124,7 +126,19 @@ def test_a_function_is_tabulated_once_and_for_any_rules():
     [
         ({"scoring": "ohhell"}, "did you mean 'oh_hell'"),
         *(({"scoring": it}, "one for each bid") for it in (None, 3, [], [1, 2], {"a": 1})),
-        ({"scoring": [[1, 2, 3], [1, 2], [1, 2, 3]]}, "that all have"),
+        ({"scoring": [[1, 2, 3], [1, 2], [1, 2, 3]]}, r"row for a bid of 1, \[1, 2\], has another"),
+        ({"scoring": "1,2,3\n1,2,3\n1,2"}, "row for a bid of 2"),
+        ({"scoring": "1,,3\n1,,3\n1,,3"}, "not '' for bid=0, tricks=1"),
+        ({"scoring": "1.5,2\n1,2"}, "whole numbers"),
+        *(
+            ({"scoring": f"{corner},0,1,2\n0,5,1,2\n1,0,11,2\n2,0,1,12"}, "labels")
+            for corner in ("", "0", "7", "bid/tricks")
+        ),
+        *(
+            ({"scoring": f"{header}\n5,1,2\n0,11,2\n0,1,12"}, "labels")
+            for header in ("none,one,two", "0 tricks,1 trick,2 tricks", "0,1,2")
+        ),
+        ({"scoring": "0,5,1,2\n1,0,11,2\n2,0,1,12"}, "labels"),
         ({"scoring": np.zeros((3, 3, 3), int)}, "one for each bid"),
         ({"scoring": np.zeros((50, 50), int)}, "2 to 23 rows"),
         ({"scoring": SMALL, "schedule": (1, 3)}, "bid from 0 to 3 .* is 3 by 3"),
@@ -154,6 +168,8 @@ def test_opening_totals_are_exact_and_leave_room_for_the_rounds_to_come():
         Tables(1, rules, scores=[[5000, 14, -3, 1]])
     with pytest.raises(WizardError, match="a multiple of 5"):
         Tables(1, replace(rules, scoring=[[5, 0], [0, 15]]), scores=[[14, 0, 0, 0]])
+    with pytest.raises(WizardError, match="--scoring"):
+        Tables(1, scores=[[14, 3, 0, 11]])
 
 
 def test_a_given_deal_must_fit_the_table():
@@ -167,6 +183,23 @@ def test_the_scale_follows_the_points():
     assert Rules().reward_scale == Rules(scoring=standard).reward_scale == 40
     assert Rules(scoring=3 * standard + 1).reward_scale == 120
     assert Rules(scoring=0 * standard).reward_scale > 0
+
+
+def test_points_that_the_schedule_cannot_reach_do_not_decide_the_scale():
+    whole = Rules(schedule=(1, 2), scoring=lambda bid, tricks: (1 + tricks**3) * (bid == tricks))
+    assert whole.reward_scale == replace(whole, scoring=whole.points.table[:3, :3]).reward_scale < 9
+
+
+def test_the_words_ask_for_exact_bids_only_where_those_pay_most():
+    for scoring, asks in ((SMALL, True), ("0 5 9/5 0 5/9 5 0", False)):
+        rules = Rules(scoring=scoring, schedule=(2,), wizards=0)
+        tables, guide = Tables(1, rules), rules.spec.guide
+        told = str(guide.rulebook(rules))
+        for _ in range(5):
+            told += str(guide.explainers()[tables.phase[0]](tables.view(), None))
+            tables.step([tables.mask()[0].nonzero()[0][-1]])
+        for words in ("exactly that many", "An exact bid of 0 to 2", "will you win", "You need"):
+            assert (words in told) == asks
 
 
 @pytest.mark.parametrize(

@@ -255,7 +255,7 @@ class Config(Section):
             )
         if not same_base_cards(rules, self.rules):
             raise WizardError("variants may not change the deck, except for its special cards")
-        if not rules.points.agrees_with(self.rules.points):
+        if "scoring" in options:
             raise WizardError("variants may not change the scoring, which a network does not see")
         return Config(**dict[str, Any](self, **settings, rules=rules, variants=()))
 

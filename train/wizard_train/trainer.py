@@ -31,6 +31,7 @@ from wizard_agents.neural.runtime import explain_out_of_memory, freed_memory_kep
 from wizard_agents.neural.weights import write_weights
 from wizard_agents.report_files import outdating_reports
 from wizard_agents.specs import versions
+from wizard_agents.transfer import warn_of_transfer
 from wizard_env import WizardError
 from wizard_env.rules import same_cards
 from wizard_env.support.errors import require
@@ -262,6 +263,8 @@ class _Trainer:
             make_worker = partial(self.factory.make, choose_device(config), ProcessGroup())
             play = ActorPool(self.worker, make_worker, self.facts["precision"], stack).play
         if is_first and learner.update < config.updates:
+            others = [*self.worker.pool.agents, *dict(self.evaluator.opponents).values()]
+            warn_of_transfer([*others, *filter(None, [self.worker.reference])], config.rules)
             stack.enter_context(outdating_reports(run.folder))
             if "gain" in run.manifest():  # It was measured on weights that are about to change.
                 files.update_manifest(run, gain=None)

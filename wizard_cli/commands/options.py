@@ -112,6 +112,11 @@ def read_grid(
         name, texts = name.replace("-", "_"), split_list(listed)
         if not name or not all(texts):
             raise WizardError(f"write --vary as SETTING=A,B, such as {example}; not {flag!r}")
+        if name.endswith("scoring") and any(re.fullmatch(r"(.*=)?[-+]?\d+", it) for it in texts):
+            raise WizardError(
+                "in --vary, commas part the values, so write a table with spaces, as in "
+                f'"{name}=oh_hell,10 1/0 11"'
+            )
         if name in grid:
             raise WizardError(f"{name} is varied twice")
         grid[name] = dict(_labelled(name, text) for text in texts)

@@ -151,7 +151,7 @@ def review(game: Record, seat: int) -> dict[str, Any]:
 
 def _least_cost(rules: Rules) -> int:
     """The fewest points that a decision must have cost for a review to list it."""
-    return max(1, round(_LEAST_COST * rules.points.scale))
+    return max(1, round(_LEAST_COST * rules.points_scale))
 
 
 def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estimate] | None:

@@ -15,6 +15,7 @@ from wizard_agents.seating import OPEN, Follower
 from wizard_agents.specs import versions
 from wizard_agents.specs.loading import require_trust
 from wizard_agents.specs.syntax import split_label
+from wizard_agents.transfer import warn_of_transfer
 from wizard_cli.reporting.contests import about_answers
 from wizard_cli.reporting.terminal import printable, say
 from wizard_env import Rules, Tables, WizardError, load_records, save_records
@@ -120,6 +121,7 @@ class GameSession:
         specs = manifest.specs
         with versions.as_in(dict(manifest)):
             self._agents = [load(spec, self.rules, **options) for spec in specs]
+        warn_of_transfer(self._agents, self.rules)
         self._agent_at = [specs.index(s.agent) if s.agent else OPEN for s in manifest.seats]
         self.tables = Tables(1, self.rules, int(manifest.seed, 16))
         """The present table. A move replaces it with another, and leaves this one as it is."""

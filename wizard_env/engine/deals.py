@@ -209,4 +209,5 @@ def check_scores(totals: Ints, rules: Rules) -> None:
     unit, most = rules.score_unit, rules.max_score
     if (wrong := totals[(totals % unit != 0) | (np.abs(totals) > most)]).size:
         kind = f"a multiple of {unit}" if unit > 1 else "a whole number"
-        raise WizardError(f"a score is {kind} up to {most:,}, not {wrong[0]}")
+        hint = "; other totals need another scoring, which --scoring sets" * bool(wrong[0] % unit)
+        raise WizardError(f"a score is {kind} up to {most:,}, not {wrong[0]}{hint}")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from wizard_agents.hosting.agent import close_bots
 from wizard_agents.hosting.options import BotOptions
 from wizard_agents.specs.loading import load
 from wizard_env import Rules, WizardError
+from wizard_env.points import name_of
 from wizard_env.rules import checked_rules
 from wizard_env.support.errors import check_int
 from wizard_env.support.files import user_path
@@ -85,11 +87,12 @@ def across(
     base = checked_rules(options.pop("rules", None))
     report = options.pop("progress", None) or (lambda done, total: None)
     store = Store(options.pop("out", None), options.get("records", False))
-    wanted = _rules_of(base, conditions)
+    stored = _as_stored(base, conditions)
+    wanted = {name: replace(base, **changes) for name, changes in stored.items()}
     for rules in wanted.values() if contest is match and len(agents) == 2 else ():
         opponents_at(rules, agents[1])
     _check_agents([*agents, options.get("play", ())], list(wanted.values()), options)
-    manifest = _extended(store.folder, base, dict(zip(wanted, map(dict, conditions), strict=True)))
+    manifest = _extended(store.folder, base, stored)
     played, left = 0, len(wanted)
 
     def progress(done: int, total: int) -> None:
@@ -106,20 +109,30 @@ def across(
     return Conditions(store)
 
 
-def _rules_of(base: Rules, conditions: Sequence[Changes]) -> dict[str, Rules]:
+def _as_stored(base: Rules, conditions: Sequence[Changes]) -> dict[str, dict[str, Any]]:
+    """The checked conditions by name, with values that come back from JSON as they are."""
     if not isinstance(conditions, Sequence) or not all(isinstance(c, Mapping) for c in conditions):
         raise WizardError(f"conditions are a list such as [{{'players': 3}}], not {conditions!r}")
     check_int("the number of conditions", len(conditions), 1, MAX_CONDITIONS)
-    names = dict[Rules, str]()
+    found = dict[Rules, dict[str, Any]]()
     for changes in conditions:
         try:
             rules = Rules.from_dict(base.to_dict() | dict(changes))
         except WizardError as error:
             raise WizardError(f"the condition {_name(changes)}: {error}") from None
-        if rules in names:
-            raise WizardError(f"the conditions {names[rules]} and {_name(changes)} are the same")
-        names[rules] = _name(changes)
-    return {name: rules for rules, name in names.items()}
+        # An array or a function is stored as the rules have read it.
+        plain = {
+            key: value
+            if isinstance(value, str | int | list | tuple) and key != "scoring"
+            else getattr(rules, key)
+            for key, value in changes.items()
+        }
+        if rules in found:
+            raise WizardError(
+                f"the conditions {_name(found[rules])} and {_name(plain)} are the same"
+            )
+        found[rules] = plain
+    return {_name(plain): plain for plain in found.values()}
 
 
 def _check_agents(arguments: list[Any], all_rules: list[Rules], options: dict[str, Any]) -> None:
@@ -138,7 +151,7 @@ def _extended(folder: Path, base: Rules, changes: dict[str, dict[str, Any]]) -> 
     """The folder's manifest with these conditions too, after any that it has."""
     if (folder / MANIFEST).exists():
         stored = _read(folder)
-        if differences := list(folders.differences(stored.rules.to_dict(), base.to_dict())):
+        if differences := list(folders.other_rules(stored.rules.to_dict(), base.to_dict())):
             raise WizardError(f"{folder} was started with other rules: {'; '.join(differences)}")
         changes = {_name(old): old for old in stored.conditions} | changes
     elif not (folder / _folder_name(next(iter(changes)))).is_dir():  # It precedes the manifest.
@@ -153,10 +166,12 @@ def _read(folder: Path) -> _Manifest:
 
 
 def _name(changes: Changes) -> str:
-    def shown(value: Any) -> str:
+    def shown(key: str, value: Any) -> str:
+        if key == "scoring":
+            return name_of(value)
         return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
-    return ", ".join(f"{key}={shown(value)}" for key, value in changes.items()) or "no change"
+    return ", ".join(f"{key}={shown(key, value)}" for key, value in changes.items()) or "no change"
 
 
 def _folder_name(name: str) -> str:

@@ -169,7 +169,7 @@ def compare(
     """
     checked = Options(games=MAX_GAMES if games is None else games, **options)
     if effect is None:
-        effect = float(f"{EFFECT * checked.rules.points.scale:.3g}")
+        effect = float(f"{EFFECT * checked.rules.points_scale:.3g}")
     if isinstance(effect, bool) or not isinstance(effect, Real) or not 0 <= float(effect) < inf:
         raise WizardError(f"the effect must be a number of points, 0 or more, not {effect!r}")
     if games is None and not effect:

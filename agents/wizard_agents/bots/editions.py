@@ -11,6 +11,7 @@ from wizard_agents.bots.heuristic import (
     HeuristicParams,
     expected_points,
     overbid,
+    points_of_bid,
     scaled_table,
     wins_later,
     wins_now,
@@ -52,6 +53,8 @@ class AnniversaryBot(HeuristicBot):
     attacking, so it widens the range of tricks that the hand can be steered to.
     """
 
+    params = HeuristicParams(bid_growth=0.08)  # tuned on the 30-year edition
+
     def choose(self, view: View, noise: Floats) -> Ints:
         count = SpecialCount(cast(AnniversaryView, view))
         rows, actions = where(view.legal)
@@ -83,7 +86,7 @@ class AnniversaryBot(HeuristicBot):
 
         owes = count.owes_shift[rows, 0] & (phase != SHIFT)
         first = np.where(phase == BID, (view.dealer[rows] + 1) % count.players, view.winner[rows])
-        shifted = partial(self._shifted, scaled_table(view.rules))
+        shifted = partial(self._shifted, scaled_table(view.rules), phase == BID)
         lose = shifted(hand[:, 0], bid, needs, tricks[rows], owes)
         best = np.full(len(rows), -np.inf)
         for meanings in count.meanings(rows, actions):
@@ -122,13 +125,23 @@ class AnniversaryBot(HeuristicBot):
         return (base["winner"] != NO_SEAT) & (base["needs"][count.tables, base["winner"]] > 0)
 
     def _shifted(
-        self, table: Floats, hand: Floats, bid: Ints, needs: Ints, tricks: Ints, owes: Bools
+        self,
+        table: Floats,
+        bidding: Bools,
+        hand: Floats,
+        bid: Ints,
+        needs: Ints,
+        tricks: Ints,
+        owes: Bools,
     ) -> Floats:
         """The points, after the better move of the bid where the seat `owes` one to the Cloud."""
         up, down = owes.astype(np.int64), np.where(bid > 0, -1, 1) * owes
         hands = np.ascontiguousarray(hand.T)
         return np.maximum(
-            *(_points(hands, bid + by, needs + by, tricks, self.params, table) for by in (up, down))
+            *(
+                _points(hands, bid + by, needs + by, tricks, bidding, self.params, table)
+                for by in (up, down)
+            )
         )
 
 
@@ -173,11 +186,20 @@ def _overbids(counts: Counts, mine: Floats) -> Floats:
 
 @compiled
 def _points(
-    hands: Floats, bids: Ints, needs: Ints, tricks: Ints, params: HeuristicParams, table: Floats
+    hands: Floats,
+    bids: Ints,
+    needs: Ints,
+    tricks: Ints,
+    bidding: Bools,
+    params: HeuristicParams,
+    table: Floats,
 ) -> Floats:
     points = np.empty(len(hands))
     for at in range(len(hands)):
-        points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params, table)
+        if bidding[at]:
+            points[at] = points_of_bid(hands[at], bids[at], tricks[at], params, table)
+        else:
+            points[at] = expected_points(hands[at], bids[at], needs[at], tricks[at], params, table)
     return points
 
 

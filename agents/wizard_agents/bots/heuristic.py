@@ -84,10 +84,18 @@ class HeuristicParams(NamedTuple):
     read_bids: float = 0.25  # tricks given up for each trick that the others have overbid
     lean_no_trump: float = 0.07  # added to the estimate without trump, as a share of it
     blur: float = 0.01  # variance added before bidding, for each card
-    # Other scorings, which need the whole distribution. These were tuned on oh_hell and quadratic.
-    table_slack: float = 4.0  # multiplies `slack`
-    table_stuck: float = 0.5  # moves the fewest tricks towards the most, by this share of the gap
-    table_spread: float = 0.7  # multiplies `spread` for the fewest tricks
+    # Other scorings need the whole distribution. These were tuned on oh_hell, quadratic and a table
+    # for two cards. A *share* moves the fewest tricks towards the most, by that part of the gap.
+    table_share: float = 0.25
+    table_slack: float = 0.16
+    # A bid is chosen by a distribution of its own. The one for cards is so wide that a hand seems
+    # able to make almost any bid, which does harm where a miss costs little.
+    bid_share: float = 0.63
+    bid_slack: float = 0.42  # It applies only to the fewest tricks.
+    bid_caution: float = 0.22  # taken from the most tricks
+    bid_growth: float = 0.145  # tricks added for each further card, as long hands are underrated
+    bid_spread: float = 0.41  # in place of `spread`
+    bid_doubt: float = 0.8  # what the tricks to go add to that, for the most tricks
     # Bonuses, in standard points
     feed: float = 13.5  # for leaving a trick with a seat that wants none
     shorten: float = 5.3  # for playing from a short side suit
@@ -106,11 +114,11 @@ class HeuristicBot(Bot):
         """
         counts, values = count_cards(view), np.where(view.legal, 0.0, -np.inf)
         room = np.zeros((CARDS + 1, 2, _MOMENTS))
-        legal, points = np.ascontiguousarray(view.legal), view.rules.points
+        legal, table = np.ascontiguousarray(view.legal), view.rules.points.table
         _value_all(counts, legal, self.params, scaled_table(view.rules), room, values)
         if (blind := counts["blind"].nonzero()[0]).size:
             wins, bids = counts["blind_win_prob"][blind, None], slice(FIRST_BID, FIRST_BID + 2)
-            exact = (wins * points.table[:2, 1] + (1 - wins) * points.table[:2, 0]) / points.scale
+            exact = (wins * table[:2, 1] + (1 - wins) * table[:2, 0]) / view.rules.points_scale
             values[blind, bids] = np.where(view.legal[blind, bids], exact, -np.inf)
         return values
 
@@ -129,8 +137,7 @@ class HeuristicBot(Bot):
 
 def scaled_table(rules: Rules) -> Floats:
     """[bid, tricks] the points over the scoring's scale. It is empty for the standard scoring."""
-    points = rules.points
-    return _NO_TABLE if points.is_standard else points.table / points.scale
+    return _NO_TABLE if rules.points.is_standard else rules.points.table / rules.points_scale
 
 
 @compiled
@@ -190,7 +197,7 @@ def _value_bids(
     hand = low + lean, high + lean, moments[CARDS, role, 2] + blur, moments[CARDS, role, 3] + blur
     for bid in range(count.left + 1):
         if legal[FIRST_BID + bid]:
-            values[FIRST_BID + bid] = expected_points(hand, bid, bid, count.left, params, points)
+            values[FIRST_BID + bid] = points_of_bid(hand, bid, count.left, params, points)
 
 
 def _value_card(
@@ -216,7 +223,8 @@ def _value_card(
     winner, suit = count.winner, SUIT_OF[card]
     if winner != NO_SEAT and count.bids[winner] != NO_BID and count.needs[winner] == 0:
         value -= wins * (params.feed / math.sqrt(count.left))
-    if suit != NO_SUIT and suit != count.trump:
+    # A short suit is of no use in the last trick. The standard scoring keeps its tuned bonus there.
+    if suit != NO_SUIT and suit != count.trump and (later > 1 or not len(points)):
         value += params.shorten / size(count.own[suit])
     return value
 
@@ -328,6 +336,24 @@ def overbid(count: Count, mine: float) -> float:
     return needed - known * ((count.left - mine) / (count.players - 1))
 
 
+def points_of_bid(
+    hand: Floats | tuple[float, ...], bid: int, tricks: int, params: HeuristicParams, points: Floats
+) -> float:
+    """The `expected_points` of a bid that is yet to be made."""
+    if not len(points):
+        return expected_points(hand, bid, bid, tricks, params, points)
+    growth, steering = params.bid_growth * (tricks - 1), math.sqrt(tricks - 1)
+    fewest = hand[0] + params.bid_share * (hand[1] - hand[0]) - params.bid_slack * steering
+    low = fewest + growth, params.bid_spread * _deviation(hand[2], params)
+    spread = params.bid_spread + params.bid_doubt * steering
+    high = hand[1] - params.bid_caution + growth, spread * _deviation(hand[3], params)
+    return _with_best_target(points, bid, 0, tricks, low, high)
+
+
+def _deviation(variance: float, params: HeuristicParams) -> float:
+    return math.sqrt(max(variance, 0.0) + params.spread_floor)
+
+
 def expected_points(
     hand: Floats | tuple[float, ...],
     bid: int,
@@ -341,13 +367,13 @@ def expected_points(
     `hand` holds its *moments*: the sums of its cards' low and high probabilities, and the sums of
     the Bernoulli variances of each. `points` is a `scaled_table`.
     """
-    slack = params.slack * math.sqrt(max(tricks - 1, 0))
-    low_scale = params.spread * math.sqrt(max(hand[2], 0.0) + params.spread_floor)
-    high_scale = params.spread * math.sqrt(max(hand[3], 0.0) + params.spread_floor)
+    steering = math.sqrt(max(tricks - 1, 0))
+    slack = (params.table_slack if len(points) else params.slack) * steering
+    low_scale = params.spread * _deviation(hand[2], params)
+    high_scale = params.spread * _deviation(hand[3], params)
     if len(points):
-        fewest = hand[0] + params.table_stuck * (hand[1] - hand[0])
-        slack *= params.table_slack
-        low, high = (fewest - slack, low_scale * params.table_spread), (hand[1] + slack, high_scale)
+        fewest = hand[0] + params.table_share * (hand[1] - hand[0])
+        low, high = (fewest - slack, low_scale), (hand[1] + slack, high_scale)
         return _with_best_target(points, bid, bid - needs, tricks, low, high)
     # Under the standard scoring the bid is always the best target, and the sum has a closed form.
     # The tails are logistic: the chance of being forced over, and of falling short.
@@ -380,12 +406,16 @@ def _with_best_target(
     # able to, and then those beyond if it is forced to. Both sums run from the last step down.
     if_able, if_forced, best = 0.0, 0.0, -math.inf
     for target in range(min(tricks, last - taken), 0, -1):
-        able = 1 / (1 + math.exp((target - 0.5 - high[0]) / high[1]))
-        forced = 1 / (1 + math.exp((target - 0.5 - low[0]) / low[1]))
+        able = _logistic((high[0] + 0.5 - target) / high[1])
+        forced = _logistic((low[0] + 0.5 - target) / low[1])
         best = max(best, able * if_forced - if_able)
         step = points[row, taken + target] - points[row, taken + target - 1]
         if_able, if_forced = if_able + able * step, if_forced + forced * step
     return points[row, min(taken, last)] + max(best + if_able, if_forced)
+
+
+def _logistic(x: float) -> float:
+    return (1 + math.tanh(x / 2)) / 2
 
 
 def _softplus(x: float) -> float:

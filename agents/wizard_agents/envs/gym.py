@@ -19,6 +19,7 @@ from wizard_agents.features import encode, sizes
 from wizard_agents.hosting.agent import user_agents
 from wizard_agents.seating import OPEN, Seating
 from wizard_agents.specs.loading import Spec, load
+from wizard_agents.transfer import warn_of_transfer
 from wizard_env import Phase, Rules, Tables, View, WizardError
 from wizard_env.adapters.config import RENDER_MODES, EnvConfig, next_games
 from wizard_env.engine import rng
@@ -76,6 +77,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             raise WizardError(f"opponents are one agent or {others} of them, not {len(specs)}")
         # Since an option is given, no bot shares a process with the caller's.
         self._agents = [load(spec, self.rules, sealed=False) for spec in specs]
+        warn_of_transfer(self._agents, self.rules)
         # [k] the index of the agent that sits k places to the learner's left
         self._clockwise = np.array([OPEN, *(np.arange(others) % len(specs))])
         self._card_player: int | None = None  # an index into the agents, if the learner only bids

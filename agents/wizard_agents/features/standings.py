@@ -28,7 +28,7 @@ def win_probs(scores: Ints, rounds_over: Ints, rules: Rules) -> Floats:
     The points of the remaining rounds count as noise on the [table, seat] `scores` that were
     reached after [table] `rounds_over` rounds.
     """
-    leads = (scores - scores.max(1, keepdims=True)) / rules.points.scale
+    leads = (scores - scores.max(1, keepdims=True)) / rules.points_scale
     odds = np.exp(leads / temperatures(rules)[rounds_over, None])
     return odds / odds.sum(1, keepdims=True)
 
@@ -58,7 +58,7 @@ def in_standard_points(counts: Counts, rules: Rules) -> Counts:
         return counts
     counts = counts.copy()
     totals = counts["scores"][:, : rules.players]  # They were read as if their unit were 10.
-    scaled = totals / 10 * rules.score_unit / rules.points.scale
+    scaled = totals / 10 * rules.score_unit / rules.points_scale
     scored = totals.any(1, keepdims=True)
     totals[:] = np.rint(scaled + _par_gaps(rules)[counts["round"] - 1, None]) * scored
     return counts
@@ -71,7 +71,7 @@ def _par_gaps(rules: Rules) -> Floats:
         np.array([0, *(points.usual(size, rules.players)[0] for size in rules.hand_sizes)])
         for points in (points_of("standard"), rules.points)
     )
-    return (standard - own / rules.points.scale).cumsum()
+    return (standard - own / rules.points_scale).cumsum()
 
 
 _HABITS = opponent_fields(

@@ -54,7 +54,9 @@ class Batch:
         object.__setattr__(self, "inputs", _Asked(self.inputs))
 
     @classmethod
-    def of(cls, view: View, device: torch.device, inputs: Inputs = _FEATURES_ONLY) -> Self:
+    def of(
+        cls, view: View, device: torch.device | str = "cpu", inputs: Inputs = _FEATURES_ONLY
+    ) -> Self:
         """Encodes a view, with one decision for each of its tables.
 
         Args:

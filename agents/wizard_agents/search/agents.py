@@ -105,7 +105,7 @@ class Search(Chooser):
         for ahead, tables in ((self._early, unsure & ~late), (self._late, unsure & late)):
             if ahead and (rows := np.flatnonzero(tables)).size:
                 found = ahead.rollouts(view.select(rows), noise[rows], tried[rows], self._evaluate)
-                actions[rows] = self._select(priors[rows] * view.rules.points.scale, found)
+                actions[rows] = self._select(priors[rows] * view.rules.points_scale, found)
         return actions
 
     def check(self, rules: Rules) -> None:

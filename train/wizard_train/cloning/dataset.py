@@ -131,10 +131,13 @@ class Dataset:
         query = "SELECT game FROM games WHERE rowid = ?"
         stored = (self._database.execute(query, [it]).fetchone()[0] for it in numbers.tolist())
         games, seats = zip(*map(pickle.loads, stored), strict=True)
+        unit = self.rules.reward_scale  # A network's values have one unit under all rules.
         parts = [
             part
             for alike in batches(games)
-            for part in _decisions([games[i] for i in alike], np.array([seats[i] for i in alike]))
+            for part in _decisions(
+                [games[i] for i in alike], np.array([seats[i] for i in alike]), unit
+            )
         ]
         if not parts:
             return None
@@ -144,7 +147,9 @@ class Dataset:
         return Examples(Batch.join(batch) if batch[1:] else batch[0], actions, returns)
 
 
-def _decisions(games: list[Record], taught: Bools) -> Iterator[tuple[View, Ints, Array]]:
+def _decisions(
+    games: list[Record], taught: Bools, unit: float
+) -> Iterator[tuple[View, Ints, Array]]:
     """The views, actions and returns at the `[game, seat]` `taught` seats, if there are any."""
     tables, views, columns = deal_again(games), [], []
     for rows, actions in steps(games, tables):
@@ -155,7 +160,7 @@ def _decisions(games: list[Record], taught: Bools) -> Iterator[tuple[View, Ints,
     if views:
         view, sheet = views[0].join(views), tables.sheet()
         rows, actions = map(np.concatenate, zip(*columns, strict=True))
-        returns = margins(sheet.points) / tables.rules.reward_scale
+        returns = margins(sheet.points) / unit
         returns[sheet.bids == NO_BID] = np.nan
         yield view, actions, returns[rows, view.round - 1, view.seat].astype(np.float32)
 

@@ -13,6 +13,7 @@ import pandas as pd
 from wizard_agents.arena.intervals import ALPHA
 from wizard_agents.arena.tallies import columns_of
 from wizard_agents.measures import PERFORMANCE, format_column, format_p, listed, who_has_which
+from wizard_agents.specs.syntax import shown_names
 from wizard_env import WizardError
 from wizard_env.support.arrays import Floats
 from wizard_env.support.errors import check_choice
@@ -49,7 +50,8 @@ class Comparison:
         measure: What performance is measured in: "margin" (a game), "win_share", or for runs
             that logged their exploitability "nash_conv" or "sampled_nash_conv". Of those two, less
             is better.
-        against: The evaluation opponents that count. By default, those that all groups have.
+        against: The evaluation opponents that count, by label or as the config gives them. By
+            default, those that all groups have.
         baseline: A group's name. If given, the others are tested only against this group.
 
     Attributes:
@@ -225,11 +227,17 @@ class Comparison:
 
     def _choose_opponents(self, wanted: Sequence[str]) -> dict[str, list[str]]:
         """The opponents that each group's performance is measured against."""
+        shared, chosen = groups.shared([it.opponents for it in self._evaluated]), {}
         for group in self._evaluated:
-            for opponent in wanted:
-                check_choice(f"evaluation opponent of {group.name}:", opponent, group.opponents)
-        chosen = sorted(set(wanted)) or groups.shared([it.opponents for it in self._evaluated])
-        return {group.name: chosen or group.opponents for group in self._evaluated}
+            config = group.counted[0].config
+            labels = shown_names(
+                [config.exploit] if config.exploit else config.evaluation.opponents
+            )
+            names = {it if it in group.opponents else labels.get(it, it) for it in wanted}
+            for name in names:
+                check_choice(f"evaluation opponent of {group.name}:", name, group.opponents)
+            chosen[group.name] = sorted(names) or shared or group.opponents
+        return chosen
 
     def _curve(self, group: Group, run: LoggedRun) -> pd.DataFrame:
         """A run's decisions, seconds and performance at each evaluation, by update."""

@@ -350,11 +350,15 @@ def expand(config: Config, vary: Mapping[str, Collection[Any]], seeds: int) -> d
 
     configs, names = dict[str, Config](), dict[str, str]()
     for point in product(*axes):
-        name = ", ".join(str(label) for label, _ in point) or "base"
+        labels = [str(label) for label, _ in point]
         try:
             varied = changed(config, dict(zip(vary, (value for _, value in point), strict=True)))
         except WizardError as error:
-            raise WizardError(f"{name}: {error}") from None
+            raise WizardError(f"{', '.join(labels)}: {error}") from None
+        # A table is too long for a name, and a function's text differs in every process.
+        scoring = f"rules.scoring={varied.rules.points.name}"
+        labels = [scoring if it.startswith("rules.scoring=") else it for it in labels]
+        name = ", ".join(labels) or "base"
         if (key := varied.model_dump_json()) in names:
             raise WizardError(f"{names[key]} and {name} are the same settings")
         if name in configs:

@@ -206,7 +206,9 @@ class RolloutWorker:
             (self._deal(number, config, shown, rows), Seating(self.pool.agents, games.seats[rows]))
             for rows in np.array_split(np.arange(self._count), self.parts)
         ]
-        rewards, privileged = partial(round_rewards, config), names_in(self.learner, "privileged")
+        # A network's values have one unit, whatever the variant's own rules would suggest.
+        rewards = partial(round_rewards, config, unit=self.learner.config.rules.reward_scale)
+        privileged = names_in(self.learner, "privileged")
         collector = Collector(
             self.learner.explore,
             rewards,
@@ -267,12 +269,13 @@ class RolloutWorker:
             self.carried[variant] = Games(rounds, seats, scores, *sheet) if sheet else blank
 
 
-def round_rewards(config: Config, points: Ints, tables: Tables) -> Floats:
+def round_rewards(config: Config, points: Ints, tables: Tables, unit: float = 0) -> Floats:
     """[table, seat] The rewards for a round that has just ended with [table, seat] `points`.
 
-    Rewards in points are divided by the game's reward scale, so that values are of the order of 1.
+    Rewards in points are divided by `unit`, so that values are of the order of 1. By default that
+    is the game's reward scale.
     """
-    rules, scores, points_scale = tables.rules, tables.scores, tables.rules.reward_scale
+    rules, scores, points_scale = tables.rules, tables.scores, unit or tables.rules.reward_scale
     scale = points_scale if config.reward in ("points", "margin") else 1
     rewards = tables.rewards(config.reward, points) / scale
     if config.win_bonus:

@@ -55,9 +55,10 @@ class BaseGuide(Guide):
     def _explain_bid(self, view: View, seats: Seats) -> Explanation:
         size, barred = view.hand_size[0], self.barred(view)
         blind = not view.hand[0].any()
+        ask = "Will you win the trick?" if size == 1 else f"How many of {size} tricks will you win?"
         why = sentences(
             "You see every card but your own." * blind,
-            "Will you win the trick?" if size == 1 else f"How many of {size} tricks will you win?",
+            ask * _exact_pays_most(view.rules),
             _SCORINGS.get(view.rules.points.name) or _exact_bids(view.rules, size),
             _SECRET_BIDS[view.rules.bids],
             *barred.values(),
@@ -85,6 +86,8 @@ class BaseGuide(Guide):
     def _stake(self, view: View) -> str:
         """How the seat's tricks stand against its bid."""
         me = view.seat[0]
+        if not _exact_pays_most(view.rules):
+            return f"You bid {view.bids[0, me]}, and have {counted(view.tricks[0, me], 'trick')}."
         missing = view.bids[0, me] - view.tricks[0, me]
         if missing > 0:
             return f"You need {counted(missing, 'more trick' if view.tricks[0, me] else 'trick')}."
@@ -172,8 +175,10 @@ class BaseGuide(Guide):
         sizes = rules.hand_sizes
         aim = (
             "In each round, predict how many tricks you will win, and then win exactly that many. "
-            f"The highest total after {counted(len(sizes), 'round')} wins."
+            if _exact_pays_most(rules)
+            else "In each round, you bid a number, and score by that bid and the tricks you win. "
         )
+        aim += f"The highest total after {counted(len(sizes), 'round')} wins."
         deal = f"The cards dealt to each player, by round: {listed([str(size) for size in sizes])}."
         bids = sentences(
             "From the dealer's left, everyone bids a number of tricks.",
@@ -204,8 +209,17 @@ class BaseGuide(Guide):
         return book
 
 
+def _exact_pays_most(rules: Rules) -> bool:
+    """Whether it is best to win exactly as many tricks as one has bid, whatever the bid."""
+    side = max(rules.hand_sizes) + 1
+    table = rules.points.table[:side, :side]
+    return bool((table >= table.diagonal()[:, None]).sum() == side)
+
+
 def _exact_bids(rules: Rules, hand_size: int) -> str:
     """The diagonal of a user's table, since the whole would not fit beside a decision."""
+    if not _exact_pays_most(rules):
+        return "An exact bid need not score most; the rules list the points for each bid."
     paid = listed([str(points) for points in rules.points.table.diagonal()[: hand_size + 1]], "or")
     return f"An exact bid of 0 to {hand_size} scores {paid}; the rules list the other points."
 
