@@ -269,14 +269,14 @@ def test_a_program_is_shown_its_turns_again_if_it_needs_them(all_are_slow, memor
         f"        print(legal[{memory} % len(legal)], flush=True)\n"
     )
     spec = f"program(command={shlex.join([sys.executable, '-S', 'program.py'])!r})"
-    options = {"rules": Rules(schedule=(4, 5, 2)), "games": 16}
+    options = {"rules": Rules(schedule=(4, 5, 2)), "games": 40}
     Path("fail").touch()
     with pytest.raises(BotError):
         match(spec, "rule", out="out", **options)
     Path("fail").unlink()
     Path("calls").unlink()
     resumed = match(spec, "rule", out="out", **options).rows()
-    assert (len(Path("calls").read_text()) > 160) == asks_again
+    assert (len(Path("calls").read_text()) > 400) == asks_again
     assert resumed.equals(match(spec, "rule", **options).rows())
 
 
