@@ -30,8 +30,8 @@ $("slider").oninput = () => step(0);
 // The cards' notes come with the rules. If those fail to load, the next news brings another try.
 const loadNotes = () => state.rules || loadRules().then(draw, () => {});
 
+await loadNotes(); // A card that was tapped before its note had arrived would go unexplained.
 if (IS_RECORD) {
-  loadNotes();
   restoreFilm();
 } else {
   follow(() => {
