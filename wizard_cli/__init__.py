@@ -39,13 +39,13 @@ A reinforcement-learning lab for the card game Wizard.
 `wizard COMMAND --help` tells more."""
 
 
-def _collect_less_garbage(command: str) -> None:
+def _collect_less_garbage(command: str, flags: Sequence[str]) -> None:
     """Spares the scans of all objects, which take a second once torch and pandas are loaded."""
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 200)  # The imports then end before the first full collection.
     # The collections at exit also close the files that a user's code has left open. These commands
-    # run users' bots only in other processes.
-    if command in ("advise", "regret"):
+    # run users' bots in other processes, unless they are told not to.
+    if command in ("advise", "match", "regret") and not {"--in-process", "--in_process"} & {*flags}:
         atexit.register(gc.freeze)
 
 
@@ -66,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
 
     if arguments is None:  # The process is then ours, and not a caller's.
-        _collect_less_garbage(command)
+        _collect_less_garbage(command, rest)
 
     from wizard_cli.reporting.terminal import printable, showing_logs
     from wizard_env.support.errors import WizardError, check_choice
