@@ -45,6 +45,8 @@ def visiting(shared_page):
             shared_page.set_viewport_size({"width": 390, "height": 720})
             try:
                 shared_page.goto(f"http://127.0.0.1:{listener.getsockname()[1]}{path}")
+                # Until the first scene is drawn, the buttons do nothing.
+                shared_page.wait_for_selector("body[data-step]", state="attached")
                 yield shared_page
             finally:
                 running.should_exit = running.force_exit = True
