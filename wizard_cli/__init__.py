@@ -1,6 +1,5 @@
 """The `wizard` command. Each subcommand is a module with a `main(arguments)`, loaded on use."""
 
-import atexit
 import gc
 import io
 import os
@@ -39,14 +38,11 @@ A reinforcement-learning lab for the card game Wizard.
 `wizard COMMAND --help` tells more."""
 
 
-def _collect_less_garbage(command: str, flags: Sequence[str]) -> None:
+def _collect_less_garbage() -> None:
     """Spares the scans of all objects, which take a second once torch and pandas are loaded."""
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 200)  # The imports then end before the first full collection.
-    # The collections at exit also close the files that a user's code has left open. These commands
-    # run users' bots in other processes, unless they are told not to.
-    if command in ("advise", "match", "regret") and not {"--in-process", "--in_process"} & {*flags}:
-        atexit.register(gc.freeze)
+    # The collections at exit must stay, as they write out the files that users' code left open.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -66,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
 
     if arguments is None:  # The process is then ours, and not a caller's.
-        _collect_less_garbage(command, rest)
+        _collect_less_garbage()
 
     from wizard_cli.reporting.terminal import printable, showing_logs
     from wizard_env.support.errors import WizardError, check_choice

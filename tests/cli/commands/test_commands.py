@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from helpers import SAMPLES, SHORT
+from helpers import SAMPLES, SHORT, python
 from wizard_agents import load
 from wizard_agents.arena import Results, suite, tournament
 from wizard_cli import COMMANDS, main
@@ -314,3 +314,12 @@ def test_bad_input_ends_in_a_short_message(wizard, capsys, command, message):
     assert not Path("runs").exists()
     assert message in " ".join(err.replace("│", "").split())
     assert len(err.splitlines()) < 15
+
+
+def test_a_file_that_users_code_left_open_is_written_out(tmp_path):
+    # A user's network runs in the command's own process, as this module does.
+    mine = "LOG = open('log.txt', 'w')\ndef note(): LOG.write('kept')"
+    (tmp_path / "mine.py").write_text(mine)
+    code = "import mine, wizard_cli; mine.note(); wizard_cli.main()"
+    python("-c", code, "match", "random", "random", "--games", 4, "--schedule", 1, cwd=tmp_path)
+    assert (tmp_path / "log.txt").read_text() == "kept"
