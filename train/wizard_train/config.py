@@ -240,6 +240,11 @@ class Config(Section):
     evaluation: EvaluationConfig = EvaluationConfig()
 
     @property
+    def evaluated_against(self) -> tuple[str, ...]:
+        """The specs of the evaluation's opponents. An exploiter's only one is its target."""
+        return (self.exploit,) if self.exploit else self.evaluation.opponents
+
+    @property
     def all_variants(self) -> list["Config"]:
         """This config with each of the `variants` applied."""
         return [self._varied(change) for change in self.variants] or [self]

@@ -32,7 +32,7 @@ class Evaluator:
         self._config, self._agent = config, _with_partner(agent, config)
         self._sampling: Agent | None = None
         self.opponents: list[tuple[str, Agent]] = []
-        specs = (config.exploit,) if config.exploit else config.evaluation.opponents
+        specs = config.evaluated_against
         for spec, name in shown_names(specs).items():
             try:
                 self.opponents.append((name, load(spec, config.rules)))

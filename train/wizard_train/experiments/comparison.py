@@ -229,10 +229,7 @@ class Comparison:
         """The opponents that each group's performance is measured against."""
         shared, chosen = groups.shared([it.opponents for it in self._evaluated]), {}
         for group in self._evaluated:
-            config = group.counted[0].config
-            labels = shown_names(
-                [config.exploit] if config.exploit else config.evaluation.opponents
-            )
+            labels = shown_names(group.counted[0].config.evaluated_against)
             names = {it if it in group.opponents else labels.get(it, it) for it in wanted}
             for name in names:
                 check_choice(f"evaluation opponent of {group.name}:", name, group.opponents)

@@ -250,7 +250,7 @@ def _read(
         raise WizardError(f"its metrics lack {' and '.join(sorted(missing))}")
     config = run.config()
     # An opponent must not pass for another one that has its label in an earlier run.
-    names = shown_names([config.exploit] if config.exploit else config.evaluation.opponents)
+    names = shown_names(config.evaluated_against)
     others = {name: spec for spec, name in names.items() if labels.setdefault(name, spec) != spec}
     log = log.rename(columns=lambda metric: renamed_metric(metric, others))
     return LoggedRun(run, config, facts_of(run), log, exact)
