@@ -36,6 +36,7 @@ async def game(folder: Path, hints: bool) -> None:
             choices.append(perf_counter() - started)
             started = perf_counter()
             await room.move_bot()
+            await room.news(0, session.step - 1, False, None)
             moves.append(perf_counter() - started)
         else:
             await room.move_bot()

@@ -74,7 +74,8 @@ class Serving(Section):
     port: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """By default 8760, or a saved game's own; 0 takes any that is free."""
     host: Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")] = None
-    """By default 127.0.0.1, which only this machine reaches; 0.0.0.0 lets your network in."""
+    """By default 127.0.0.1, which only this machine reaches, or a saved game's own; 0.0.0.0 lets
+    your network in."""
     browser: bool = True
     """Open the first link."""
 

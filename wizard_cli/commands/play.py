@@ -1,16 +1,19 @@
 """`wizard play`"""
 
+import hashlib
 import io
+import ipaddress
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
-from wizard_agents import folders
+from wizard_agents import folders, levels
+from wizard_agents.hosting import trust
 from wizard_agents.hosting.options import BotFlags
 from wizard_cli.commands.options import Serving, parse
 from wizard_cli.reporting.terminal import command_line, printable
@@ -23,10 +26,12 @@ from wizard_env.support.files import user_path
 
 
 class Play(Serving, BotFlags):
-    """Plays a game against agents, in the terminal or, with friends too, in the browser."""
+    """Plays against agents, in the terminal or, with friends too, in the browser."""
 
     opponents: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT ...")] = ()
     """One agent for all bots, or one for each; by default the strongest that can play."""
+    level: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """In place of --opponents: from 1, which a beginner can beat, to 5, the champion."""
     people: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Seats for people, each with a link; one by default."""
     names: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME ...")] = ()
@@ -36,7 +41,7 @@ class Play(Serving, BotFlags):
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Go on with the game in this folder."""
     trust_code: bool = False
-    """Run code that the game to resume names and that is new to you, without asking."""
+    """Run code that the game to resume names, and serve on its host, without asking."""
     seed: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
@@ -53,17 +58,20 @@ def main(arguments: list[str]) -> None:
     with ExitStack() as stack:
         session = _resumed(flags, user_path(flags.resume), stack) if flags.resume else _new(flags)
         stack.callback(session.close)
-        port = session.manifest.port
+        host, port = flags.host or session.manifest.host, session.manifest.port
         if flags.web:
             from wizard_cli.table import server
 
-            listener = stack.enter_context(server.listen(*flags.address(port)))
+            if host:
+                _allow(host, session, flags)
+            usual, port = flags.address(port)
+            listener = stack.enter_context(server.listen(host or usual, port))
             port = listener.getsockname()[1]
         elif len(session.people) != 1:
             raise WizardError("a terminal has one seat; add --web for more people")
         if not flags.resume:
             _claim(session.folder, stack)
-        session.save(port=port)
+        session.save(host=host, port=port)
         try:
             if flags.web:
                 people = [session.manifest.seats[seat] for seat in session.people]
@@ -81,12 +89,32 @@ def main(arguments: list[str]) -> None:
         print(printable(_farewell(session, flags)))
 
 
+def _allow(host: str, session: GameSession, flags: Play) -> None:
+    """Returns if the table may be served on `host`. A stranger's folder cannot decide that."""
+    with suppress(ValueError):
+        if host == "localhost" or ipaddress.ip_address(host).is_loopback:
+            return
+    # The tokens tie the consent to this table, since their holders are who would be let in.
+    table = repr((host, [seat.token for seat in session.manifest.seats]))
+    name = f"a server on {host}, which other machines can reach (--host 127.0.0.1 keeps them out)"
+    server = trust.Code(name, hashlib.sha256(table.encode()).hexdigest())
+    if flags.host:
+        trust.remember([server])
+    else:
+        trust.require([server], session.folder, flags.trust_code)
+
+
 def _new(flags: Play) -> GameSession:
     players = flags.rules.players
     people = len(flags.names) or 1 if flags.people is None else flags.people
     bots = players - check_int("the number of people", people, 1, players)
     check_int("the number of --names", len(flags.names), 0, people)
-    specs = flags.opponents or (coach.strongest(flags.rules),)
+    if flags.level is None:
+        specs = flags.opponents or (coach.strongest(flags.rules),)
+    elif flags.opponents:
+        raise WizardError("give --level or --opponents, not both")
+    else:
+        specs = (levels.level_spec(flags.level, flags.rules),)
     if len(specs) not in (1, bots):
         raise WizardError(f"--opponents are one agent or {bots} of them, not {len(specs)}")
     names = [*flags.names, *(f"Player {n + 1}" for n in range(len(flags.names), people))]
@@ -107,7 +135,7 @@ def _claim(folder: Path, stack: ExitStack) -> None:
 
 
 def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
-    for name in ("opponents", "people", "names", "out", "seed"):
+    for name in ("opponents", "level", "people", "names", "out", "seed"):
         if getattr(flags, name) != Play.model_fields[name].default:
             raise WizardError(f"--{name} cannot change a saved game")
     if folder.name in (RECORD, MANIFEST):
@@ -132,10 +160,11 @@ def _in_terminal(session: GameSession, pace: float, hints_ahead: bool) -> None:
 
 
 def _farewell(session: GameSession, flags: Play) -> str:
-    """The last message, with the command that resumes or replays the game."""
-    if session.mover is None:
-        replay = command_line("replay", session.folder / RECORD, "--web")
-        return f"Step through the game with: {replay}"
-    command = ["play", "--resume", str(session.folder), *flags.bot_flags()]
-    command += ["--web"] * flags.web + ["--host", str(flags.host)] * (flags.host is not None)
-    return f"The game is saved. Go on with: {command_line(*command)}"
+    """The last message, with the commands that resume and replay the game."""
+    flag_words = [*flags.bot_flags(), *["--web"] * flags.web]
+    resume = command_line("play", "--resume", session.folder, *flag_words)
+    if session.mover is not None:
+        return f"The game is saved. Go on with: {resume}"
+    which = ["--game", str(len(session.earlier))] if session.earlier else []
+    replay = command_line("replay", session.folder / RECORD, *which, "--web")
+    return f"Play again with: {resume}\nStep through the game with: {replay}"

@@ -1,8 +1,8 @@
-"""Runs a game session for the browser: it moves the bots and queues each seat's scenes."""
+"""Runs a game session for the browser: it moves the bots and tells each seat its scenes."""
 
 import asyncio
 import secrets
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -17,7 +17,7 @@ from wizard_cli.table.session import BadNameError, GameSession
 from wizard_env import Record, Tables, WizardError
 from wizard_env.text.phrases import Seats
 
-_KEPT = 120  # scenes kept for each seat; a browser that is further behind skips to the present
+_RECALLED = 24  # moves that a browser is reminded of when it skips to the present
 _POLL_SECONDS = 20
 # Only the host is told the cause, because a bot's error may name its cards.
 _STOPPED = "The game has stopped. The host's terminal says why, and it can be resumed."
@@ -44,15 +44,14 @@ class Room:
     """One game session, and what each person's browser has yet to be told of it.
 
     With `hints_ahead`, a person's hint is worked out as soon as their turn comes. Each scene that
-    it sends has a `step`, which is the number of moves made.
+    it sends has a `step`, as the session counts them.
     """
 
     def __init__(self, session: GameSession, hints_ahead: bool = False) -> None:
         self._session, self._changed, self._trouble = session, asyncio.Event(), ""
         self._revision = 0  # counts the changes that are not moves, such as a new name
-        self._scenes = {
-            seat: deque([self._standing(seat, session.tables)], _KEPT) for seat in session.people
-        }
+        self._ready = set[int]()  # the people who want another game
+        self._level = session.level  # the level at which they want it
         self._rounds = defaultdict[int, list[dict[str, Any]]](list)
         # Each seat's review has an adviser of its own, so that nobody waits for another's. Only one
         # seat is to act at a time, so the first adviser can give all the hints.
@@ -71,12 +70,12 @@ class Room:
     async def news(
         self, seat: int, after: int | None, wait: bool, revision: int | None
     ) -> dict[str, Any]:
-        """The scenes since step `after`, or only the present one if that step is not known.
+        """The scenes since step `after`, or only the present one if that step is not recent.
 
         With `wait`, a browser that is up to date waits a while for the next change (long polling).
         One that gives the `revision` of its latest news misses no change between two requests.
         """
-        session, kept, rounds = self._session, self._scenes[seat], self._rounds[seat]
+        session = self._session
 
         def is_up_to_date() -> bool:
             return after == session.step and revision in (None, self._revision)
@@ -84,10 +83,11 @@ class Room:
         if wait and is_up_to_date() and not self._closed:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
-        if after is not None and kept[0]["step"] <= after < session.step:
-            shown = [scene for scene in kept if scene["step"] > after]
+        if after is not None and 0 < session.step - after <= len(session.recent):
+            shown = self._latest_scenes(seat, session.step - after)
         else:
-            shown = [] if is_up_to_date() else [self._standing(seat, session.tables)]
+            shown = [] if is_up_to_date() else [self._present(seat)]
+        rounds = self._rounds[seat]
         rounds += [scenes.round_end(end, seat) for end in session.round_ends[len(rounds) :]]
         return {
             "scenes": shown,
@@ -97,7 +97,28 @@ class Room:
             "trouble": self._trouble,
             "revision": self._revision,
             "rounds": rounds,
+            "number": len(session.earlier) + 1,
+            "tally": [line._asdict() for line in session.tally()],
+            "levels": self._levels(),
+            "level": self._level,
+            "people": session.people,
+            "ready": sorted(self._ready),
         }
+
+    def _latest_scenes(self, seat: int, count: int) -> list[Scene]:
+        """The scenes of that many of the latest moves."""
+        session, moves = self._session, list(self._session.recent)[-count:]
+        return [
+            scene | {"step": step}
+            for step, move in enumerate(moves, session.step - len(moves) + 1)
+            for scene in scenes.of_move(move, seat, Seats(session.names, you=seat))
+        ]
+
+    def _present(self, seat: int) -> Scene:
+        """The present scene with some `earlier` ones, so that a reload loses nothing."""
+        latest = self._latest_scenes(seat, _RECALLED)
+        *earlier, present = latest or [self._standing(seat, self._session.tables)]
+        return present | {"earlier": earlier}
 
     def _standing(self, seat: int, tables: Tables) -> Scene:
         shown = scenes.standing(tables.view(seat=seat), Seats(self._session.names, you=seat))
@@ -109,8 +130,7 @@ class Room:
         `step` counts the moves that the person had seen, so that none is made twice.
         """
         self._check_turn(seat)
-        if step != self._session.step:
-            raise RefusedError("The table has moved on since then.")
+        self._check_step(step)
         try:
             return self._standing(seat, self._session.drafted(draft))
         except WizardError:
@@ -124,11 +144,7 @@ class Room:
             self._make(*draft, action)
 
     def _make(self, *actions: str) -> None:
-        session, first = self._session, self._session.step + 1
-        for step, move in enumerate(session.move(*actions), first):
-            for seat, kept in self._scenes.items():
-                shown = scenes.of_move(move, seat, Seats(session.names, you=seat))
-                kept.extend(scene | {"step": step} for scene in shown)
+        self._session.move(*actions)
         self._wake()
 
     def _wake(self) -> None:
@@ -141,22 +157,47 @@ class Room:
         self._revision += 1
         self._wake()
 
+    def ask_for_another(self, seat: int, step: int, level: int | None) -> None:
+        """Notes a wish for another game, which begins once all people want it at one `level`."""
+        self._finished()
+        self._check_step(step)
+        if level not in self._levels():
+            raise RefusedError("That level cannot be played at this table.")
+        self._ready = {seat, *self._ready} if level == self._level else {seat}
+        self._level, self._revision = level, self._revision + 1
+        self._wake()
+
+    def _levels(self) -> list[int | None]:
+        """The choices for the next game. None stands for the same bots, if they are of no level."""
+        return list(dict.fromkeys([*self._session.levels, self._session.level]))
+
+    async def _play_again(self) -> None:
+        """Waits until all people want another game, and begins it."""
+        await run_sync(self._session.tell_bots, abandon_on_cancel=True)
+        while len(self._ready) < len(self._session.people):
+            await self._changed.wait()
+        self._ready.clear()
+        self._rounds.clear()
+        self._session.play_again(self._level)
+        self._wake()
+
     async def move_bot(self) -> None:
         # AnyIO's threads are daemons, so a bot that hangs cannot keep the server alive.
         self._make(await run_sync(self._session.bot_action, abandon_on_cancel=True))
 
     async def run_bots(self) -> None:
-        """Moves each bot in its turn, until the game ends or a bot fails."""
+        """Moves each bot in its turn, in game after game, until a bot fails."""
         session = self._session
         try:
-            while (mover := session.mover) is not None:
-                if mover in session.people:
+            while True:
+                if session.mover is None:
+                    await self._play_again()
+                elif session.mover in session.people:
                     if self._hints_ahead:
                         self._hinter.ask(coach.hint, session.tables, ahead=True)
                     await self._changed.wait()
                 else:
                     await self.move_bot()
-            await run_sync(session.tell_bots, abandon_on_cancel=True)
         except WizardError as error:
             say(f"wizard: {error}")
             self._trouble, self._revision = _STOPPED, self._revision + 1
@@ -176,6 +217,10 @@ class Room:
     def _check_turn(self, seat: int) -> None:
         if self._session.mover != seat:
             raise RefusedError("It is not your turn.")
+
+    def _check_step(self, step: int) -> None:
+        if step != self._session.step:
+            raise RefusedError("The table has moved on since then.")
 
     def _finished(self) -> Record:
         """The game's record, which shows every hand, and so is refused until the game is over."""

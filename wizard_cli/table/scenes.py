@@ -17,7 +17,7 @@ from wizard_env.text.phrases import Seats, listed, sentences
 Scene = dict[str, Any]
 """One moment of a game as a seat sees it. `scene` lists the fields."""
 ShownTrick = dict[str, Any]
-"""A trick's `cards` in the order played, the seat whose card is on `top`, and any `swap`."""
+"""A trick's `number`, its `cards` as played, the seat whose card is on `top`, and any `swap`."""
 
 
 def scene(view: View, seats: Seats) -> Scene:
@@ -76,12 +76,15 @@ def _tricks(view: View) -> tuple[ShownTrick | None, ShownTrick]:
             for (seat, card), meaning in zip(plays, meant, strict=False)
         ]
 
-    current = {"cards": cards(trick, len(finished)), "top": int(view.winner[0]), "swap": None}
+    def shown(plays: Sequence[tuple[int, str]], number: int, top: int, swap: Any) -> ShownTrick:
+        return {"number": number + 1, "cards": cards(plays, number), "top": top, "swap": swap}
+
+    current = shown(trick, len(finished), int(view.winner[0]), None)
     if not finished:
         return None, current
     (last, top), number = narration.last_trick(view), len(finished) - 1
     swap = view.rules.spec.guide.swap(view, number)
-    return {"cards": cards(last, number), "top": top, "swap": swap and swap._asdict()}, current
+    return shown(last, number, top, swap and swap._asdict()), current
 
 
 def _decision(view: View, seats: Seats) -> dict[str, Any]:
@@ -141,11 +144,21 @@ def of_move(move: MadeMove, seat: int, seats: Seats) -> list[Scene]:
         scenes.append(_ending(scene(after, seats), "trick", told))
         told = ""
     if after.phase[0] == Phase.OVER:
-        told = sentences(told, f"Round {after.round[0]} is over.", _tell_points(after, seats))
+        over = f"Round {after.round[0]} is over."
+        told = sentences(told, over, _tell_shown_bids(before, after), _tell_points(after, seats))
         scenes.append(_ending(scene(after, seats), "round", told))
         told, after = "", move.now.view(seat=seat)
+    else:
+        told = sentences(told, _tell_shown_bids(before, after))
     present = standing(after, seats)
     return [*scenes, present | {"told": present["told"] or told}]
+
+
+def _tell_shown_bids(before: View, after: View) -> str:
+    """A sentence if secret bids have been laid open between these views."""
+    if before.rules.bids == "open" or NO_BID not in before.bids or NO_BID in after.bids:
+        return ""
+    return f"The bids are now shown: {after.rules.spec.guide.all_bids(after)[1]}."
 
 
 def _tell_points(end: View, seats: Seats) -> str:
@@ -164,13 +177,13 @@ def round_end(tables: Tables, seat: int) -> dict[str, Any]:
 
 
 def rulebook(rules: Rules) -> dict[str, Any]:
-    """The game's rules as `chapters` of a heading and paragraphs, and the notes on its `cards`."""
+    """The rules as `chapters` of a heading and paragraphs, and notes on `cards` and pieces."""
     guide: Guide = rules.spec.guide
     chapters = [
         (heading, [paragraph._asdict() for paragraph in paragraphs])
         for heading, paragraphs in guide.rulebook(rules).items()
     ]
-    return {"chapters": chapters, "cards": guide.card_notes(rules)}
+    return {"chapters": chapters, "cards": guide.card_notes(rules) | guide.piece_notes(rules)}
 
 
 def replay(game: Record, me: int, *, open_hands: bool, played: bool = False) -> dict[str, Any]:

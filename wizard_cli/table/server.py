@@ -60,6 +60,11 @@ class _Move(_Draft):
     action: str
 
 
+class _Again(BaseModel, extra="forbid", strict=True):
+    step: int
+    level: int | None
+
+
 class _Name(BaseModel, extra="forbid", strict=True):
     name: str
 
@@ -105,6 +110,11 @@ def table_app(session: GameSession, hints_ahead: bool = False) -> FastAPI:
     @routes.post("/name", status_code=204)
     async def name(seat: Annotated[int, seated], request: Request) -> None:
         room.rename(seat, (await _read(request, _Name)).name)
+
+    @routes.post("/again", status_code=204)
+    async def again(seat: Annotated[int, seated], request: Request) -> None:
+        body = await _read(request, _Again)
+        room.ask_for_another(seat, body.step, body.level)
 
     @routes.get("/hint")
     async def hint(seat: Annotated[int, seated]) -> Response:

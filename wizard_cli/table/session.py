@@ -1,7 +1,7 @@
-"""One game of people and bots, kept in a folder after every move."""
+"""The games of one table of people and bots, kept in a folder after every move."""
 
 import secrets
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from wizard_agents import folders, load
+from wizard_agents import Agent, folders, levels, load
 from wizard_agents.hosting.agent import close_bots, user_agents
 from wizard_agents.seating import OPEN, Follower
 from wizard_agents.specs import versions
@@ -18,15 +18,19 @@ from wizard_agents.specs.syntax import split_label
 from wizard_agents.transfer import warn_of_transfer
 from wizard_cli.reporting.contests import about_answers
 from wizard_cli.reporting.terminal import printable, say
-from wizard_env import Rules, Tables, WizardError, load_records, save_records
+from wizard_env import Record, Rules, Tables, WizardError, load_records, save_records
+from wizard_env.engine import scoring
 from wizard_env.records.values import Move, Round, current_deal, record
 from wizard_env.support.errors import IllegalActionError, check_int
 from wizard_env.support.settings import Section, validate
 from wizard_env.text import narration
 
 MANIFEST, RECORD = "table.json", "record.jsonl"
-FORMAT, VERSION = "wizard-table", 2  # Version 2 adds `agent_versions`.
+# Version 2 adds `agent_versions`. Version 3 adds `host`, and its record may hold several games.
+FORMAT, VERSION = "wizard-table", 3
 MAX_NAME = 24
+_LEVEL_NAME = "bot"  # with its seat's number, the name of a bot that plays at a level
+_RECENT = 120  # moves that are kept with their tables, for a browser that is behind
 # Joiners, which some scripts and emoji need, and blank letters. A name needs more than these.
 _INVISIBLE = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
 
@@ -72,6 +76,8 @@ class Manifest(Section):
     """The seed of the deals in hexadecimal, as it is too large for many JSON readers."""
     port: Annotated[int, Field(strict=True, ge=0, le=65535)] | None
     """Where the game was last served, so that the same links work after a resume."""
+    host: str | None = None
+    """The address that the user last chose to serve it on, if any."""
     seats: tuple[Seat, ...]
     agent_versions: dict[str, int] = Field(default_factory=dict)
     """The version that a bare name such as `champion` stands for, where that is not the first."""
@@ -106,29 +112,51 @@ def make_move(before: Tables, action: str) -> MadeMove:
     return MadeMove(before, action, narration.advance(now, action), now)
 
 
+class Standing(NamedTuple):
+    """A seat's line in the tally of a table's finished games."""
+
+    seat: int
+    wins: int  # A shared win counts for each winner.
+    points: int
+
+
 class GameSession:
     """A game in progress: its seats, its table and its record, which is saved in `folder`.
+
+    The record file also keeps the `earlier` games of these seats, and this one comes last.
 
     `options` are keywords of `wizard_agents.load`, which say how users' bots are run.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest, **options: Any) -> None:
+    def __init__(
+        self, folder: Path, manifest: Manifest, earlier: Sequence[Record] = (), **options: Any
+    ) -> None:
         self.folder, self.manifest, self.rules = folder, manifest, manifest.rules
         self.people = [number for number, seat in enumerate(manifest.seats) if seat.agent is None]
         """The seats in which people sit."""
         # Sealing costs nothing here, as no deal is repeated. So no bot sees two hands.
         options.setdefault("sealed", not options.get("in_process"))
-        specs = manifest.specs
         with versions.as_in(dict(manifest)):
-            self._agents = [load(spec, self.rules, **options) for spec in specs]
-        warn_of_transfer(self._agents, self.rules)
-        self._agent_at = [specs.index(s.agent) if s.agent else OPEN for s in manifest.seats]
-        self.tables = Tables(1, self.rules, int(manifest.seed, 16))
+            agents = [load(spec, self.rules, **options) for spec in manifest.specs]
+        warn_of_transfer(agents, self.rules)
+        self._begin(agents, earlier)
+
+    def _begin(self, agents: Sequence[Agent], earlier: Sequence[Record]) -> None:
+        """Deals the game that follows the `earlier` ones. There is an agent for each spec."""
+        seats, specs = self.manifest.seats, self.manifest.specs
+        self._agents, self.earlier = agents, earlier
+        self._agent_at = [specs.index(seat.agent) if seat.agent else OPEN for seat in seats]
+        self.tables = Tables(1, self.rules, int(self.manifest.seed, 16), games=[len(earlier)])
         """The present table. A move replaces it with another, and leaves this one as it is."""
+        self.step = sum(len(game.moves) + 1 for game in earlier)
+        """Counts the moves and the changes of game, so that no two moments have the same step."""
+        self.recent = deque[MadeMove](maxlen=_RECENT)
+        """This game's latest moves."""
         self.round_ends: list[Tables] = []
         """The table as it stood at the end of each finished round."""
-        self._bots = Follower(self._agents, self._agent_at, self.tables)
-        self.record = replace(record(self.tables)[0], names=self.names)
+        self._bots = Follower(agents, self._agent_at, self.tables)
+        note = f"The bots play at level {self.level}." if self.level else ""
+        self.record = replace(record(self.tables)[0], names=self.names, note=note)
 
     @classmethod
     def new(
@@ -148,6 +176,8 @@ class GameSession:
         for number, spec in enumerate(bots, len(people) + 1):
             label = split_label(spec)[0]
             name = printable(label or Path(spec.partition("(")[0]).name or spec)
+            if len(set(bots)) == 1 and levels.level_of(spec, rules):
+                name = _LEVEL_NAME
             if not label or [split_label(other)[0] for other in bots].count(label) > 1:
                 name = f"{name[: MAX_NAME - 2]} {number}"
             seats.append(Seat(name=name[:MAX_NAME], agent=spec, token=""))
@@ -171,27 +201,30 @@ class GameSession:
         stored = folders.read_manifest(path, FORMAT, VERSION)
         manifest = validate(Manifest, stored, f"{path} is damaged")
         require_trust(manifest.specs, folder, trust_code)
+        *earlier, game = games = load_records(folder / RECORD)
+        for rules in {game.rules for game in games} - {manifest.rules}:
+            raise WizardError(f"{RECORD} has {rules}, and {MANIFEST} has {manifest.rules}")
         try:
-            session = cls(folder, manifest, **options)
+            session = cls(folder, manifest, earlier, **options)
         except WizardError as error:
             raise WizardError(f"{path}: {error}") from None
-        session._catch_up()
+        session._catch_up(game)
         return session
 
-    def _catch_up(self) -> None:
-        """Makes the recorded moves, after checking that the record fits the rules and seed."""
-        game = load_records(self.folder / RECORD)[0]
-        if game.rules != self.rules:
-            raise WizardError(f"{RECORD} has {game.rules}, and {MANIFEST} has {self.rules}")
+    def _catch_up(self, game: Record) -> None:
+        """Makes the recorded moves, after checking that their deals fit the seed."""
         for round_ in game.rounds:
             if round_.deal != current_deal(self.tables):
                 raise WizardError(f"{self.folder / RECORD} is of another game than {MANIFEST}")
-            for move in round_.moves[:-1]:
-                self.tables.step([self.rules.vocabulary.action_number(move.action)])
-            for move in round_.moves[-1:]:
-                if (after := narration.advance(self.tables, move.action)).done[0]:
-                    self.round_ends.append(after)
+            for move in round_.moves:
+                self._advance(make_move(self.tables, move.action))
         self.record = replace(game, names=self.names)
+
+    def _advance(self, move: MadeMove) -> None:
+        self.tables, self.step = move.now, self.step + 1
+        self.recent.append(move)
+        if move.after.done[0]:
+            self.round_ends.append(move.after)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -203,9 +236,41 @@ class GameSession:
         return None if self.record.finished else int(self.tables.seat[0])
 
     @property
-    def step(self) -> int:
-        """How many moves have been made."""
-        return sum(len(round_.moves) for round_ in self.record.rounds)
+    def level(self) -> int | None:
+        """The level of the bots, if they all play at one."""
+        found = {levels.level_of(agent.name, self.rules) for agent in self._agents}
+        return found.pop() if len(found) == 1 else None
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The levels that can be chosen for the next game."""
+        return levels.LEVELS if self._agents and levels.has_levels(self.rules) else ()
+
+    def tally(self) -> list[Standing]:
+        """The wins and points of the finished games, with the leader first."""
+        scores = [game.scores for game in (*self.earlier, self.record) if game.finished]
+        wins = Counter(seat for totals in scores for seat in scoring.winners(totals))
+        lines = [
+            Standing(seat, wins[seat], sum(totals[seat] for totals in scores))
+            for seat in range(self.rules.players)
+        ]
+        return sorted(lines, key=lambda line: (-line.wins, -line.points))
+
+    def play_again(self, level: int | None = None) -> None:
+        """Begins and saves the next game, with the same bots or with those of a `level`."""
+        agents = self._agents
+        if level is not None and level != self.level:
+            spec = levels.level_spec(level, self.rules)
+            agents, seats = [load(spec, self.rules)], list(self.manifest.seats)
+            for number, seat in enumerate(seats):
+                if seat.agent:
+                    name = f"{_LEVEL_NAME} {number + 1}"
+                    is_taken = name in map(str.casefold, self.names)
+                    seats[number] = Seat(name=seat.name if is_taken else name, agent=spec, token="")
+            self.close()
+            self.manifest = self.manifest.model_copy(update={"seats": tuple(seats)})
+        self._begin(agents, [*self.earlier, self.record])
+        self.save()
 
     def bot_action(self) -> str:
         """What the bot that is to act chooses."""
@@ -246,9 +311,10 @@ class GameSession:
                 rounds.append(Round(current_deal(now), ()))
         scores, finished = tuple(now.scores[0].tolist()), bool(now.done[0])
         game = replace(self.record, rounds=tuple(rounds), scores=scores, finished=finished)
-        save_records(game, self.folder / RECORD)
-        self.tables, self.record = now, game
-        self.round_ends += [move.after for move in made if move.after.done[0]]
+        save_records([*self.earlier, game], self.folder / RECORD)
+        self.record = game
+        for move in made:
+            self._advance(move)
         return made
 
     def rename(self, seat: int, name: str) -> None:
@@ -262,7 +328,7 @@ class GameSession:
         manifest = self.manifest.model_copy(update=changes)
         game = replace(self.record, names=tuple(seat.name for seat in manifest.seats))
         # The record is written first, because a folder with a manifest counts as a saved game.
-        save_records(game, self.folder / RECORD)
+        save_records([*self.earlier, game], self.folder / RECORD)
         stored = {"format": FORMAT, "version": VERSION} | manifest.model_dump()
         folders.write_manifest(self.folder / MANIFEST, stored)
         self.manifest, self.record = manifest, game

@@ -1,4 +1,4 @@
-"""A game with one person in a terminal: it shows the scenes, and reads moves and commands.
+"""Games with one person in a terminal: it shows the scenes, and reads moves and commands.
 
 Cards to type have their short names, and sentences use words.
 """
@@ -19,6 +19,7 @@ from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene, ShownTrick
 from wizard_cli.table.session import GameSession
 from wizard_env import View, WizardError
+from wizard_env.support.text import counted
 from wizard_env.text.guide import Guide
 from wizard_env.text.phrases import LETTERS, Seats, capitalized, card_words
 
@@ -26,6 +27,7 @@ _COLOURS = {"R": "red", "Y": "yellow", "G": "green", "B": "bright_blue", "V": "m
 _HELP = "Type a move as it is listed, or short: {}. Also: hint, rules, sheet, last, quit."
 _DRAFTING = "Nothing is final until you end your turn; undo takes the last one back."
 _MAX_LINE = 200
+_YES = ("y", "yes")
 
 
 class TerminalTable:
@@ -38,27 +40,40 @@ class TerminalTable:
         (self._seat,) = session.people
         self._session, self._pace, self._hints_ahead = session, pace, hints_ahead
         self._guide: Guide = session.rules.spec.guide
-        self._seats = Seats(session.names, you=self._seat)
-        self._names = list(session.names)
-        self._names[self._seat] += " (you)"
         self._console, self._adviser = Console(highlight=False, soft_wrap=True), coach.Adviser()
         self._help = _HELP.format(self._guide.examples)
 
+    @property
+    def _seats(self) -> Seats:
+        return Seats(self._session.names, you=self._seat)
+
+    @property
+    def _names(self) -> list[str]:
+        return [name + " (you)" * (n == self._seat) for n, name in enumerate(self._session.names)]
+
     def play(self) -> None:
-        """Plays until the game is over. Raises `EOFError` if the person leaves first."""
-        session, seat = self._session, self._seat
+        """Plays until the person wants no further game. Raises `EOFError` if they leave one."""
+        session = self._session
         game = f"{capitalized(session.rules.title)}, for {session.rules.players} players."
-        self._explain(f"{game} You are {session.names[seat]}. {self._help}", "dim")
-        self._heading(scene := scenes.standing(session.tables.view(seat=seat), self._seats))
+        self._explain(f"{game} You are {session.names[self._seat]}. {self._help}", "dim")
         with closing(self._adviser):
-            while (mover := session.mover) is not None:
-                actions = self._ask_turn() if mover == seat else [session.bot_action()]
-                for move in session.move(*actions):
-                    for scene in scenes.of_move(move, seat, self._seats):
-                        self._tell(scene)
-                    if scene["round"] != move.before.round[0]:
-                        self._heading(scene)
+            self._play_game()
+            while self._offer_another():
+                self._play_game()
+
+    def _play_game(self) -> None:
+        session, seat = self._session, self._seat
+        self._heading(scene := scenes.standing(session.tables.view(seat=seat), self._seats))
+        while (mover := session.mover) is not None:
+            actions = self._ask_turn() if mover == seat else [session.bot_action()]
+            for move in session.move(*actions):
+                for scene in scenes.of_move(move, seat, self._seats):
+                    self._tell(scene)
+                if scene["round"] != move.before.round[0]:
+                    self._heading(scene)
         self._sheet(scene)
+        if session.earlier:
+            self._tally()
         session.tell_bots()
         if coach.can_review(session.rules):
             self._offer_review()
@@ -150,12 +165,7 @@ class TerminalTable:
 
     def _offer_review(self) -> None:
         """If the person wants, prints each costly decision with the table as they saw it."""
-        try:
-            wanted = _read("Review your costliest decisions? It takes a minute. [y/N] ")
-        except EOFError:
-            print()
-            return
-        if wanted.lower() not in ("y", "yes"):
+        if _offer("Review your costliest decisions? It takes a minute. [y/N] ") not in _YES:
             return
         game, seat = self._session.record, self._seat
         review = coach.review(game, seat)
@@ -167,6 +177,23 @@ class TerminalTable:
             self._position(moments[line["round"], line["decision"]])
         self._say("")
         self._explain(review["note"], "dim")
+
+    def _offer_another(self) -> bool:
+        """Begins another game if the person wants one, and says whether they do."""
+        session = self._session
+        levels = {f"level {level}": level for level in session.levels}
+        now = f"; this was {session.level}" if session.level else ""
+        others = f", or level 1 to level {len(levels)}{now}" if levels else ""
+        while True:
+            typed = _offer(f"Play again? [y/N{others}] ")
+            if typed.isdigit() and sys.stdin.isatty():  # In a pipe it is a move that is left over.
+                typed = f"level {typed}"
+            if typed in (*_YES, *levels):
+                session.play_again(levels.get(typed))
+                return True
+            if not typed.startswith("level"):
+                return False
+            self._say("There is no such level at this table.")
 
     # What is shown
 
@@ -214,6 +241,11 @@ class TerminalTable:
         table.add_row("Total", *map(str, scene["scores"]), style="bold")
         self._console.print(table)
 
+    def _tally(self) -> None:
+        self._say(f"After {len(self._session.earlier) + 1} games:", "bold")
+        for seat, wins, points in self._session.tally():
+            self._say(f"  {self._names[seat]}: {counted(wins, 'win')}, {points} in total")
+
     def _trick(self, label: str, trick: ShownTrick) -> None:
         plays = [
             f"{self._names[play['seat']]}: {play['card']}"
@@ -250,6 +282,15 @@ class TerminalTable:
 def _trump(scene: Scene) -> str:
     cause = scene["why_no_trump"]
     return f"Trump: {scene['trump']}{f' ({cause})' if cause else ''}."
+
+
+def _offer(question: str) -> str:
+    """The answer in lower case. The end of the input declines."""
+    try:
+        return " ".join(_read(question).lower().split())
+    except EOFError:
+        print()
+        return ""
 
 
 def _read(prompt: str) -> str:

@@ -194,6 +194,10 @@ class Guide(ABC):
         paragraphs = (part for parts in self.rulebook(rules).values() for part in parts)
         return {part.card: part.text for part in paragraphs if part.card}
 
+    def piece_notes(self, rules: Rules) -> dict[str, str]:
+        """What each thing means that a seat can hold beside cards, by its name in the details."""
+        return {}
+
     def changed_card_notes(self, view: View) -> dict[str, str]:
         """Notes that replace those, for cards in the hand whose effect depends on the moment."""
         return {}

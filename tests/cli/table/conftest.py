@@ -1,25 +1,17 @@
-import shutil
 import threading
 from contextlib import contextmanager
 
 import pytest
 import uvicorn
-from playwright.sync_api import sync_playwright
 
-from helpers import missing
+from browsers import chromium
 from wizard_cli.table import server
 
 
 @pytest.fixture(scope="package")
 def browser():
-    """A real Chromium, which must be on the PATH."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        missing("no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="package")

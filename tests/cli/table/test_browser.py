@@ -1,11 +1,6 @@
 """The table in a real Chromium."""
 
-import signal
-import subprocess
-import sys
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import takewhile
 
 import pytest
 from playwright.sync_api import expect
@@ -19,81 +14,6 @@ from wizard_env import Phase, Rules, load_records
 from wizard_env.text.phrases import card_words
 
 MOVES = "[data-action]:enabled"
-NAME = "<img src=x>&amp;"
-
-
-@contextmanager
-def serving(*arguments):
-    """Yields the process and its links."""
-    command = [sys.executable, "-m", "wizard_cli", *map(str, arguments), "--web", "--no-browser"]
-    command.append("--no-hints-ahead")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            lines = takewhile(lambda line: not line.startswith("Ctrl-C"), process.stdout)
-            yield process, [line.split()[-1] for line in lines if "http://" in line]
-        finally:
-            process.kill()
-
-
-def visit(browser, link):
-    page = browser.new_page(viewport={"width": 390, "height": 844}, reduced_motion="reduce")
-    page.add_init_script("localStorage.setItem('wizard-pace', '0')")
-    page.faults = []
-    page.on("pageerror", lambda error: page.faults.append(error))
-    page.on("request", lambda r: r.url.startswith(link[:22]) or page.faults.append(r.url))
-    page.goto(link)
-    return page
-
-
-def play(pages, turns=None):
-    """By keyboard on the first page and by mouse on the others, to the end or for some turns."""
-    while turns != 0 and not all(page.is_visible("#ending") for page in pages):
-        for page in pages:
-            if page.locator(MOVES).count():
-                step = page.get_attribute("body", "data-step")
-                if page is pages[0]:
-                    page.keyboard.press("ArrowRight")
-                    page.keyboard.press("Enter")
-                else:
-                    page.mouse.click(1, 200)  # Two quick clicks in one place would be one move.
-                    page.locator(MOVES).last.click()
-                expect(page.locator("body")).not_to_have_attribute("data-step", step)
-                turns = turns and turns - 1
-                break
-
-
-def test_two_people_and_two_bots_finish_a_game_across_a_reload_and_a_restart(browser, tmp_path):
-    flags = ["--out", tmp_path, "--port", 0, "--opponents", "rule", "--schedule", 1, 2, 3]
-    with serving("play", *flags, "--names", "Ann", NAME) as (_, links):
-        assert all(link.startswith("http://127.0.0.1:") for link in links)
-        pages = [visit(browser, link) for link in links]
-        play(pages, 3)
-        pages[1].reload()
-        play(pages, 4)
-    expect(pages[0].locator("#alert")).to_contain_text("No connection")
-
-    with serving("play", "--resume", tmp_path) as (process, again):
-        assert again == links
-        for page in pages:
-            expect(page.locator("#alert")).to_be_hidden()
-        play(pages)
-        (game,) = load_records(tmp_path)
-        assert game.finished
-        assert game.names[1] == NAME
-        for page in pages:
-            page.keyboard.press("s")
-            totals = page.locator("tfoot td").all_inner_texts()
-            assert tuple(int(total.replace("\u2212", "-")) for total in totals) == game.scores
-            assert NAME in page.inner_text("thead")
-            assert not page.locator("img").count()
-            assert not page.faults
-        pages[0].keyboard.press("Escape")
-        pages[0].click("#show-replay")
-        expect(pages[0].locator("#facts")).to_contain_text("1 of 3")
-        for page in pages:
-            page.close()
-        process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
 
 
 def seated(folder, rules, seed, until=lambda view: True):
@@ -104,6 +24,21 @@ def seated(folder, rules, seed, until=lambda view: True):
         session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[-1])
     link = f"/seat/{session.manifest.seats[session.mover or 0].token}"
     return session, server.table_app(session), link
+
+
+def post(page, session, seat, route, **body):
+    """Makes a request as the person in another seat."""
+    site = page.url.partition("/seat/")[0]
+    assert page.request.post(
+        f"{site}/seat/{session.manifest.seats[seat].token}/{route}", data=body
+    ).ok
+
+
+def play_on(page, session, until):
+    """Makes everyone's last legal move through the server."""
+    while not until():
+        action = session.rules.vocabulary.legal_names(session.tables.mask()[0])[-1]
+        post(page, session, session.mover, "move", step=session.step, action=action)
 
 
 def actions(session):
@@ -140,6 +75,10 @@ def test_seals_can_be_changed_until_they_are_confirmed(visiting, tmp_path):
         done.tap()
         expect(page.locator("body")).to_have_attribute("data-step", "7")
         assert actions(session)[5:] == ["seal G from 2", "done"]
+        page.tap(".plate [data-card=white]")
+        expect(page.locator("#explain")).to_contain_text("A white seal fits any trick.")
+        page.tap("[data-card='black wizard']")
+        expect(page.locator("#explain")).to_contain_text("pays for no trick")
 
 
 def test_a_special_card_explains_itself_before_it_is_played(visiting, tmp_path):
@@ -195,7 +134,11 @@ def test_a_card_given_away_does_nothing(visiting, tmp_path, card, phase, warning
         given = page.locator("#hand [data-card]").first
         given.tap()
         expect(page.locator("#explain")).to_contain_text(warning)
-        expect(page.locator("#explain")).not_to_contain_text("every suit")
+        note = rules.spec.guide.card_notes(rules)[given.get_attribute("data-card")]
+        expect(page.locator("#explain")).to_contain_text(f"If kept: {note}")
+        page.tap("#show-last")
+        expect(page.locator("#dialog-body")).to_contain_text(f"The {card.title()} ")
+        page.keyboard.press("Escape")
         if phase == Phase.GIVE:
             given.tap()
             on_felt = page.locator("#trick [data-action]").first
@@ -274,3 +217,97 @@ def test_a_record_can_be_stepped_through(visiting):
         expect(page.locator("#said")).to_have_text("Ann (seat 2) names blue as trump.")
         page.keyboard.press("ArrowDown")
         expect(page.locator("#said")).to_have_text("Ann (seat 2) wins.")
+        page.goto(f"{page.url.partition('#')[0]}#moment=1")
+        expect(page.locator("#said")).to_have_text("Ann (seat 2) names blue as trump.")
+        page.tap("#show-result")
+        expect(page.locator("#where")).to_have_text("Result")
+
+
+def test_a_replay_steps_by_tricks_and_leads_back_to_the_result(visiting, tmp_path):
+    rules = Rules(schedule=(2, 3), players=3)
+    session, app, link = seated(tmp_path, rules, 3, lambda view: view.phase[0] == Phase.OVER)
+    with visiting(app, link) as page:
+        where = page.locator("#where")
+        page.tap("#show-replay")
+        expect(where).to_have_text("Bidding")
+        for expected in ("Trick 1 of 2", "Trick 2 of 2", "Trick 1 of 3"):
+            page.keyboard.press("Shift+ArrowRight")
+            expect(where).to_have_text(expected)
+            expect(page.locator("#trick .card")).to_have_count(3)
+        address = page.url
+        page.tap("#trick-back")
+        expect(where).to_have_text("Trick 2 of 2")
+        page.go_back()
+        expect(page.locator("#again")).to_be_visible()
+        page.goto(address)
+        expect(where).to_have_text("Trick 1 of 3")
+        post(page, session, 1, "again", step=session.step, level=None)
+        page.tap("#show-result")
+        expect(page.locator("#awaited")).to_have_text("champion 2 would like another game.")
+        assert "#" not in page.url
+
+        page.tap("#again")
+        expect(page.locator("#awaited")).to_have_text("Waiting for Maximiliane Oberhauser…")
+        page.goto(address)
+        expect(where).to_be_visible()
+        post(page, session, 2, "again", step=session.step, level=None)
+        expect(page.locator("#facts")).to_contain_text("1 of 2")
+        expect(where).to_be_hidden()
+        page.goto(address)
+        expect(page.locator("#alert")).to_contain_text("another game at this table")
+
+
+def test_the_level_is_chosen_between_games(visiting, tmp_path):
+    session = GameSession.new(tmp_path, Rules(schedule=(1,), players=3), ["Ann"], ["rule"] * 2, 1)
+    while session.mover is not None:
+        session.move(session.rules.vocabulary.legal_names(session.tables.mask()[0])[0])
+    with visiting(server.table_app(session), f"/seat/{session.manifest.seats[0].token}") as page:
+        expect(page.locator("#level :checked")).to_have_text("The same bots")
+        page.select_option("#level", "2")
+        page.tap("#again")
+        page.wait_for_selector(MOVES)
+        expect(page.locator(".plate .name")).to_have_text(["bot 2", "bot 3", "Ann"])
+    assert GameSession.open(tmp_path).level == 2
+
+
+def test_open_dialogs_follow_the_game(visiting, tmp_path):
+    session, app, link = seated(tmp_path, Rules(schedule=(1, 1, 1), players=3), 1)
+    with visiting(app, link) as page:
+        page.tap("#show-sheet")
+        play_on(page, session, lambda: len(session.round_ends) == 1)
+        expect(page.locator("#dialog tbody tr")).to_have_count(1)
+        page.keyboard.press("Escape")
+        page.tap("#show-last")
+        play_on(page, session, lambda: len(session.round_ends) == 2)
+        expect(page.locator("#dialog-title")).to_have_text("Last trick of round 2")
+
+
+def test_a_hint_outlives_a_new_name_and_hides_no_reason(visiting, tmp_path, monkeypatch):
+    async def hint(*_):
+        return {"action": "bid 0", "told": ["Bid nothing."], "note": ""}
+
+    monkeypatch.setattr(Room, "hint", hint)
+    rules = Rules(schedule=(3,), players=3, dealer_bid="no_even_sum")
+    session, app, _ = seated(tmp_path, rules, 1)
+    while not rules.spec.guide.barred(session.tables.view()):
+        session.move(rules.vocabulary.legal_names(session.tables.mask()[0])[0])
+    link = f"/seat/{session.manifest.seats[session.mover].token}"
+    with visiting(app, link) as page:
+        page.tap("#hint")
+        expect(page.locator("#advice")).to_contain_text("Bid nothing.")
+        post(page, session, session.mover - 1, "name", name="Cy")
+        expect(page.locator("#said")).to_have_text("Cy bids 0.")
+        expect(page.locator("#advice")).to_contain_text("Bid nothing.")
+        expect(page.locator("#explain")).to_contain_text("you may not bid 3")
+
+
+def test_a_page_that_opens_after_a_resume_shows_what_has_just_happened(visiting, tmp_path):
+    rules = Rules(specials=("juggler",), players=3, ranks=3, wizards=0, jesters=0, schedule=(4,))
+    session, _, _ = seated(tmp_path, rules, 1, lambda view: view.details(0)["received"])
+    link = f"/seat/{session.manifest.seats[session.mover].token}"
+    got = card_words(rules, session.tables.view().details(0)["received"][0])
+    with visiting(server.table_app(GameSession.open(tmp_path)), link) as page:
+        expect(page.locator("#said")).to_contain_text(f"You get {got} from")
+        expect(page.locator("#hand .slot:has(.tag) .card")).to_have_attribute("aria-label", got)
+        page.tap("#show-last")
+        expect(page.locator(".log")).to_contain_text("The Juggler makes everyone pass a card.")

@@ -13,6 +13,7 @@ import pytest
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import SAMPLES, position
 from wizard_agents import folders
+from wizard_cli.table import server
 from wizard_cli.table.session import GameSession, Manifest, Seat
 from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, Tables, WizardError, load_records
@@ -24,9 +25,10 @@ PLAY = "play --opponents heuristic --seed 1 --out game"
 class Player(io.StringIO):
     """Types `lines`, and then the first legal move for as many more turns as it is given."""
 
-    def __init__(self, *lines, turns=0):
+    def __init__(self, *lines, turns=0, afterwards=()):
         super().__init__()
         self.lines, self.turns = list(lines), turns
+        self.afterwards, self.wants_review = list(afterwards), True
 
     def readline(self):
         if self.lines:
@@ -34,9 +36,15 @@ class Player(io.StringIO):
         if not self.turns:
             return ""
         self.turns -= 1
-        (game,) = load_records(next(Path().glob("**/record.jsonl")))
+        game = load_records(next(Path().glob("**/record.jsonl")))[-1]
         legal = game.rules.vocabulary.legal_names(game.replay().mask()[0])
-        return f"{legal[0]}\n" if legal else "y\n"
+        if legal:
+            return f"{legal[0]}\n"
+        # It accepts a review, and gives its `afterwards` when it is asked to play again.
+        if self.wants_review and game.rules.family == "base":
+            self.wants_review = False
+            return "y\n"
+        return self.afterwards.pop(0) + "\n" if self.afterwards else ""
 
 
 @pytest.fixture
@@ -81,6 +89,8 @@ def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
         assert "\x1b[" in child.before
         child.sendline(re.sub(r"\x1b\[[\d;]*m", "", child.match[1]).split(",")[-1])
     child.sendline("n")
+    child.expect("Play again")
+    child.sendline("")
     child.expect("wizard replay")
     assert child.wait() == 0
     assert load_records(tmp_path / "game")[0].finished
@@ -176,12 +186,76 @@ def test_a_resumed_game_is_the_same_game(wizard, typing):
     assert resumed.finished
 
 
-@pytest.mark.parametrize("sample", ["table-v1", "table-v2"])
+@pytest.mark.parametrize("sample", ["table-v1", "table-v2", "table-v3"])
 def test_a_stored_game_opens(wizard, typing, sample):
     shutil.copytree(SAMPLES / sample, "game")
     typing(turns=3)
+    before = load_records("game")
     assert "You are Ann" in wizard("play --resume game")
-    assert saved().finished
+    *earlier, game = load_records("game")
+    assert (earlier, game.finished) == (before[:-1], True)
+    assert game.moves[: len(before[-1].moves)] == before[-1].moves
+
+
+def test_games_follow_each_other_with_a_tally_and_at_other_levels(wizard, typing):
+    typing(turns=99, afterwards=["y", "level 6", "Level 4", "1"])
+    out = wizard("play --level 1 --seed 1 --out game --edition 20 --schedule 2 --names Ann")
+    games = load_records("game")
+    assert [game.note for game in games] == [f"The bots play at level {n}." for n in (1, 1, 4)]
+    assert {(game.finished, game.names) for game in games} == {
+        (True, ("Ann", "bot 2", "bot 3", "bot 4"))
+    }
+    assert len({game.rounds[0].deal for game in games}) == 3
+    assert "no such level" in out
+    wins = sum(game.scores[0] == max(game.scores) for game in games)
+    points = sum(game.scores[0] for game in games)
+    assert re.search(rf"Ann \(you\): {wins} wins?, {points} in", out.partition("After 3 games")[2])
+    assert "Game 2 (3 in all)" in wizard(re.findall("wizard (replay .*) --web", out)[0])
+
+
+def test_a_bot_with_a_memory_hears_each_game_end_and_begins_the_next_afresh(wizard, typing):
+    Path("bot.py").write_text(
+        "from wizard_agents import Player\n"
+        "class Bot(Player):\n"
+        "    def act(self, turn):\n"
+        "        return turn.legal[0]\n"
+        "    def round_over(self, turn):\n"
+        "        self.rounds = getattr(self, 'rounds', 0) + 1\n"
+        "        with open('log', 'a') as log:\n"
+        "            print(self.rounds, file=log)\n"
+    )
+    typing(turns=99, afterwards=["y"])
+    wizard("play --opponents bot.py:Bot --in-process --out game --edition 20 --schedule 1")
+    assert Path("log").read_text().split() == ["1"] * 6
+
+
+def test_only_ones_own_folder_is_served_beyond_loopback_without_consent(
+    wizard, monkeypatch, typing
+):
+    hosts, listen = [], server.listen
+
+    def on_loopback(host, port):
+        hosts.append(host)
+        return listen("127.0.0.1", 0)
+
+    monkeypatch.setattr(server, "listen", on_loopback)
+    monkeypatch.setattr(server, "serve", lambda *_: None)
+    typing()
+    wizard(f"{PLAY} --web --host 0.0.0.0")
+    wizard("play --resume game")
+    wizard("play --resume game --web")
+    assert hosts == ["0.0.0.0"] * 2
+
+    for folder in ("first", "second"):
+        manifest = shutil.copytree("game", Path(folder)) / "table.json"
+        manifest.write_text(
+            re.sub(r'"token": "[^"]+"', f'"token": "{folder}"', manifest.read_text())
+        )
+        assert "a server on 0.0.0.0" in wizard(f"play --resume {folder} --web", 1)
+    wizard("play --resume first --web --trust-code")
+    wizard("play --resume second --web --host 127.0.0.1")
+    wizard("play --resume second --web")
+    assert hosts[2:] == ["0.0.0.0", "127.0.0.1", "127.0.0.1"]
 
 
 def test_a_game_gets_a_secret_seed_and_a_folder_of_its_own(wizard, typing):
@@ -255,6 +329,9 @@ def test_a_doubtful_number_is_no_bid(typed):
         (f"--names {'n' * 25}", "1 to 24 printable"),
         ("--names Bo bo --web", "both be called 'bo'"),
         ("--names \u3164", "printable"),
+        ("--level 6", "from 1 to 5"),
+        ("--level 1 --opponents rule", "not both"),
+        ("--level 1 --ranks 5", "the full deck"),
         ("--port 9000", "need --web"),
         ("--resume nowhere", "not a saved game"),
     ],

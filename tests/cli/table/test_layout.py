@@ -8,11 +8,19 @@ from pathlib import Path
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import finish
 from wizard_cli.table import coach, scenes, server
-from wizard_cli.table.session import GameSession
+from wizard_cli.table.session import GameSession, make_move
 from wizard_env import Rules, Tables, record
 from wizard_env.text.phrases import Seats
 
 WINDOWS = [(360, 640), (390, 720), (375, 553), (844, 340), (1366, 650), (1280, 800)]
+LONG_NAMES = (
+    "Maximiliane Oberhauser",
+    "Christopher",
+    "champion 3",
+    "Anna-Katharina",
+    "Bo",
+    "Wolfgang",
+)
 CHECKS = Path(__file__).with_name("layout.js").read_text()
 HINT = {
     "action": "none",
@@ -23,6 +31,9 @@ HINT = {
 
 def moment(rules, scene, names=NAMES, film=False, **extra):
     table = {"names": names[: rules.players], "rounds": [], "reviews": True}
+    seats = list(range(rules.players))
+    table |= {"number": 12, "levels": [1, 2, 3, 4, 5], "level": 5, "people": seats, "ready": [0, 1]}
+    table["tally"] = [{"seat": seat, "wins": 2, "points": -1230} for seat in seats]
     if film:
         table, scene = table | {"game": 100}, scene | {"rounds": 20}
     book = scenes.rulebook(rules)
@@ -45,14 +56,31 @@ def decisions(rules):
             yield f"{kind} with a hint", moment(rules, scene, hint=HINT)
         notes = rules.spec.guide.card_notes(rules) | scene["card_notes"]
         if asking := [choice for choice in scene["explained"]["choices"] if choice["confirm"]]:
-            choice = max(asking, key=lambda one: len(one["note"] or notes[one["action"]]))
-            action = choice["action"]
+            action = max((one["action"] for one in asking), key=lambda it: len(notes.get(it, "")))
             place = scene["hand"].index(action) if action in scene["hand"] else None
-            picked, note = {"action": action, "place": place}, choice["note"] or notes[action]
-            yield f"{kind} with a note", moment(rules, scene, picked=picked, note=note)
+            picked = {"action": action, "place": place}
+            yield f"{kind} with a note", moment(rules, scene, picked=picked)
         if empty := [pile for pile in scene["explained"]["piles"] if pile["otherwise"]]:
             pile = max(empty, key=lambda one: len(one["otherwise"]))
             yield "robbing", moment(rules, scene, emptyPile=pile["action"], note=pile["note"])
+
+
+def robbery():
+    """The last bidder of five can rob all the others, who hold seals of many colours."""
+    rules = Rules(players=5, edition="extreme", schedule=(15,))
+    tables = Tables(1, rules, seed=1)
+    for colours in ("RRYGBV", "RYGBV", "RYGBV", "RYGBV"):
+        for colour in colours:
+            legal = rules.vocabulary.legal_names(tables.mask()[0])
+            tables = make_move(tables, next(it for it in legal if f"seal {colour}" in it)).now
+        tables = (move := make_move(tables, "done")).now
+    names, seat = LONG_NAMES[:5], int(tables.seat[0])
+    (scene,) = scenes.of_move(move, seat, Seats(names, you=seat))
+    pile = max(scene["explained"]["piles"], key=lambda one: len(one["otherwise"]))
+    assert len(pile["otherwise"]) == 4
+    robbing = {"emptyPile": pile["action"], "note": pile["note"]}
+    yield rules, ("robbing anyone", moment(rules, scene, names, **robbing))
+    yield rules, ("many seals with a hint", moment(rules, scene, names, hint=HINT))
 
 
 def is_full(scene, phase):
@@ -95,6 +123,7 @@ def all_moments():
     longest.append(Rules(players=5, edition="extreme", schedule=(15,)))
     found = [(rules, pair) for rules in GAMES for pair in decisions(rules)]
     found += [(rules, pair) for rules in longest for pair in replayed(rules)]
+    found += robbery()
     return [(f"{rules.edition} for {rules.players}, {name}", one) for rules, (name, one) in found]
 
 
@@ -104,7 +133,7 @@ def assert_complete(seen, moment):
     assert seen["cards"] == len(scene["hand"])
     if (decision := scene["explained"]) and not moment["film"]:
         assert f"Your turn to {decision['ask']}." in seen["text"]
-        assert moment["extra"] or decision["why"] in seen["text"]
+        assert moment["extra"].keys() - {"hint"} or decision["why"] in seen["text"]
         # A seal of another player is offered only once its colour has been tapped.
         offered = {action for action in scene["legal"] if " from " not in action}
         assert offered <= set(seen["moves"])

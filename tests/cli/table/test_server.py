@@ -278,6 +278,44 @@ def test_a_name_that_changed_between_two_requests_is_sent_without_a_wait(tmp_pat
         assert (news["names"][0], len(news["scenes"])) == ("Cy", 1)
 
 
+def test_another_game_begins_once_all_want_it_at_one_level(tmp_path):
+    rules = Rules(players=3, schedule=(1,))
+    with table(tmp_path, rules, ["rule"]) as (session, client, paths):
+
+        def again(seat, level=None, **changes):
+            body = {"step": session.step, "level": level} | changes
+            return client.post(f"{paths[seat]}/again", json=body).status_code
+
+        assert again(0) == 409
+        while session.mover is not None:
+            if session.mover in session.people:
+                move(session, client, paths, legal(session)[0])
+        end = session.step
+        assert [again(0, 6), again(0, step=end - 1), again(0, "rule")] == [409, 409, 422]
+        assert [again(0, 3), again(1)] == [204, 204]
+        news = client.get(f"{paths[0]}/news").json()
+        assert (news["number"], news["ready"], news["level"]) == (1, [1], None)
+        assert again(0) == 204
+        news = client.get(f"{paths[0]}/news?after={end}").json()
+        assert (news["number"], news["ready"], news["rounds"]) == (2, [], [])
+        assert news["scenes"][-1]["step"] > end
+        assert client.get(f"{paths[0]}/replay").status_code == 409
+    assert GameSession.open(tmp_path).step == session.step
+
+
+@pytest.mark.parametrize(
+    ("bids", "moment"), [("hidden", "turn"), ("delayed", "round"), ("open", "")]
+)
+def test_the_showing_of_secret_bids_is_announced_once(tmp_path, bids, moment):
+    with table(tmp_path, Rules(schedule=(2,), bids=bids)) as (session, client, paths):
+        while session.mover is not None:
+            move(session, client, paths, legal(session)[-1])
+        for path in paths:
+            shown = client.get(f"{path}/news?after=0").json()["scenes"]
+            told = [it["moment"] for it in shown if "bids are now shown: 8 in all" in it["told"]]
+            assert told == moment.split()
+
+
 def test_finished_rounds_are_the_same_after_a_resume(tmp_path):
     with table(tmp_path, Rules(edition="extreme", schedule=(2, 2, 2))) as (session, client, paths):
         while len(session.record.rounds) < 3:

@@ -182,8 +182,8 @@ def test_seals_say_what_they_cost_and_what_the_robbed_get():
         "Bo takes a green seal from you. You get a white seal for it."
     )
     assert tables.rules.spec.guide.notes(tables.view(seat=0), SEATS) == [
-        "Bo took 1 green seal from you.",
-        "You get 1 white seal, good for any trick.",
+        "You lost 1 green seal in the bidding, and got 1 white seal.",
+        "A white seal fits any trick.",
     ]
     tables = extreme("done, done, black wizard, G1, G4")
     assert told(tables, "B1").endswith("No seal fits, so Bo gets a black seal, which costs 3.")

@@ -49,6 +49,10 @@ BASE_CLAIMS = {
     r"You need (\d+)": lambda m, n: (
         m.my_clouds or (m.later[m.me] == int(n)) == (m.excess[m.me] == 0)
     ),
+    r"You need (\d+) ": lambda m, n: int(n) <= len(m.hand),
+    r"(\d+) tricks short of your bid, with only (\d+)": lambda m, short, left: (
+        m.now["bids"][m.me] - m.now["tricks"][m.me] == int(short) > int(left) == len(m.hand)
+    ),
     r"You are (\d+) tricks? over": lambda m, n: m.excess[m.me] >= int(n),
     r"would put you over your bid\.": lambda m: not m.bombed and (not m.won or m.excess[m.me] > 0),
     "yours would lose": lambda m: not (m.plays_a_wizard() and m.won),

@@ -1,6 +1,8 @@
 // Draws the whole page from the state, so that it fits the window without scrolling.
 
+import { drawDialog } from "./dialogs.js";
 import { $ } from "./dom.js";
+import { drawEnding } from "./ending.js";
 import { drawFelt } from "./felt.js";
 import { drawSeat } from "./seat.js";
 import { IS_RECORD, state } from "./state.js";
@@ -24,10 +26,21 @@ export function draw() {
   $("ending").hidden = Boolean(film) || !ended;
   $("show-review").hidden = !table.reviews;
   $("back-to-review").hidden = !film || !table.reviews;
-  $("stepper").hidden = !film;
+  $("show-result").hidden = $("stepper").hidden = !film;
+  $("where").textContent = film ? where(scene) : "";
+  if (!$("ending").hidden) drawEnding();
+  drawDialog();
   drawFelt();
   drawSeat();
   fitHand();
+}
+
+// The place of a scene in its round.
+function where({ moment, phase, trick, hand_size: tricks }) {
+  if (moment === "end") return "Result";
+  if (moment === "round") return "End of the round";
+  const bidding = phase === "bid" || (phase === "trump" && trick.number === 1 && !trick.cards.length);
+  return bidding ? "Bidding" : `Trick ${Math.min(trick.number, tricks)} of ${tricks}`;
 }
 
 // Gives the hand the rows that make its cards largest, within a share of the window's height. It

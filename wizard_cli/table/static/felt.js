@@ -32,7 +32,10 @@ function facts(scene) {
 
 // A card that says what it does when it is tapped.
 function explainedCard(name) {
-  const node = make("span", "face", card(name));
+  return explained(make("span", "face", card(name)), name);
+}
+
+function explained(node, name) {
   if (cardNote(name)) node.dataset.card = name;
   return node;
 }
@@ -69,12 +72,12 @@ function plate(scene, seat) {
   );
 }
 
-const blackWizard = () => make("span", "wizard", "Black Wizard");
+const blackWizard = () => explained(make("span", "wizard", "Black Wizard"), "black wizard");
 
 function seals(names) {
   return [...new Set(names)].map((name) => {
     const count = names.filter((other) => other === name).length;
-    return make("span", "seal", token(name), `${count}`);
+    return explained(make("span", "seal", token(name), `${count}`), name);
   });
 }
 

@@ -6,13 +6,15 @@ import { takeBack } from "./turn.js";
 
 const BUTTONS = { h: "hint", l: "show-last", s: "show-sheet", o: "show-options", "?": "show-rules" };
 const STEPS = { ArrowLeft: "back", ArrowRight: "forward", ArrowUp: "round-back", ArrowDown: "round-forward" };
+const SHIFTED_STEPS = { ArrowLeft: "trick-back", ArrowRight: "trick-forward" };
 const DIGIT_GAP = 800; // milliseconds within which two digits make one number
 
 let digits = "", typedAt = 0;
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog").open) return;
-  const key = event.key, button = $(BUTTONS[key.toLowerCase()] ?? (!$("stepper").hidden && STEPS[key]));
+  const key = event.key, steps = event.shiftKey ? SHIFTED_STEPS : STEPS;
+  const button = $(BUTTONS[key.toLowerCase()] ?? (!$("stepper").hidden && steps[key]));
   if (button && !button.hidden) button.click();
   else if (key === "Backspace" && state.draft.length) takeBack();
   else if (!focusMove(key, event.timeStamp)) return;

@@ -3,7 +3,8 @@
 import { loadRules, showAdvice, showLastTrick, showOptions, showRules, showSheet } from "./dialogs.js";
 import { $ } from "./dom.js";
 import { draw } from "./draw.js";
-import { openFilm, restoreFilm, seek, showReview, step, stepRound } from "./film.js";
+import { askForAnother } from "./ending.js";
+import { followAddress, openFilm, seek, showResult, showReview, step, stepRound, stepTrick } from "./film.js";
 import "./keys.js";
 import { follow } from "./live.js";
 import { IS_RECORD, state } from "./state.js";
@@ -19,8 +20,12 @@ const BUTTONS = {
   "show-review": showReview,
   "back-to-review": showReview,
   "show-replay": async () => (await openFilm()) && seek(0),
+  "show-result": showResult,
+  again: askForAnother,
   back: () => step(-1),
   forward: () => step(1),
+  "trick-back": () => stepTrick(-1),
+  "trick-forward": () => stepTrick(1),
   "round-back": () => stepRound(-1),
   "round-forward": () => stepRound(1),
 };
@@ -31,11 +36,12 @@ $("slider").oninput = () => step(0);
 const loadNotes = () => state.rules || loadRules().then(draw, () => {});
 
 await loadNotes(); // A card that was tapped before its note had arrived would go unexplained.
+addEventListener("hashchange", followAddress);
 if (IS_RECORD) {
-  restoreFilm();
+  followAddress();
 } else {
   follow(() => {
     loadNotes();
-    if (state.scene.moment === "end" && !state.film) restoreFilm();
+    if (!state.film) followAddress();
   });
 }

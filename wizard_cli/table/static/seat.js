@@ -37,13 +37,12 @@ function prompt(choices) {
 }
 
 function explanation(choices) {
-  const { picked, note, hint } = state;
+  const { picked, note } = state;
   if (picked) {
     const { confirm } = choices.find(({ action }) => action === picked.action);
     return [note, " ", make("b", "", `Tap it again to ${confirm}.`)];
   }
-  // A hint takes the explanation's place, as a phone has no room for both.
-  return note || reviewed()?.told || (state.myTurn && !hint && state.scene.explained.why);
+  return note || reviewed()?.told || (state.myTurn && state.scene.explained.why);
 }
 
 function advice() {
@@ -100,7 +99,7 @@ function call({ action, label, emblem, barred }) {
     return slot;
   }
   const kind = classes({ call: true, short: label.length < 3, barred });
-  const button = moveButton(action, kind, emblem && token(emblem), make("span", "", label));
+  const button = moveButton(action, kind, emblem && token(emblem), make("span", "name", label));
   if (barred) button.title = barred;
   return button;
 }

@@ -20,10 +20,11 @@ export const state = {
 
   // After the game
   film: null, // every scene of the game, while it is stepped through
+  result: null, // the scene that a seat goes back to from there
   review: null,
 };
 
 export const pace = () => Number(localStorage.getItem("wizard-pace") ?? 1);
 
-// What a card does, if it is more than a suit and a rank.
+// What a card does, if it is more than a suit and a rank; or what a seal means.
 export const cardNote = (name) => state.scene.card_notes[name] ?? state.rules?.cards[name] ?? "";

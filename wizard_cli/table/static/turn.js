@@ -13,10 +13,16 @@ let taps = Promise.resolve();
 // Shows a new scene, and forgets all that belonged to the one before.
 export function show(scene, myTurn = false) {
   if (document.activeElement.dataset.action) document.activeElement.blur();
-  Object.assign(state, { scene, myTurn, sending: false, picked: null, note: "", draft: [], emptyPile: null, hint: null });
+  Object.assign(state, { myTurn, sending: false, picked: null, note: "", emptyPile: null, hint: null });
+  showAgain(scene);
+}
+
+// Shows a scene with the draft that was begun in it, and leaves any hint or note in place.
+export function showAgain(scene) {
+  Object.assign(state, { scene, draft: [] });
   draw();
   const saved = JSON.parse(sessionStorage.getItem(DRAFT_KEY));
-  if (myTurn && saved && saved.step === scene.step) inOrder(() => redraft(saved.draft));
+  if (state.myTurn && saved && saved.step === scene.step) inOrder(() => redraft(saved.draft));
 }
 
 // Each tap waits for the server's answer to the one before, so that no quick tap is lost. One that
@@ -35,9 +41,10 @@ const choiceOf = (action) => decision().choices.find((choice) => choice.action =
 const pileOf = (action) => decision().piles.find((pile) => [pile.action, ...pile.otherwise].includes(action));
 const actionsOf = (draft) => draft.map((step) => step.action);
 
-// A move's own note comes first, as a card that is given away does not do what it says.
-function noteOf({ card, action }) {
-  return pileOf(action)?.note || choiceOf(action)?.note || (card ? cardNote(card) : "");
+// A card with a note for its move is being given away, and then does not do what it says.
+export function noteOf({ card, action }) {
+  const ofMove = pileOf(action)?.note || choiceOf(action)?.note, ofCard = card ? cardNote(card) : "";
+  return ofMove && ofCard ? `${ofMove} If kept: ${ofCard}` : ofMove || ofCard;
 }
 
 // Whether a tap is the rest of a double tap that began before this decision, and has landed on

@@ -89,6 +89,8 @@ class BaseGuide(Guide):
         if not _exact_pays_most(view.rules):
             return f"You bid {view.bids[0, me]}, and have {counted(view.tricks[0, me], 'trick')}."
         missing = view.bids[0, me] - view.tricks[0, me]
+        if missing > (left := view.hand[0].sum()):
+            return f"You are {missing} tricks short of your bid, with only {left} to play."
         if missing > 0:
             return f"You need {counted(missing, 'more trick' if view.tricks[0, me] else 'trick')}."
         if missing == 0:

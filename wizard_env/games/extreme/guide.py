@@ -17,7 +17,7 @@ from wizard_env.support.arrays import Ints
 from wizard_env.support.text import counted
 from wizard_env.text import guide
 from wizard_env.text.guide import Choice, Explainer, Explanation, Guide, Paragraph, Pile, Rulebook
-from wizard_env.text.phrases import Seats, listed, sentences
+from wizard_env.text.phrases import Seats, capitalized, listed, sentences
 
 _SEAL_WORDS = (*VOCABULARY.suits.words, *SEALS[WHITE:])  # [seal] its colour
 _COLOUR = dict(zip(SEALS, _SEAL_WORDS, strict=True))  # the same by its name
@@ -252,6 +252,10 @@ class ExtremeGuide(Guide):
             "The seals": [*seals, Paragraph(f"{_black_wizard_note(rules)} It never earns points.")],
         }
 
+    def piece_notes(self, rules: Rules) -> dict[str, str]:
+        notes = {name: _seal_note(rules, seal) for seal, name in enumerate(SEALS)}
+        return notes | {"black wizard": _black_wizard_note(rules)}
+
 
 def _seal_note(rules: Rules, seal: int) -> str:
     """What a seal predicts, and what it costs."""
@@ -273,32 +277,15 @@ def _black_wizard_note(rules: Rules) -> str:
 def _tell_losses(view: ExtremeView, seats: Seats) -> list[str]:
     """Sentences on the seals taken from the view's seat. They hold until one is given back."""
     me = int(view.seat[0])
-    lost = view.predicted[0, me] - view.seals[0, me, :WHITE]
+    lost = np.zeros_like(view.seals[0, me])
+    lost[:WHITE] = view.predicted[0, me] - view.seals[0, me, :WHITE]
     if not lost.any():
         return []
-    takings = [
-        f"{_takers(view, suit, seats)} took {counted(lost[suit], f'{_SEAL_WORDS[suit]} seal')}"
-        for suit in lost.nonzero()[0].tolist()
-    ]
-    gets, whites = seats.does(me, "get"), view.seals[0, me, WHITE]
-    paid = f"{gets} {counted(whites, 'white seal')}, good for any trick."
-    return [
-        f"{listed(takings)} from {seats.name(me)}.",
-        paid if whites else "No white seal was left in return.",
-    ]
-
-
-def _takers(view: ExtremeView, suit: int, seats: Seats) -> str:
-    """Who took this colour from the view's seat, or who may have, if the seals leave a doubt."""
-    players, me = view.rules.players, view.seat[0]
-    order = (view.dealer[0] + 1 + np.arange(players)) % players
-    taken = view.predicted[0, order, suit]
-    # [turn] the seals that came from other players, once the middle had run out
-    robbed = np.clip(taken.cumsum() - game.SUPPLY[suit], 0, taken)
-    robbed[: order.tolist().index(me) + 1] = 0
-    all_from_me = robbed.sum() == view.predicted[0, me, suit] - view.seals[0, me, suit]
-    names = [seats.name(seat) for seat in order[robbed > 0].tolist()]
-    return listed(names, "and" if all_from_me else "or")
+    whites = view.seals[0, me, WHITE]
+    paid = f"got {counted(whites, 'white seal')}" if whites else "no white seal was left"
+    robbed = f"{seats.name(me)} lost {_seals_in_words(lost)} in the bidding, and {paid}."
+    fits = ["A white seal fits any trick."] if whites else []
+    return [capitalized(robbed) if me == seats.you else robbed, *fits]
 
 
 def _black_wizard(view: ExtremeView) -> int | None:

@@ -1,0 +1,37 @@
+// The end of a game: the tally of the table's games, and the wish for another.
+
+import { send, showRefusal } from "./connection.js";
+import { nameOf } from "./dialogs.js";
+import { $, make, number, update } from "./dom.js";
+import { state } from "./state.js";
+
+const ABOUT_LEVELS = { 1: ", the easiest", 5: ", the champion" };
+
+let offer = ""; // what the list of levels was last filled with
+
+export function drawEnding() {
+  const { number: games, tally, people, ready } = state.table;
+  const row = (cell, name, ...values) => make("tr", "", make(cell, "name", name), values.map((value) => make(cell, "", value)));
+  update($("tally"), games > 1 && make("tbody", "",
+    row("th", `After ${games} games`, "Wins", "Points"),
+    tally.map(({ seat, wins, points }) => row("td", nameOf(seat), wins, number(points)))));
+  const listed = (seats) => new Intl.ListFormat("en-GB").format(seats.map((seat) => state.table.names[seat]));
+  $("awaited").textContent = ready.includes(state.scene.seat)
+    ? ready.length < people.length ? `Waiting for ${listed(people.filter((seat) => !ready.includes(seat)))}…` : "Dealing…"
+    : ready.length ? `${listed(ready)} would like another game.` : "";
+  drawLevels();
+}
+
+// The list is left alone while the server says the same, so that the player's choice stays.
+function drawLevels() {
+  const { levels, level } = state.table;
+  $("level").hidden = levels.length < 2;
+  if (offer === (offer = `${levels} ${level}`)) return;
+  const words = (one) => (one ? `Level ${one}${ABOUT_LEVELS[one] ?? ""}` : "The same bots");
+  $("level").replaceChildren(...levels.map((one) => new Option(words(one), one ?? "", false, one === level)));
+}
+
+export function askForAnother() {
+  const level = Number($("level").value) || null;
+  send("again", { step: state.scene.step, level }).catch((error) => showRefusal(error.message));
+}
