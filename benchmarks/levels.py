@@ -3,7 +3,7 @@
     python benchmarks/levels.py DIR
 
 The games are kept in DIR, so that the script can be stopped and run again. It takes about nine
-minutes on one core. The temperatures were chosen on the deals of another seed.
+minutes on one core. The temperatures were chosen on other deals.
 """
 
 import sys
@@ -16,13 +16,13 @@ from wizard_agents import levels, load
 from wizard_agents.arena import match
 from wizard_env import Rules, WizardError
 
-SEED = 37
 BOTS = ("random-v1", "rule-v1", "heuristic-v1", "listener-v1", "champion-v1")
+# By rules, the games of each row and the seed of their deals
 GAMES = {
-    Rules(): 2000,
-    Rules(edition="extreme"): 2000,
-    **{Rules(edition=edition): 400 for edition in ("20", "25", "30")},
-    **{Rules(players=players): 400 for players in (3, 5, 6)},
+    Rules(): (2000, 38),
+    Rules(edition="extreme"): (2000, 37),
+    **{Rules(edition=edition): (400, 37) for edition in ("20", "25", "30")},
+    **{Rules(players=players): (400, 37) for players in (3, 5, 6)},
 }
 
 
@@ -35,12 +35,12 @@ def can_play(agent: str, rules: Rules) -> bool:
 
 
 def row_of(agent: str, rules: Rules, folder: Path) -> dict[str, Any]:
-    row = {"edition": rules.edition, "players": rules.players, "agent": agent}
-    row["level"] = levels.level_of(agent, rules)
+    level, (games, seed) = levels.level_of(agent, rules), GAMES[rules]
+    row = {"edition": rules.edition, "players": rules.players, "agent": agent, "level": level}
     if agent == levels.CHAMPION:  # Its margin against itself is 0 by symmetry.
         return row | {"games": 0, "margin": 0, "margin_low": 0, "margin_high": 0}
     out = folder / f"{rules.edition}-{rules.players}" / agent
-    results = match(agent, levels.CHAMPION, rules=rules, games=GAMES[rules], seed=SEED, out=out)
+    results = match(agent, levels.CHAMPION, rules=rules, games=games, seed=seed, out=out)
     margin = results.summary()["margin"]
     interval = {"margin_low": margin["low"], "margin_high": margin["high"]}
     return row | {"games": results.games, "margin": margin["mean"]} | interval
