@@ -5,6 +5,7 @@ with the moves so far made on it. Perfect-information Monte Carlo search average
 """
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,26 @@ from wizard_env.tables import MAX_TABLES, Tables, tables_on
 from wizard_env.view import View
 
 Bidder = Callable[[View, Floats], Ints]
+Redeal = Callable[[Ints, Array], Ints]
+"""Gives other `[table, world, seat, card]` copies of the unseen cards in place of uniform ones,
+with the help of `[table, world]` random bits."""
+
+
+class Unknowns(NamedTuple):
+    """What a view leaves open about the hands."""
+
+    room: Ints  # [table, seat] how many cards it holds that the observer has not seen
+    allowed: Bools  # [table, seat, card] whether the card may be one of those
+
+
+def unknowns(view: View) -> Unknowns:
+    room = view.hand_size[:, None] - _known_cards(view).sum(-1)
+    return Unknowns(room, ~_lacks(view) & (view.unseen > 0)[:, None] & (room > 0)[..., None])
+
+
+def _lacks(view: View) -> Bools:
+    """[table, seat, card] whether the seat has failed to follow the card's suit."""
+    return np.insert(view.voids, base.NO_SUIT, False, axis=2)[..., base.SUIT_OF[:CARDS]]
 
 
 def resample(view: View, worlds: int, noise: ArrayLike, bidder: Bidder | None = None) -> Tables:
@@ -41,8 +62,8 @@ def resample(view: View, worlds: int, noise: ArrayLike, bidder: Bidder | None = 
     return tables
 
 
-def deal_worlds(view: View, worlds: int, noise: ArrayLike) -> Tables:
-    """The worlds of `resample`, before the round's first move."""
+def deal_worlds(view: View, worlds: int, noise: ArrayLike, redeal: Redeal | None = None) -> Tables:
+    """The worlds of `resample`, or those that `redeal` makes of them, before the first move."""
     require_feature(view.rules, "determinization", "resampling")
     worlds = check_int("worlds", worlds, 1, MAX_TABLES)
     check_int("the number of worlds in all", worlds * len(view), 1, MAX_TABLES)
@@ -56,8 +77,10 @@ def deal_worlds(view: View, worlds: int, noise: ArrayLike) -> Tables:
 
     rows = np.arange(len(view)).repeat(worlds)
     held = _known_cards(view)
-    held = held[rows] + _deal_unseen(view, view.hand_size[:, None] - held.sum(-1), bits)
-    cards = view.dealer[rows], view.hand_size[rows], held, view.turned[rows]
+    unseen = _deal_unseen(view, view.hand_size[:, None] - held.sum(-1), bits)
+    if redeal:
+        unseen = redeal(unseen.reshape(*bits.shape, -1, CARDS), bits).reshape(unseen.shape)
+    cards = view.dealer[rows], view.hand_size[rows], held[rows] + unseen, view.turned[rows]
     keys = rng.draw(rng.stream_key("noise", "worlds"), bits.ravel())
     tables = tables_on(
         Stack.of_rounds(view.rules, view.round[rows], *cards), view.scores[rows], keys
@@ -112,7 +135,7 @@ def _deal_unseen(view: View, room: Ints, bits: Array) -> Ints:
     """
     count, worlds = bits.shape
     held: Ints = np.zeros((count, worlds, view.rules.players, CARDS), np.int8)
-    lacks = np.insert(view.voids, base.NO_SUIT, False, axis=2)[..., base.SUIT_OF[:CARDS]]
+    lacks = _lacks(view)
     bound = (lacks & (view.unseen > 0)[:, None]).any(-1) & (room > 0)  # [table, seat]
     for row in np.flatnonzero(bound.any(1)):
         seats, cards = bound[row].nonzero()[0], np.repeat(np.arange(CARDS), view.unseen[row])

@@ -30,6 +30,7 @@ from wizard_agents.hosting.turn import Player
 from wizard_agents.mixture import Mixture, read_settings
 from wizard_agents.naming import spec_text
 from wizard_agents.specs import registry, versions
+from wizard_agents.specs.beliefs import code_of_model
 from wizard_agents.specs.parts import Copy, Part, make_encoder, make_network
 from wizard_agents.specs.syntax import is_path, split_halves, split_settings
 from wizard_env import Rules, WizardError
@@ -313,6 +314,7 @@ def _code_in_half(text: str, within: tuple[str, ...]) -> Iterator[trust.Code]:
     target, settings = split_settings(text)
     if registry.is_built_in(target):
         yield from code_in(it, within) if isinstance(it := settings.get("network"), str) else ()
+        yield from code_of_model(settings.get("belief_model"))
     elif specs := _mixed_specs(target, settings):
         yield from (code for spec in specs[0] for code in code_in(spec, within))
     elif _is_program(target, settings):

@@ -150,10 +150,10 @@ def blaming_user(what: str) -> Iterator[None]:
         raise WizardError(f"{what} raised {explain(error)}") from error
 
 
-def make_encoder(factory: Factory) -> Any:
+def make_encoder(factory: Factory, role: str = "encoder") -> Any:
     """A class is made with the settings, and then called with each view. A function takes both."""
     if inspect.isclass(factory.function):
-        return factory.make(Callable, "is no encoder: it needs a method __call__(self, view)")
+        return factory.make(Callable, f"is no {role}: it needs a method __call__(self, view)")
     factory.check_settings(skip=1)
     return partial(factory.function, **factory.settings)
 
