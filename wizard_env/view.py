@@ -128,6 +128,14 @@ class View:
         rows = np.arange(len(self))[rows]
         return type(self)(self.rules, *(array.take(rows, axis=0) for array in self._arrays))
 
+    def without_scores(self) -> "View":
+        """The view of the same rounds played on their own, with totals of 0 and a blank sheet."""
+        seen = self.observations.copy()
+        for name, columns in self.layout.slices.items():
+            if name.startswith("score_"):
+                seen[:, columns] = 0
+        return View.from_observations(seen, self.legal, self.rules, self.seat)
+
     @classmethod
     def join(cls, views: Sequence[Self]) -> Self:
         """One view of the tables of several.

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wizard_agents.neural.batch import Batch
     from wizard_agents.neural.network import Network
     from wizard_train.cloning import clone
+    from wizard_train.judging import train_judge
     from wizard_train.learners.base import Learner
     from wizard_train.learners.dqn import DQN
     from wizard_train.learners.ppo import PPO, Minibatch
@@ -30,12 +31,14 @@ __all__ = [
     "load_config",
     "resume",
     "train",
+    "train_judge",
 ]
 
 _LAZY = {
     "wizard_agents.neural.batch": ["Batch"],
     "wizard_agents.neural.network": ["Network"],
     "wizard_train.cloning": ["clone", "resume"],
+    "wizard_train.judging": ["train_judge"],
     "wizard_train.learners.base": ["Learner"],
     "wizard_train.learners.dqn": ["DQN"],
     "wizard_train.learners.ppo": ["PPO", "Minibatch"],

@@ -14,7 +14,8 @@ import pandas as pd
 from loky.process_executor import ShutdownExecutorError
 
 from wizard_agents import advice, load
-from wizard_agents.advice.estimates import NoChoiceError, gains_over
+from wizard_agents.advice.estimates import gains_over
+from wizard_agents.advice.judged import NoChoiceError
 from wizard_agents.arena.intervals import Estimate
 from wizard_agents.workers import start_workers
 from wizard_env import Record, Rules, Tables, View, WizardError

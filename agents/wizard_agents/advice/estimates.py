@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from wizard_agents.advice.judged import NoChoiceError
 from wizard_agents.arena import Results
 from wizard_agents.arena.intervals import Estimate, student
 from wizard_agents.arena.results import sample_bids
@@ -40,10 +41,6 @@ _LIKELY_BIDS = 4
 _FOLDS = 4
 _WORLDS_AT_ONCE = 4096
 _COLUMNS = ["hand", "trump", "action", "best", "regret", "regret_low", "regret_high"]
-
-
-class NoChoiceError(WizardError):
-    """Every move was forced, such as a dealer's in a one-card round in which one bid is barred."""
 
 
 def advise(

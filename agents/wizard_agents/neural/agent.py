@@ -1,7 +1,9 @@
 """The agent that plays a network."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,13 @@ from wizard_env.cards import is_card_play
 from wizard_env.rules import same_base_cards, same_cards
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import check_number
+
+
+@contextmanager
+def inference(network: nn.Module) -> Iterator[None]:
+    """Within this block the network answers alike whatever the caller's mode and threads."""
+    with torch.inference_mode(), eval_mode(network), one_thread(), products_in("float32"):
+        yield
 
 
 class NetworkAgent(Chooser):
@@ -63,6 +72,8 @@ class NetworkAgent(Chooser):
         """Whether it was trained with several sets of special cards, and so takes any set."""
         self.partner: Partner | None = None
         """Who made the other decisions, if it learnt only to bid or only to play the cards."""
+        self.path: Path | None = None
+        """Its weights file, if it came from one."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process must import the user's code before it can unpickle the network.
@@ -125,10 +136,7 @@ class NetworkAgent(Chooser):
             self.check(view.rules)
         with (
             explain_out_of_memory(f"{self.name} was playing", "play fewer games in a chunk"),
-            torch.inference_mode(),
-            eval_mode(self.network),
-            one_thread(),
-            products_in("float32"),
+            inference(self.network),
         ):
             batch = Batch.of(view, next(self.network.parameters()).device, self.inputs)
             scores, values = self.network(batch)
@@ -204,6 +212,7 @@ class Partnered(NetworkAgent):
     def __init__(self, own: NetworkAgent, pair: Pair) -> None:
         super().__init__(own.network, pair.name, own.trained_on, inputs=own.inputs)
         self.parts, self._pair, self._plays_cards = own.parts, pair, pair.player is own
+        self.path = own.path
 
     def choose(self, view: View, noise: Floats) -> Ints:
         return self._pair.act(view, noise)

@@ -97,6 +97,25 @@ def load_weights(
     return WeightsFile.read(user_path(path)).agent(network, encoder)
 
 
+def read_tensors(
+    path: Path, name: str, version: int
+) -> tuple[dict[str, Tensor], dict[str, Any], str]:
+    """The tensors, header and SHA-256 of a file in the format `name`, up to that `version`."""
+    with explain_out_of_memory(f"loading {path}", "free some and try again"):
+        data = read_bytes(path, MAX_BYTES)
+    with naming_file(path):
+        try:
+            tensors = safetensors.torch.load(data)
+            # The library reads metadata only from a path, but a run that is still training may
+            # replace its file at any moment. A file begins with the size of its JSON index.
+            index = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+            header = parse_json((index.get("__metadata__") or {}).get("wizard", "null"))
+        except (safetensors.SafetensorError, ValueError, KeyError) as error:
+            raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
+        check_format(header, name, version)
+    return tensors, header, hashlib.sha256(data).hexdigest()
+
+
 @dataclass(frozen=True)
 class WeightsFile:
     """The contents of a weights file."""
@@ -109,21 +128,11 @@ class WeightsFile:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with explain_out_of_memory(f"loading {path}", "free some and try again"):
-            data = read_bytes(path, MAX_BYTES)
-        with _naming(path):
-            try:
-                tensors = safetensors.torch.load(data)
-                # The library reads metadata only from a path, but a run that is still training may
-                # replace its file at any moment. A file begins with the size of its JSON index.
-                index = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-                header = parse_json((index.get("__metadata__") or {}).get("wizard", "null"))
-            except (safetensors.SafetensorError, ValueError, KeyError) as error:
-                raise WizardError(f"cut off, damaged or not a safetensors file ({error})") from None
-            check_format(header, FORMAT, VERSION)
+        tensors, header, sha256 = read_tensors(path, FORMAT, VERSION)
+        with naming_file(path):
             features.check_version(header.get("encoder"))
             rules = Rules.from_dict(header.get("rules", {}))
-        return cls(path, tensors, header, rules, hashlib.sha256(data).hexdigest())
+        return cls(path, tensors, header, rules, sha256)
 
     @property
     def shape(self) -> dict[str, Any]:
@@ -139,7 +148,7 @@ class WeightsFile:
 
         The hashes of the user's code, if given, become part of the agent's hash.
         """
-        with _naming(self.path):
+        with naming_file(self.path):
             if self.header.get("own_encoder") and encoder is None:
                 raise WizardError(
                     "these weights were trained with a custom encoder; "
@@ -158,7 +167,7 @@ class WeightsFile:
             agent.margin_scale = check_number("margin_scale", stated("margin_scale", 0), 0, 1e6)
             agent.win_bonus = check_number("win_bonus", stated("win_bonus", 0), 0, math.inf)
             agent.any_specials = check_flag("any_specials", stated("any_specials", False))
-        agent.partner = self.partner()
+        agent.partner, agent.path = self.partner(), self.path.absolute()
         return agent
 
     def partner(self) -> Partner | None:
@@ -208,7 +217,7 @@ def fill(network: nn.Module, tensors: Mapping[str, Tensor], assign: bool = False
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
     """Puts the file's name into the errors of a block."""
     with explain_out_of_memory(f"loading {path}", "free some and try again"):
         try:

@@ -142,11 +142,8 @@ def _margins(
     `with_bonus` adds the win bonus that the network was trained with, as its value includes it.
     """
     tables, rules = branches.tables, branches.tables.rules
-    playing = network.for_rules(rules)
-    bonus, learnt = with_bonus * playing.win_bonus, playing.trained_on or rules
-    scale = learnt.reward_scale if bonus else playing.margin_scale
-    # A value that was learnt under another scoring is not this one's margin at any scale.
-    if not scale or not learnt.points.agrees_with(rules.points):
+    bonus = with_bonus * network.for_rules(rules).win_bonus
+    if not (scale := rollouts.value_scale(network, rules, despite_bonus=with_bonus)):
         return final_margins(branches)
     rows, margins = branches.play_until(horizon or len(rules.deck)), branches.margins()
     if bonus:

@@ -13,18 +13,23 @@ acts on its own view alone. A seat's *margin* is its points less the mean of the
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from wizard_agents.agent import Agent
+from wizard_agents.beliefs.models import BeliefModel
+from wizard_agents.beliefs.worlds import draw_worlds
 from wizard_agents.mixture import refuse_mixtures
 from wizard_agents.seating import OPEN, Seating
-from wizard_env import Tables, View
+from wizard_env import Rules, Tables, View
 from wizard_env.determinization import deal_worlds, resample, retrace
 from wizard_env.engine import rng, scoring
 from wizard_env.support.arrays import Bools, Floats, Ints
 from wizard_env.support.errors import check_int
+
+if TYPE_CHECKING:
+    from wizard_agents.neural.agent import NetworkAgent  # Importing it loads torch.
 
 MAX_WORLDS = 16_384
 _TABLES_AT_ONCE = 4096
@@ -44,6 +49,15 @@ class Branches(NamedTuple):
     mine: Bools  # [branch, seat] the deciding seat
     opening: Ints  # [branch, seat] the totals before the round
     seating: Seating  # the agents that play the rollouts
+
+    @classmethod
+    def of(cls, tables: Tables, actions: Ints, player: Agent, others: Agent | None = None) -> Self:
+        """Takes the actions on these copies. `player` plays on, in all seats without `others`."""
+        tables.end_with_this_round()
+        mine, opening = np.arange(tables.rules.players) == tables.seat[:, None], tables.scores
+        tables.step(actions)
+        seating = Seating([others or player, player], mine.astype(np.int64), shared=True)
+        return cls(tables, mine, opening, seating)
 
     def margins(self) -> Floats:
         """[branch] the deciding seat's margin in the round; 0 until it is over."""
@@ -77,6 +91,33 @@ def final_margins(branches: Branches) -> Floats:
     return branches.margins()
 
 
+def value_scale(network: "NetworkAgent", rules: Rules, despite_bonus: bool) -> float:
+    """The network's value times this is a margin under `rules`; it is 0 if no factor makes it one.
+
+    With `despite_bonus`, that margin may include the win bonus that the network was trained with.
+    """
+    playing = network.for_rules(rules)
+    learnt = playing.trained_on or rules
+    if not learnt.points.agrees_with(rules.points):
+        return 0
+    return learnt.reward_scale if despite_bonus and playing.win_bonus else playing.margin_scale
+
+
+def truncated_margins(network: "NetworkAgent", horizon: int, branches: Branches) -> Floats:
+    """Stops at the seat's `horizon`-th later choice, where the network's value stands for the rest.
+
+    The network is not shown the totals, without which its value holds no win bonus. A `horizon`
+    of 0, or a network whose value is no margin, plays the round to its end.
+    """
+    tables = branches.tables
+    if not (horizon and (scale := value_scale(network, tables.rules, despite_bonus=True))):
+        return final_margins(branches)
+    rows, margins = branches.play_until(horizon), branches.margins()
+    if rows.size:
+        margins[rows] = scale * network.values(tables.view(rows).without_scores())
+    return margins
+
+
 class Rollouts(NamedTuple):
     """What each choice was worth in each world. A *choice* is one action at one table."""
 
@@ -108,6 +149,8 @@ class Lookahead:
     """How many are drawn first and weighted by the others' moves. With 0, moves are ignored."""
     opponent: Agent | None = None
     """The agent known to hold the other seats. Without one, `player` stands in for them."""
+    model: BeliefModel | None = None
+    """If it knows the deck, the worlds come from it, and need no weights."""
 
     def __post_init__(self) -> None:
         refuse_mixtures([self.player, self.opponent], "play out sampled deals")
@@ -121,22 +164,27 @@ class Lookahead:
         # Rounds of like length go together, so that few tables wait for the rest.
         order = (view.hand_size * view.rules.players - view.plays).argsort(kind="stable")
         for part in np.split(order, range(size, len(view), size)):
-            seen, known = view.select(part), bool(self.opponent)
-            beliefs = sample_beliefs(seen, noise[part], others, worlds, self.dealt, known)
+            beliefs = self._beliefs(view.select(part), noise[part])
             choices, step = np.argwhere(tried[part]), max(1, _TABLES_AT_ONCE // worlds)
             for batch in np.split(choices, range(step, len(choices), step)):
                 rows, actions = batch.T
                 tables = beliefs.tables.select((rows[:, None] * worlds + np.arange(worlds)).ravel())
-                opening = tables.scores
-                tables.step(actions.repeat(worlds))
-                mine = np.arange(view.rules.players) == seen.seat[rows].repeat(worlds)[:, None]
-                seating = Seating([others, self.player], mine.astype(np.int64), shared=True)
-                values = evaluate(Branches(tables, mine, opening, seating))
+                values = evaluate(Branches.of(tables, actions.repeat(worlds), self.player, others))
                 values = values.reshape(len(rows), worlds, *values.shape[1:])
                 belief = beliefs.weights[rows], beliefs.tempered[rows]
                 parts.append((part[rows], actions, *belief, values))
         whole = Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
         return Rollouts(*(field[whole.rows.argsort(kind="stable")] for field in whole))
+
+    def _beliefs(self, view: View, noise: Floats) -> "Beliefs":
+        others, worlds = self.opponent or self.player, self.worlds
+        if self.model and self.model.knows(view.rules):
+            tables = draw_worlds(view, self.model, worlds, noise, others.act)
+        elif self.dealt:
+            return sample_beliefs(view, noise, others, worlds, self.dealt, bool(self.opponent))
+        else:
+            tables = resample(view, worlds, noise, others.act)
+        return Beliefs(tables, np.full((len(view), worlds), 1 / worlds), np.zeros(len(view), bool))
 
 
 class Beliefs(NamedTuple):
@@ -157,12 +205,9 @@ def sample_beliefs(
         noise: [table] numbers in [0, 1), from which all random draws are derived.
         policy: The model of how the other seats act.
         worlds: How many determinizations to keep for each table.
-        dealt: How many to draw and weigh first. With 0, moves are ignored and weights are equal.
+        dealt: How many to draw and weigh first.
         known: Whether the other seats really are `policy`, so that it explains every move.
     """
-    if not dealt:
-        tables = resample(view, worlds, noise, policy.act)
-        return Beliefs(tables, np.full((len(view), worlds), 1 / worlds), np.zeros(len(view), bool))
     dealt = max(dealt, worlds)
     while True:
         tables = deal_worlds(view, dealt, noise)

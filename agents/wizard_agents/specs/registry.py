@@ -32,18 +32,17 @@ def _champion(version: int, attribute: str, others: Mapping[Any, str], temperatu
     return ByRules(network(""), attribute, networks, temperature)
 
 
-def _trained(spec: object, load: Callable[[str], Agent]) -> "NetworkAgent":
-    """The trained agent that a search is to use as its policy."""
+def as_network(agent: Agent, who: str) -> "NetworkAgent":
+    """A trained agent as one policy, with its partner if it has one. `who` is what needs it."""
     from wizard_agents.neural.agent import NetworkAgent, Partnered  # loads torch
 
-    policy = load(spec) if isinstance(spec, str) else None
-    if isinstance(policy, Pair):
-        for half in roles(policy):
+    if isinstance(agent, Pair):
+        for half in roles(agent):
             if isinstance(half, NetworkAgent) and half.partner:
-                return Partnered(half, policy)
-    if not isinstance(policy, NetworkAgent):
-        raise WizardError(f"search needs a trained agent as its network, not {spec!r}")
-    return policy
+                return Partnered(half, agent)
+    if not isinstance(agent, NetworkAgent):
+        raise WizardError(f"{who} needs a trained agent as its network, not {agent.name}")
+    return agent
 
 
 # By full name, oldest first. A released name keeps its play: add a version, never change one.
@@ -98,7 +97,9 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
         raise unknown(f"setting of {name}", key, known)
     if full in _NETWORKS:
         network = settings.get("network", _NETWORKS[full])
-        arguments["network"] = _trained(network, load)
+        if not isinstance(network, str):
+            raise WizardError(f"search needs a trained agent as its network, not {network!r}")
+        arguments["network"] = as_network(load(network), "search")
         # Stored results have the bare name for version 1, and must match when they are resumed.
         if not (exact := with_version(network)).endswith("-v1") and "network" in settings:
             settings = {**settings, "network": exact}

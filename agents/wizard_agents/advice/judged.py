@@ -1,0 +1,141 @@
+"""What a trained agent's judge makes of positions and of whole games.
+
+Hints, reviews, regret and ratings all take their values from here, and so cannot disagree.
+"""
+
+import shlex
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.agent import roles
+from wizard_agents.naming import is_unchanged
+from wizard_agents.specs import registry
+from wizard_agents.specs.loading import Spec, load
+from wizard_env import Record, Rules, View, WizardError
+from wizard_env.records.values import deal_again, steps
+from wizard_env.support.arrays import Bools, Floats
+from wizard_env.text import views
+
+if TYPE_CHECKING:
+    from wizard_agents.neural.judge import Judge  # Importing it loads torch.
+
+_TABLES_AT_ONCE = 4096
+
+
+class NoChoiceError(WizardError):
+    """Every move was forced, such as a dealer's in a one-card round in which one bid is barred."""
+
+
+def values(view: View, agent: Spec = "champion") -> Floats:
+    """A learned judge's estimate of what each legal action gains or gives away, in any edition.
+
+    Args:
+        view: What the seat to act knows at each table.
+        agent: The trained agent that is assumed to make all later moves in every seat. The
+            champion has a judge, and `wizard judge` trains one for any other.
+
+    Returns:
+        [table, action] The expected margin of the round in points, less that of the agent's own
+        choice. It is -inf for an illegal action.
+
+    Raises:
+        WizardError: The agent has no judge for this deck, scoring and number of players.
+    """
+    if not isinstance(view, View):
+        raise WizardError(
+            f"values are for a View, such as tables.view(), not {type(view).__name__}"
+        )
+    judge, every = require_judge(agent, view.rules), np.arange(len(view))
+    parts = np.split(every, range(_TABLES_AT_ONCE, len(view), _TABLES_AT_ONCE))
+    return np.concatenate([judge.assess(view.select(rows)).values for rows in parts])
+
+
+def judge_of(agent: Spec, rules: Rules) -> "Judge | None":
+    """The agent's judge, if it has one that knows these rules."""
+    if isinstance(agent, str) and registry.is_built_in(agent):
+        return _shipped(registry.with_version(agent), rules)
+    return _beside_weights(agent, rules)
+
+
+@cache
+def _shipped(name: str, rules: Rules) -> "Judge | None":
+    return _beside_weights(name, rules)
+
+
+def _beside_weights(spec: Spec, rules: Rules) -> "Judge | None":
+    agent = load(spec)
+    if not any(hasattr(half, "network") for half in roles(agent)):
+        return None
+    from wizard_agents.neural.judge import Judge  # loads torch
+
+    try:
+        network = registry.as_network(agent, "a judge")
+    except WizardError:  # It is a pair that was never trained as one.
+        return None
+    judge = Judge.of(network, rules) if all(map(is_unchanged, roles(agent))) else None
+    return judge if judge and judge.knows(rules) else None
+
+
+def require_judge(agent: Spec, rules: Rules) -> "Judge":
+    """As `judge_of`, but without one it raises an error with the command that trains one."""
+    if judge := judge_of(agent, rules):
+        return judge
+    flags = shlex.join(word for change in rules.changes().items() for word in _as_flag(*change))
+    name = agent if isinstance(agent, str) else load(agent).name
+    raise WizardError(
+        f"{name} has no judge for {rules}. To train one for an agent that can play this game, run: "
+        + " ".join(["wizard judge RUN_FOLDER", flags]).strip()
+    )
+
+
+def _as_flag(option: str, value: object) -> list[str]:
+    words = [] if value is True else value if isinstance(value, tuple) else [value]
+    return [f"--{option.replace('_', '-')}", *map(str, words)]
+
+
+def judge_games(judge: "Judge", games: Sequence[Record], seats: Bools) -> tuple[pd.DataFrame, View]:
+    """Judges each real choice of the `[game, seat]` `seats`, in games that share their rules.
+
+    Returns:
+        A row for each choice, in the order of the games and moves, and the views of those rows. The
+        columns are `game` and `move` (indices), the numbers of the `action` taken, of the agent's
+        `own` and of the `best`, the `value` of the action, and its `regret` against the best.
+    """
+    tables, seen, parts = deal_again(games), [], []
+    for move, (rows, actions) in enumerate(steps(games, tables)):
+        asked = seats[rows, tables.seat[rows]] & (tables.forced(rows) < 0)
+        if asked.any():
+            rows, actions = rows[asked], actions[asked]
+            seen.append(tables.view(rows))
+            found, own = judge.assess(seen[-1])
+            value = found[np.arange(len(rows)), actions]
+            moves, best = np.full(len(rows), move), found.argmax(1)
+            parts.append((rows, moves, actions, own, best, value, found.max(1) - value))
+    if not parts:
+        raise NoChoiceError("this record has no choice to judge")
+    names = "game", "move", "action", "own", "best", "value", "regret"
+    table = pd.DataFrame(
+        dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    )
+    order = table["game"].to_numpy().argsort(kind="stable")
+    return table.iloc[order].reset_index(drop=True), View.join(seen).select(order)
+
+
+def described(moves: pd.DataFrame, view: View) -> pd.DataFrame:
+    """Rows of `judge_games`, whose views are given, with names in place of numbers."""
+    names, rows = np.array(view.rules.action_names), range(len(view))
+    columns = {
+        "round": view.round,
+        "seat": view.seat,
+        "decision": [views.decision(view, row) for row in rows],
+        "hand": [" ".join(views.own_cards(view, row)) for row in rows],
+        "trump": [views.trump(view, row) for row in rows],
+        "action": names[moves["action"]],
+        "best": names[moves["best"]],
+        "regret": moves["regret"],
+    }
+    return pd.DataFrame(columns, moves.index)

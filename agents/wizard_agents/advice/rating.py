@@ -1,0 +1,225 @@
+"""Rating a player by its decisions: its margin at a table of the agent that judges them.
+
+By the performance difference lemma (Kakade and Langford 2002), that margin is the sum of the
+agent's advantages for the actions that the player took. The judge estimates each with little noise
+but some bias. So the agent also replays each round from the player's first departure from its own
+choice, and from the first in card play. The real result less those has much noise but no bias.
+`shrinkage.py` weighs the two.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from wizard_agents.advice import shrinkage
+from wizard_agents.advice.judged import NoChoiceError, described, judge_games, require_judge
+from wizard_agents.agent import Agent
+from wizard_agents.arena import match
+from wizard_agents.arena.intervals import Estimate
+from wizard_agents.arena.recorded import games_in
+from wizard_agents.seating import Seating
+from wizard_agents.specs.loading import Spec
+from wizard_env import Record, Rules, WizardError
+from wizard_env.cards import is_card_play
+from wizard_env.engine import scoring
+from wizard_env.records.values import deal_again
+from wizard_env.rules import checked_rules
+from wizard_env.support.arrays import Floats, Ints
+from wizard_env.support.errors import check_int
+
+if TYPE_CHECKING:
+    from wizard_agents.neural.judge import Judge  # Importing it loads torch.
+
+_GAMES_AT_ONCE, _COSTLIEST = 256, 100
+_SAME_PLAY = 0.998  # Rounding may turn a rare near tie the other way, in another batch or CPU.
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Rating:
+    """What a player's decisions are worth, in points a game. Intervals are at 95%.
+
+    Attributes:
+        agent: The name of the agent whose judge it is, and at whose table `margin` holds.
+        rules: The rules of the games.
+        games: The games that it rests on. Of an unfinished one, the finished rounds count.
+        rounds: How many of a game's rounds were played at all. The figures are sums over those.
+        margin: The player's expected margin, as `mean`, `low` and `high`.
+        bids: The part of it that comes from bidding and from naming trump.
+        cards: The part that comes from all other decisions.
+        by_hand_size: The means of those three in the rounds of each hand size. They add up.
+        costliest: Up to 100 decisions of the highest `regret`, with the columns of `advice.regret`
+            and the `game`, which counts from 0.
+        result: The margin that the player really had.
+        at_its_table: Whether all other seats played just as `agent` does. If not, `margin` is what
+            the same decisions would give away at such a table, by the judge alone, and `result`
+            also shows how good the others were.
+    """
+
+    agent: str
+    rules: Rules
+    games: int
+    rounds: int
+    margin: Estimate
+    bids: Estimate
+    cards: Estimate
+    by_hand_size: pd.DataFrame
+    costliest: pd.DataFrame
+    result: float
+    at_its_table: bool
+
+    def summary(self) -> dict[str, Any]:
+        """The figures as plain values, as `wizard rate --json` prints them."""
+        plain = "games", "rounds", "agent", "at_its_table", "result"
+        summary = {name: getattr(self, name) for name in plain}
+        summary |= {name: getattr(self, name)._asdict() for name in shrinkage.PARTS}
+        return summary | {"by_hand_size": self.by_hand_size.to_dict("index")}
+
+
+def rate(
+    player: Spec,
+    *,
+    agent: Spec = "champion",
+    games: int = 40,
+    out: str | Path | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Rating:
+    """Plays a match at a table of `agent`, and rates the player by its decisions.
+
+    Args:
+        player: Who is rated, in any form that `wizard_agents.load` takes.
+        agent: The trained agent in the other seats, whose judge rates the decisions.
+        games: Games in all, rounded up to whole rotations of a deal.
+        out: A results folder, which keeps the games and is resumed as a match's is.
+        progress: Is called with the games so far and the games in all, first as they are played
+            and then as they are judged.
+        **options: `rules`, `seed`, `workers` and the other keywords of `arena.match`.
+    """
+    require_judge(agent, checked_rules(options.get("rules")))
+    with tempfile.TemporaryDirectory(prefix="wizard-") as scratch:
+        options |= {"games": games, "out": out or scratch, "records": True}
+        results = match(player, agent, progress=progress, **options)
+        name, total = results.settings["entrants"][0], results.games
+        seats = ((game, game.names.index(name)) for game in games_in(results.folder, False))
+        tell = (lambda done: progress(done, total)) if progress else None
+        return rate_games(seats, agent=agent, progress=tell)
+
+
+def rate_games(
+    games: Iterable[tuple[Record, int]],
+    *,
+    agent: Spec = "champion",
+    progress: Callable[[int], None] | None = None,
+) -> Rating:
+    """Rates a player from recorded games, at any table.
+
+    Args:
+        games: Each game with the player's seat in it. All must have the same rules.
+        agent: The trained agent whose judge rates the decisions.
+        progress: Is called with the number of games judged so far.
+    """
+    waiting, rules, count = iter(games), None, 0
+    rounds, costliest = list[pd.DataFrame](), list[pd.DataFrame]()
+    while some := list(islice(waiting, _GAMES_AT_ONCE)):
+        rules = rules or some[0][0].rules
+        for game, seat in some:
+            if game.rules != rules:
+                raise WizardError(f"these games have different rules: {rules}; and {game.rules}")
+            check_int("the seat", seat, 0, rules.players - 1)
+        judge = require_judge(agent, rules)
+        records, seats = zip(*some, strict=True)
+        for whole, part in zip((rounds, costliest), examine(judge, records, seats), strict=True):
+            whole.append(part.assign(game=part["game"] + count))
+        count += len(some)
+        if progress:
+            progress(count)
+    if rules is None:
+        raise WizardError("there is no game to rate")
+    table = pd.concat(rounds, ignore_index=True)
+    if not table[["bids_choices", "cards_choices"]].any(axis=None):
+        raise NoChoiceError("no finished round of these records gave the player a real choice")
+
+    is_its_table = (
+        table["others_departures"].sum() <= (1 - _SAME_PLAY) * table["others_choices"].sum()
+    )
+    estimates, by_hand_size = shrinkage.estimate(table, rules, is_its_table)
+    return Rating(
+        agent=judge.agent.name,
+        rules=rules,
+        games=table["game"].nunique(),
+        rounds=table["round"].nunique(),
+        **estimates,
+        by_hand_size=by_hand_size,
+        costliest=pd.concat(costliest, ignore_index=True).nlargest(_COSTLIEST, "regret"),
+        result=float(table.groupby("round")["real"].mean().sum()),
+        at_its_table=bool(is_its_table),
+    )
+
+
+def examine(
+    judge: "Judge", games: Sequence[Record], seats: Sequence[int]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each finished round, as `shrinkage` reads them, and the costliest decisions."""
+    moves, view = judge_games(judge, games, np.ones((len(games), games[0].rules.players), bool))
+    is_mine = view.seat == np.take(seats, moves["game"])
+    kinds = np.select([~is_mine, is_card_play(view.phase)], ["others", "cards"], "bids")
+    moves = moves.assign(round=view.round, kind=kinds, departed=moves["action"] != moves["own"])
+
+    deals = [
+        (number, it.deal.round, len(it.deal.hands[0]))
+        for number, game in enumerate(games)
+        for it in (game.rounds if game.finished else game.rounds[:-1])
+    ]
+    keys = ["game", "round"]
+    rounds = pd.DataFrame(deals, columns=[*keys, "hand_size"], dtype=int).set_index(keys)
+    for kind in ("bids", "cards", "others"):
+        by_round = moves[moves["kind"] == kind].groupby(keys)
+        rounds[f"{kind}_judged"] = by_round["value"].sum()
+        rounds[f"{kind}_departures"] = by_round["departed"].sum()
+        rounds[f"{kind}_choices"] = by_round.size()
+    rounds = rounds.fillna(0)
+
+    departures = moves[is_mine & moves["departed"]]
+    starts = {"real": departures[:0], "after_bids": departures.query("kind == 'cards'")}
+    for column, later in (starts | {"before": departures}).items():
+        rounds[column] = later.groupby(keys)["move"].min()
+    rounds = rounds.reset_index()
+    columns = ["real", "after_bids", "before"]
+    rounds[columns] = _replayed(
+        judge.agent, games, np.array(seats), rounds, rounds[columns].to_numpy()
+    )
+
+    worst = moves[is_mine & (moves["regret"] > 0)].nlargest(_COSTLIEST, "regret")
+    return rounds, described(worst, view.select(worst.index.to_numpy())).assign(game=worst["game"])
+
+
+def _replayed(
+    agent: Agent, games: Sequence[Record], seats: Ints, rounds: pd.DataFrame, starts: Floats
+) -> Floats:
+    """[round, start] the player's margin if `agent` plays on from a move, or as it was for NaN."""
+    number = games[0].rules.vocabulary.action_number
+    lengths = np.array([len(game.moves) for game in games])
+    log = np.zeros((lengths.max(), len(games)), np.int64)  # [move, game]
+    for index, game in enumerate(games):
+        log[: lengths[index], index] = [number(move.action) for move in game.moves]
+
+    # The first tables follow their games to the end, and each of the others stops at one start.
+    of_round, is_replayed = rounds["game"].to_numpy(), ~np.isnan(starts)
+    followed = np.append(np.arange(len(games)), of_round[is_replayed.nonzero()[0]])
+    stops, tables = np.append(lengths, starts[is_replayed]), deal_again(games).select(followed)
+    for move, actions in enumerate(log):
+        tables.step(actions[followed[move < stops]], where=move < stops)
+    tables.end_with_this_round()
+    Seating([agent], np.zeros(tables.scores.shape, np.int64)).play(tables)
+
+    sources = np.repeat(of_round[:, None], starts.shape[1], 1)  # [round, start] its table
+    sources[is_replayed] = np.arange(len(games), len(tables))
+    margins = scoring.margins(tables.sheet().points)  # [table, round, seat]
+    return margins[sources, rounds[["round"]].to_numpy() - 1, seats[of_round, None]]

@@ -1,0 +1,231 @@
+"""Training a judge, by regression on paired rollouts in real deals.
+
+Some other player sits among copies of the agent. At each of its choices the table is copied for a
+few actions, and the agent plays each copy on. The player cannot see the other hands, so they are a
+fair draw from its posterior, and the differences between the copies are samples of the advantage.
+No hidden card is ever redealt, and so this works in every edition.
+"""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, cycle
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wizard_agents.agent import Agent
+from wizard_agents.neural.agent import NetworkAgent
+from wizard_agents.neural.batch import Batch
+from wizard_agents.neural.fast.products import one_thread
+from wizard_agents.neural.judge import Judge, JudgeNetwork, Reading, path_beside, read
+from wizard_agents.neural.runtime import freed_memory_kept
+from wizard_agents.search.rollouts import Branches, best_few, truncated_margins
+from wizard_agents.seating import OPEN, Seating
+from wizard_agents.specs.loading import WEIGHTS_FILE, Spec, is_trained, load
+from wizard_agents.specs.registry import as_network
+from wizard_env import Rules, Tables, WizardError
+from wizard_env.cards import is_card_play
+from wizard_env.support.arrays import Ints
+from wizard_env.support.errors import check_int
+from wizard_env.support.files import user_path
+
+DECISIONS, MAX_DECISIONS = 300_000, 10_000_000
+_TABLES = 512  # at once
+_ACTIONS = 3  # tried at each choice: the agent's, the player's, and others drawn by their scores
+_TEMPERATURES = 0.5, 1, 2, 4, 8  # of the players that are the agent itself, drawing its actions
+# Most rollouts stop early at the agent's value, which takes a tenth of the time for the same
+# precision. Those with a horizon of 0 play the round out, and calibrate the judge.
+_HORIZONS = 1, 1, 1, 1, 2, 2, 2, 0
+_EPOCHS, _FEWEST_STEPS, _MINIBATCH, _LEARNING_RATE = 3, 300, 1024, 2e-3
+_WEIGHT_OF_WHOLE = 0.15  # Their variance is about seven times that of the short ones.
+_PRIOR_COST = 300  # The factors stay near 1 until whole rollouts have shown such a sum of costs.
+
+
+def train_judge(
+    agent: str | Path,
+    rules: Rules | Sequence[Rules] | None = None,
+    *,
+    decisions: int = DECISIONS,
+    players: Sequence[Spec] = ("heuristic",),
+    out: str | Path | None = None,
+    seed: int = 0,
+    progress: Callable[[int, int], None] = lambda *_: None,
+) -> Path:
+    """Trains a judge for a trained agent, and saves it beside that agent's weights.
+
+    Args:
+        agent: The spec of a trained agent, such as a run folder.
+        rules: The rules to judge under, or a list of them, which take turns. By default they are
+            those that the agent was trained under.
+        decisions: How many to learn from. Each takes about half a millisecond and a kilobyte.
+        players: Agents whose moves it learns to judge, beside the agent's own at five temperatures.
+        out: A new folder for the judge and a copy of the weights, which then names the agent. A
+            built-in agent needs one.
+        seed: Decides the deals and the first weights.
+        progress: Called now and then with the decisions so far and the decisions in all.
+
+    Returns:
+        The judge's file.
+    """
+    check_int("the number of decisions", decisions, 1, MAX_DECISIONS)
+    judged = as_network(load(agent), "a judge")
+    variants = (
+        [rules] if isinstance(rules, Rules) else list(rules or [judged.trained_on or Rules()])
+    )
+    guests = [load(spec) for spec in players]
+    for variant in variants:
+        for one in (judged, *guests):
+            one.check(variant)
+    playing = judged.for_rules(variants[0])
+    if any(judged.for_rules(variant) is not playing for variant in variants):
+        raise WizardError(
+            f"{judged.name} has several networks for these rules; judge one at a time"
+        )
+    weights = _place_for(judged, variants[0], out)
+
+    random = np.random.default_rng(check_int("the seed", seed, 0))
+    with one_thread(), freed_memory_kept():
+        data = _collect(judged, guests, variants, decisions, random, progress)
+        judge = Judge(judged, fit(data, seed), variants)
+    if out is not None:
+        weights.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(str(playing.path), weights)
+    judge.save(weights)
+    return path_beside(weights)
+
+
+def _place_for(agent: NetworkAgent, rules: Rules, out: str | Path | None) -> Path:
+    """The weights file that the judge will lie beside. Nothing that is of use is overwritten."""
+    playing = agent.for_rules(rules)
+    if agent.temperature or playing.path is None:
+        raise WizardError(f"a judge is for an agent that takes its best action, not {agent.name}")
+    if out is not None:
+        if playing.parts:
+            raise WizardError(f"{agent.name} needs its own code, so its judge must lie beside it")
+        if user_path(out).exists():
+            raise WizardError(f"{out} exists already; name a new folder")
+        return user_path(out) / WEIGHTS_FILE
+    if not is_trained(agent):
+        raise WizardError(
+            f"{agent.name} is built in; give --out, a folder for a copy and its judge"
+        )
+    if Judge.of(agent, rules):
+        raise WizardError(f"{path_beside(playing.path)} exists already; delete it, or give --out")
+    return playing.path
+
+
+def _collect(
+    agent: NetworkAgent,
+    players: Sequence[Agent],
+    variants: Sequence[Rules],
+    decisions: int,
+    random: np.random.Generator,
+    progress: Callable[[int, int], None],
+) -> Batch:
+    """Whole games under each of the `variants` in turn, until they have enough decisions."""
+    batches, found = list[Batch](), 0
+    for number, rules in zip(count(), cycle(variants)):
+        if number % len(variants) == 0 and found >= decisions:
+            break
+        if number == len(variants) and not found:
+            raise WizardError("under these rules no seat ever has a choice to judge")
+        games = min(ceil(decisions / len(variants) / sum(rules.hand_sizes)), _TABLES)
+        tables = Tables(games, rules, int(random.integers(1 << 60)), stream="judge")
+        for batch in samples(agent, players, tables, random):
+            batches.append(batch)
+            progress(min(found := found + len(batch.table), decisions), decisions)
+    return Batch.join(batches)
+
+
+def samples(
+    agent: NetworkAgent, players: Sequence[Agent], tables: Tables, random: np.random.Generator
+) -> Iterator[Batch]:
+    """Plays the games, each with one of the `players` or a temperature, and yields its choices."""
+    count, rules = len(tables), tables.rules
+    mine = np.arange(rules.players) == random.integers(rules.players, size=(count, 1))
+    kinds = random.integers(-len(_TEMPERATURES), len(players), size=count)
+    temperatures = np.take(_TEMPERATURES, kinds, mode="wrap")
+    hosts = Seating([agent], np.where(mine, OPEN, 0))
+    guests = Seating(players, np.where(mine & (kinds >= 0)[:, None], kinds[:, None], OPEN))
+    while True:
+        hosts.play(tables)
+        if tables.done.all():
+            return
+        legal = tables.mask()
+        taken = np.where(kinds < 0, legal.argmax(1), guests.actions(tables, guests.movers(tables)))
+        if (rows := np.flatnonzero(legal.sum(1) > 1)).size:
+            reading = read(agent, tables.view(rows))
+            drawn = reading.scores / temperatures[rows, None] + random.gumbel(
+                size=legal[rows].shape
+            )
+            taken[rows] = np.where(kinds[rows] < 0, drawn.argmax(1), taken[rows])
+            yield _tried(agent, tables.select(rows), reading, taken[rows], random)
+        guests.advance(tables, taken)
+
+
+def _tried(
+    agent: NetworkAgent, tables: Tables, reading: Reading, taken: Ints, random: np.random.Generator
+) -> Batch:
+    """The reading with only a few actions of each table, whose `margins` are among its inputs."""
+    (batch, scores), every = reading, np.arange(len(tables))
+    priority = scores / _TEMPERATURES[-2] + random.gumbel(size=scores.shape)
+    priority[every, scores.argmax(1)] = priority[every, taken] = np.finfo(np.float32).max
+    tried = best_few(priority, _ACTIONS)
+    rows, actions = tried.nonzero()
+
+    horizon, branches = random.choice(_HORIZONS), Branches.of(tables.select(rows), actions, agent)
+    margins = np.zeros(scores.shape, np.float16)
+    margins[tried] = truncated_margins(agent, horizon, branches) / tables.rules.reward_scale
+    inputs = {
+        "margins": torch.as_tensor(margins),  # [decision, action] in units of the reward scale
+        "whole": torch.full(every.shape, not horizon),  # [decision]
+        "own": torch.as_tensor(scores.argmax(1)),  # [decision]
+        "is_card": torch.as_tensor(is_card_play(tables.phase)),  # [decision]
+    }
+    kept = torch.as_tensor(tried)[batch.rows, batch.actions]
+    choices = batch.choices[kept].half(), batch.rows[kept], batch.actions[kept]
+    return Batch(batch.table.half(), *choices, batch.width, inputs)
+
+
+def fit(data: Batch, seed: int) -> JudgeNetwork:
+    """Least squares within each decision, so that the luck that its rollouts share drops out."""
+    steps = max(_EPOCHS * len(data.table) // _MINIBATCH, _FEWEST_STEPS)
+    with torch.random.fork_rng([]):
+        torch.manual_seed(seed)
+        network = JudgeNetwork(data)
+        order = torch.randperm(steps * _MINIBATCH) % len(data.table)
+    optimizer = torch.optim.AdamW(
+        network.parameters(), _LEARNING_RATE, (0.9, 0.99), weight_decay=0.1
+    )
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
+    for decisions in order.split(_MINIBATCH):
+        batch = data.select(decisions)
+        errors = network(batch)[0] - _margins(batch)
+        errors = errors - (batch.total(errors) / batch.total(torch.ones_like(errors)))[batch.rows]
+        weights = torch.where(batch.inputs["whole"], _WEIGHT_OF_WHOLE, 1)[batch.rows]
+        optimizer.zero_grad()
+        (weights * errors**2).mean().backward()
+        optimizer.step()
+        schedule.step()
+
+    with torch.no_grad():
+        for kind in (0, 1):
+            chosen = data.inputs["whole"] & (data.inputs["is_card"] == kind)
+            if chosen.any():
+                batch = data.select(chosen.nonzero()[:, 0])
+                real, judged = (_cost(batch, it) for it in (_margins(batch), network(batch)[0]))
+                network.factors[kind] = (abs(real) + _PRIOR_COST) / (abs(judged) + _PRIOR_COST)
+    return network
+
+
+def _margins(batch: Batch) -> Tensor:
+    """[choice] what the rollouts found."""
+    return batch.inputs["margins"][batch.rows, batch.actions].float()
+
+
+def _cost(batch: Batch, margins: Tensor) -> Tensor:
+    """How much less all `[choice]` margins are, in all, than those of the agent's own choices."""
+    return (batch.of_actions(margins, batch.inputs["own"])[batch.rows] - margins).sum()
