@@ -6,31 +6,42 @@ fair draw from its posterior, and the differences between the copies are samples
 No hidden card is ever redealt, and so this works in every edition.
 """
 
-import shutil
+import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, cycle
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from wizard_agents.agent import Agent
+from wizard_agents.hosting.agent import close_bots
 from wizard_agents.neural.agent import NetworkAgent
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.fast.products import one_thread
-from wizard_agents.neural.judge import Judge, JudgeNetwork, Reading, path_beside, read
+from wizard_agents.neural.judge import (
+    Judge,
+    JudgeNetwork,
+    Reading,
+    is_one_file,
+    path_beside,
+    read,
+    weights_of,
+)
 from wizard_agents.neural.runtime import freed_memory_kept
-from wizard_agents.search.rollouts import Branches, best_few, truncated_margins
+from wizard_agents.search.rollouts import Branches, best_few, truncated_margins, value_scale
 from wizard_agents.seating import OPEN, Seating
 from wizard_agents.specs.loading import WEIGHTS_FILE, Spec, is_trained, load
 from wizard_agents.specs.registry import as_network
 from wizard_env import Rules, Tables, WizardError
 from wizard_env.cards import is_card_play
+from wizard_env.engine import scoring
+from wizard_env.rules import checked_rules
 from wizard_env.support.arrays import Ints
 from wizard_env.support.errors import check_int
-from wizard_env.support.files import user_path
+from wizard_env.support.files import user_path, write_whole
 
 DECISIONS, MAX_DECISIONS = 300_000, 10_000_000
 _TABLES = 512  # at once
@@ -39,6 +50,8 @@ _TEMPERATURES = 0.5, 1, 2, 4, 8  # of the players that are the agent itself, dra
 # Most rollouts stop early at the agent's value, which takes a tenth of the time for the same
 # precision. Those with a horizon of 0 play the round out, and calibrate the judge.
 _HORIZONS = 1, 1, 1, 1, 2, 2, 2, 0
+_TRIAL_GAMES, _EXPLAINED = 64, 0.15  # That needs a value which explains this share of the variance.
+_ENOUGH = 0.95  # of the decisions. The last few would come in small batches, which are slow.
 _EPOCHS, _FEWEST_STEPS, _MINIBATCH, _LEARNING_RATE = 3, 300, 1024, 2e-3
 _WEIGHT_OF_WHOLE = 0.15  # Their variance is about seven times that of the short ones.
 _PRIOR_COST = 300  # The factors stay near 1 until whole rollouts have shown such a sum of costs.
@@ -49,10 +62,10 @@ def train_judge(
     rules: Rules | Sequence[Rules] | None = None,
     *,
     decisions: int = DECISIONS,
-    players: Sequence[Spec] = ("heuristic",),
+    players: Spec | Sequence[Spec] = ("heuristic",),
     out: str | Path | None = None,
     seed: int = 0,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Path:
     """Trains a judge for a trained agent, and saves it beside that agent's weights.
 
@@ -60,7 +73,7 @@ def train_judge(
         agent: The spec of a trained agent, such as a run folder.
         rules: The rules to judge under, or a list of them, which take turns. By default they are
             those that the agent was trained under.
-        decisions: How many to learn from. Each takes about half a millisecond and a kilobyte.
+        decisions: About how many to learn from. Each takes a kilobyte of memory.
         players: Agents whose moves it learns to judge, beside the agent's own at five temperatures.
         out: A new folder for the judge and a copy of the weights, which then names the agent. A
             built-in agent needs one.
@@ -68,53 +81,64 @@ def train_judge(
         progress: Called now and then with the decisions so far and the decisions in all.
 
     Returns:
-        The judge's file.
+        The judge's file. One that was trained for earlier weights is replaced.
     """
     check_int("the number of decisions", decisions, 1, MAX_DECISIONS)
+    random = np.random.default_rng(check_int("the seed", seed, 0))
     judged = as_network(load(agent), "a judge")
-    variants = (
-        [rules] if isinstance(rules, Rules) else list(rules or [judged.trained_on or Rules()])
-    )
-    guests = [load(spec) for spec in players]
+    variants = [checked_rules(it) for it in _listed(rules or judged.trained_on)]
+    guests = [load(spec) for spec in _listed(players)]
     for variant in variants:
         for one in (judged, *guests):
             one.check(variant)
-    playing = judged.for_rules(variants[0])
-    if any(judged.for_rules(variant) is not playing for variant in variants):
+    if len({id(judged.for_rules(variant)) for variant in variants}) > 1:
         raise WizardError(
             f"{judged.name} has several networks for these rules; judge one at a time"
         )
-    weights = _place_for(judged, variants[0], out)
+    if (weights := weights_of(judged, variants[0])) is None:
+        raise WizardError(f"a judge is for an agent that takes its best action, not {judged.name}")
+    place = _place_for(judged, variants[0], weights, out)
+    copy = weights.read_bytes()  # A run that is still training may replace them meanwhile.
 
-    random = np.random.default_rng(check_int("the seed", seed, 0))
     with one_thread(), freed_memory_kept():
-        data = _collect(judged, guests, variants, decisions, random, progress)
+        try:
+            data = _collect(judged, guests, variants, decisions, random, progress)
+        finally:
+            close_bots(guests)
         judge = Judge(judged, fit(data, seed), variants)
     if out is not None:
-        weights.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(str(playing.path), weights)
-    judge.save(weights)
-    return path_beside(weights)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(place, copy)
+    judge.save(place)
+    return path_beside(place)
 
 
-def _place_for(agent: NetworkAgent, rules: Rules, out: str | Path | None) -> Path:
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _place_for(agent: NetworkAgent, rules: Rules, weights: Path, out: str | Path | None) -> Path:
     """The weights file that the judge will lie beside. Nothing that is of use is overwritten."""
-    playing = agent.for_rules(rules)
-    if agent.temperature or playing.path is None:
-        raise WizardError(f"a judge is for an agent that takes its best action, not {agent.name}")
     if out is not None:
-        if playing.parts:
-            raise WizardError(f"{agent.name} needs its own code, so its judge must lie beside it")
+        if not is_one_file(agent):
+            raise WizardError(
+                f"{agent.name} needs its own code or partner, so its judge must lie beside it; "
+                "leave out --out"
+            )
         if user_path(out).exists():
             raise WizardError(f"{out} exists already; name a new folder")
-        return user_path(out) / WEIGHTS_FILE
-    if not is_trained(agent):
+        weights = user_path(out) / WEIGHTS_FILE
+    elif not is_trained(agent):
         raise WizardError(
             f"{agent.name} is built in; give --out, a folder for a copy and its judge"
         )
-    if Judge.of(agent, rules):
-        raise WizardError(f"{path_beside(playing.path)} exists already; delete it, or give --out")
-    return playing.path
+    elif Judge.of(agent, rules):
+        other = ", or give --out" * is_one_file(agent)
+        raise WizardError(f"{path_beside(weights)} exists already; delete it{other}")
+    folder = next(it for it in weights.absolute().parents if it.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise WizardError(f"cannot write to {folder}; give --out, a new folder somewhere else")
+    return weights
 
 
 def _collect(
@@ -123,25 +147,50 @@ def _collect(
     variants: Sequence[Rules],
     decisions: int,
     random: np.random.Generator,
-    progress: Callable[[int, int], None],
+    progress: Callable[[int, int], None] | None,
 ) -> Batch:
     """Whole games under each of the `variants` in turn, until they have enough decisions."""
-    batches, found = list[Batch](), 0
-    for number, rules in zip(count(), cycle(variants)):
-        if number % len(variants) == 0 and found >= decisions:
-            break
-        if number == len(variants) and not found:
+    batches, found, tell = list[Batch](), 0, progress or (lambda done, total: None)
+    horizons = {it: _HORIZONS if _values_predict(agent, it) else (0,) for it in variants}
+    while found < _ENOUGH * decisions:
+        share = (decisions - found) / len(variants)
+        for rules in variants:
+            games = min(ceil(share / sum(rules.hand_sizes)), _TABLES)
+            tables = Tables(games, rules, int(random.integers(1 << 60)), stream="judge")
+            for batch in samples(agent, players, tables, random, horizons[rules]):
+                batches.append(batch)
+                if (found := found + len(batch.table)) < decisions:
+                    tell(found, decisions)
+        if not found:
             raise WizardError("under these rules no seat ever has a choice to judge")
-        games = min(ceil(decisions / len(variants) / sum(rules.hand_sizes)), _TABLES)
-        tables = Tables(games, rules, int(random.integers(1 << 60)), stream="judge")
-        for batch in samples(agent, players, tables, random):
-            batches.append(batch)
-            progress(min(found := found + len(batch.table), decisions), decisions)
+    tell(decisions, decisions)
     return Batch.join(batches)
 
 
+def _values_predict(agent: NetworkAgent, rules: Rules) -> bool:
+    """Whether its value can end a rollout early. Little training or other rules may spoil that."""
+    if not (scale := value_scale(agent, rules, despite_bonus=True)):
+        return False
+    tables, seen = Tables(_TRIAL_GAMES, rules, stream="values"), []
+    seating = Seating([agent], np.zeros((_TRIAL_GAMES, rules.players), np.int64))
+    while not tables.done.all():
+        if (rows := np.flatnonzero(tables.mask().sum(1) > 1)).size:
+            view = tables.view(rows)
+            seen.append((rows, view.round - 1, view.seat, agent.values(view.without_scores())))
+        seating.step(tables)
+    if not seen:
+        return False
+    *places, values = map(np.concatenate, zip(*seen, strict=True))
+    real = scoring.margins(tables.sheet().points)[tuple(places)]
+    return np.var(real - scale * values) < (1 - _EXPLAINED) * np.var(real)
+
+
 def samples(
-    agent: NetworkAgent, players: Sequence[Agent], tables: Tables, random: np.random.Generator
+    agent: NetworkAgent,
+    players: Sequence[Agent],
+    tables: Tables,
+    random: np.random.Generator,
+    horizons: Sequence[int] = _HORIZONS,
 ) -> Iterator[Batch]:
     """Plays the games, each with one of the `players` or a temperature, and yields its choices."""
     count, rules = len(tables), tables.rules
@@ -162,12 +211,17 @@ def samples(
                 size=legal[rows].shape
             )
             taken[rows] = np.where(kinds[rows] < 0, drawn.argmax(1), taken[rows])
-            yield _tried(agent, tables.select(rows), reading, taken[rows], random)
+            yield _tried(agent, tables.select(rows), reading, taken[rows], random, horizons)
         guests.advance(tables, taken)
 
 
 def _tried(
-    agent: NetworkAgent, tables: Tables, reading: Reading, taken: Ints, random: np.random.Generator
+    agent: NetworkAgent,
+    tables: Tables,
+    reading: Reading,
+    taken: Ints,
+    random: np.random.Generator,
+    horizons: Sequence[int],
 ) -> Batch:
     """The reading with only a few actions of each table, whose `margins` are among its inputs."""
     (batch, scores), every = reading, np.arange(len(tables))
@@ -176,7 +230,7 @@ def _tried(
     tried = best_few(priority, _ACTIONS)
     rows, actions = tried.nonzero()
 
-    horizon, branches = random.choice(_HORIZONS), Branches.of(tables.select(rows), actions, agent)
+    horizon, branches = random.choice(horizons), Branches.of(tables.select(rows), actions, agent)
     margins = np.zeros(scores.shape, np.float16)
     margins[tried] = truncated_margins(agent, horizon, branches) / tables.rules.reward_scale
     inputs = {

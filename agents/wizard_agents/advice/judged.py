@@ -4,19 +4,21 @@ Hints, reviews, regret and ratings all take their values from here, and so canno
 """
 
 import shlex
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from wizard_agents.agent import roles
-from wizard_agents.naming import is_unchanged
 from wizard_agents.specs import registry
-from wizard_agents.specs.loading import Spec, load
+from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_env import Record, Rules, View, WizardError
 from wizard_env.records.values import deal_again, steps
+from wizard_env.rules import OPTIONS
 from wizard_env.support.arrays import Bools, Floats
 from wizard_env.text import views
 
@@ -43,7 +45,8 @@ def values(view: View, agent: Spec = "champion") -> Floats:
         choice. It is -inf for an illegal action.
 
     Raises:
-        WizardError: The agent has no judge for this deck, scoring and number of players.
+        WizardError: The agent has no judge for this deck, scoring and number of players. The
+            message has the command that trains one.
     """
     if not isinstance(view, View):
         raise WizardError(
@@ -61,7 +64,7 @@ def judge_of(agent: Spec, rules: Rules) -> "Judge | None":
     return _beside_weights(agent, rules)
 
 
-@cache
+@lru_cache(maxsize=16)  # Each holds the champion's networks.
 def _shipped(name: str, rules: Rules) -> "Judge | None":
     return _beside_weights(name, rules)
 
@@ -76,7 +79,7 @@ def _beside_weights(spec: Spec, rules: Rules) -> "Judge | None":
         network = registry.as_network(agent, "a judge")
     except WizardError:  # It is a pair that was never trained as one.
         return None
-    judge = Judge.of(network, rules) if all(map(is_unchanged, roles(agent))) else None
+    judge = Judge.of(network, rules)
     return judge if judge and judge.knows(rules) else None
 
 
@@ -84,17 +87,51 @@ def require_judge(agent: Spec, rules: Rules) -> "Judge":
     """As `judge_of`, but without one it raises an error with the command that trains one."""
     if judge := judge_of(agent, rules):
         return judge
-    flags = shlex.join(word for change in rules.changes().items() for word in _as_flag(*change))
-    name = agent if isinstance(agent, str) else load(agent).name
-    raise WizardError(
-        f"{name} has no judge for {rules}. To train one for an agent that can play this game, run: "
-        + " ".join(["wizard judge RUN_FOLDER", flags]).strip()
-    )
+    raise WizardError(_how_to_get_one(agent, rules))
 
 
-def _as_flag(option: str, value: object) -> list[str]:
-    words = [] if value is True else value if isinstance(value, tuple) else [value]
-    return [f"--{option.replace('_', '-')}", *map(str, words)]
+def _how_to_get_one(spec: Spec, rules: Rules) -> str:
+    """Why the agent has no judge for these rules, and the commands that train one."""
+    from wizard_agents.neural.judge import Judge, is_one_file, path_beside, weights_of
+
+    agent = load(spec)
+    name = str(spec) if isinstance(spec, str | Path) else agent.name
+    lack = f"{name} has no judge for {rules}"
+    try:
+        network = registry.as_network(agent, "a judge")
+        weights = weights_of(network, rules)
+    except WizardError:
+        weights = None
+    if weights is None:
+        return f"{lack}: only a trained agent that takes its best action can have one"
+
+    folder = next(it for number in count(1) if not Path(it := f"runs/judge-{number}").exists())
+    then = f"\nThen name {folder} in place of {name}, as in: wizard rate AGENT --judge {folder}"
+    try:
+        network.check(rules)
+    except WizardError:
+        train = shlex.join(["quick", "--out", folder, *_flags(rules, Rules(), "rules.")])
+        return (
+            f"{lack}, and does not know these cards. To train an agent and its judge, run:\n"
+            f"  wizard train {train}\n  wizard judge {folder}{then}"
+        )
+    command = shlex.join(["wizard", "judge", name, *_flags(rules, network.trained_on or Rules())])
+    path, is_taken = path_beside(weights), bool(Judge.of(network, rules))
+    if not is_trained(network) or (is_taken and is_one_file(network)):
+        return f"{lack}. To train one, run:\n  {command} --out {folder}{then}"
+    if is_taken:
+        return f"{lack}: {path} is for other rules. Move that file away, and run:\n  {command}"
+    stale = f": {path} was trained for other weights or another partner" * path.exists()
+    return f"{lack}{stale}. To train one, run:\n  {command}"
+
+
+def _flags(rules: Rules, usual: Rules, prefix: str = "") -> Iterator[str]:
+    """The words that make `rules` of the `usual` ones."""
+    for option in OPTIONS:
+        if (value := getattr(rules, option)) != getattr(usual, option):
+            yield f"--{prefix}{'no-' * (value is False)}{option.replace('_', '-')}"
+            if not isinstance(value, bool):
+                yield from map(str, value if isinstance(value, tuple) else [value])
 
 
 def judge_games(judge: "Judge", games: Sequence[Record], seats: Bools) -> tuple[pd.DataFrame, View]:

@@ -9,6 +9,7 @@ choice, and from the first in card play. The real result less those has much noi
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -28,7 +29,7 @@ from wizard_agents.specs.loading import Spec
 from wizard_env import Record, Rules, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.engine import scoring
-from wizard_env.records.values import deal_again
+from wizard_env.records.values import Round, deal_again
 from wizard_env.rules import checked_rules
 from wizard_env.support.arrays import Floats, Ints
 from wizard_env.support.errors import check_int
@@ -54,8 +55,8 @@ class Rating:
         bids: The part of it that comes from bidding and from naming trump.
         cards: The part that comes from all other decisions.
         by_hand_size: The means of those three in the rounds of each hand size. They add up.
-        costliest: Up to 100 decisions of the highest `regret`, with the columns of `advice.regret`
-            and the `game`, which counts from 0.
+        costliest: Up to 100 decisions of the highest `regret`, each with its `game`, which counts
+            from 0, and its `round`, `seat`, `decision`, `hand`, `trump`, `action` and `best`.
         result: The margin that the player really had.
         at_its_table: Whether all other seats played just as `agent` does. If not, `margin` is what
             the same decisions would give away at such a table, by the judge alone, and `result`
@@ -125,27 +126,27 @@ def rate_games(
         agent: The trained agent whose judge rates the decisions.
         progress: Is called with the number of games judged so far.
     """
-    waiting, rules, count = iter(games), None, 0
+    waiting, judge, count = iter(games), None, 0
     rounds, costliest = list[pd.DataFrame](), list[pd.DataFrame]()
     while some := list(islice(waiting, _GAMES_AT_ONCE)):
-        rules = rules or some[0][0].rules
-        for game, seat in some:
-            if game.rules != rules:
-                raise WizardError(f"these games have different rules: {rules}; and {game.rules}")
-            check_int("the seat", seat, 0, rules.players - 1)
-        judge = require_judge(agent, rules)
-        records, seats = zip(*some, strict=True)
-        for whole, part in zip((rounds, costliest), examine(judge, records, seats), strict=True):
-            whole.append(part.assign(game=part["game"] + count))
+        records, seats = _checked(some)
+        if judge is None:
+            judge = require_judge(agent, rules := records[0].rules)
+        for other in {game.rules for game in records} - {rules}:
+            raise WizardError(f"these games have different rules: {rules}; and {other}")
+        with suppress(NoChoiceError):  # Other batches may have some.
+            its_rounds, its_costliest = examine(judge, records, seats)
+            rounds.append(its_rounds.assign(game=its_rounds["game"] + count))
+            costliest.append(its_costliest.assign(game=its_costliest["game"] + count))
         count += len(some)
         if progress:
             progress(count)
-    if rules is None:
+    if judge is None:
         raise WizardError("there is no game to rate")
-    table = pd.concat(rounds, ignore_index=True)
-    if not table[["bids_choices", "cards_choices"]].any(axis=None):
+    if not any(part[["bids_choices", "cards_choices"]].any(axis=None) for part in rounds):
         raise NoChoiceError("no finished round of these records gave the player a real choice")
 
+    table, worst = pd.concat(rounds, ignore_index=True), pd.concat(costliest, ignore_index=True)
     is_its_table = (
         table["others_departures"].sum() <= (1 - _SAME_PLAY) * table["others_choices"].sum()
     )
@@ -157,10 +158,23 @@ def rate_games(
         rounds=table["round"].nunique(),
         **estimates,
         by_hand_size=by_hand_size,
-        costliest=pd.concat(costliest, ignore_index=True).nlargest(_COSTLIEST, "regret"),
+        costliest=worst.nlargest(_COSTLIEST, "regret").reset_index(drop=True),
         result=float(table.groupby("round")["real"].mean().sum()),
         at_its_table=bool(is_its_table),
     )
+
+
+def _checked(games: Sequence[tuple[Record, int]]) -> tuple[list[Record], list[int]]:
+    for it in games:
+        if not (isinstance(it, tuple | list) and len(it) == 2 and isinstance(it[0], Record)):
+            raise WizardError("rate_games takes pairs of a record and the player's seat in it")
+    seats = [check_int("the seat", seat, 0, game.rules.players - 1) for game, seat in games]
+    return [game for game, _ in games], seats
+
+
+def finished_rounds(game: Record) -> Sequence[Round]:
+    """The rounds that count for a rating. An unfinished record stops within its last one."""
+    return game.rounds if game.finished else game.rounds[:-1]
 
 
 def examine(
@@ -175,10 +189,13 @@ def examine(
     deals = [
         (number, it.deal.round, len(it.deal.hands[0]))
         for number, game in enumerate(games)
-        for it in (game.rounds if game.finished else game.rounds[:-1])
+        for it in finished_rounds(game)
     ]
+    if not deals:
+        raise NoChoiceError("these records have no finished round")
     keys = ["game", "round"]
     rounds = pd.DataFrame(deals, columns=[*keys, "hand_size"], dtype=int).set_index(keys)
+    counts = pd.MultiIndex.from_frame(moves[keys]).isin(rounds.index)
     for kind in ("bids", "cards", "others"):
         by_round = moves[moves["kind"] == kind].groupby(keys)
         rounds[f"{kind}_judged"] = by_round["value"].sum()
@@ -186,17 +203,17 @@ def examine(
         rounds[f"{kind}_choices"] = by_round.size()
     rounds = rounds.fillna(0)
 
+    # These columns first hold the move from which the agent takes over, and then the margin.
     departures = moves[is_mine & moves["departed"]]
-    starts = {"real": departures[:0], "after_bids": departures.query("kind == 'cards'")}
-    for column, later in (starts | {"before": departures}).items():
-        rounds[column] = later.groupby(keys)["move"].min()
-    rounds = rounds.reset_index()
-    columns = ["real", "after_bids", "before"]
+    rounds["real"] = np.nan
+    rounds["after_bids"] = departures.query("kind == 'cards'").groupby(keys)["move"].min()
+    rounds["before"] = departures.groupby(keys)["move"].min()
+    rounds, columns = rounds.reset_index(), ["real", "after_bids", "before"]
     rounds[columns] = _replayed(
-        judge.agent, games, np.array(seats), rounds, rounds[columns].to_numpy()
+        judge.agent, games, np.array(seats), rounds, rounds[columns].to_numpy(float)
     )
 
-    worst = moves[is_mine & (moves["regret"] > 0)].nlargest(_COSTLIEST, "regret")
+    worst = moves[is_mine & counts & (moves["regret"] > 0)].nlargest(_COSTLIEST, "regret")
     return rounds, described(worst, view.select(worst.index.to_numpy())).assign(game=worst["game"])
 
 

@@ -1,6 +1,7 @@
 """Where the hidden cards are likely to be, and how well a belief model knows."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from wizard_agents.arena.intervals import mean_interval
 from wizard_agents.arena.tallies import columns_of
 from wizard_agents.beliefs.models import COUNTING, BeliefModel
+from wizard_agents.hosting.agent import close_bots
 from wizard_agents.seating import Seating
 from wizard_agents.specs.beliefs import ModelSpec, load_belief_model
 from wizard_agents.specs.loading import Spec, load
@@ -46,7 +48,7 @@ def beliefs(view: View, model: ModelSpec = "learned") -> Floats:
 def belief_skill(
     model: ModelSpec = "learned",
     *,
-    against: Sequence[Spec] = ("champion", "heuristic", "random"),
+    against: Spec | Sequence[Spec] = ("champion", "heuristic", "random"),
     agent: Spec = "champion",
     rules: Rules | None = None,
     games: int = 100,
@@ -69,7 +71,9 @@ def belief_skill(
         its 95% interval. That is 1 less the model's squared error in the copies of each unseen card
         in each hand, over that of counting. So 0 is no better than counting, and 1 is perfect.
     """
-    rules, opponents = checked_rules(rules), [against] if isinstance(against, str) else against
+    rules = checked_rules(rules)
+    opponents: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
+    check_int("the number of agents to play against", len(opponents), 1)
     require_feature(rules, "determinization", "a belief model")
     check_int("the number of games", games, 2, MAX_GAMES)
     scored, observer = load_belief_model(model), load(agent, rules)
@@ -78,7 +82,11 @@ def belief_skill(
         # No deal is played twice, so a model that keeps what it was shown learns no hidden card.
         tables = Tables(games, rules, seed, games=number * games + np.arange(games), stream="skill")
         mine = np.arange(rules.players) == np.arange(games)[:, None] % rules.players
-        errors, decisions = _errors(scored, tables, Seating([rival, observer], mine.astype(int)))
+        seating = Seating([rival, observer], mine.astype(int))
+        try:
+            errors, decisions = _errors(scored, tables, seating)
+        finally:
+            close_bots([rival, observer])
         if not errors[1].any():
             raise WizardError("under these rules no card is chosen while another is hidden")
         lines.append((games, decisions, *mean_interval(errors[1] - errors[0], errors[1])))
@@ -86,7 +94,7 @@ def belief_skill(
             progress(len(lines) * games, len(rivals) * games)
     index = pd.Index([rival.name for rival in rivals], name="against")
     table = pd.DataFrame(lines, index, ["games", "decisions", *columns_of("skill")])
-    table.attrs = {"model": scored.name, "agent": observer.name}
+    table.attrs = {"model": scored.name, "agent": observer.name, "knows": scored.knows(rules)}
     return table
 
 

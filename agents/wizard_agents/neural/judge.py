@@ -18,12 +18,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from wizard_agents.agent import Agent, roles
 from wizard_agents.features import Sizes
-from wizard_agents.neural.agent import NetworkAgent, inference
+from wizard_agents.naming import spec_behind
+from wizard_agents.neural.agent import NetworkAgent, Partnered, inference
 from wizard_agents.neural.batch import Batch
 from wizard_agents.neural.network import Network
 from wizard_agents.neural.weights import fill, naming_file, read_tensors
-from wizard_env import Rules, Tables, View
+from wizard_env import Rules, Tables, View, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.rules import same_cards
 from wizard_env.support.arrays import Floats, Ints
@@ -32,13 +34,15 @@ from wizard_env.support.settings import Section, validate
 
 FORMAT, VERSION = "wizard-judge", 1
 _GAP_SCALES = torch.tensor([1.0, 4.0, 16.0])
+_STAKES = "players", "seal_penalty", "black_wizard"  # Beside the scoring, these decide a margin.
+_NEVER = -8.0  # the score of a legal action that a rule-based partner would never take
 
 
 class _Header(Section):
     format: str = FORMAT
     version: int = VERSION
     agent: list[str]
-    """The hashes of the agent that it was trained for."""
+    """The `_identity` of the agent that it was trained for."""
     rules: Annotated[list[Rules], Field(min_length=1)]
     """The rules that it was trained under."""
 
@@ -65,7 +69,9 @@ def read(agent: NetworkAgent, view: View) -> Reading:
             batch = playing.batch(view)
             scores = batch.by_action(network.decode(hidden := network.encode(batch), batch)[0])
         else:  # A user's network need not have a trunk, so the canonical features stand in.
-            batch, scores = Batch.of(view), torch.as_tensor(agent.scores(view), dtype=torch.float32)
+            stated = agent.scores(view)
+            stated[view.legal & np.isneginf(stated)] = _NEVER
+            batch, scores = Batch.of(view), torch.as_tensor(stated, dtype=torch.float32)
             hidden = batch.table
         best, own = scores.max(1)
         gaps = (best[batch.rows] - scores[batch.rows, batch.actions]).unsqueeze(1)
@@ -107,32 +113,33 @@ class Judge:
     @classmethod
     def of(cls, agent: NetworkAgent, rules: Rules) -> Self | None:
         """The judge of the network that plays under `rules`, if it has one for its weights now."""
-        playing = agent.for_rules(rules)
-        if agent.temperature or not (playing.path and (path := path_beside(playing.path)).exists()):
+        weights = weights_of(agent, rules)
+        if not (weights and (path := path_beside(weights)).exists()):
             return None
-        tensors, stated, _ = read_tensors(path, FORMAT, VERSION)
-        header = validate(_Header, stated, str(path))
-        if header.agent != list(playing.hashes.values()):
-            return None
-        with torch.random.fork_rng([]), naming_file(path):
-            network = JudgeNetwork(read(agent, Tables(1, header.rules[0]).view()).batch)
-            fill(network, tensors)
+        try:
+            tensors, stated, _ = read_tensors(path, FORMAT, VERSION)
+            header = validate(_Header, stated, str(path))
+            if header.agent != _identity(agent, rules):
+                return None
+            with torch.random.fork_rng([]), naming_file(path):
+                network = JudgeNetwork(read(agent, Tables(1, header.rules[0]).view()).batch)
+                fill(network, tensors)
+        except WizardError as error:
+            advice = "The agent plays without this file; delete it to train another judge"
+            raise WizardError(f"{error}. {advice}") from None
         return cls(agent, network, header.rules)
 
     def save(self, weights: Path) -> None:
         """Writes its file beside the agent's `weights`."""
-        hashes = list(self.agent.for_rules(self.rules[0]).hashes.values())
-        header = _Header(agent=hashes, rules=list(dict.fromkeys(self.rules)))
+        identity = _identity(self.agent, self.rules[0])
+        header = _Header(agent=identity, rules=list(dict.fromkeys(self.rules)))
         tensors = {name: value.half() for name, value in self.network.state_dict().items()}
         metadata = {"wizard": json.dumps(header.model_dump(mode="json"))}
         write_whole(path_beside(weights), safetensors.torch.save(tensors, metadata))
 
     def knows(self, rules: Rules) -> bool:
-        """Whether its training had this deck, this scoring and this number of players."""
-        alike = (own for own in self.rules if same_cards(own, rules))
-        return any(
-            _stakes(it) == _stakes(rules) and it.points.agrees_with(rules.points) for it in alike
-        )
+        """Whether its training had this deck, scoring and table size, and hands as large."""
+        return any(_covers(own, rules) for own in self.rules)
 
     def assess(self, view: View) -> Assessment:
         """A forced move has the value 0, and a seat that is not to act has no legal one."""
@@ -144,13 +151,45 @@ class Judge:
             own[rows] = scores.argmax(1)
             margins -= margins[np.arange(len(rows)), own[rows], None]
             factors = self.network.factors.numpy()[is_card_play(view.phase[rows, None]).astype(int)]
-            values[rows] = margins * factors * view.rules.reward_scale
+            values[rows] = margins * factors * self._unit(view.rules)
         return Assessment(values, own)
+
+    def _unit(self, rules: Rules) -> float:
+        """The reward scale of its training. Under other scorings, that depends on the schedule."""
+        learnt = (own for own in self.rules if _covers(own, rules))
+        return (rules if rules in self.rules else next(learnt, rules)).reward_scale
 
 
 def path_beside(weights: Path) -> Path:
     return weights.with_suffix(".judge.safetensors")
 
 
-def _stakes(rules: Rules) -> tuple[int, ...]:
-    return rules.players, rules.seal_penalty, rules.black_wizard
+def weights_of(agent: NetworkAgent, rules: Rules) -> Path | None:
+    """The file that its judge lies beside. An agent that draws its moves can have no judge."""
+    draws = any(getattr(half, "temperature", 0) for half in _halves(agent))
+    return None if draws else agent.for_rules(rules).path
+
+
+def is_one_file(agent: NetworkAgent) -> bool:
+    """Whether a copy of its weights plays as it does, with no code or partner of its own."""
+    return not (agent.parts or isinstance(agent, Partnered))
+
+
+def _halves(agent: NetworkAgent) -> Sequence[Agent]:
+    return roles(agent._pair) if isinstance(agent, Partnered) else [agent]
+
+
+def _identity(agent: NetworkAgent, rules: Rules) -> list[str]:
+    """The hashes of its weights and of any partner's. A rule-based partner has only a name."""
+    halves = _halves(agent.for_rules(rules))
+    return [mark for half in halves for mark in half.hashes.values() or [spec_behind(half)]]
+
+
+def _covers(own: Rules, rules: Rules) -> bool:
+    """Whether training under `own` teaches a judge enough for `rules`."""
+    return (
+        same_cards(own, rules)
+        and own.points.agrees_with(rules.points)
+        and all(getattr(own, it) == getattr(rules, it) for it in _STAKES)
+        and (isinstance(own.schedule, str) or max(own.hand_sizes) >= max(rules.hand_sizes))
+    )
