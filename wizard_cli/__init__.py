@@ -26,6 +26,9 @@ COMMANDS = {
     "replay": "show a recorded game trick by trick",
     "advise": "show what each action of a position is worth",
     "regret": "find the costliest decisions of a game or tournament",
+    "rate": "rate an agent or a recorded player by its decisions, from a few games",
+    "judge": "train a judge of decisions for a trained agent",
+    "beliefs": "score a model of where the hidden cards are against plain counting",
     "exploitability": "compute an agent's exact best response and NashConv on a small deck",
 }
 _SUMMARIES = "\n".join(f"  {name:16}{summary}" for name, summary in COMMANDS.items())
