@@ -50,7 +50,7 @@ _TEMPERATURES = 0.5, 1, 2, 4, 8  # of the players that are the agent itself, dra
 # Most rollouts stop early at the agent's value, which takes a tenth of the time for the same
 # precision. Those with a horizon of 0 play the round out, and calibrate the judge.
 _HORIZONS = 1, 1, 1, 1, 2, 2, 2, 0
-_TRIAL_GAMES, _EXPLAINED = 64, 0.15  # That needs a value which explains this share of the variance.
+_TRIAL_GAMES, _EXPLAINED = 64, 0.1  # That needs a value which explains this share of the variance.
 _ENOUGH = 0.95  # of the decisions. The last few would come in small batches, which are slow.
 _EPOCHS, _FEWEST_STEPS, _MINIBATCH, _LEARNING_RATE = 3, 300, 1024, 2e-3
 _WEIGHT_OF_WHOLE = 0.15  # Their variance is about seven times that of the short ones.

@@ -35,6 +35,7 @@ from wizard_env.support.settings import Section, validate
 FORMAT, VERSION = "wizard-judge", 1
 _GAP_SCALES = torch.tensor([1.0, 4.0, 16.0])
 _STAKES = "players", "seal_penalty", "black_wizard"  # Beside the scoring, these decide a margin.
+_WIDE = 32  # A narrower trunk keeps too little of the view to judge by.
 _NEVER = -8.0  # the score of a legal action that a rule-based partner would never take
 
 
@@ -65,10 +66,11 @@ def read(agent: NetworkAgent, view: View) -> Reading:
     """Each decision has the agent's trunk and its choice, and each action its gap to that."""
     playing = agent.for_rules(view.rules)
     with inference(playing.network):
-        if type(playing) is NetworkAgent and type(network := playing.network) is Network:
+        network = playing.network
+        if type(playing) is NetworkAgent and type(network) is Network and network.width >= _WIDE:
             batch = playing.batch(view)
             scores = batch.by_action(network.decode(hidden := network.encode(batch), batch)[0])
-        else:  # A user's network need not have a trunk, so the canonical features stand in.
+        else:  # Without a trunk that is known and wide, the canonical features stand in.
             stated = agent.scores(view)
             stated[view.legal & np.isneginf(stated)] = _NEVER
             batch, scores = Batch.of(view), torch.as_tensor(stated, dtype=torch.float32)
