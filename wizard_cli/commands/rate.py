@@ -80,7 +80,7 @@ def _refuse(names: set[str], reason: str) -> None:
 def _played(agent: str, flags: Rate, arguments: list[str]) -> Rated:
     def play(out: Path | None, **folder: Any) -> Rated:
         with tempfile.TemporaryDirectory(prefix="wizard-") as scratch:
-            options = flags.options() | folder | {"out": out or scratch}
+            options: dict[str, Any] = flags.options() | folder | {"out": out or scratch}
             with terminal.progress("games") as options["progress"]:
                 rating = advice.rate(agent, agent=flags.judge, **options)
             results = Results(options["out"])
