@@ -52,6 +52,10 @@ def meaning(rating: Rating) -> Iterator[str]:
             "same decisions would give away at its table, by the judge alone, and a move that "
             f"exploits these opponents counts as a loss. The margin here was {rating.result:+z.1f}."
         )
+    if not rating.judge_is_measured:
+        so = "the margins rest on replays of the rounds, and only the regrets on the judge"
+        so = so if rating.at_its_table else "the intervals may be far too narrow"
+        yield f"The error of this judge has not been measured, so {so}."
     if not _is_whole(rating):
         rounds = len(rating.rules.hand_sizes)
         yield f"The figures are sums over {rating.rounds} of a game's {rounds} rounds."

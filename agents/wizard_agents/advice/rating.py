@@ -4,7 +4,8 @@ By the performance difference lemma (Kakade and Langford 2002), that margin is t
 agent's advantages for the actions that the player took. The judge estimates each with little noise
 but some bias. So the agent also replays each round from the player's first departure from its own
 choice, and from the first in card play. The real result less those has much noise but no bias.
-`shrinkage.py` weighs the two.
+`shrinkage.py` weighs the two. That needs the size of the bias, which is known only for the shipped
+judges. With any other, the replays alone count wherever they can.
 """
 
 import tempfile
@@ -25,7 +26,7 @@ from wizard_agents.arena import match
 from wizard_agents.arena.intervals import Estimate
 from wizard_agents.arena.recorded import games_in
 from wizard_agents.seating import Seating
-from wizard_agents.specs.loading import Spec
+from wizard_agents.specs.loading import Spec, is_trained
 from wizard_env import Record, Rules, WizardError
 from wizard_env.cards import is_card_play
 from wizard_env.engine import scoring
@@ -61,6 +62,9 @@ class Rating:
         at_its_table: Whether all other seats played just as `agent` does. If not, `margin` is what
             the same decisions would give away at such a table, by the judge alone, and `result`
             also shows how good the others were.
+        judge_is_measured: Whether the judge's own error is known, as that of a shipped one is. If
+            not, the figures at the agent's table rest on replaying each round from the player's
+            first departure, and the intervals at other tables may be far too narrow.
     """
 
     agent: str
@@ -74,10 +78,11 @@ class Rating:
     costliest: pd.DataFrame
     result: float
     at_its_table: bool
+    judge_is_measured: bool
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values, as `wizard rate --json` prints them."""
-        plain = "games", "rounds", "agent", "at_its_table", "result"
+        plain = "games", "rounds", "agent", "at_its_table", "judge_is_measured", "result"
         summary = {name: getattr(self, name) for name in plain}
         summary |= {name: getattr(self, name)._asdict() for name in shrinkage.PARTS}
         return summary | {"by_hand_size": self.by_hand_size.to_dict("index")}
@@ -150,6 +155,10 @@ def rate_games(
     is_its_table = (
         table["others_departures"].sum() <= (1 - _SAME_PLAY) * table["others_choices"].sum()
     )
+    is_measured = not is_trained(judge.agent)
+    if is_its_table and not is_measured:
+        table["bids_judged"] = table["after_bids"] - table["before"]
+        table["cards_judged"] = table["real"] - table["after_bids"]
     estimates, by_hand_size = shrinkage.estimate(table, rules, is_its_table)
     return Rating(
         agent=judge.agent.name,
@@ -161,6 +170,7 @@ def rate_games(
         costliest=worst.nlargest(_COSTLIEST, "regret").reset_index(drop=True),
         result=float(table.groupby("round")["real"].mean().sum()),
         at_its_table=bool(is_its_table),
+        judge_is_measured=is_measured,
     )
 
 

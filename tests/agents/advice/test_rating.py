@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from helpers import SHORT, finish
+from helpers import SAMPLES, SHORT, finish
 from wizard_agents import advice, load
 from wizard_agents.advice import rating as ratings
 from wizard_agents.advice.judged import NoChoiceError, judge_of
@@ -129,6 +129,16 @@ def test_a_biased_judge_is_overruled_as_games_accumulate(monkeypatch):
     few, many = advice.rate_games(games[:12]), advice.rate_games(games)
     assert few.margin.mean < 1.2 * fair.margin.mean < 0
     assert many.margin.mean == pytest.approx(many.result, rel=0.15)
+
+
+def test_a_judge_whose_error_is_unknown_does_not_move_the_margin(rating, monkeypatch):
+    agent = SAMPLES / "judge-v1"
+    games = games_of("heuristic", 200, Rules(schedule=(3,)), load(agent))
+    own = advice.rate_games(games, agent=agent)
+    assert (rating.judge_is_measured, own.judge_is_measured) == (True, False)
+    assert own.margin.low < own.result < own.margin.high
+    monkeypatch.setattr(Judge, "_unit", lambda *_: 1000)
+    assert advice.rate_games(games, agent=agent).summary() == own.summary()
 
 
 def test_at_another_table_the_judge_alone_counts(rating):

@@ -160,6 +160,7 @@ def test_rules_that_no_judge_knows_are_refused_with_commands_that_work(wizard, r
     out = wizard(f"{command} {re.search('--judge .*', error)[0]}")
     assert "at a table of runs/judge-1" in out
     assert "level" not in out
+    assert "has not been measured" in out
 
 
 def test_a_judge_learns_the_agents_own_rules_as_the_flags_change_them(wizard, quick_reports):
