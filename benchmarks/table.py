@@ -1,4 +1,4 @@
-"""The server's time for a champion's move and for a game's first hint.
+"""The table's time for a champion's move, a hint and a review, and whether the last two agree.
 
 A move includes the champion's choice, the saved record, and a seat's scenes.
 
@@ -7,16 +7,23 @@ python benchmarks/table.py
 
 import asyncio
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
+from typing import Any
 
 import numpy as np
 
+from wizard_agents import advice, load
+from wizard_agents.seating import Seating
+from wizard_cli.table import coach
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import GameSession
-from wizard_env import Rules
+from wizard_env import Record, Rules, Tables, record
+from wizard_env.records.values import deal_again, steps
 
-THINKING = 15  # seconds
+GAMES = Rules(), Rules(edition="30"), Rules(edition="extreme")
+TIMED_GAMES, CHECKED_GAMES, SHORT = 3, 200, (3, 6)
 
 
 async def game(folder: Path, hints: bool) -> None:
@@ -51,25 +58,60 @@ async def game(folder: Path, hints: bool) -> None:
     )
 
 
-async def first_hint(folder: Path, ahead: bool) -> None:
-    """Times the first hint, which a person asks for after some time to open the page and think."""
-    session = GameSession.new(folder, Rules(schedule=(8,)), ["person"], ["champion"] * 3, seed=1)
-    room = Room(session, hints_ahead=ahead)
-    bots = asyncio.create_task(room.run_bots())
-    await asyncio.sleep(THINKING)
-    started = perf_counter()
-    await room.hint(0)
-    waited = 1000 * (perf_counter() - started)
-    bots.cancel()
-    room.close()
-    how = "worked out ahead" if ahead else "on demand"
-    print(f"The first hint {how}, asked for after {THINKING} s: {waited:,.1f} ms")
+def games_of(rules: Rules, count: int) -> list[Record]:
+    """Games in which seat 0 plays at random, and so leaves much to review, against champions."""
+    tables, seats = Tables(count, rules, seed=1), np.arange(rules.players) > 0
+    agents = [load("random"), load("champion", rules)]
+    Seating(agents, np.tile(seats.astype(np.int64), (count, 1))).play(tables)
+    return record(tables)
+
+
+def choices(game: Record) -> Iterator[tuple[int, Tables]]:
+    """The index and the table of each real choice of seat 0."""
+    tables = deal_again([game])
+    for move, _ in enumerate(steps([game], tables)):
+        if tables.seat[0] == 0 and tables.mask().sum() > 1:
+            yield move, tables
+
+
+def seconds(function: Callable[..., Any], *given: Any) -> float:
+    started = process_time()
+    function(*given)
+    return process_time() - started
+
+
+def time_coach(rules: Rules) -> None:
+    """CPU times in whole games. The first game only loads what is needed."""
+    first, *games = games_of(rules, 1 + TIMED_GAMES)
+    coach.rating(first, 0)
+    hints = [1000 * seconds(coach.hint, tables) for game in games for _, tables in choices(game)]
+    print(f"{rules}: {len(hints)} hints, median {np.median(hints):.1f} ms, most {max(hints):.1f}")
+    for function in (coach.review, coach.rating):
+        times = [seconds(function, game, 0) for game in games]
+        print(f"  a {function.__name__}: {min(times):.2f} to {max(times):.2f} s")
+
+
+def check_agreement(rules: Rules) -> None:
+    """Compares hints with each line of the review, and with the regret of every choice."""
+    lines, regrets = [], []
+    for game in games_of(rules, CHECKED_GAMES):
+        moves = game.moves
+        hints = {move: coach.hint(tables) for move, tables in choices(game)}
+        said = {n: (hint["action"], hint["costs"][moves[n].action]) for n, hint in hints.items()}
+        review, table = coach.review(game, 0), advice.regret(game, seat=0)
+        lines += [said[line["move"]] != (line["better"], line["cost"]) for line in review["lines"]]
+        rows = zip(table["best"], table["regret"], strict=True)
+        regrets += [hint != row for hint, row in zip(said.values(), rows, strict=True)]
+    print(
+        f"  in {CHECKED_GAMES} short games, hints differ from {sum(lines)} of {len(lines)} lines "
+        f"of reviews, and from {sum(regrets)} of {len(regrets)} regrets"
+    )
 
 
 if __name__ == "__main__":
     for with_hints in (False, True):
         with tempfile.TemporaryDirectory() as name:
             asyncio.run(game(Path(name), with_hints))
-    for hints_ahead in (False, True):
-        with tempfile.TemporaryDirectory() as name:
-            asyncio.run(first_hint(Path(name), hints_ahead))
+    for rules in GAMES:
+        time_coach(rules)
+        check_agreement(Rules(edition=rules.edition, schedule=SHORT))

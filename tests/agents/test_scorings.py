@@ -151,7 +151,7 @@ def test_search_does_not_trust_a_value_from_another_scoring(monkeypatch):
 def test_advice_and_hints_are_in_the_tables_points():
     tables = position(["W", "G2", "G3"], scoring="oh_hell", schedule=(1,), scores=[14, 3, 0])
     assert advice.advise(tables, "heuristic", worlds=4)["points"].tolist() == [11, 1]
-    assert "expect to score 11 points" in coach.hint(tables)["told"][0]
+    assert coach.hint(tables)["costs"] == pytest.approx({"bid 1": 0, "bid 0": 10}, abs=0.5)
     typed = advice.position("W", trump="R", scores=[14, 3, 0], rules=tables.rules)
     assert sorted(typed.scores[0]) == [0, 3, 14]
 

@@ -54,6 +54,9 @@ class Advise(Section):
     """Who is assumed to make all later moves."""
     opponents: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
     """Who is in the other seats, if you know."""
+    belief_model: Annotated[str | None, tyro.conf.arg(metavar="MODEL")] = None
+    """Where the hidden cards are taken to be: learned, counting, or your own FILE.py:NAME. It is
+    learned by default; with --opponents, deals are weighted by that agent's moves."""
     worlds: int = 256
     """Deals to play out. Four times as many halve the intervals."""
     seed: int = 0
@@ -69,12 +72,12 @@ def main(arguments: list[str]) -> None:
     flags = parse(Advise, "advise", _join_scores(_tell_bids_apart(arguments)))
     view = _recorded(flags, flags.record) if flags.record else _typed(flags)
     with terminal.progress("positions"):
-        table = advice.advise(
-            view, flags.agent, opponents=flags.opponents, worlds=flags.worlds, seed=flags.seed
-        )
+        settings = flags.model_dump(include={"opponents", "belief_model", "worlds", "seed"})
+        table = advice.advise(view, flags.agent, **settings)
+        places = list(decisions.whereabouts(view, flags.belief_model))
     guessed = not flags.record and not " ".join(flags.turned)
     print(view.notation.write(views.describe(view, you=True, guessed=guessed)), end="\n\n")
-    for output in decisions.advice(table, view.phase[0] == Phase.BID):
+    for output in (*places, *decisions.advice(table, view.phase[0] == Phase.BID)):
         output.show()
     print(terminal.printable(decisions.recommendation(table)))
 

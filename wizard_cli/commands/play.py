@@ -46,8 +46,6 @@ class Play(Serving, BotFlags):
     """Decides the deals, so whoever guesses it knows every hand. By default it is a secret."""
     pace: Annotated[float, tyro.conf.arg(metavar="SECONDS")] = 0.5
     """The pause after each move in a terminal. In the browser, each person sets their own."""
-    hints_ahead: bool = True
-    """Work out a hint before it is asked for, so that it comes at once. This uses a core."""
     rules: Annotated[Rules, tyro.conf.arg(name="")] = Rules()
 
 
@@ -76,10 +74,9 @@ def main(arguments: list[str]) -> None:
             if flags.web:
                 people = [session.manifest.seats[seat] for seat in session.people]
                 links = [(seat.name, f"/seat/{seat.token}") for seat in people]
-                app = server.table_app(session, flags.hints_ahead)
-                server.serve(app, listener, links, flags.browser)
+                server.serve(server.table_app(session), listener, links, flags.browser)
             else:
-                _in_terminal(session, pace, flags.hints_ahead)
+                _in_terminal(session, pace)
         except EOFError:
             print()
         except KeyboardInterrupt:
@@ -149,14 +146,14 @@ def _resumed(flags: Play, folder: Path, stack: ExitStack) -> GameSession:
     return session
 
 
-def _in_terminal(session: GameSession, pace: float, hints_ahead: bool) -> None:
+def _in_terminal(session: GameSession, pace: float) -> None:
     if sys.stdin is None:
         raise EOFError
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    # Piped moves need neither time to read nor time to think.
+    # Piped moves need no time to read.
     live = sys.stdin.isatty() and sys.stdout.isatty()
-    TerminalTable(session, pace * live, hints_ahead and live).play()
+    TerminalTable(session, pace * live).play()
 
 
 def _farewell(session: GameSession, flags: Play) -> str:

@@ -20,7 +20,6 @@ from wizard_env.support.settings import Section
 if TYPE_CHECKING:
     from wizard_train.experiments import Comparison
 
-_REGRET_AGENT = "heuristic"  # it is quick, and plays with any deck
 _SIDE_BY_SIDE = Path("report")  # where a report of several folders goes by default
 
 
@@ -43,9 +42,11 @@ class Report(Section):
     baseline: Annotated[str | None, tyro.conf.arg(metavar="GROUP")] = None
     """Test the other groups only against this one."""
     regret_bids: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """Bids to play out for their regret, in all; by default one every ten games, up to 300."""
-    regret_agent: str = _REGRET_AGENT
-    """Who is assumed to make all later moves there."""
+    """Bids to sample for their regret, in all. By default a judge takes every bid, and rollouts
+    one for every ten games, up to 300."""
+    regret_agent: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
+    """Who is assumed to make all later moves there; by default champion if it played all the
+    cards, and else heuristic."""
 
 
 def main(arguments: list[str]) -> None:
@@ -65,7 +66,7 @@ def main(arguments: list[str]) -> None:
             f"{contests[0].folder} is a contest, so it cannot be set beside training runs, and "
             "takes no --measure, --against or --baseline"
         )
-    wants_regret = flags.regret_bids or flags.regret_agent != _REGRET_AGENT
+    wants_regret = flags.regret_bids or flags.regret_agent
     if wants_regret and not (is_alone and contests):
         raise WizardError("--regret-bids and --regret-agent are for one match or tournament")
     if is_alone and not chosen and not left_out(flags.folders):
@@ -83,7 +84,7 @@ def main(arguments: list[str]) -> None:
 def write_report(
     folder: Path,
     regret_bids: int | None = None,
-    regret_agent: str = _REGRET_AGENT,
+    regret_agent: str | None = None,
     out: Path | None = None,
 ) -> Path:
     """Reports on one folder of any kind, with the meanings of `Report`. Returns the page's path."""

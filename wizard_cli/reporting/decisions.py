@@ -1,20 +1,30 @@
 """The tables that judge decisions: advice, regret and the exact best response."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wizard_agents import Exploitability
+from wizard_agents.advice import beliefs, estimates
+from wizard_agents.advice.judged import require_judge
 from wizard_agents.arena import Results, intervals, tallies
 from wizard_agents.arena.replaying import can_be_loaded, needed, spec_of
 from wizard_agents.arena.results import marked_parts
+from wizard_agents.beliefs.models import COUNTING, LEARNED
 from wizard_agents.measures import MISSING, definitions, format_number
+from wizard_agents.specs.loading import Spec
 from wizard_cli.reporting.contests import short_names
-from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample
+from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined
 from wizard_cli.reporting.terminal import command_line
+from wizard_env import View
+from wizard_env.cards import JESTER, WIZARD
+from wizard_env.games.base.game import FACES
 from wizard_env.support.text import counted, printable
 
 _FEW_BIDS = 200  # with fewer for an entrant, a ranking by regret is mostly noise
+_TOP_TRUMPS = 3  # unseen trumps whose whereabouts are shown one by one
 _RARE = 0.005  # a smaller probability would show as 0%
 _ROUND_OFF = 1e-9  # a regret of fewer points is only rounding error
 
@@ -22,7 +32,8 @@ _ROUND_OFF = 1e-9  # a regret of fewer points is only rounding error
 def _assumes(table: pd.DataFrame) -> str:
     agent, opponents, worlds = (table.attrs[key] for key in ("agent", "opponents", "worlds"))
     others = "at every seat" if agent == opponents else f"against {opponents}"
-    return f"Assumes that {agent} plays on {others}; {worlds:,} sampled deals a decision."
+    how = f"{worlds:,} sampled deals a decision" if worlds else "by its judge, in points of margin"
+    return f"Assumes that {agent} plays on {others}; {how}."
 
 
 def _sample(table: pd.DataFrame) -> Sample:
@@ -31,22 +42,41 @@ def _sample(table: pd.DataFrame) -> Sample:
 
 
 def recommendation(table: pd.DataFrame) -> str:
-    """The action to take, and why, in one sentence."""
-    agent, own, recommended = (table.attrs[key] for key in ("agent", "own", "recommended"))
+    """The action to take and why, and why a hint at the table would name another."""
+    keys = "agent", "own", "hint", "favoured", "recommended"
+    agent, own, hint, favoured, recommended = (table.attrs[key] for key in keys)
     if len(table) == 1:
-        return f"Recommended: {own}, the only legal move."
-    if recommended == own:
-        return f"Recommended: {own}, as {agent} would play; no other move is clearly better."
-    return f"Recommended: {recommended}, whose margin is clearly above that of {agent}'s {own}."
+        why = "the only legal move."
+    elif hint is None:
+        why = f"as {agent} would play; no other move is clearly better."
+        if favoured:
+            why = f"whose margin is clearly above that of {agent}'s {own}."
+        why += " This rests on these rollouts alone, so a hint at the table may differ."
+    elif recommended != hint:
+        why = (
+            f"whose margin is clearly above that of {hint}. A hint names the judge's best, {hint}, "
+            "but this late in a round the rollouts see more."
+        )
+    elif favoured:
+        why = (
+            f"the judge's best, as in a hint. The rollouts favour {favoured}, but so early in a "
+            "round their gains are often not real."
+        )
+    else:
+        why = "the judge's best, as in a hint; no other move is clearly better in the rollouts."
+    return f"Recommended: {recommended}, {why}"
 
 
 def advice(table: pd.DataFrame, bidding: bool) -> Iterable[OutputTable]:
     """The expected points of each action and, when `bidding`, the distribution of tricks."""
     note = f"{_assumes(table)} They weigh as {table.attrs['effective_worlds']:,.0f} equal ones."
+    if model := table.attrs["belief_model"]:
+        note = f"{_assumes(table)} They come from the belief model {model}."
     if table.attrs["weakened"]:
         note += " Few of them fit the others' moves, so the figures may be off by more than shown."
-    columns = "points", "behind", "margin"
-    yield OutputTable("advice", "What to expect", f"{note} {INTERVALS}", table, columns)
+    judged = ["cost"] * ("cost" in table)
+    note, columns = joined(note, INTERVALS, definitions(judged)), ["points", "behind", "margin"]
+    yield OutputTable("advice", "What to expect", note, table, columns + judged)
     if bidding:
         probs = table.filter(like="tricks_").rename(columns=lambda c: c.removeprefix("tricks_"))
         cells = probs.loc[:, probs.max() >= _RARE].map(format_number, style=".0%")
@@ -55,19 +85,64 @@ def advice(table: pd.DataFrame, bidding: bool) -> Iterable[OutputTable]:
         yield OutputTable("tricks", "Chances of each number of tricks", note, table, cells)
 
 
-def regret_by_entrant(table: pd.DataFrame) -> OutputTable:
-    """The mean regret of each entrant's bids. They are ranked by it only if there are enough."""
-    by_deal = tallies.total([table.assign(bids=1)], ["entrant", "deal"], ["regret", "bids"])
+def whereabouts(view: View, model: str | None) -> Iterable[OutputTable]:
+    """Who is likely to hold the cards that matter to a single table's seat, if any are unseen."""
+    unseen, names = view.unseen[0], view.rules.action_names
+    groups = {"Wizards": [WIZARD], "Jesters": [JESTER]}
+    suits = range(len(view.rules.vocabulary.suits.letters))
+    for suit in sorted(suits, key=lambda suit: suit != view.trump[0]):
+        cards = [card for card, face in enumerate(FACES) if face.suit == suit]
+        if suit == view.trump[0]:
+            highest = [card for card in reversed(cards) if unseen[card]][:_TOP_TRUMPS]
+            groups |= {names[card]: [card] for card in highest} | {"All trumps": cards}
+        if held := [card for card in cards if view.hand[0, card]]:
+            groups[f"Above {names[held[-1]]}"] = [card for card in cards if card > held[-1]]
+    model = model or (LEARNED if LEARNED.knows(view.rules) else COUNTING).name
+    copies = beliefs(view, model)[0]
+    others = np.delete(np.arange(view.rules.players), view.seat[0])
+    lines = {
+        view.notation.write(label): [unseen[cards].sum(), *copies[others][:, cards].sum(1)]
+        for label, cards in groups.items()
+        if unseen[cards].any()
+    }
+    # Clairvoyance shows the other hands, and at a round's last card they are empty.
+    if not lines or (view.shown >= 0).any() or not copies[others].any():
+        return
+    seats = [f"Seat {seat}" for seat in others]
+    numbers = pd.DataFrame.from_dict(lines, "index", columns=["Unseen", *seats])
+    numbers["Undealt"] = numbers["Unseen"] - numbers[seats].sum(axis=1)
+    numbers = numbers.rename_axis("cards")
+    cells = numbers.map(format_number, style=".2f").assign(Unseen=numbers["Unseen"])
+    note = (
+        f"The expected number in each hand, by the belief model {model}; for one card, its "
+        "probability. Above: the higher cards of that suit."
+    )
+    yield OutputTable("whereabouts", "Where the cards that matter are", note, numbers, cells)
+
+
+def regret_by_entrant(table: pd.DataFrame, rounds: int = 0) -> OutputTable:
+    """The mean regret of each entrant's bids. They are ranked by it only if there are enough.
+
+    A row is one bid, or the sum of its number of `bids`. With the `rounds` of a game, the table
+    also has the regret a game.
+    """
+    table = table if "bids" in table else table.assign(bids=1)
+    by_deal = tallies.total([table], ["entrant", "deal"], ["regret", "bids"])
     measures = {"regret": ("regret", "bids", intervals.mean_interval)}
+    if rounds:
+        by_deal["games"] = by_deal["bids"] / rounds
+        measures["regret_a_game"] = "regret", "games", intervals.mean_interval
     means = tallies.estimates(by_deal, ["entrant"], measures)
-    means["bids"] = table["entrant"].value_counts()
-    note = f"{definitions(['regret'])} {_assumes(table)} {INTERVALS}"
+    means["bids"] = by_deal.groupby("entrant", observed=True)["bids"].sum()
+    note = f"{definitions(measures)} {_assumes(table)} {INTERVALS}"
+    if not table.attrs["worlds"]:
+        note += " They cover the luck of the deals, but not the judge's own error."
     if means["bids"].min() < _FEW_BIDS:
         means = means.sort_index(key=lambda names: names.astype(str))
         note += f" Under {_FEW_BIDS} bids each are too few for a ranking, so the order is by name."
     else:
         means = means.sort_values("regret", kind="stable")
-    return OutputTable("regret", "Regret of bids", note, means, ["bids", "regret"], _sample(table))
+    return OutputTable("regret", "Regret of bids", note, means, ["bids", *measures], _sample(table))
 
 
 def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> OutputTable:
@@ -76,29 +151,52 @@ def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> OutputTable:
     parts = pd.DataFrame({"in_bids": regret * calls, "in_play": regret * ~calls, "regret": regret})
     totals = parts.groupby(table["seat"]).sum()
     totals = totals.rename(lambda seat: f"{seat} {names[seat]}" if names else str(seat))
-    note = (
-        f"Sums over {counted(len(table), 'decision')}: noisy estimates that err low, even below 0;"
-    )
-    note += f" more worlds steady them. {_assumes(table)}"
+    note = f"Sums over {counted(len(table), 'decision')}"
+    if table.attrs["worlds"]:
+        note += ": noisy estimates that err low, even below 0; more worlds steady them"
+    note += f". {_assumes(table)}"
     return OutputTable("regret", "Points given away", note, totals, list(parts), _sample(table))
 
 
-def worst(table: pd.DataFrame, count: int) -> OutputTable:
-    """The `count` decisions of highest regret. If none cost anything, only the note says so."""
+def worst(table: pd.DataFrame, count: int, sums: pd.DataFrame | None = None) -> OutputTable:
+    """The `count` decisions of highest regret. If none cost anything, only the note says so.
+
+    If `table` has only the costliest of a contest's bids, `sums` has the number of all `bids`.
+    """
+    whole, judged = (table, len(table)) if sums is None else (sums, int(sums["bids"].sum()))
     labels = [c for c in table if not c.startswith("regret") and c != "deal"]
     lines = table[table["regret"] > _ROUND_OFF].nlargest(count, "regret").set_index(labels)
-    note = f"Of {counted(len(table), 'decision')} judged, "
+    note = f"Of {counted(judged, 'decision')} judged, "
     if lines.empty:
         note += "no decision cost anything."
     else:
         note += "these cost most. The largest of many estimates tend to be too large."
-        note += f" {INTERVALS} {definitions(['regret'])}"
-    return OutputTable("worst", "The costliest decisions", note, lines, ["regret"], _sample(table))
+        note = joined(note, INTERVALS * bool(table.attrs["worlds"]), definitions(["regret"]))
+    return OutputTable("worst", "The costliest decisions", note, lines, ["regret"], _sample(whole))
 
 
-def worst_bids(table: pd.DataFrame, count: int, results: Results) -> OutputTable:
-    """`worst` for a contest, with the command that opens each game where a command can."""
-    output, settings = worst(table, count).renamed(short_names(results)), results.settings
+def of_bids(
+    results: Results, agent: Spec, count: int, sample: int | None, **effort: Any
+) -> tuple[OutputTable, OutputTable]:
+    """The entrants by the regret of their bids, and the `count` costliest of those bids.
+
+    It takes a `sample` of so many bids of each, with the `effort` of `bid_regret`. Without one,
+    the agent's judge takes them all.
+    """
+    if sample is None:
+        judge = require_judge(agent, results.rules)
+        sums, table = estimates.regret_of_all_bids(results, judge, count, effort["progress"])
+        ranking = regret_by_entrant(sums, len(results.rules.hand_sizes))
+    else:
+        sums, table = None, estimates.bid_regret(results, agent, bids=sample, **effort)
+        ranking = regret_by_entrant(table)
+    names = short_names(results)
+    return ranking.renamed(names), _with_commands(worst(table, count, sums).renamed(names), results)
+
+
+def _with_commands(output: OutputTable, results: Results) -> OutputTable:
+    """A contest's costliest bids, with the command that opens each game where a command can."""
+    settings = results.settings
     if (lines := output.numbers).empty:
         return output
     rows = pd.concat(part[part["game"].isin(lines["game"])] for part in marked_parts(results))

@@ -12,7 +12,9 @@ import tomli_w
 from matplotlib import rc_context
 from matplotlib.ticker import MaxNLocator
 
-from wizard_agents import advice, load
+from wizard_agents import load
+from wizard_agents.advice.estimates import usual_agent
+from wizard_agents.advice.judged import judge_of
 from wizard_agents.arena import Conditions, Results, SequentialResults, conditions, store
 from wizard_agents.arena.results import open_results
 from wizard_agents.arena.schedule import is_one_lineup
@@ -22,7 +24,7 @@ from wizard_cli.recorded_games import refuse_several_contests
 from wizard_cli.reporting import contests, decisions, overviews, training
 from wizard_cli.reporting.page import Page, Part, Picture
 from wizard_cli.reporting.tables import joined
-from wizard_cli.reporting.terminal import command_line
+from wizard_cli.reporting.terminal import command_line, progress
 from wizard_env import WizardError
 from wizard_env.rules import require_feature
 from wizard_env.support.errors import check_int
@@ -36,7 +38,7 @@ _MIN_ROUNDS = 30  # a bid made less often is too noisy to draw
 _SPLITS = ("hand_size", "position", "trump", "bid")
 
 
-def of_folder(folder: Path, regret_bids: int | None, regret_agent: str) -> Page:
+def of_folder(folder: Path, regret_bids: int | None, regret_agent: str | None) -> Page:
     """A contest with or without conditions, a sweep, or a run or its seeds."""
     if regret_bids is not None:
         check_int("--regret-bids", regret_bids, 0)
@@ -52,7 +54,7 @@ def of_folder(folder: Path, regret_bids: int | None, regret_agent: str) -> Page:
     return of_runs(folder, Run(folder).seeds())
 
 
-def of_results(results: Results, regret_bids: int | None, regret_agent: str) -> Page:
+def of_results(results: Results, regret_bids: int | None, regret_agent: str | None) -> Page:
     """A match, tournament or comparison."""
     regret = _regret(results, regret_bids, regret_agent)
     names, is_tournament = contests.short_names(results), results.settings["kind"] == "tournament"
@@ -98,26 +100,32 @@ def _bidding(results: Results) -> Part:
     return part
 
 
-def _regret(results: Results, bids: int | None, spec: str) -> list[Part]:
-    """The part on the regret of about so many `bids` in all, if there are any to judge."""
-    if bids is None:
-        bids = min(results.games // 10, 300) * ("determinization" in results.rules.spec.supports)
+def _regret(results: Results, bids: int | None, spec: str | None) -> list[Part]:
+    """The part on the regret of about so many `bids` in all, if there are any to judge.
+
+    By default a judge takes all bids, and rollouts take a sample.
+    """
+    rules = results.rules
     # Bad arguments are refused here, before they could pass for a part that failed.
     if bids:
-        require_feature(results.rules, "determinization", "regret")
-    agent = load(spec, results.rules if bids else None)
-    if not bids or results.standings().empty:
+        require_feature(rules, "determinization", "the regret of a contest's bids")
+    if bids == 0 or "determinization" not in rules.spec.supports:
+        load(spec or "heuristic")
+        return []
+    agent = load(spec or usual_agent(results), rules)
+    if bids is None and not judge_of(agent, rules):
+        bids = min(results.games // 10, 300)
+    if bids == 0 or results.standings().empty:
         return []
     text = (
-        "Regret judges a bid by what its seat knew, over many deals of the unseen cards, so one "
-        "bid says more than its score does. A bid that suits another style of play can look costly."
+        "Regret judges a bid by what its seat knew, and not by the luck of the deal, so one bid "
+        "says more than its score does. A bid that suits another style of play can look costly."
     )
-    part, names = Part("Regret", [text]), contests.short_names(results)
-    part.warnings += about_transfer(transferred([agent], results.rules), results.rules)
-    with part.attempt("the estimates of regret"):
-        table = advice.bid_regret(results, agent, bids=math.ceil(bids / len(names)))
-        part.add("the regret of bids", lambda: decisions.regret_by_entrant(table).renamed(names))
-        worst = decisions.worst_bids(table, 10, results)
+    part = Part("Regret", [text], about_transfer(transferred([agent], rules), rules))
+    sample = bids and math.ceil(bids / len(results.settings["entrants"]))
+    with part.attempt("the estimates of regret"), progress("bids") as tell:
+        ranking, worst = decisions.of_bids(results, agent, 10, sample, progress=tell)
+        part.tables.append(ranking)
         (part.tables if worst.cells.empty else part.folded).append(worst)
     return [part]
 

@@ -1,33 +1,47 @@
-"""Hints and reviews as plain values, and the process that works them out."""
+"""Hints, the review and the rating of a game, as plain values.
 
-import signal
-import threading
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import suppress
+Hints and the review take each move's cost from `_costs`, and so cannot disagree.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache
-from multiprocessing import resource_tracker
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from loky.process_executor import ShutdownExecutorError
 
-from wizard_agents import advice, load
-from wizard_agents.advice.estimates import gains_over
-from wizard_agents.advice.judged import NoChoiceError
-from wizard_agents.arena.intervals import Estimate
-from wizard_agents.workers import start_workers
+from wizard_agents import advice, levels, load
+from wizard_agents.advice.judged import NoChoiceError, judge_games, judge_of
+from wizard_agents.measures import format_number
+from wizard_cli.table.session import make_move
 from wizard_env import Record, Rules, Tables, View, WizardError
 from wizard_env.records.values import deal_again, steps
-from wizard_env.support.text import counted
-from wizard_env.text import narration, views
-from wizard_env.text.phrases import Seats, capitalized
+from wizard_env.text import views
+from wizard_env.text.phrases import Seats, capitalized, listed
 
-_HINT_WORLDS, _REVIEW_WORLDS, _CHECK_WORLDS = 64, 24, 128
-_CHECK_SEED = 1  # Hints and the review's first pass have seed 0.
-_LISTED, _CHECKED = 5, 10  # decisions that a review lists, and that it looks at twice
-_LEAST_COST = 2  # points of the standard scoring
+if TYPE_CHECKING:
+    from wizard_agents.neural.judge import Judge  # Importing it loads torch.
+
+_WORLDS = 64  # for rollouts, where there is no judge
+_LISTED = 5  # decisions that a review lists
+_LEAST_COST = 0.05  # in reward scales, for a review to list a decision
+_FORCED = "All your moves were forced, so there is nothing to {}."
+
+
+class _Cost(NamedTuple):
+    """The margin that a move gives away against the advised one."""
+
+    points: float
+    noise: float = 0  # the half-width of its 95% interval, if it comes from rollouts
+
+    def __str__(self) -> str:
+        noise = f" (give or take {_figure(self.noise)})" * (_figure(self.noise) != "0")
+        return f"{_figure(self.points)} point{'s' * (_figure(self.points) != '1')}{noise}"
+
+
+def _figure(points: float) -> str:
+    """Small costs have a decimal, as in Extreme nearly all are small."""
+    return format_number(points, ".1f" if points < 10 else ".0f").removesuffix(".0")
 
 
 @cache
@@ -42,187 +56,156 @@ def strongest(rules: Rules) -> str:
     return "champion"
 
 
+def _judge(rules: Rules) -> "Judge | None":
+    return judge_of(strongest(rules), rules)
+
+
 def can_review(rules: Rules) -> bool:
-    """Whether expected points and regret can be estimated in this game."""
-    return "determinization" in rules.spec.supports
+    """Whether a judge or rollouts can say what a move costs in this game."""
+    return "determinization" in rules.spec.supports or _judge(rules) is not None
 
 
-def hint(tables: Tables) -> dict[str, Any]:
+def _costs(view: View) -> dict[str, _Cost]:
+    """Each legal move at a single table, the advised one first. Unless `can_review`, only that."""
+    rules, agent = view.rules, strongest(view.rules)
+    if judge := _judge(rules):
+        values = judge.assess(view).values[0]
+        order = (-values).argsort(kind="stable")[: view.legal.sum()]
+        return {rules.action_names[it]: _Cost(float(values.max() - values[it])) for it in order}
+    if not can_review(rules):
+        return {rules.action_names[load(agent).act(view, np.zeros(1))[0]]: _Cost(0)}
+    table = advice.advise(view, agent, worlds=_WORLDS).sort_values("gain", ascending=False)
+    first, noise = table.attrs["recommended"], table["gain_high"] - table["gain"]
+    return {str(first): _Cost(0)} | {
+        action: _Cost(max(table["gain"][first] - gain, 0), noise[first] + noise[action])
+        for action, gain in table["gain"].drop(first).items()
+    }
+
+
+def _basis(rules: Rules) -> str:
+    """What the costs mean."""
+    agent = strongest(rules)
+    if not can_review(rules):
+        return f"No judge knows these rules, so a hint is the move of {agent}, and has no costs."
+    source = "a learned judge" if _judge(rules) else f"playing out {_WORLDS} possible deals"
+    return (
+        "A cost is what a move loses against the other players in this round, on average, if "
+        f"{agent} plays on in every seat. It comes from {source}, using only what you could see."
+    )
+
+
+def hint(tables: Tables, names: Sequence[str] = ()) -> dict[str, Any]:
     """Advice for the seat to act at a single table, made from that seat's views alone.
 
-    It has the recommended `action`, the best actions `told` as sentences, and a `note` on them.
+    It has the advised `action`, the `costs` of the actions, those `told` as sentences, and a
+    `note` on them. The `names` are those of the seats.
     """
-    view, agent = tables.view(), strongest(tables.rules)
-    if not can_review(view.rules):
-        action = _own_action(view)
-        if view.rules.spec.guide.piles(view):
-            told = f"In your place, {_whole_turn(tables)}"
-        else:
-            told = f"{capitalized(_words(view, action))}: that is what {agent} would do."
-        note = "Expected points are for the base game only."
-        return {"action": action, "told": [told], "note": note}
-    table, sentences = _advice(view), []
-    first = table.attrs["recommended"]
-    for row in table.loc[[first, *table.index.drop(first)]].head(_LISTED).itertuples():
-        noise, points = _give_or_take(row.points_high - row.points, ", {}"), round(row.points)
-        outcome = f"{'lose' if points < 0 else 'score'} {counted(abs(points), 'point')}"
-        sentences.append(f"{capitalized(_words(view, row.Index))}: expect to {outcome}{noise}.")
-    note = f"{_why_first(table)} The points are for this round, if {agent} plays on in every seat."
-    return {"action": first, "told": sentences, "note": note}
-
-
-def _why_first(table: pd.DataFrame) -> str:
-    """Why the recommended move comes first, even where others show more points."""
-    first = table.loc[table.attrs["recommended"]]
-    higher = table[table["points"].round() > round(first["points"])]
-    if higher.empty:
-        return "The first is recommended."
-    if first["behind_low"] <= 0:
-        reason = "they are too close to tell apart, as the gap may be luck"
-    elif first["margin"] >= higher["margin"].max():
-        reason = "it costs the other players more"
+    view, rules = tables.view(), tables.rules
+    seats = Seats(names or views.seat_names(rules))
+    costs, turn = _costs(view), _advised_turn(tables, seats)
+    first, *others = costs
+    if is_turn := bool(rules.spec.guide.piles(view)):
+        told = [f"Take {listed(list(turn.values())) or _words(view, first, seats)}."]
     else:
-        reason = "counting what each costs the other players, they are too close to tell apart"
-    return f"The first is recommended although another shows more points: {reason}."
+        verdict = "is the best move" if _judge(rules) else f"is what {strongest(rules)} advises"
+        verdict = "is the only move" if view.legal.sum() == 1 else verdict
+        told = [f"{capitalized(_words(view, first, seats))} {verdict}."]
+    for action in (other for other in others if other not in turn):
+        words, cost = _words(view, action, seats), costs[action]
+        if is_turn:
+            words = f"{'beginning with' if _is_from_a_pile(view, action) else 'taking'} {words}"
+        verdict = "is about as good" if _figure(cost.points) == "0" else f"costs {cost}"
+        told.append(f"{capitalized(words)} {verdict}.")
+    points = {action: cost.points for action, cost in costs.items()}
+    return {"action": first, "costs": points, "told": told, "note": _basis(rules)}
 
 
-def _give_or_take(reach: float, frame: str) -> str:
-    """The noise of an estimate in its `frame`, or nothing if it is under half a point."""
-    return frame.format(f"give or take {reach:.0f}") if round(reach) else ""
+def _advised_turn(tables: Tables, seats: Seats) -> dict[str, str]:
+    """All that the hints would take from piles in this turn: each action, and how many in words.
+
+    A person may take them in any order, so hints and reviews put no cost on any of them.
+    """
+    counts, turn = Counter[str](), dict[str, str]()
+    while tables.rules.spec.guide.piles(view := tables.view()):
+        if not _is_from_a_pile(view, action := next(iter(_costs(view)))):
+            break
+        counts[action] += 1
+        one = _words(view, action, seats)
+        several = f"{counts[action]} {one.removeprefix('a ').replace('seal', 'seals', 1)}"
+        turn[action], tables = several if action in turn else one, make_move(tables, action).now
+    return turn
 
 
-def _whole_turn(tables: Tables) -> str:
-    """How the agent would end a turn of several actions, which it plays on a copy of the table."""
-    tables, rules, seat = tables.select([0]), tables.rules, int(tables.seat[0])
-    while tables.seat[0] == seat and rules.spec.guide.piles(before := tables.view()):
-        last = before, _own_action(before)
-        after = narration.advance(tables, last[1]).view(seat=seat)
-    names = list(views.seat_names(rules))
-    names[seat] = strongest(rules)
-    return str(rules.spec.guide.move(*last, after, Seats(names)))
+def _is_from_a_pile(view: View, action: str) -> bool:
+    return any(action in pile.actions for pile in view.rules.spec.guide.piles(view))
 
 
-def _advice(view: View) -> pd.DataFrame:
-    """The estimates behind a hint. They are seeded, so a review can tell what the hint advised."""
-    return advice.advise(view, strongest(view.rules), worlds=_HINT_WORLDS)
-
-
-def _own_action(view: View) -> str:
-    return view.rules.action_names[load(strongest(view.rules)).act(view, np.zeros(1))[0]]
-
-
-def _words(view: View, action: str) -> str:
-    return view.rules.spec.guide.choice(view, action, Seats(views.seat_names(view.rules))).words
+def _words(view: View, action: str, seats: Seats) -> str:
+    return view.rules.spec.guide.choice(view, action, seats).words
 
 
 def review(game: Record, seat: int) -> dict[str, Any]:
     """The costliest decisions of `seat` as `lines`, and a `note` on how they were judged.
 
-    A line has the `round`, the `decision`, the `better` action, and all that `told` in words.
+    A line has the index of the `move`, the `better` action, the `cost`, and all that `told`.
     """
-    agent, least = strongest(game.rules), _least_cost(game.rules)
-    try:
-        table = advice.regret(game, agent, seat=seat, worlds=_REVIEW_WORLDS)
-    except NoChoiceError:
-        return {"lines": [], "note": "All your moves were forced, so there is nothing to review."}
-    tables, seen, lines = deal_again([game]), {}, []
-    for _ in steps([game], tables):
-        view = tables.view()
-        seen[view.seat[0], view.round[0], views.decision(view)] = view
-    for row in table[table["regret"] >= least].nlargest(_CHECKED, "regret").itertuples():
-        view = seen[seat, row.round, row.decision]
-        if found := _clearly_better(view, row.action, row.best):
-            better, cost = found
+    rules, tables, choices = game.rules, deal_again([game]), 0
+    lines: list[dict[str, Any]] = []
+    if not can_review(rules):
+        return {"lines": [], "note": "No judge knows these rules, so there is no review."}
+    seats, least = Seats(game.names or views.seat_names(rules)), _LEAST_COST * rules.reward_scale
+    for move, (_, (number,)) in enumerate(steps([game], tables)):
+        if tables.seat[0] != seat or tables.mask().sum() == 1:
+            continue
+        choices += 1
+        costs, action = _costs(view := tables.view()), rules.action_names[number]
+        is_clear = (cost := costs[action]).points >= least and cost.points > cost.noise
+        if is_clear and action not in _advised_turn(tables, seats):
+            better, decision = next(iter(costs)), views.decision(view)
             told = (
-                f"Round {row.round}, {'trick ' * row.decision.isdigit()}{row.decision}: "
-                f"{_words(view, better)} was about {counted(round(cost.mean), 'point')} better "
-                f"than {_words(view, row.action)}{_give_or_take(cost.high - cost.mean, ' ({})')}."
+                f"Round {view.round[0]}, {'trick ' * decision.isdigit()}{decision}: "
+                f"{_words(view, better, seats)} was {cost} better than "
+                f"{_words(view, action, seats)}."
             )
-            line = {"round": row.round, "decision": row.decision, "better": better, "told": told}
-            lines.append((cost.mean, line))
-    if not lines:
-        return {"lines": [], "note": f"No decision clearly cost {counted(least, 'point')} or more."}
-    lines.sort(key=lambda pair: -pair[0])
-    note = (
-        f"Judged by what you knew, if {agent} played on. Only moves that clearly cost points, and "
-        "that a hint would not have advised, are listed."
+            lines.append({"move": move, "better": better, "cost": cost.points, "told": told})
+    if not choices:
+        return {"lines": [], "note": _FORCED.format("review")}
+    lines.sort(key=lambda line: -line["cost"])
+    none = f"No decision clearly cost {_Cost(least)} or more. " * (not lines)
+    return {"lines": lines[:_LISTED], "note": none + _basis(rules)}
+
+
+def rating(game: Record, seat: int) -> dict[str, Any]:
+    """How well `seat` played a finished game, in `brief`, and `told` in full as paragraphs.
+
+    Both are empty where no judge knows the rules.
+    """
+    rules, agent = game.rules, strongest(game.rules)
+    if not (judge := _judge(rules)):
+        return {"brief": "", "told": []}
+    try:
+        rated = advice.rate_games([(game, seat)], agent=agent)
+    except NoChoiceError:
+        return {"brief": _FORCED.format("rate"), "told": [_FORCED.format("rate")]}
+    # Margins add up to 0, so on average the others share what one seat gives away.
+    moves, view = judge_games(judge, [game], np.ones((1, rules.players), bool))
+    gifts = -moves["value"][view.seat != seat].sum() / (rules.players - 1)
+    digits = int(rules.reward_scale < 20)  # Extreme's points are few.
+    margin, low, high, result, gifts = (
+        round(it, digits) for it in (*rated.margin, rated.result, gifts)
     )
-    return {"lines": [line for _, line in lines[:_LISTED]], "note": note}
 
+    def signed(points: float) -> str:
+        return format_number(points, f"+.{digits}f")
 
-def _least_cost(rules: Rules) -> int:
-    """The fewest points that a decision must have cost for a review to list it."""
-    return max(1, round(_LEAST_COST * rules.points_scale))
-
-
-def _clearly_better(view: View, action: str, suspected: str) -> tuple[str, Estimate] | None:
-    """The hint's move, or else the `suspected` one, if it gains on `action` beyond the noise."""
-    advised = _advice(view).attrs["recommended"]
-    if advised == action:
-        return None
-    agent, others = strongest(view.rules), [advised, suspected]
-    gains = gains_over(view, action, others, agent, worlds=_CHECK_WORLDS, seed=_CHECK_SEED)
-    least = _least_cost(view.rules)
-    clear = (pair for pair in gains.items() if pair[1].low > 0 and pair[1].mean >= least)
-    return next(clear, None)
-
-
-class Adviser:
-    """A process for hints and reviews. In a thread, they would slow the bots and the server.
-
-    It does one job at a time. It starts with the first, and again if it has died.
-    """
-
-    def __init__(self) -> None:
-        # Jobs wait in a thread's queue and not in the process's, where they could not be cancelled.
-        self._queue = ThreadPoolExecutor(1)
-        self._process: Any = None
-        self._starting = threading.Lock()  # so that no process starts after `close`
-        self._closed = False
-        self._job: tuple[Any, ...] = ()  # the latest function and its arguments
-        self._answer = Future[Any]()
-        self._awaited = False  # whether someone has asked for that answer
-
-    def ask(self, function: Callable[..., Any], *given: Any, ahead: bool = False) -> Future[Any]:
-        """The answer of `function(*given)`. Asking again gives the same one, unless it has failed.
-
-        A job that is only begun `ahead` of being wanted is dropped if another overtakes it.
-        """
-        if (function, *given) != self._job or (self._answer.done() and self._answer.exception()):
-            if not self._awaited:
-                self._answer.cancel()
-            self._job, self._awaited = (function, *given), False
-            self._answer = self._queue.submit(self._run, *self._job)
-        self._awaited |= not ahead
-        return self._answer
-
-    def _run(self, *job: Any) -> Any:
-        for _ in range(2):  # The first try may only find that the process has died since its last.
-            with suppress(BrokenExecutor, ShutdownExecutorError):
-                with self._starting:
-                    if self._closed:
-                        break
-                    self._process = self._process or start_workers(1)
-                    _block_ctrl_c()
-                    answer = self._process.submit(*job)
-                return answer.result()
-            self._process = None
-        raise WizardError("The adviser has stopped; please ask again.")
-
-    def close(self) -> None:
-        """Ends the process. Jobs that are not done, and later ones, fail."""
-        with self._starting:
-            self._closed = True
-            if process := self._process:
-                process.shutdown(wait=False, kill_workers=True)
-
-
-def _block_ctrl_c() -> None:
-    """Blocks Ctrl-C in this thread, and so in any process that it starts.
-
-    Ctrl-C reaches every process of a terminal, and one that is still starting would print a
-    traceback. The main thread gets the signal as before.
-    """
-    if hasattr(signal, "pthread_sigmask"):  # Windows has none.
-        resource_tracker.ensure_running()  # It would lift the block if it started later.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    level = levels.nearest_level(rated.margin.mean, rules)
+    near = f", nearest to level {level}" if level else ""
+    interval, luck = f"{signed(low)} to {signed(high)}", signed(result - margin - gifts)
+    theirs = f", the others' mistakes for {signed(gifts)}" if gifts else ""
+    told = [
+        f"Your rating is {signed(margin)} (95% interval: {interval}){near}. It is the margin a "
+        "game that your decisions would earn at a table of champions, where a champion's is 0.",
+        f"Your real margin, your score less the mean of the others', was {signed(result)}. Your "
+        f"decisions account for {signed(margin)}{theirs}, and luck for the remaining {luck}.",
+    ]
+    return {"brief": f"Rating {signed(margin)} ({interval}){near}. Luck {luck}.", "told": told}

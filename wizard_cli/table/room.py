@@ -3,8 +3,7 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -43,20 +42,17 @@ def _saving() -> Iterator[None]:
 class Room:
     """One game session, and what each person's browser has yet to be told of it.
 
-    With `hints_ahead`, a person's hint is worked out as soon as their turn comes. Each scene that
-    it sends has a `step`, as the session counts them.
+    Each scene that it sends has a `step`, as the session counts them.
     """
 
-    def __init__(self, session: GameSession, hints_ahead: bool = False) -> None:
+    def __init__(self, session: GameSession) -> None:
         self._session, self._changed, self._trouble = session, asyncio.Event(), ""
         self._revision = 0  # counts the changes that are not moves, such as a new name
         self._ready = set[int]()  # the people who want another game
         self._level = session.level  # the level at which they want it
         self._rounds = defaultdict[int, list[dict[str, Any]]](list)
-        # Each seat's review has an adviser of its own, so that nobody waits for another's. Only one
-        # seat is to act at a time, so the first adviser can give all the hints.
-        self._advisers = defaultdict[int, coach.Adviser](coach.Adviser)
-        self._hinter, self._hints_ahead = self._advisers[session.people[0]], hints_ahead
+        # For each of the coach's functions and each seat, the latest question and its answer
+        self._jobs: dict[object, tuple[object, asyncio.Task[Any]]] = {}
         self._closed = False
 
     def seat_of(self, token: str) -> int | None:
@@ -93,7 +89,7 @@ class Room:
             "scenes": shown,
             "names": session.names,
             "title": session.rules.title,
-            "reviews": coach.can_review(session.rules),
+            "finished": session.record.finished,
             "trouble": self._trouble,
             "revision": self._revision,
             "rounds": rounds,
@@ -193,8 +189,6 @@ class Room:
                 if session.mover is None:
                     await self._play_again()
                 elif session.mover in session.people:
-                    if self._hints_ahead:
-                        self._hinter.ask(coach.hint, session.tables, ahead=True)
                     await self._changed.wait()
                 else:
                     await self.move_bot()
@@ -205,10 +199,30 @@ class Room:
 
     async def hint(self, seat: int) -> Any:
         self._check_turn(seat)
-        return await _answer(self._hinter.ask(coach.hint, self._session.tables))
+        return await self._coached(coach.hint, seat, self._session.tables, self._session.names)
 
     async def review(self, seat: int) -> Any:
-        return await _answer(self._advisers[seat].ask(coach.review, self._finished(), seat))
+        return await self._coached(coach.review, seat, self._finished(), seat)
+
+    async def rating(self, seat: int) -> Any:
+        return await self._coached(coach.rating, seat, self._finished(), seat)
+
+    async def _coached(self, function: Callable[..., Any], seat: int, *given: Any) -> Any:
+        """`function(*given)` from a thread, so that slow rollouts hold up no other seat.
+
+        Asking again shares the answer, and starts no further thread, unless it has failed.
+        """
+        asked, job = self._jobs.get((function, seat), (None, None))
+        if not job or asked != given or (job.done() and (job.cancelled() or job.exception())):
+            job = asyncio.create_task(run_sync(function, *given, abandon_on_cancel=True))
+            self._jobs[function, seat] = given, job
+        await asyncio.wait([job])
+        if job.cancelled():
+            raise RefusedError("The table has closed.")
+        try:
+            return job.result()
+        except WizardError as error:
+            raise RefusedError(str(error)) from None
 
     async def replay(self, seat: int) -> dict[str, Any]:
         game = self._finished()
@@ -229,16 +243,8 @@ class Room:
         return self._session.record
 
     def close(self) -> None:
-        """Ends the waiting requests and the advisers."""
+        """Ends the waiting requests."""
         self._closed = True
         self._wake()
-        for adviser in self._advisers.values():
-            adviser.close()
-
-
-async def _answer(job: Future[Any]) -> Any:
-    """An adviser's answer. Other requests may share it, so one that is given up cancels nothing."""
-    try:
-        return await asyncio.shield(asyncio.wrap_future(job))
-    except WizardError as error:
-        raise RefusedError(str(error)) from None
+        for _, job in self._jobs.values():
+            job.cancel()

@@ -36,7 +36,6 @@ def scene(view: View, seats: Seats) -> Scene:
         "rounds": len(rules.hand_sizes),
         "hand_size": int(view.hand_size[0]),
         "phase": phase.name.lower(),
-        "decision": views.decision(view),  # its name in reviews, such as "bid" or a trick's number
         "task": views.task(view),  # the end of the sentence "Your turn to ..."
         "to_act": None if phase == Phase.OVER else int(view.to_act[0]),
         "dealer": int(view.dealer[0]),
@@ -189,8 +188,9 @@ def rulebook(rules: Rules) -> dict[str, Any]:
 def replay(game: Record, me: int, *, open_hands: bool, played: bool = False) -> dict[str, Any]:
     """The `scenes` of `game` from the seat `me`, with its finished `rounds`, `names` and `title`.
 
-    A scene also has the move that is `made` next, if the viewer may know it. `open_hands` shows all
-    hands and bids. If the viewer has `played` that seat, it is called "you".
+    A scene also has the action that is `made` next and the index of that `move`, if the viewer may
+    know it. `open_hands` shows all hands and bids. If the viewer has `played` that seat, it is
+    called "you".
     """
     names = game.names or views.seat_names(game.rules)
     if len(set(names)) < len(names):  # One agent holds several seats.
@@ -202,9 +202,9 @@ def replay(game: Record, me: int, *, open_hands: bool, played: bool = False) -> 
 
     now, rounds = game.replay(0), []
     film = [shown(standing(now.view(seat=me), seats), now)]
-    for mover, action in game.moves:
+    for index, (mover, action) in enumerate(game.moves):
         if open_hands or mover == me:
-            film[-1]["made"] = action
+            film[-1] |= {"made": action, "move": index}
         move = make_move(now, action)
         *passing, present = of_move(move, me, seats)
         film += [*(shown(scene, move.after) for scene in passing), shown(present, move.now)]

@@ -69,9 +69,9 @@ class _Name(BaseModel, extra="forbid", strict=True):
     name: str
 
 
-def table_app(session: GameSession, hints_ahead: bool = False) -> FastAPI:
+def table_app(session: GameSession) -> FastAPI:
     """The app for a game in progress. The bots move while it runs."""
-    room = Room(session, hints_ahead)
+    room = Room(session)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -123,6 +123,10 @@ def table_app(session: GameSession, hints_ahead: bool = False) -> FastAPI:
     @routes.get("/review")
     async def review(seat: Annotated[int, seated]) -> Response:
         return JSONResponse(await room.review(seat))
+
+    @routes.get("/rating")
+    async def rating(seat: Annotated[int, seated]) -> Response:
+        return JSONResponse(await room.rating(seat))
 
     @routes.get("/replay")
     async def replay(seat: Annotated[int, seated]) -> Response:

@@ -6,7 +6,7 @@ Cards to type have their short names, and sentences use words.
 import sys
 import textwrap
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 
 from rich import box
@@ -31,16 +31,13 @@ _YES = ("y", "yes")
 
 
 class TerminalTable:
-    """A game session with one person, who types moves. It pauses `pace` seconds after each.
+    """A game session with one person, who types moves. It pauses `pace` seconds after each."""
 
-    With `hints_ahead`, another process works out each hint while the person thinks.
-    """
-
-    def __init__(self, session: GameSession, pace: float, hints_ahead: bool = False) -> None:
+    def __init__(self, session: GameSession, pace: float) -> None:
         (self._seat,) = session.people
-        self._session, self._pace, self._hints_ahead = session, pace, hints_ahead
+        self._session, self._pace = session, pace
         self._guide: Guide = session.rules.spec.guide
-        self._console, self._adviser = Console(highlight=False, soft_wrap=True), coach.Adviser()
+        self._console = Console(highlight=False, soft_wrap=True)
         self._help = _HELP.format(self._guide.examples)
 
     @property
@@ -56,10 +53,9 @@ class TerminalTable:
         session = self._session
         game = f"{capitalized(session.rules.title)}, for {session.rules.players} players."
         self._explain(f"{game} You are {session.names[self._seat]}. {self._help}", "dim")
-        with closing(self._adviser):
+        self._play_game()
+        while self._offer_another():
             self._play_game()
-            while self._offer_another():
-                self._play_game()
 
     def _play_game(self) -> None:
         session, seat = self._session, self._seat
@@ -75,6 +71,8 @@ class TerminalTable:
         if session.earlier:
             self._tally()
         session.tell_bots()
+        for paragraph in coach.rating(session.record, seat)["told"]:
+            self._explain(paragraph)
         if coach.can_review(session.rules):
             self._offer_review()
 
@@ -82,8 +80,6 @@ class TerminalTable:
 
     def _ask_turn(self) -> list[str]:
         """The person's move, after those that they have drafted and not taken back."""
-        if self._hints_ahead:
-            self._adviser.ask(coach.hint, self._session.tables, ahead=True)
         draft, explained = list[str](), set[str]()
         while True:
             view = self._session.drafted(draft).view()
@@ -153,9 +149,8 @@ class TerminalTable:
                             self._explain(barred[read_move(typed, list(barred))])
 
     def _hint(self) -> None:
-        tables, ask = self._session.tables, self._adviser.ask
         try:
-            hint = ask(coach.hint, tables).result() if self._hints_ahead else coach.hint(tables)
+            hint = coach.hint(self._session.tables, self._session.names)
         except WizardError as error:
             self._say(str(error))
             return
@@ -165,16 +160,16 @@ class TerminalTable:
 
     def _offer_review(self) -> None:
         """If the person wants, prints each costly decision with the table as they saw it."""
-        if _offer("Review your costliest decisions? It takes a minute. [y/N] ") not in _YES:
+        if _offer("Review your costliest decisions? [y/N] ") not in _YES:
             return
         game, seat = self._session.record, self._seat
         review = coach.review(game, seat)
         film = scenes.replay(game, seat, open_hands=False, played=True)["scenes"]
-        moments = {(scene["round"], scene["decision"]): scene for scene in film if "made" in scene}
+        moments = {scene["move"]: scene for scene in film if "made" in scene}
         for line in review["lines"]:
             self._say("")
             self._explain(line["told"], "bold")
-            self._position(moments[line["round"], line["decision"]])
+            self._position(moments[line["move"]])
         self._say("")
         self._explain(review["note"], "dim")
 

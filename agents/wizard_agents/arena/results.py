@@ -13,9 +13,10 @@ import pandas as pd
 from wizard_agents.arena import intervals, tallies
 from wizard_agents.arena.intervals import ALPHA, Estimate, Verdict
 from wizard_agents.arena.ratings import ratings
-from wizard_agents.arena.replaying import game_of, views_at_bids
+from wizard_agents.arena.replaying import game_of, spec_of, views_at_bids
 from wizard_agents.arena.store import Store, plan_of
 from wizard_agents.specs.loading import Spec
+from wizard_agents.specs.syntax import split_label, split_pair
 from wizard_env import Record, Rules, View, WizardError
 from wizard_env.cards import FIRST_BID
 from wizard_env.engine import rng
@@ -26,6 +27,7 @@ from wizard_env.support.files import user_path
 BIDDING_KEYS = ("hand_size", "position", "trump", "bid", "round")
 _COUNTS = ("decisions", "illegal", "retried", "replaced", "rechecked", "differed", "unchecked")
 _REJECTED = ("bot", "game", "round", "seat", "answer", "legal")
+_GAMES_AT_ONCE = 64  # whose bids are rebuilt together
 
 
 class Results:
@@ -412,8 +414,25 @@ def marked_parts(results: Results) -> Iterator[pd.DataFrame]:
     return results._parts()
 
 
+def card_players(results: Results) -> set[str]:
+    """The specs of the agents that played the cards, without their labels."""
+    specs = (spec_of(name, results.settings["labels"]) for name in results.settings["entrants"])
+    return {split_label(split_pair(split_label(spec)[1])[-1])[1] for spec in specs}
+
+
+def all_bids(results: Results) -> Iterator[tuple[pd.DataFrame, View, Ints]]:
+    """As `sample_bids`, but for all rows that the standings count, a few games at a time."""
+    _require_standings(results)
+    step = _GAMES_AT_ONCE * len(results.rules.hand_sizes) * results.rules.players
+    for rows in map(results._ranked, results._parts()):
+        for start in range(0, len(rows), step):
+            games = rows.iloc[start : start + step].reset_index(drop=True)
+            yield _with_views(results, games, games)
+
+
 def sample_bids(results: Results, count: int) -> tuple[pd.DataFrame, View, Ints]:
     """Up to `count` rows of each entrant, drawn at random; their bidders' views; their actions."""
+    _require_standings(results)
     kept = games = pd.DataFrame()
     for rows in results._parts():
         # Each row has a fixed random priority, so the sample does not depend on the chunks.
@@ -422,11 +441,20 @@ def sample_bids(results: Results, count: int) -> tuple[pd.DataFrame, View, Ints]
         kept = drawn.groupby("entrant", observed=True).head(count)
         games = pd.concat([games, rows[rows["game"].isin(kept["game"])]])
         games = games[games["game"].isin(kept["game"])]
-    if kept.empty:
-        raise WizardError(f"{results.folder} has no finished games at mixed tables yet")
     kept = kept.sort_values(["game", "round", "seat"], ignore_index=True)
-    views = views_at_bids(results.rules, results.settings["seed"], kept, games)
-    return kept, views, FIRST_BID + kept["bid"].to_numpy(np.int64)
+    return _with_views(results, kept, games)
+
+
+def _require_standings(results: Results) -> None:
+    if results._ranked(results._by_deal).empty:
+        raise WizardError(f"{results.folder} has no finished games at mixed tables yet")
+
+
+def _with_views(
+    results: Results, rows: pd.DataFrame, games: pd.DataFrame
+) -> tuple[pd.DataFrame, View, Ints]:
+    views = views_at_bids(results.rules, results.settings["seed"], rows, games)
+    return rows, views, FIRST_BID + rows["bid"].to_numpy(np.int64)
 
 
 def _as_json(estimate: Estimate) -> dict[str, float | None]:

@@ -6,7 +6,9 @@ import pytest
 
 import helpers
 from wizard_agents import load
-from wizard_agents.advice import advise, bid_regret, position, regret
+from wizard_agents.advice import advise, bid_regret, position, regret, values
+from wizard_agents.advice.estimates import regret_of_all_bids
+from wizard_agents.advice.judged import judge_of
 from wizard_agents.arena import match, tournament
 from wizard_agents.arena.results import sample_bids
 from wizard_agents.seating import Seating
@@ -170,3 +172,74 @@ def test_the_agents_own_move_is_recommended_unless_another_is_clearly_better():
     assert sound["own"] == sound["recommended"]
     assert timid["own"] == "bid 0"
     assert timid["recommended"] in ("bid 2", "bid 3")
+
+
+def test_advice_has_the_judges_values_unless_other_opponents_are_named():
+    view = position("W R13 B2", trump="R", bids=[1, 0])
+    table, judged = advise(view, worlds=4), values(view)[0]
+    assert table["value"].tolist() == [judged[helpers.ACTIONS.index(it)] for it in table.index]
+    assert table.attrs["recommended"] == table.attrs["hint"] == table["cost"].idxmin()
+    assert (table.attrs["belief_model"], table.attrs["weakened"]) == ("learned-v1", False)
+    named = advise(view, opponents="rule", worlds=4)
+    assert "value" not in named
+    assert named.attrs["hint"] is named.attrs["belief_model"] is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "overruled"),
+    [({"hand": "W J"}, False), ({"hand": "W G4", "bids": [0, 0, 1, 0], "plays": "G2 G3"}, True)],
+)
+def test_rollouts_overrule_the_judge_only_in_the_last_tricks(monkeypatch, typed, overruled):
+    """This judge has it upside down, and the rollouts see that."""
+    view = position(trump="R", **typed)
+    judge = judge_of("champion", view.rules)
+    found = judge.assess(view)
+    wrong = found._replace(values=np.where(view.legal, -found.values, -np.inf))
+    monkeypatch.setattr(type(judge), "assess", lambda *_: wrong)
+    attrs = advise(view, worlds=64).attrs
+    assert attrs["favoured"] not in (None, attrs["hint"])
+    assert attrs["recommended"] == attrs["favoured" if overruled else "hint"]
+
+
+def test_advice_draws_its_worlds_from_a_users_belief_model():
+    def wizards_on_my_left(view):
+        copies = np.zeros((len(view), 3, view.hand.shape[1]))
+        copies[:, 1, helpers.ACTIONS.index("W")] = 1
+        copies[:, 2, :52] = 0.02
+        return copies
+
+    view = position("R13", trump="R", rules=THREE)
+    told, plain = (advise(view, "rule", belief_model=it) for it in (wizards_on_my_left, "counting"))
+    assert told.loc["bid 1", "tricks_1"] < 0.5 < 0.7 < plain.loc["bid 1", "tricks_1"]
+
+
+def test_regret_comes_from_the_judge_unless_worlds_are_asked_for():
+    (game,) = record(helpers.position(["W", "B13", "J"], "B1", "bid 0, bid 1, bid 0, W, B13, J"))
+    judged, played = regret(game), regret(game, worlds=8)
+    assert list(judged) == list(played)
+    assert (judged.attrs["worlds"], played.attrs["worlds"]) == (0, 8)
+    first = values(game.replay(0).view())[0]
+    assert judged["regret"][0] == first.max() - first[helpers.ACTIONS.index("bid 0")] > 20
+    assert judged["regret_low"].isna().all()
+    extreme = Rules(edition="extreme", schedule=(2,))
+    with pytest.raises(WizardError, match="has no judge"):
+        regret(record(helpers.finish(Tables(1, extreme)))[0], "heuristic")
+
+
+def test_all_bids_in_chunks_add_up_to_those_of_a_whole_sample():
+    rules = Rules(schedule=(2, 3))
+    entrants = ["random", "Own=champion"]
+    results = tournament(entrants, play="P=champion", rules=rules, games=320, chunk=200)
+    sample = bid_regret(results, bids=10_000)
+    assert sample.attrs == {"agent": "champion-v2", "opponents": "champion-v2", "worlds": 0}
+    told = []
+    judge = judge_of("champion", rules)
+    sums, costliest = regret_of_all_bids(results, judge, 3, lambda *done: told.append(done))
+    assert len(told) > 1
+    assert told[-1] == (len(sample),) * 2 == (len(results.rows(ranked=True)),) * 2
+    by_entrant = [it.groupby("entrant", observed=True)["regret"].sum() for it in (sums, sample)]
+    assert by_entrant[0].tolist() == pytest.approx(by_entrant[1].tolist(), rel=1e-3)
+    expected = sample.nlargest(3, "regret")
+    assert costliest[["game", "hand"]].to_numpy().tolist() == (
+        expected[["game", "hand"]].to_numpy().tolist()
+    )

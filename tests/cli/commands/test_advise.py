@@ -1,9 +1,11 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import helpers
+from wizard_cli.reporting.decisions import recommendation
 from wizard_env import record, save_records
 from wizard_env.names.notation import Notation
 
@@ -66,3 +68,33 @@ def test_a_turned_card_that_was_not_given_is_not_shown(wizard):
     out = wizard(f"advise --hand AS 10h --trump spades --bids 1 {QUICK}")
     assert "Turned: not given. Trump: spades." in out
     assert re.findall(r"(?m)^ +(\d) .*\(you\)$", out) == ["1"]
+
+
+def test_advice_shows_the_cards_that_matter_as_they_were_typed(wizard):
+    out = wizard(f"advise --hand AS 10h --turned 4S --bids 2,0 {QUICK}")
+    rows = re.findall(r"^ *(\S+(?: \S+)?) +(\d+)((?: +\d\.\d\d){3}) +([\d.]+) *$", out, re.M)
+    places = {
+        label: (int(n), [*map(float, held.split()), float(rest)]) for label, n, held, rest in rows
+    }
+    assert list(places) == ["Wizards", "Jesters", "KS", "QS", "JS", "All trumps", "Above 10H"]
+    assert all(sum(where) == pytest.approx(n, abs=0.03) for n, where in places.values())
+    assert places["Wizards"][1][0] > 3 * places["Wizards"][1][1]  # Seat 0 bid 2, and seat 1 bid 0.
+    counted = wizard(f"advise --hand AS 10h --turned 4S --bids 2,0 --belief-model counting {QUICK}")
+    assert re.search(r"Wizards +4 +0.14 +0.14 +0.14 ", counted)
+    assert "belief model" in wizard("advise --hand AS --turned 4S --belief-model guess", 1)
+
+
+@pytest.mark.parametrize(
+    ("hint", "favoured", "recommended", "why"),
+    [
+        ("W", None, "W", "the judge's best, as in a hint;"),
+        ("W", "J", "W", "The rollouts favour J, but"),
+        ("W", "J", "J", "A hint names the judge's best, W, but"),
+        (None, "J", "J", "a hint at the table may differ"),
+    ],
+)
+def test_a_recommendation_says_why_a_hint_would_differ(hint, favoured, recommended, why):
+    table = pd.DataFrame(index=["W", "J"])
+    table.attrs = {"agent": "a", "own": "W", "hint": hint, "favoured": favoured}
+    table.attrs["recommended"] = recommended
+    assert re.match(f"Recommended: {recommended}, .*{why}", recommendation(table))

@@ -229,9 +229,9 @@ def test_the_commands_take_an_edition(wizard, edition):
 
 
 def test_advice_on_a_typed_hand(wizard):
-    out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 8")
+    out = wizard("advise --hand wizard, W --trump red --players 4 --bids 1,0 --worlds 64")
     assert "Seat 2 to bid" in out
-    assert re.search(r"Margin\s+\S+\s+bid 2 ", out)
+    assert re.search(r"Judge's cost\s+\S+\s+bid 2 ", out)
     assert "Assumes that champion-v2 plays on at every seat" in out
     assert "Chances of each number of tricks" in out
 
@@ -254,6 +254,22 @@ def test_advice_and_regret_from_a_match(wizard):
     wizard("report m --regret-bids 40 --regret-agent rule")
     assert "Assumes that rule-v1 plays on" in Path("m/report.html").read_text()
     assert list(pd.read_csv("m/tables/regret.csv")["bids"]) == [20, 20]
+    assert "32 sampled deals" in wizard("regret m --bids 1")  # The champion did not play the cards.
+
+
+def test_the_champions_bidding_lab_ranks_entrants_by_all_their_bids(wizard):
+    wizard("tournament zero heuristic champion --play champion --schedule 2 4 --games 192 --out t")
+    table, rows = pd.read_csv("t/tables/regret.csv"), Results("t").rows(ranked=True)
+    assert [name.partition("-")[0] for name in table["entrant"]] == [
+        "champion",
+        "heuristic",
+        "zero",
+    ]
+    assert table["bids"].sum() == len(rows)
+    assert table["regret_a_game"].tolist() == pytest.approx((2 * table["regret"]).tolist())
+    out = wizard("regret t")
+    assert f"Of {len(rows)} decisions judged" in out
+    assert re.search(rf"zero-v1 +256 +{table['regret'].iloc[-1]:.1f} \[", out)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ async (moments) => {
   });
   return JSON.parse(moments).map(({ table, rules, scene, film, extra }) => () => {
     showTrouble(""); // These checks keep the page so busy that its request for news may fail.
-    Object.assign(state, { table, rules, film: film ? [scene] : null, review: null });
+    Object.assign(state, { table, rules, film: film ? [scene] : null, review: null, rating: null });
     show(scene, !film && Boolean(scene.explained));
     const all = (selector) => [...document.querySelectorAll(selector)];
     const places = () => new Map(all("#hand .slot, #calls button").map((one) => [one, JSON.stringify(one.getBoundingClientRect())]));

@@ -186,15 +186,20 @@ def test_names_errors_and_the_last_round_show_at_once(visiting, tmp_path, monkey
 def test_a_review_shows_the_moment_and_a_reload_keeps_it(visiting, tmp_path, monkeypatch):
     rules = Rules(schedule=(3,), players=3)
     session, app, link = seated(tmp_path, rules, 3, lambda view: view.phase[0] == Phase.OVER)
-    made = next(action for seat, action in session.record.moves[-9:] if seat == 0)
+    cards = list(enumerate(session.record.moves))[-9:]
+    move, made = next((index, action) for index, (seat, action) in cards if seat == 0)
     better = next(card for card in session.record.rounds[0].deal.hands[0] if card != made)
-    line = {"round": 1, "decision": "1", "action": made, "better": better, "told": "It cost."}
+    line = {"move": move, "better": better, "told": "It cost."}
 
     async def review(*_):
         return {"lines": [line], "note": ""}
 
     monkeypatch.setattr(Room, "review", review)
     with visiting(app, link) as page:
+        expect(page.locator("#advice")).to_contain_text("Rating ", timeout=60_000)
+        page.tap("#show-rating")
+        expect(page.locator("#dialog")).to_contain_text("luck for the remaining")
+        page.keyboard.press("Escape")
         page.tap("#show-review")
         page.get_by_role("button", name="Show").tap()
         for _ in range(2):

@@ -1,86 +1,162 @@
-"""Hints and reviews. `heuristic` gives them here, as its moves never change."""
+"""Hints, reviews and ratings: by the champion's judge, and by rollouts where none knows a game."""
 
 import io
+import re
+from collections import Counter
 
-import pandas as pd
 import pytest
 
-from helpers import position
-from wizard_agents import advice
-from wizard_agents.arena.intervals import Estimate
+from helpers import finish, position
+from wizard_agents import advice, levels
 from wizard_cli.table import coach
-from wizard_cli.table.session import GameSession
+from wizard_cli.table.session import GameSession, make_move
 from wizard_cli.table.terminal import TerminalTable
-from wizard_env import Rules, record
+from wizard_env import Rules, Tables, record
 
 # Seat 0 holds a Wizard and leads it, but has bid 0.
 (BLUNDER,) = record(position(["W", "B13", "J"], "B1", "bid 0, bid 1, bid 0, W, B13, J"))
+THREE = Rules(players=3, schedule=(5, 6))
 
 
-@pytest.fixture(autouse=True)
-def heuristic(monkeypatch):
-    monkeypatch.setattr(coach, "strongest", lambda rules: "heuristic")
+def last_move(tables):
+    return tables.rules.vocabulary.legal_names(tables.mask()[0])[-1]
 
 
-def test_a_hint_tells_gains_from_losses_in_words():
-    hint = coach.hint(BLUNDER.replay(0))
-    assert hint["action"] == "bid 1"
-    assert hint["told"] == [
-        "A bid of 1: expect to score 30 points.",
-        "A bid of 0: expect to lose 10 points.",
-    ]
+def hinted(tables):
+    return coach.hint(tables)["action"]
 
 
-@pytest.mark.parametrize(
-    ("behind_low", "margin", "reason"),
-    [(-2, 0, "the gap may be luck"), (2, 9, "costs the other players more"), (2, 0, "too close")],
-)
-def test_a_hint_says_why_fewer_points_come_first(monkeypatch, behind_low, margin, reason):
-    columns = {"points": [43, 33], "points_high": [50, 40], "behind_low": [0, behind_low]}
-    table = pd.DataFrame(columns | {"margin": [5, margin]}, ["bid 1", "bid 0"])
-    table.attrs["recommended"] = "bid 0"
-    monkeypatch.setattr(coach, "_advice", lambda view: table)
-    hint = coach.hint(BLUNDER.replay(0))
-    assert hint["told"][0] == "A bid of 0: expect to score 33 points, give or take 7."
-    assert reason in hint["note"]
-
-
-def test_a_review_names_a_clear_mistake():
-    (line,) = coach.review(BLUNDER, 0)["lines"]
-    assert (line["round"], line["decision"], line["better"]) == (1, "bid", "bid 1")
-    assert line["told"] == "Round 1, bid: a bid of 1 was about 40 points better than a bid of 0."
-
-
-def test_a_review_blames_no_difference_within_its_noise(monkeypatch):
-    monkeypatch.setattr(coach, "gains_over", lambda *_, **__: {"bid 1": Estimate(9, -1, 19)})
-    assert coach.review(BLUNDER, 0)["lines"] == []
-
-
-def played(folder, choose):
-    rules = Rules(players=3, schedule=(5, 6))
-    session = GameSession.new(folder, rules, ["Ann"], ["heuristic"] * 2, seed=11)
+def played(folder, choose, rules=THREE, bot="heuristic"):
+    session = GameSession.new(folder, rules, ["Ann"], [bot] * (rules.players - 1), seed=11)
     while session.mover is not None:
         session.move(session.bot_action() if session.mover else choose(session.tables))
     return session
 
 
-def test_a_review_never_blames_a_move_that_the_hint_advised(tmp_path, monkeypatch):
-    game = played(tmp_path, lambda tables: coach.hint(tables)["action"]).record
-    assert (advice.regret(game, "heuristic", seat=0, worlds=24)["regret"] >= 2).any()
-    # It holds even if the second look agrees with the first.
-    sure = Estimate(9, 8, 10)
-    monkeypatch.setattr(
-        coach, "gains_over", lambda _, a, others, *r, **k: dict.fromkeys(others, sure)
-    )
-    assert coach.review(game, 0)["lines"] == []
+def test_a_hint_has_the_judges_cost_of_every_move():
+    tables = Tables(1, Rules(schedule=(7,)), seed=3)
+    hint, values = coach.hint(tables), advice.values(tables.view())[0]
+    names = tables.rules.action_names
+    assert hint["costs"] == {
+        f"bid {n}": values.max() - values[names.index(f"bid {n}")] for n in range(8)
+    }
+    assert hint["told"][0] == f"A bid of {hint['action'][-1]} is the best move."
+    assert hint["told"][-1] == f"A bid of 7 costs {hint['costs']['bid 7']:.0f} points."
 
 
-def test_a_review_in_the_terminal_shows_the_hand_of_the_moment(tmp_path, monkeypatch, capsys):
-    session = played(
-        tmp_path, lambda tables: tables.rules.vocabulary.legal_names(tables.mask()[0])[-1]
-    )
+def test_without_a_judge_rollouts_give_the_hint_and_the_review(monkeypatch):
+    monkeypatch.setattr(coach, "strongest", lambda rules: "heuristic")
+    hint = coach.hint(BLUNDER.replay(0))
+    assert hint["told"][0] == "A bid of 1 is what heuristic advises."
+    (line,) = coach.review(BLUNDER, 0)["lines"]
+    assert (line["move"], line["better"], line["cost"]) == (0, "bid 1", hint["costs"]["bid 0"])
+    assert re.match(r"Round 1, bid: a bid of 1 was \d\d points.* than a bid of 0", line["told"])
+    assert coach.rating(BLUNDER, 0) == {"brief": "", "told": []}
+
+
+def test_a_review_blames_no_cost_within_its_noise(monkeypatch):
+    costs = {"bid 1": coach._Cost(0), "bid 0": coach._Cost(9, 10)}
+    monkeypatch.setattr(coach, "_costs", lambda view: costs)
+    assert coach.review(BLUNDER, 0)["lines"] == []
+
+
+def test_an_edition_without_a_judge_has_the_default_opponents_move():
+    tables = Tables(1, Rules(edition="30", ranks=2, schedule=(2,)), seed=1)
+    hint = coach.hint(tables)
+    assert len(hint["told"]) == 1
+    assert "the move of heuristic" in hint["note"]
+    assert "no review" in coach.review(record(finish(tables))[0], 0)["note"]
+
+
+@pytest.mark.parametrize("rules", [THREE, Rules(edition="extreme", schedule=(5, 6))], ids=str)
+def test_the_review_the_hints_and_the_regret_agree_exactly(tmp_path, rules):
+    game = played(tmp_path, last_move, rules).record
+    lines = coach.review(game, 0)["lines"]
+    assert lines
+    for line in lines:
+        hint = coach.hint(game.replay(line["move"]))
+        assert line["better"] == hint["action"]
+        assert line["cost"] == hint["costs"][game.moves[line["move"]].action]
+    table = advice.regret(game, seat=0)
+    regrets = set(zip(table["best"], table["regret"], strict=True))
+    assert {(line["better"], line["cost"]) for line in lines} <= regrets
+
+
+@pytest.mark.parametrize("rules", [THREE, Rules(players=3, ranks=4, schedule=(4,))], ids=str)
+def test_a_review_never_blames_a_move_that_the_hint_advised(tmp_path, rules):
+    assert coach.review(played(tmp_path, hinted, rules).record, 0)["lines"] == []
+
+
+def test_a_hint_in_extreme_covers_the_turn_and_says_whom_to_rob():
+    rules, names = Rules(edition="extreme", schedule=(15,)), ["Ann", "Bo", "Cy", "Di"]
+    tables = Tables(1, rules, seed=1)
+    first = int(tables.seat[0])
+    for colour in "RYGBV":
+        while f"seal {colour}" in rules.vocabulary.legal_names(tables.mask()[0]):
+            tables = make_move(tables, f"seal {colour}").now
+    tables = make_move(tables, "done").now
+    told, taken = coach.hint(tables, names)["told"][0], Counter()
+    while (action := hinted(tables)).startswith("seal"):
+        taken[action] += 1
+        tables = make_move(tables, action).now
+    assert taken.total() > 1
+    counts = re.findall(r"(a|\d+) \w+ seal", told)
+    assert [1 if count == "a" else int(count) for count in counts] == list(taken.values())
+    assert told.count(f" from {names[first]}") == sum(" from " in it for it in taken) > 0
+
+
+def test_the_advised_seals_may_be_taken_in_any_order(monkeypatch):
+    def costs(view):
+        held = view.details(0)["seals"][view.seat[0]]
+        wanted = [f"seal {colour}" for colour in "RY" if colour not in held]
+        legal = view.rules.vocabulary.legal_names(view.legal[0])
+        first = next(action for action in (*wanted, "done", *legal) if action in legal)
+        return {first: coach._Cost(0)} | {it: coach._Cost(1) for it in legal if it != first}
+
+    monkeypatch.setattr(coach, "_costs", costs)
+    tables = Tables(1, Rules(edition="extreme", schedule=(3,)), seed=1)
+    seat, told = int(tables.seat[0]), coach.hint(tables)["told"]
+    assert told[0] == "Take a red seal and a yellow seal."
+    assert "yellow" not in "".join(told[1:])
+    for action in ("seal Y", "seal R", "seal G"):
+        tables = make_move(tables, action).now
+    assert [line["move"] for line in coach.review(record(tables)[0], seat)["lines"]] == [2]
+
+
+def figures(rating):
+    return [int(number) for number in re.findall(r"[-+]\d+", rating["told"][1])]
+
+
+def test_at_a_table_of_champions_luck_is_the_result_less_the_rating(tmp_path):
+    game = played(tmp_path, last_move, bot="champion").record
+    rated, rating = advice.rate_games([(game, 0)]), coach.rating(game, 0)
+    result, margin, luck = figures(rating)
+    assert (result, margin) == (round(rated.result), round(rated.margin.mean))
+    assert luck == result - margin
+    level = levels.nearest_level(rated.margin.mean, THREE)
+    interval = f"{rated.margin.low:+.0f} to {rated.margin.high:+.0f}"
+    assert rating["brief"].startswith(f"Rating {margin:+} ({interval}), nearest to level {level}.")
+
+
+def test_weak_opponents_are_not_taken_for_luck(tmp_path):
+    game = played(tmp_path, hinted, bot="random").record
+    result, margin, gifts, luck = figures(coach.rating(game, 0))
+    assert gifts > 30
+    assert result == margin + gifts + luck
+
+
+def test_a_game_without_a_choice_says_so():
+    rules = {"dealer_bid": "no_even_sum", "schedule": (1,)}
+    (game,) = record(position(["R1", "R2", "R3"], "B1", "bid 0, bid 0, bid 0, R1, R2, R3", **rules))
+    assert "forced" in coach.rating(game, 2)["brief"]
+
+
+def test_the_terminal_shows_the_rating_and_the_hand_of_a_mistake(tmp_path, monkeypatch, capsys):
+    session = played(tmp_path, last_move)
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     TerminalTable(session, 0).play()
-    moment = capsys.readouterr().out.partition("Round 2, bid: ")[2].partition("\n\n")[0]
+    before, _, after = capsys.readouterr().out.partition("Round 2, bid: ")
+    assert coach.rating(session.record, 0)["told"][1] in before
+    moment = after.partition("\n\n")[0]
     assert "better than a bid of 6" in moment
     assert f"Your hand: {' '.join(session.record.rounds[1].deal.hands[0])}" in moment

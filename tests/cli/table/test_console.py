@@ -13,7 +13,7 @@ import pytest
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import SAMPLES, position
 from wizard_agents import folders
-from wizard_cli.table import server
+from wizard_cli.table import coach, server
 from wizard_cli.table.session import GameSession, Manifest, Seat
 from wizard_cli.table.terminal import TerminalTable
 from wizard_env import Rules, Tables, WizardError, load_records
@@ -41,7 +41,7 @@ class Player(io.StringIO):
         if legal:
             return f"{legal[0]}\n"
         # It accepts a review, and gives its `afterwards` when it is asked to play again.
-        if self.wants_review and game.rules.family == "base":
+        if self.wants_review and coach.can_review(game.rules):
             self.wants_review = False
             return "y\n"
         return self.afterwards.pop(0) + "\n" if self.afterwards else ""
@@ -68,7 +68,7 @@ def sitting_at(tables, folder):
 
 
 def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
-    flags = "--opponents rule --seed 1 --out game --pace 0 --no-hints-ahead --schedule 1 2 3"
+    flags = "--opponents rule --seed 1 --out game --pace 0 --schedule 1 2 3"
     command = ["-m", "wizard_cli", "play", *flags.split()]
     child = pexpect.spawn(sys.executable, command, cwd=tmp_path, encoding="utf-8", timeout=60)
     child.expect("> ")
@@ -82,7 +82,7 @@ def test_a_whole_game_through_a_pseudo_terminal(tmp_path):
     child.delaybeforesend = None
     child.expect("> ")
     child.sendline("hint")
-    child.expect("expect to", timeout=120)
+    child.expect("is the best move", timeout=120)
     child.expect("> ")
     child.sendline("0")
     while child.expect([r"Your turn to [^:]*: (.*)\r\n> ", r"\[y/N\] "], timeout=60) == 0:
@@ -109,8 +109,9 @@ def test_piped_input_plays_any_rules_to_the_engines_scores(wizard, typing, flags
     out = wizard(f"{PLAY} --players 3 {flags}")
     assert saved().finished
     assert re.findall(r"Total(.*)", out)[-1].split() == list(map(str, saved().scores))
-    assert re.search("would do|In your place|expect to", out)
-    assert bool(re.search("Judged by|No decision", out)) == ("edition" not in flags)
+    assert re.search("is the best move|advises|Take ", out)
+    assert (out.count("A cost is what") == 2) == ("--edition 30" not in flags)
+    assert ("Your rating is" in out) == ("--edition 30" not in flags)
 
 
 def test_a_mistyped_move_asks_again(wizard, typing):
@@ -144,7 +145,7 @@ def test_seals_can_be_taken_back_until_the_turn_ends(wizard, typing):
     out = wizard(f"{PLAY} --edition extreme --players 5 --schedule 2")
     assert [action for seat, action in saved().moves if seat == 0] == ["seal R", "seal R", "done"]
     assert "nothing that you can take back" in out
-    assert "In your place, champion " in out
+    assert re.search("^  Take .*seal", out, re.MULTILINE)
     assert "A white seal fits any trick." in out
 
 

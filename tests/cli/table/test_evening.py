@@ -26,7 +26,6 @@ _SET_ADDRESS = 0x8916  # SIOCSIFADDR
 def serving(*arguments):
     """Yields the process and its links."""
     command = [sys.executable, "-m", "wizard_cli", *map(str, arguments), "--web", "--no-browser"]
-    command.append("--no-hints-ahead")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = takewhile(lambda line: not line.startswith("Ctrl-C"), process.stdout)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crowded_tables import GAMES, NAMES, crowded
 from helpers import finish
-from wizard_cli.table import coach, scenes, server
+from wizard_cli.table import scenes, server
 from wizard_cli.table.session import GameSession, make_move
 from wizard_env import Rules, Tables, record
 from wizard_env.text.phrases import Seats
@@ -24,13 +24,14 @@ LONG_NAMES = (
 CHECKS = Path(__file__).with_name("layout.js").read_text()
 HINT = {
     "action": "none",
-    "told": ["Yellow 12: expect to lose 110 points, give or take 12.", "More."],
+    "told": ["Take 2 red seals, a green seal and a blue seal from Christopher.", "More."],
     "note": "",
 }
+RATING = {"brief": "Rating -1150 (-1306 to -1007), nearest to level 1. Luck +113.", "told": [1, 2]}
 
 
 def moment(rules, scene, names=NAMES, film=False, **extra):
-    table = {"names": names[: rules.players], "rounds": [], "reviews": True}
+    table = {"names": names[: rules.players], "rounds": []}
     seats = list(range(rules.players))
     table |= {"number": 12, "levels": [1, 2, 3, 4, 5], "level": 5, "people": seats, "ready": [0, 1]}
     table["tally"] = [{"seat": seat, "wins": 2, "points": -1230} for seat in seats]
@@ -97,10 +98,9 @@ def replayed(rules):
     )
     for phase in ("bid", "play"):
         scene = next(one for one in whole["scenes"] if is_full(one, phase))
-        told = "Round 15, trick 9: blue 12 was about 12 points better than red 4 (give or take 4)."
+        told = "Round 15, trick 9: blue 12 was 12 points (give or take 4.5) better than red 4."
         line = {
-            "round": 1,
-            "decision": scene["decision"],
+            "move": scene["move"],
             "better": scene["legal"][0],
             "told": told,
         }
@@ -111,11 +111,11 @@ def replayed(rules):
                 scene,
                 whole["names"],
                 True,
-                review={"lines": [line] * coach.can_review(rules)},
+                review={"lines": [line]},
             ),
         )
     for scene in whole["scenes"][-2:]:
-        yield scene["moment"], moment(rules, scene)
+        yield scene["moment"], moment(rules, scene, rating=RATING)
 
 
 def all_moments():

@@ -1,14 +1,11 @@
 import json
-import os
 import re
-import signal
 import socket
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
-import psutil
 import pytest
 from fastapi.testclient import TestClient
 
@@ -173,7 +170,7 @@ def test_a_failing_bot_stops_the_game_without_showing_its_cards(tmp_path, capsys
 def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
     asked, answer = tmp_path / "asked", tmp_path / "answer"
 
-    def slow(tables):
+    def slow(tables, names):
         asked.touch()
         while not answer.exists():
             time.sleep(0.01)
@@ -195,52 +192,35 @@ def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
         assert hints[0].json() == {"seat": seat}
 
 
-def test_a_hint_is_ready_before_it_is_asked_for_and_outlives_its_process(tmp_path, monkeypatch):
-    log = tmp_path / "log"
+def test_asking_again_shares_a_hint_but_not_a_failure(tmp_path, monkeypatch):
+    calls = []
 
-    def noting(tables):
-        with log.open("a") as lines:
-            print(os.getpid(), file=lines)
-        return {"process": os.getpid()}
+    def counting(tables, names):
+        calls.append(tables)
+        if len(calls) == 1:
+            raise WizardError("Not now.")
+        return len(calls)
 
-    monkeypatch.setattr(coach, "hint", noting)
-    with table(tmp_path, Rules(), hints_ahead=True) as (session, client, paths):
-        while not log.exists():
-            time.sleep(0.01)
-        first = client.get(f"{paths[session.mover]}/hint").json()["process"]
-        assert log.read_text() == f"{first}\n"
-
-        (process := psutil.Process(first)).kill()
-        while process.is_running():
-            time.sleep(0.01)
+    monkeypatch.setattr(coach, "hint", counting)
+    with table(tmp_path, Rules()) as (session, client, paths):
+        answers = [client.get(f"{paths[session.mover]}/hint").json() for _ in range(3)]
+        assert answers == [{"detail": "Not now."}, 2, 2]
         move(session, client, paths, legal(session)[0])
-        assert client.get(f"{paths[session.mover]}/hint").json()["process"] != first
+        assert client.get(f"{paths[session.mover]}/hint").json() == 3
+        assert client.get(f"{paths[0]}/rating").status_code == 409  # It reads every hand.
 
 
-def test_an_adviser_drops_overtaken_guesses_and_keeps_no_failure(tmp_path):
-    started, go = tmp_path / "started", tmp_path / "go"
-
-    def waiting():
-        started.touch()
-        while not go.exists():
-            time.sleep(0.01)
-
-    with closing(coach.Adviser()) as adviser:
-        adviser.ask(waiting, ahead=True)
-        while not started.exists():
-            time.sleep(0.01)
-        adviser.ask((tmp_path / "guess").touch, ahead=True)
-        reading = (tmp_path / "answer").read_text
-        answer = adviser.ask(reading)
-        go.touch()
-        assert isinstance(answer.exception(), FileNotFoundError)
-        assert not (tmp_path / "guess").exists()
-        (tmp_path / "answer").write_text("found")
-        assert adviser.ask(reading).result() == "found"
-        blocked = adviser.ask(signal.pthread_sigmask, signal.SIG_BLOCK, [])
-        assert signal.SIGINT in blocked.result()  # so Ctrl-C cannot hit it while it starts
-    with pytest.raises(WizardError, match="adviser has stopped"):
-        adviser.ask(os.getpid).result()
+def test_closing_the_table_ends_the_wait_for_a_slow_hint(tmp_path, monkeypatch):
+    asked, over, hints = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(coach, "hint", lambda *_: (asked.set(), over.wait()))
+    with table(tmp_path, Rules()) as (session, client, paths):
+        path = f"{paths[session.mover]}/hint"
+        (asking := threading.Thread(target=lambda: hints.append(client.get(path)))).start()
+        asked.wait()
+        client.portal.call(client.app.state.room.close)
+        asking.join()
+        over.set()
+    assert hints[0].json() == {"detail": "The table has closed."}
 
 
 def test_a_draft_changes_nothing_until_it_is_confirmed_as_a_whole(tmp_path):

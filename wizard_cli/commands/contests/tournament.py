@@ -52,7 +52,7 @@ class Tournament(VariedFlags):
     duels: bool = True
     """Play half the games as duels, for the head-to-head table. The standings do not use them."""
     regret_bids: Annotated[NonNegativeInt | None, tyro.conf.arg(metavar="N")] = None
-    """Bids that the report plays out for their regret; 0 saves that time."""
+    """Bids that the report samples for their regret; 0 saves that time."""
     resume: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """Continue the tournament or match in this folder, with the settings stored there. With a
     larger --games, it grows."""
@@ -74,7 +74,7 @@ def main(arguments: list[str]) -> None:
         return
     flags, is_match = _completed(given, arguments)
     if flags.regret_bids:
-        require_feature(flags.rules, "determinization", "regret")
+        require_feature(flags.rules, "determinization", "the regret of a contest's bids")
 
     def play(**folder: Any) -> None:
         tournament = partial(arena.tournament, duels=flags.duels)

@@ -1,4 +1,4 @@
-// The dialogs: scores, the last trick, the rules, a hint in full, and the options.
+// The dialogs: scores, the last trick, the rules, a hint or a rating in full, and the options.
 
 import { card, token } from "./cards.js";
 import { ask, send } from "./connection.js";
@@ -101,6 +101,8 @@ export function showAdvice() {
   const { told, note } = state.hint;
   openDialog("Hint", make("ol", "", told.map((line) => make("li", "", line))), make("small", "", note));
 }
+
+export const showRating = () => openDialog("Your rating", state.rating.told.map((words) => make("p", "", words)));
 
 export function showOptions() {
   openDialog("Options", $("options").content.cloneNode(true));

@@ -24,8 +24,7 @@ export function draw() {
   $("hint").hidden = Boolean(film) || ended;
   $("hint").disabled = !myTurn;
   $("ending").hidden = Boolean(film) || !ended;
-  $("show-review").hidden = !table.reviews;
-  $("back-to-review").hidden = !film || !table.reviews;
+  $("back-to-review").hidden = !film || IS_RECORD;
   $("show-result").hidden = $("stepper").hidden = !film;
   $("where").textContent = film ? where(scene) : "";
   if (!$("ending").hidden) drawEnding();

@@ -1,13 +1,24 @@
-// The end of a game: the tally of the table's games, and the wish for another.
+// The end of a game: the seat's rating, the tally of the table's games, and the wish for another.
 
-import { send, showRefusal } from "./connection.js";
+import { ask, send, showRefusal } from "./connection.js";
 import { nameOf } from "./dialogs.js";
 import { $, make, number, update } from "./dom.js";
+import { draw } from "./draw.js";
 import { state } from "./state.js";
 
 const ABOUT_LEVELS = { 1: ", the easiest", 5: ", the champion" };
 
 let offer = ""; // what the list of levels was last filled with
+
+// Asks for the rating once the game is over. If that fails, the next news brings another try.
+export async function loadRating() {
+  const { number: game, finished } = state.table;
+  if (!finished || state.rating) return;
+  const rating = await ask("rating").catch(() => null);
+  if (game !== state.table.number) return;
+  state.rating = rating;
+  draw();
+}
 
 export function drawEnding() {
   const { number: games, tally, people, ready } = state.table;

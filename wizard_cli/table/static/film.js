@@ -40,7 +40,7 @@ export const showResult = () => (IS_RECORD ? seek(state.film.length) : closeFilm
 // Drops all that belongs to a game, once the next has begun.
 export function forgetGame() {
   clearAddress();
-  Object.assign(state, { film: null, review: null });
+  Object.assign(state, { film: null, review: null, rating: null });
   $("dialog").close();
 }
 
@@ -97,12 +97,12 @@ async function loadReview() {
 
 export async function showReview() {
   const title = "Your costliest decisions";
-  openDialog(title, make("p", "", "Playing each of your decisions out. This takes up to a minute…"));
+  openDialog(title, make("p", "", "Going through your decisions…"));
   const { lines, note } = await loadReview().catch((error) => ({ lines: [], note: error.message }));
   if (!$("dialog").open || $("dialog-title").textContent !== title) return;
   const items = lines.map((line) => {
     const button = make("button", "", "Show");
-    const isIt = (scene) => scene.round === line.round && scene.decision === line.decision && scene.explained;
+    const isIt = (scene) => scene.move === line.move;
     button.onclick = async () => {
       $("dialog").close();
       if (await openFilm()) seek(state.film.findIndex(isIt));

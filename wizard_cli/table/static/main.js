@@ -1,9 +1,9 @@
 // Starts the page, as a seat at a game or as the replay of a record, and connects its buttons.
 
-import { loadRules, showAdvice, showLastTrick, showOptions, showRules, showSheet } from "./dialogs.js";
+import { loadRules, showAdvice, showLastTrick, showOptions, showRating, showRules, showSheet } from "./dialogs.js";
 import { $ } from "./dom.js";
 import { draw } from "./draw.js";
-import { askForAnother } from "./ending.js";
+import { askForAnother, loadRating } from "./ending.js";
 import { followAddress, openFilm, seek, showResult, showReview, step, stepRound, stepTrick } from "./film.js";
 import "./keys.js";
 import { follow } from "./live.js";
@@ -13,6 +13,7 @@ import { askForHint } from "./turn.js";
 const BUTTONS = {
   hint: askForHint,
   "show-advice": showAdvice,
+  "show-rating": showRating,
   "show-sheet": showSheet,
   "show-last": showLastTrick,
   "show-rules": showRules,
@@ -42,6 +43,7 @@ if (IS_RECORD) {
 } else {
   follow(() => {
     loadNotes();
+    loadRating();
     if (!state.film) followAddress();
   });
 }

@@ -23,8 +23,7 @@ export function drawSeat() {
 // The review's line about the moment on show, if it has one.
 function reviewed() {
   const { scene, film, review } = state;
-  const isNow = (line) => line.round === scene.round && line.decision === scene.decision;
-  return film && scene.explained && review?.lines.find(isNow);
+  return film && scene.explained && review?.lines.find((line) => line.move === scene.move);
 }
 
 function prompt(choices) {
@@ -45,13 +44,16 @@ function explanation(choices) {
   return note || reviewed()?.told || (state.myTurn && state.scene.explained.why);
 }
 
+const link = (id, words) => Object.assign(make("button", "link", words), { id });
+
+// A hint during the game, and the rating at its end.
 function advice() {
-  if (!state.hint || !state.myTurn) return null;
-  const [first, ...others] = state.hint.told;
-  if (!first) return state.hint.note;
-  const more = make("button", "link", others.length ? "Other moves" : "About hints");
-  more.id = "show-advice";
-  return [make("b", "", "Hint. "), `${first} `, more];
+  const { hint, rating, scene, film } = state;
+  if (scene.moment === "end" && !film && rating?.brief) return [`${rating.brief} `, rating.told.length > 1 && link("show-rating", "Explain")];
+  if (!hint || !state.myTurn) return null;
+  const [first, ...others] = hint.told;
+  if (!first) return hint.note;
+  return [make("b", "", "Hint. "), `${first} `, link("show-advice", others.length ? "Other moves" : "About hints")];
 }
 
 // The classes and the tag that single out a move: in a hint, or in a replay.
