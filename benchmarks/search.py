@@ -29,8 +29,9 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
 
     For that, `policy` plays each round again, from the same totals and score sheet.
     """
-    name = f"{agent} against {opponent}"
-    rows = match(agent, opponent, games=games, chunk=40, seed=SEED, out=folder / name).rows()
+    name = f"{agent} against {Path(opponent).stem}"
+    options = {"games": games, "chunk": 40, "seed": SEED, "records": True, "out": folder / name}
+    rows = match(agent, opponent, **options).rows()
     bids, tricks, points = (
         rows[column].to_numpy(np.int64).reshape(games, -1, PLAYERS)
         for column in ("bid", "tricks", "points")

@@ -44,7 +44,8 @@ def name_by_settings(agent: Agent, arguments: Mapping[str, Any]) -> None:
     """Freezes it under its class's name, with those `arguments` that are not the defaults."""
     if is_ours(agent):
         changed = {
-            key: np.asarray(arguments[key]).item()  # a numpy number is spelt as a Python one
+            # A belief model goes by its name, and a numpy number is spelt as a Python one.
+            key: np.asarray(getattr(arguments[key], "name", arguments[key])).item()
             for key, parameter in inspect.signature(type(agent)).parameters.items()
             if arguments[key] != parameter.default
         }

@@ -46,7 +46,9 @@ from wizard_env.support.files import user_path, write_whole
 DECISIONS, MAX_DECISIONS = 300_000, 10_000_000
 _TABLES = 512  # at once
 _ACTIONS = 3  # tried at each choice: the agent's, the player's, and others drawn by their scores
-_TEMPERATURES = 0.5, 1, 2, 4, 8  # of the players that are the agent itself, drawing its actions
+_TRIAL_TEMPERATURE = 4
+# Some players are the agent itself, drawing its actions. The last makes even absurd bids.
+_TEMPERATURES = 0.5, 1, 2, 4, 8, 64
 # Most rollouts stop early at the agent's value, which takes a tenth of the time for the same
 # precision. Those with a horizon of 0 play the round out, and calibrate the judge.
 _HORIZONS = 1, 1, 1, 1, 2, 2, 2, 0
@@ -225,7 +227,7 @@ def _tried(
 ) -> Batch:
     """The reading with only a few actions of each table, whose `margins` are among its inputs."""
     (batch, scores), every = reading, np.arange(len(tables))
-    priority = scores / _TEMPERATURES[-2] + random.gumbel(size=scores.shape)
+    priority = scores / _TRIAL_TEMPERATURE + random.gumbel(size=scores.shape)
     priority[every, scores.argmax(1)] = priority[every, taken] = np.finfo(np.float32).max
     tried = best_few(priority, _ACTIONS)
     rows, actions = tried.nonzero()

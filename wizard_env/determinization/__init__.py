@@ -21,9 +21,6 @@ from wizard_env.tables import MAX_TABLES, Tables, tables_on
 from wizard_env.view import View
 
 Bidder = Callable[[View, Floats], Ints]
-Redeal = Callable[[Ints, Array], Ints]
-"""Gives other `[table, world, seat, card]` copies of the unseen cards in place of uniform ones,
-with the help of `[table, world]` random bits."""
 
 
 class Unknowns(NamedTuple):
@@ -35,12 +32,8 @@ class Unknowns(NamedTuple):
 
 def unknowns(view: View) -> Unknowns:
     room = view.hand_size[:, None] - _known_cards(view).sum(-1)
-    return Unknowns(room, ~_lacks(view) & (view.unseen > 0)[:, None] & (room > 0)[..., None])
-
-
-def _lacks(view: View) -> Bools:
-    """[table, seat, card] whether the seat has failed to follow the card's suit."""
-    return np.insert(view.voids, base.NO_SUIT, False, axis=2)[..., base.SUIT_OF[:CARDS]]
+    lacks = np.insert(view.voids, base.NO_SUIT, False, axis=2)[..., base.SUIT_OF[:CARDS]]
+    return Unknowns(room, ~lacks & (view.unseen > 0)[:, None] & (room > 0)[..., None])
 
 
 def resample(view: View, worlds: int, noise: ArrayLike, bidder: Bidder | None = None) -> Tables:
@@ -56,14 +49,17 @@ def resample(view: View, worlds: int, noise: ArrayLike, bidder: Bidder | None = 
     Returns:
         `worlds` tables in a row for each table of `view`. They end with the round.
     """
-    tables = deal_worlds(view, worlds, noise)
-    for _ in retrace(tables, view, bidder):
-        pass
-    return tables
+    return retraced(deal_worlds(view, worlds, noise), view, bidder)
 
 
-def deal_worlds(view: View, worlds: int, noise: ArrayLike, redeal: Redeal | None = None) -> Tables:
-    """The worlds of `resample`, or those that `redeal` makes of them, before the first move."""
+def deal_worlds(view: View, worlds: int, noise: ArrayLike) -> Tables:
+    """The worlds of `resample`, before the round's first move."""
+    bits = world_bits(view, worlds, noise)
+    return worlds_with(view, deal_unseen(view, bits), bits)
+
+
+def world_bits(view: View, worlds: int, noise: ArrayLike) -> Array:
+    """[table, world] the random bits of each world. It checks the arguments of `resample`."""
     require_feature(view.rules, "determinization", "resampling")
     worlds = check_int("worlds", worlds, 1, MAX_TABLES)
     check_int("the number of worlds in all", worlds * len(view), 1, MAX_TABLES)
@@ -73,14 +69,14 @@ def deal_worlds(view: View, worlds: int, noise: ArrayLike, redeal: Redeal | None
     numeric = draws.shape in ((), (len(view),)) and draws.dtype.kind in "fiu"
     if not numeric or not ((draws >= 0) & (draws < 1)).all():
         raise WizardError(f"noise is a number in [0, 1), or one for each table, not {noise!r}")
-    bits = rng.spread(np.broadcast_to(draws, len(view)), worlds)
+    return rng.spread(np.broadcast_to(draws, len(view)), worlds)
 
-    rows = np.arange(len(view)).repeat(worlds)
-    held = _known_cards(view)
-    unseen = _deal_unseen(view, view.hand_size[:, None] - held.sum(-1), bits)
-    if redeal:
-        unseen = redeal(unseen.reshape(*bits.shape, -1, CARDS), bits).reshape(unseen.shape)
-    cards = view.dealer[rows], view.hand_size[rows], held[rows] + unseen, view.turned[rows]
+
+def worlds_with(view: View, unseen: Ints, bits: Array) -> Tables:
+    """Tables before the first move, with these `[table, world, seat, card]` unseen copies."""
+    rows = np.arange(len(view)).repeat(bits.shape[1])
+    held = np.concatenate(_known_cards(view)[:, None] + unseen)
+    cards = view.dealer[rows], view.hand_size[rows], held, view.turned[rows]
     keys = rng.draw(rng.stream_key("noise", "worlds"), bits.ravel())
     tables = tables_on(
         Stack.of_rounds(view.rules, view.round[rows], *cards), view.scores[rows], keys
@@ -122,33 +118,39 @@ def retrace(tables: Tables, view: View, bidder: Bidder | None) -> Iterator[tuple
         tables.step(actions, where=rows)
 
 
+def retraced(tables: Tables, view: View, bidder: Bidder | None) -> Tables:
+    """The same `tables`, after all of `retrace`."""
+    for _ in retrace(tables, view, bidder):
+        pass
+    return tables
+
+
 def _even_share(view: View, noise: Floats) -> Ints:
     return FIRST_BID + np.rint(view.hand_size / view.rules.players).astype(np.int64)
 
 
-def _deal_unseen(view: View, room: Ints, bits: Array) -> Ints:
-    """[table and world, seat, card] copies that fill each `[table, seat]` `room`.
+def deal_unseen(view: View, bits: Array) -> Ints:
+    """[table, world, seat, card] copies of the unseen cards that fill the hands.
 
     Every deal that fits the voids is equally likely, given `[table, world]` random `bits`. Seats
     with voids are dealt first, a card at a time, by the number of ways in which each choice can be
     completed. No deal is ever rejected, so the time does not depend on how few of them fit.
     """
-    count, worlds = bits.shape
+    (count, worlds), (room, allowed) = bits.shape, unknowns(view)
     held: Ints = np.zeros((count, worlds, view.rules.players, CARDS), np.int8)
-    lacks = _lacks(view)
-    bound = (lacks & (view.unseen > 0)[:, None]).any(-1) & (room > 0)  # [table, seat]
+    bound = (~allowed & (view.unseen > 0)[:, None]).any(-1) & (room > 0)  # [table, seat]
     for row in np.flatnonzero(bound.any(1)):
         seats, cards = bound[row].nonzero()[0], np.repeat(np.arange(CARDS), view.unseen[row])
         # Inverted, so that these draws have nothing in common with the shuffle's.
         draws = rng.uniform(rng.draw(~bits[row], np.arange(len(cards))[:, None]))
-        takers = _place(~lacks[row, seats][:, cards].T, room[row, seats], draws)
+        takers = _place(allowed[row, seats][:, cards].T, room[row, seats], draws)
         card, world = (takers < len(seats)).nonzero()
         np.add.at(held[row], (world, seats[takers[card, world]], cards[card]), 1)
 
     rest = (view.unseen[:, None] - held.sum(2, dtype=np.int8)).reshape(-1, CARDS)
     held = held.reshape(count * worlds, -1, CARDS)
     _shuffle_into(held, rest, (room * ~bound).repeat(worlds, axis=0), view.rules.deck, bits.ravel())
-    return held
+    return held.reshape(count, worlds, -1, CARDS)
 
 
 def _place(allowed: Bools, room: Ints, draws: Floats) -> Ints:

@@ -22,6 +22,7 @@ from wizard_agents.arena import Results
 from wizard_agents.arena.intervals import ALPHA, Estimate, student
 from wizard_agents.arena.results import all_bids, card_players, sample_bids
 from wizard_agents.arena.tallies import columns_of, total
+from wizard_agents.beliefs.likelihood import effective_sample_size
 from wizard_agents.beliefs.models import LEARNED
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.search.rollouts import (
@@ -29,7 +30,6 @@ from wizard_agents.search.rollouts import (
     Branches,
     Lookahead,
     best_few,
-    effective_sample_size,
     final_points,
 )
 from wizard_agents.seating import remembers

@@ -6,18 +6,24 @@ world fits the view at every step. After each sweep the weights are adjusted, un
 together hold each card as often as the model expects.
 """
 
-from functools import partial
-
 import numpy as np
 
 from wizard_agents.beliefs.models import BeliefModel
 from wizard_agents.compiling import compiled
 from wizard_env import Tables, View
-from wizard_env.determinization import Bidder, deal_worlds, retrace, unknowns
+from wizard_env.determinization import (
+    Bidder,
+    deal_unseen,
+    retraced,
+    unknowns,
+    world_bits,
+    worlds_with,
+)
 from wizard_env.engine import rng
 from wizard_env.support.arrays import Array, Floats, Ints
 
-_SWEEPS = 12
+_SWEEPS, _OFFERS = 12, 64  # the second is the swaps that a sweep offers in each world
+_STEP = 0.25  # With larger steps the weights overshoot, as the worlds lag behind them.
 _FEWEST = 32  # worlds that are drawn, since fewer would say too little about the weights
 _GRID = 2.0**-16  # Beliefs are rounded to this, so that rounding errors do not change the worlds.
 # Knuth's linear congruential generator from MMIX, of which only the upper bits are used
@@ -29,23 +35,21 @@ def draw_worlds(
     view: View, model: BeliefModel, worlds: int, noise: Floats, bidder: Bidder | None = None
 ) -> Tables:
     """As `wizard_env.resample`, but each card is in each hand as often as `model` expects."""
-    drawn = max(worlds, _FEWEST)
-    tables = deal_worlds(view, drawn, noise, partial(_redeal, view, model))
-    if drawn > worlds:
-        tables = tables.select(np.arange(len(tables)) % drawn < worlds)
-    for _ in retrace(tables, view, bidder):
-        pass
-    return tables
+    bits = world_bits(view, worlds, noise)
+    return retraced(worlds_with(view, draw_hands(view, model, worlds, noise), bits), view, bidder)
 
 
-def _redeal(view: View, model: BeliefModel, held: Ints, bits: Array) -> Ints:
+def draw_hands(view: View, model: BeliefModel, worlds: int, noise: Floats) -> Ints:
+    """[table, world, seat, card] the copies of the unseen cards in those worlds."""
+    bits = world_bits(view, max(worlds, _FEWEST), noise)
+    held = deal_unseen(view, bits)
     expected = np.ceil(model.unseen_copies(view) / _GRID) * _GRID * unknowns(view).allowed
     undealt = np.maximum(view.unseen - expected.sum(1), _GRID)
     targets = np.concatenate([expected, undealt[:, None]], 1)
     left = view.unseen[:, None] - held.sum(2, dtype=np.int8)
     copies = np.concatenate([held, left[:, :, None]], 2, dtype=np.int8)
     _mix(copies, targets, rng.draw(rng.stream_key("swaps"), bits))
-    return copies[:, :, :-1]
+    return copies[:, :worlds, :-1]
 
 
 @compiled
@@ -70,7 +74,7 @@ def _mix(copies: Ints, targets: Floats, bits: Array) -> None:
                 row, state = slots[world], bits[table, world]
                 bits[table, world] = _sweep(row, place_of, in_hands, weights, counts, state)
             if sweep:  # After the first, the worlds are still too close to uniform ones.
-                weights *= np.sqrt((worlds * target + 1) / (counts + 1))
+                weights *= ((worlds * target + 1) / (counts + 1)) ** _STEP
         copies[table] = 0
         for world in range(worlds):
             for slot, place in enumerate(place_of):
@@ -80,11 +84,11 @@ def _mix(copies: Ints, targets: Floats, bits: Array) -> None:
 def _sweep(
     slots: Ints, place_of: Ints, in_hands: int, weights: Floats, counts: Floats, state: np.uint64
 ) -> np.uint64:
-    """Offers each card in a hand one swap, and returns the next state of the random numbers."""
-    for first in range(in_hands):
+    """Offers swaps to the cards in hands in turn. Returns the next state of the random numbers."""
+    for offer in range(_OFFERS if in_hands else 0):
         state = state * _MULTIPLIER + _INCREMENT
         pick, chance = divmod(np.int64(state >> np.uint64(64 - 2 * _BITS)), 1 << _BITS)
-        second = pick * len(slots) >> _BITS
+        first, second = offer % in_hands, pick * len(slots) >> _BITS
         here, there, given, taken = place_of[first], place_of[second], slots[first], slots[second]
         before = weights[here, given] * weights[there, taken]
         if chance * before < weights[here, taken] * weights[there, given] * (1 << _BITS):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wizard_agents.agent import Agent, Chooser
+from wizard_agents.beliefs.models import LEARNED, BeliefModel
 from wizard_agents.bots.heuristic import HeuristicBot
 from wizard_agents.bots.simple import BIDS
 from wizard_agents.counting.base import above, count_cards, where
@@ -18,8 +19,8 @@ from wizard_agents.features.standings import win_prob_gains
 from wizard_agents.naming import is_unchanged, name_by_settings, original_name
 from wizard_agents.search import rollouts
 from wizard_agents.search.rollouts import Branches, Lookahead, Rollouts, best_few, final_margins
-from wizard_env import Rules, View
-from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD
+from wizard_env import Rules, View, WizardError
+from wizard_env.cards import ACTIONS, FIRST_BID, SUIT_OF, WIZARD, is_card_play
 from wizard_env.games.base.game import overtakes
 from wizard_env.rules import require_feature
 from wizard_env.support.arrays import Floats, Ints
@@ -71,6 +72,8 @@ class Search(Chooser):
         beliefs: Whether the other seats' moves give the worlds importance weights in the endgame.
         endgame: The number of cards in hand at which the endgame begins.
         early: Whether it searches before the endgame too.
+        model: The belief model that the endgame's worlds come from, in place of uniform ones.
+        refine: Whether the others' moves refine that model's worlds.
     """
 
     def __init__(
@@ -84,13 +87,17 @@ class Search(Chooser):
         beliefs: bool,
         endgame: int,
         early: bool = True,
+        model: BeliefModel | None = None,
+        refine: bool = False,
     ) -> None:
         self._policy, self._ratings = policy, ratings
         self._evaluate, self._select = evaluate, select
         dealt = check_flag("beliefs", beliefs) * _DEALT_PER_WORLD * check_int("worlds", worlds, 1)
         # Early in a round, time is better spent on more worlds than on importance weights.
         self._early = Lookahead(policy, worlds) if early else None
-        self._late = Lookahead(policy, worlds, dealt)
+        self._late = Lookahead(
+            policy, worlds, dealt, model=model, refine=check_flag("refine", refine)
+        )
         self._actions = check_int("actions", actions, 1, ACTIONS)
         self._endgame = check_int("endgame", endgame, 0)
 
@@ -119,7 +126,8 @@ class Search(Chooser):
 
     @property
     def hashes(self) -> dict[str, str]:
-        return self._policy.hashes
+        model = self._late.model
+        return self._policy.hashes | ({model.name: model.sha256} if model and model.sha256 else {})
 
 
 def _drop_equivalent_cards(view: View, priors: Floats) -> Floats:
@@ -226,6 +234,56 @@ class PairedSearch(Search):
         settings = worlds, actions, beliefs, endgame
         super().__init__(network, network.scores, evaluate, clear_gain, *settings, early=False)
         _name_by(self, locals())
+
+
+class InferringSearch(Search):
+    """A search for the cards of the endgame, in worlds from a belief model. It plays for margin.
+
+    The arguments that are not listed are those of `SearchAgent`.
+
+    Args:
+        beliefs: Without them the worlds are uniform.
+        belief_model: Where the worlds come from.
+        refine: Whether their hands are then recombined by the likelihood of the others' moves.
+    """
+
+    name = "search-v3"
+
+    def __init__(
+        self,
+        network: "NetworkAgent",
+        worlds: int = 40,
+        actions: int = 3,
+        horizon: int = 3,
+        beliefs: bool = True,
+        endgame: int = 7,
+        belief_model: BeliefModel = LEARNED,
+        refine: bool = True,
+    ) -> None:
+        if beliefs is False and belief_model != LEARNED:
+            raise WizardError(f"with beliefs=false, search would ignore {belief_model.name}")
+        evaluate = partial(rollouts.truncated_margins, network, check_int("horizon", horizon, 0))
+        settings = (
+            worlds,
+            actions,
+            beliefs,
+            endgame,
+            False,
+            belief_model if beliefs else None,
+            refine,
+        )
+        super().__init__(network, partial(_tied_ratings, network), evaluate, clear_gain, *settings)
+        _name_by(self, locals())
+
+
+def _tied_ratings(network: "NetworkAgent", view: View) -> Floats:
+    """Ratings whose priors are a quarter of the scores, and a point more for the policy's action.
+
+    No other bid or trump is rated, since rollouts find no better ones.
+    """
+    scores = network.scores(view)
+    is_own = np.arange(scores.shape[1]) == scores.argmax(1)[:, None]
+    return np.where(is_own | is_card_play(view.phase)[:, None], scores / 2 + 2 * is_own, -np.inf)
 
 
 class SimulatingBidder(HeuristicBot):

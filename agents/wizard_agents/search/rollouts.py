@@ -1,10 +1,6 @@
 """Monte Carlo rollouts over determinizations, a form of perfect-information Monte Carlo (PIMC).
 
-A determinization, or *world*, is a deal of the hidden cards that fits what a seat has seen. Worlds
-are drawn uniformly, and each is weighted by the likelihood of the other seats' moves under a
-policy, as in Rebstock, Solinas, Buro and Sturtevant (2019), "Policy Based Inference in
-Trick-Taking Card Games". The weights are then tempered, and a subset of the worlds is kept.
-
+A determinization, or *world*, is a deal of the hidden cards that fits what a seat has seen.
 Each candidate action is taken in the same sampled worlds (common random numbers), and policies
 play the round on. Classical PIMC, as in Ginsberg (2001), "GIB: Imperfect Information in a
 Computationally Challenging Game", solves each world with open cards. Here each seat of a rollout
@@ -18,13 +14,15 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from wizard_agents.agent import Agent
+from wizard_agents.beliefs.likelihood import Beliefs, sample_beliefs
 from wizard_agents.beliefs.models import BeliefModel
+from wizard_agents.beliefs.refining import refined_worlds
 from wizard_agents.beliefs.worlds import draw_worlds
 from wizard_agents.mixture import refuse_mixtures
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables, View
-from wizard_env.determinization import deal_worlds, resample, retrace
-from wizard_env.engine import rng, scoring
+from wizard_env.determinization import resample
+from wizard_env.engine import scoring
 from wizard_env.support.arrays import Bools, Floats, Ints
 from wizard_env.support.errors import check_int
 
@@ -33,13 +31,6 @@ if TYPE_CHECKING:
 
 MAX_WORLDS = 16_384
 _TABLES_AT_ONCE = 4096
-# The opponent model is epsilon-greedy: with probability epsilon, a seat acts at random and not by
-# the policy. An unknown opponent has one of three epsilons, each equally likely before its moves
-# are seen. With an epsilon of 1, its moves say nothing about its cards.
-_STRANGER_EPSILONS = np.array([0.03, 0.25, 1.0])
-_KNOWN_EPSILONS = np.array([1e-6])
-_MIN_SAMPLE_SIZE = 24  # The weights are tempered until the effective sample size reaches this.
-_MAX_MOVES = 1 << 19  # The most moves to replay in looking for worlds that fit known opponents.
 
 
 class Branches(NamedTuple):
@@ -151,6 +142,8 @@ class Lookahead:
     """The agent known to hold the other seats. Without one, `player` stands in for them."""
     model: BeliefModel | None = None
     """If it knows the deck, the worlds come from it, and need no weights."""
+    refine: bool = False
+    """Whether `dealt` worlds of the `model` are first recombined by the others' moves."""
 
     def __post_init__(self) -> None:
         refuse_mixtures([self.player, self.opponent], "play out sampled deals")
@@ -176,109 +169,14 @@ class Lookahead:
         whole = Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
         return Rollouts(*(field[whole.rows.argsort(kind="stable")] for field in whole))
 
-    def _beliefs(self, view: View, noise: Floats) -> "Beliefs":
-        others, worlds = self.opponent or self.player, self.worlds
-        if self.model and self.model.knows(view.rules):
+    def _beliefs(self, view: View, noise: Floats) -> Beliefs:
+        others, worlds, dealt = self.opponent or self.player, self.worlds, self.dealt
+        if self.refine and self.model:
+            tables = refined_worlds(view, self.model, others, worlds, dealt, noise)
+        elif self.model and self.model.knows(view.rules):
             tables = draw_worlds(view, self.model, worlds, noise, others.act)
-        elif self.dealt:
-            return sample_beliefs(view, noise, others, worlds, self.dealt, bool(self.opponent))
+        elif dealt:
+            return sample_beliefs(view, noise, others, worlds, dealt, bool(self.opponent))
         else:
             tables = resample(view, worlds, noise, others.act)
         return Beliefs(tables, np.full((len(view), worlds), 1 / worlds), np.zeros(len(view), bool))
-
-
-class Beliefs(NamedTuple):
-    """A weighted sample of determinizations for each table."""
-
-    tables: Tables  # [table and world]
-    weights: Floats  # [table, world] importance weights, which sum to 1
-    tempered: Bools  # [table] whether too few worlds fitted the moves to use their full likelihood
-
-
-def sample_beliefs(
-    view: View, noise: Floats, policy: Agent, worlds: int, dealt: int, known: bool = False
-) -> Beliefs:
-    """Draws determinizations, weighted by the likelihood of the other seats' moves.
-
-    Args:
-        view: What the deciding seat knows at each table.
-        noise: [table] numbers in [0, 1), from which all random draws are derived.
-        policy: The model of how the other seats act.
-        worlds: How many determinizations to keep for each table.
-        dealt: How many to draw and weigh first.
-        known: Whether the other seats really are `policy`, so that it explains every move.
-    """
-    dealt = max(dealt, worlds)
-    while True:
-        tables = deal_worlds(view, dealt, noise)
-        log_weights = _log_likelihood(tables, view, policy, known).reshape(len(view), dealt)
-        # A world fits known opponents if it explains their moves without a random one.
-        fitting = (log_weights > np.log(_KNOWN_EPSILONS[0])).sum(1)
-        moves = len(tables) * (view.rules.players + view.plays.max())
-        if not known or 2 * fitting.min() >= worlds or 4 * moves > _MAX_MOVES:
-            break
-        dealt *= 4
-    weights, tempered = _tempered(log_weights, min(_MIN_SAMPLE_SIZE, dealt / 2))
-    tempered |= known & (fitting == 0)
-    # These draws have their own stream, so that they are independent of the worlds' cards.
-    bits = rng.draw(rng.stream_key("thinning"), rng.spread(noise, dealt))
-    kept, weights = _priority_sample(weights, worlds, rng.uniform(bits))
-    rows = kept + dealt * np.arange(len(view))[:, None]
-    return Beliefs(tables.select(rows.ravel()), weights, tempered)
-
-
-def _log_likelihood(tables: Tables, view: View, policy: Agent, known: bool) -> Floats:
-    """[world] the log-likelihood of the other seats' moves, which this replays on `tables`."""
-    epsilons = _KNOWN_EPSILONS if known else _STRANGER_EPSILONS
-    me = view.seat.repeat(len(tables) // len(view))
-    likelihood = np.ones((len(tables), view.rules.players, len(epsilons)))
-    for rows, actions in retrace(tables, view, policy.act):
-        options = tables.mask()[rows].sum(1)
-        (informative,) = ((tables.seat[rows] != me[rows]) & (options > 1)).nonzero()
-        if not informative.size:
-            continue
-        rows, actions = rows[informative], actions[informative]
-        seen, noise = tables.view(rows), tables.noise()[rows]
-        if known:
-            probs = policy.act(seen, noise) == actions
-        else:
-            probs = policy._modelled_policy(seen, noise)[np.arange(len(rows)), actions]
-        by_epsilon = (1 - epsilons) * probs[:, None] + epsilons / options[informative, None]
-        likelihood[rows, seen.seat] *= by_epsilon
-    return np.log(likelihood.mean(-1)).sum(1)
-
-
-def effective_sample_size(weights: Floats) -> Floats:
-    """[...] Kish's effective sample size of `[..., world]` importance weights."""
-    return weights.sum(-1) ** 2 / (weights**2).sum(-1)
-
-
-def _tempered(log_weights: Floats, min_size: float) -> tuple[Floats, Bools]:
-    """Raises the weights to the highest power up to 1 whose effective sample size is `min_size`.
-
-    This trades variance for bias: a power of 0 makes all weights equal. The powers tried are 1,
-    0.8, 0.8 squared and so on, and the first to reach `min_size` or more is taken.
-
-    Returns:
-        The `[table, world]` weights, not normalized, and `[table]` whether the power is below 1.
-    """
-    powers = np.append(0.8 ** np.arange(24), 0)[:, None, None]
-    weights = np.exp(powers * (log_weights - log_weights.max(1, keepdims=True)))
-    chosen = (effective_sample_size(weights) >= min_size).argmax(0)
-    return weights[chosen, np.arange(len(log_weights))], chosen > 0
-
-
-def _priority_sample(weights: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:
-    """Keeps `count` distinct worlds at each table, favouring those of high weight.
-
-    This is the priority sampling of Duffield, Lund and Thorup (2007), "Priority Sampling for
-    Estimation of Arbitrary Subset Sums". `draws` are `[table, world]` uniform numbers in [0, 1).
-
-    Returns:
-        The `[table, count]` indices of the kept worlds, and their new weights, which sum to 1.
-    """
-    priority = np.pad(weights / (1 - draws), ((0, 0), (0, 1)))
-    order = (-priority).argsort(1, kind="stable")
-    kept, threshold = np.sort(order[:, :count]), np.take_along_axis(priority, order[:, [count]], 1)
-    weights = np.maximum(np.take_along_axis(weights, kept, 1), threshold)
-    return kept, weights / weights.sum(1, keepdims=True)

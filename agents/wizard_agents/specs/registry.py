@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, Any
 from wizard_agents.agent import Agent, Pair, roles
 from wizard_agents.bots import editions, heuristic, simple
 from wizard_agents.naming import freeze, spec_text
-from wizard_agents.search.agents import PairedSearch, RolloutAgent, SearchAgent, SimulatingBidder
+from wizard_agents.search.agents import (
+    InferringSearch,
+    PairedSearch,
+    RolloutAgent,
+    SearchAgent,
+    SimulatingBidder,
+)
 from wizard_agents.specs import versions
+from wizard_agents.specs.beliefs import load_belief_model
 from wizard_env import WizardError
 from wizard_env.support.errors import unknown
 
@@ -63,11 +70,12 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "sharer-v1": simple.Sharer,
     "champion-v2": lambda temperature=0: _champion(2, "family", _EDITIONS, temperature),
     "search-v2": PairedSearch,
+    "search-v3": InferringSearch,
 }
 # Users may have had run folders of these names before they were built in, and those come first.
 _LATECOMERS = {"listener", "counter", "hoarder", "sharer"}
 # The setting `network` of a search is a spec, and these are its defaults.
-_NETWORKS = {"search-v1": "champion-v1", "search-v2": "champion-v2"}
+_NETWORKS = {"search-v1": "champion-v1", "search-v2": "champion-v2", "search-v3": "champion-v2"}
 BARE_NAMES = tuple(dict.fromkeys(name.rpartition("-v")[0] for name in BUILT_IN))
 
 
@@ -95,6 +103,9 @@ def make_built_in(name: str, settings: Mapping[str, Any], load: Callable[[str], 
     make, arguments = BUILT_IN[full], dict(settings)
     for key in settings.keys() - (known := inspect.signature(make).parameters):
         raise unknown(f"setting of {name}", key, known)
+    if "belief_model" in settings:
+        arguments["belief_model"] = model = load_belief_model(settings["belief_model"])
+        settings = {**settings, "belief_model": model.name}
     if full in _NETWORKS:
         network = settings.get("network", _NETWORKS[full])
         if not isinstance(network, str):

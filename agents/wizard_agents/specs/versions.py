@@ -13,7 +13,7 @@ from wizard_env import WizardError
 
 FIELD = "agent_versions"
 # This lists only the agents that have more than one version, and so does a manifest.
-_NEWEST: Mapping[str, int] = {"champion": 2, "search": 2}
+_NEWEST: Mapping[str, int] = {"champion": 2, "search": 3}
 _VERSIONS = ContextVar(FIELD, default=_NEWEST)
 
 

@@ -4,9 +4,9 @@ import pytest
 from helpers import SAMPLES, position
 from wizard_agents import load
 from wizard_agents.arena import match
+from wizard_agents.beliefs.likelihood import effective_sample_size, sample_beliefs
 from wizard_agents.search import rollouts
 from wizard_agents.search.agents import SearchAgent
-from wizard_agents.search.rollouts import effective_sample_size, sample_beliefs
 from wizard_agents.seating import Seating
 from wizard_env import Rules, Tables
 from wizard_env.cards import WIZARD
