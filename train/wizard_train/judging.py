@@ -76,7 +76,7 @@ def train_judge(
         rules: The rules to judge under, or a list of them, which take turns. By default they are
             those that the agent was trained under.
         decisions: About how many to learn from. Each takes a kilobyte of memory.
-        players: Agents whose moves it learns to judge, beside the agent's own at five temperatures.
+        players: Agents whose moves it learns to judge, beside the agent's own at six temperatures.
         out: A new folder for the judge and a copy of the weights, which then names the agent. A
             built-in agent needs one.
         seed: Decides the deals and the first weights.

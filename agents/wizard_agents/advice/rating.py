@@ -3,15 +3,15 @@
 By the performance difference lemma (Kakade and Langford 2002), that margin is the sum of the
 agent's advantages for the actions that the player took. The judge estimates each with little noise
 but some bias. So the agent also replays each round from the player's first departure from its own
-choice, and from the first in card play. The real result less those has much noise but no bias.
-`shrinkage.py` weighs the two. That needs the size of the bias, which is known only for the shipped
-judges. With any other, the replays alone count wherever they can.
+choice, and from the first in card play. The real result less those has much noise but no bias. A
+few late departures are also played out in sampled worlds. `shrinkage.py` weighs the three.
 """
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,11 +25,13 @@ from wizard_agents.agent import Agent
 from wizard_agents.arena import match
 from wizard_agents.arena.intervals import Estimate
 from wizard_agents.arena.recorded import games_in
+from wizard_agents.beliefs.models import LEARNED
+from wizard_agents.search.rollouts import Lookahead, truncated_margins
 from wizard_agents.seating import Seating
 from wizard_agents.specs.loading import Spec, is_trained
-from wizard_env import Record, Rules, WizardError
+from wizard_env import Record, Rules, View, WizardError
 from wizard_env.cards import is_card_play
-from wizard_env.engine import scoring
+from wizard_env.engine import rng, scoring
 from wizard_env.records.values import Round, deal_again
 from wizard_env.rules import checked_rules
 from wizard_env.support.arrays import Floats, Ints
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
 
 _GAMES_AT_ONCE, _COSTLIEST = 256, 100
 _SAME_PLAY = 0.998  # Rounding may turn a rare near tie the other way, in another batch or CPU.
+_CHECKS, _ENDGAME = 2, 7  # Rollouts check this many departures a game, in so many last tricks.
+_WORLDS, _DEALT, _HORIZON = 24, 64, 2
 Progress = Callable[[int, int], None]
 
 
@@ -211,6 +215,9 @@ def examine(
         rounds[f"{kind}_judged"] = by_round["value"].sum()
         rounds[f"{kind}_departures"] = by_round["departed"].sum()
         rounds[f"{kind}_choices"] = by_round.size()
+    at_its_table = moves["game"].map(rounds.groupby("game")["others_departures"].sum() == 0)
+    late = is_mine & counts & moves["departed"] & at_its_table & (kinds == "cards")
+    rounds["checked"] = _checked_by_rollouts(judge, moves[late], view.select(late.to_numpy()))
     rounds = rounds.fillna(0)
 
     # These columns first hold the move from which the agent takes over, and then the margin.
@@ -225,6 +232,31 @@ def examine(
 
     worst = moves[is_mine & counts & (moves["regret"] > 0)].nlargest(_COSTLIEST, "regret")
     return rounds, described(worst, view.select(worst.index.to_numpy())).assign(game=worst["game"])
+
+
+def _checked_by_rollouts(judge: "Judge", departures: pd.DataFrame, view: View) -> pd.Series | float:
+    """By game and round, what rollouts add to the judge's values of the late `departures`.
+
+    A few of each game's are drawn, and stand for the rest.
+    """
+    if "determinization" not in view.rules.spec.supports or is_trained(judge.agent):
+        return 0.0
+    departures = departures.reset_index(drop=True)[view.hand.sum(1) <= _ENDGAME]
+    keys = departures[["game", "move"]].to_numpy().T
+    departures = departures.assign(noise=rng.uniform(rng.draw(0, *keys))).sort_values("noise")
+    sizes = departures.groupby("game")["move"].transform("size")
+    if (drawn := departures.groupby("game").head(_CHECKS)).empty:
+        return 0.0
+    actions = np.eye(view.legal.shape[1])
+    signs = actions[drawn["action"]] - actions[drawn["own"]]  # [departure, action]
+    ahead = Lookahead(judge.agent, _WORLDS, _DEALT, model=LEARNED, refine=True)
+    evaluate = partial(truncated_margins, judge.agent, _HORIZON)
+    found = ahead.rollouts(
+        view.select(drawn.index), drawn["noise"].to_numpy(), signs != 0, evaluate
+    )
+    gains = np.bincount(found.rows, found.mean(found.values) * signs[found.rows, found.actions])
+    added = (gains - drawn["value"]) * np.maximum(sizes[drawn.index] / _CHECKS, 1)
+    return added.groupby([drawn["game"], drawn["round"]]).sum()
 
 
 def _replayed(

@@ -1,13 +1,15 @@
-"""Weighing a judge's values against real results, by Bayes' rule.
+"""Weighing a judge's values against rollouts and real results, by Bayes' rule.
 
 A player's margin in a round is the sum of five terms: the judge's values for its bids and for its
-cards, what the real deal added to each of those, and what the agent itself made of the same deal
-and totals. The last three have means near 0 and much noise. Their means get a prior, whose width
-is the judge's error as measured on other players. So a few games give about the judge's figure,
-and many give the real result.
-"""
+cards; what the real deal added to each of those; and its *standing*, which is what the agent itself
+made of the same deal and totals. The last three have much noise, and means that are small. Those
+means get a normal prior, whose width is the judge's error as measured on other players. So a few
+games give about the judge's figure, and many give the real result.
 
-from typing import NamedTuple
+Some players, such as a search, see more in the last tricks than the judge does. So the prior is a
+mixture, whose second part allows for such *insight*. A sixth term, what rollouts in sampled worlds
+added to the judge's values, tells the two parts apart long before the real result can.
+"""
 
 import numpy as np
 import pandas as pd
@@ -15,25 +17,20 @@ import scipy  # It loads its parts on first use.
 
 from wizard_agents.arena.intervals import ALPHA, Estimate
 from wizard_env import Rules
-from wizard_env.support.arrays import Floats
+from wizard_env.support.arrays import Bools, Floats
 
 KINDS = ("bids", "cards")
 PARTS = ("margin", *KINDS)
 
-
-class Error(NamedTuple):
-    """The standard deviation of a judge's bias, for one kind of decision."""
-
-    relative: float  # as a share of its figure
-    near: float  # in reward scales a choice, for a player whose departures it finds harmless
-
-
-_ERRORS = {"bids": Error(0.06, 0.005), "cards": Error(0.06, 0.006)}
-_NEAR = 0.007  # A player is near the agent if it gives away fewer reward scales than this a choice.
-_RARE = 0.03  # If it departs in a smaller share of its choices, the bias shrinks with that share.
-_STANDING = 0.03  # how much the totals that a player leaves itself matter, as a share of its figure
-# A few players are unlike all that were measured, so the prior has a second, wider part.
-_WIDTHS = {1: 0.95, 4: 0.05}
+# The prior, from the players under `tuning` in benchmarks/rating.py. Points are in reward scales.
+_RELATIVE_ERROR = 0.05  # the judge's, as a share of its figure
+_DEPARTURE_ERRORS = np.array([0.02, 0.003])  # and for each departure in bids and in cards
+_STANDING = -0.03, 0.02  # its mean and deviation, as shares of the figure: the weak are spared
+_INSIGHT = 0.01, 0.01  # its mean and deviation for each choice of card
+_HAS_INSIGHT = 0.1  # the probability
+_RARE = 0.02  # A player that departs in a smaller share of its choices has less room for insight.
+_FOUND = 0.7, 0.2  # the share of that insight which the rollouts find, and its deviation
+_ROLLOUT_ERROR = 0.004  # for each departure in cards
 
 
 def estimate(
@@ -44,76 +41,91 @@ def estimate(
     Args:
         rounds: Rows from `rating.examine`.
         rules: Those of the games.
-        is_real: Whether the real results are those of the agent's table, and so count.
+        is_real: Whether the games were played at the agent's table. If not, only the judge counts.
     """
     judged = rounds[[f"{kind}_judged" for kind in KINDS]].to_numpy(float)
     real = np.diff(rounds[["before", "after_bids", "real"]].to_numpy(float))
-    terms = np.column_stack([judged, real - judged, rounds["before"]])  # [row, term]
-    if not is_real:
-        terms[:, 2:] = 0
-    numbers = rounds["round"].to_numpy()
-    weights = 1 / np.bincount(numbers)[numbers]  # Each round of the schedule counts once.
-    means = weights @ terms
-    noise = _covariance(terms, numbers, rounds["game"].to_numpy(), rules.reward_scale)
-    if not is_real:
-        noise[2:], noise[:, 2:] = 0, 0
-        noise[2:, 2:] = np.eye(3) * 1e12
-    prior = np.diag(_prior_errors(rounds, weights, rules.reward_scale) ** 2)
+    terms = np.column_stack([judged, real - judged, rounds["before"], rounds["checked"]])
+    seen = np.array([False, False, is_real, is_real, is_real, is_real and rounds["checked"].any()])
+    weights = 1 / np.bincount(rounds["round"])[rounds["round"]]  # Each round counts once a game.
+    means, noise = weights @ terms, _noise(terms, rounds, rules.reward_scale)
 
-    # The last term is neither bids nor cards, and is shared between them as the judge's figure is.
+    # The standing is neither bids nor cards, and is shared between them as the judge's figure is.
     share = (abs(means[0]) + 1e-9) / (abs(means[:2]).sum() + 2e-9)
-    parts = np.array([[1, 1, 1, 1, 1], [1, 0, 1, 0, share], [0, 1, 0, 1, 1 - share]])
-    odds, maps, variances = [], [], []
-    for width, chance in _WIDTHS.items():
-        spread = noise[2:, 2:] + width**2 * prior
-        gain = np.pad(np.linalg.solve(spread, noise[2:]).T, ((0, 0), (2, 0)))  # Kalman's
-        odds.append(np.log(chance) + scipy.stats.multivariate_normal.logpdf(means[2:], cov=spread))
-        maps.append(parts - parts @ gain)  # [part, term] from the means to the estimates
-        variances.append(
-            np.diag(maps[-1] @ noise @ maps[-1].T + width**2 * _carried(parts @ gain, prior))
-        )
-    chances = scipy.special.softmax(odds)
-    centres, deviations = np.array(maps) @ means, np.sqrt(variances)  # [width, part]
+    parts = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 1, 0, share, 0], [0, 1, 0, 1, 1 - share, 0]])
+    priors = _priors(rounds, weights, rules.reward_scale)
+    posteriors = [_posterior(means, noise, seen, *prior) for prior in priors]
+    evidence, centres, spreads, slopes = map(np.array, zip(*posteriors, strict=True))
+    chances = scipy.special.softmax(evidence + np.log([1 - _HAS_INSIGHT, _HAS_INSIGHT]))
     estimates = {
-        name: _interval(chances, centres[:, index], deviations[:, index])
-        for index, name in enumerate(PARTS)
+        name: _interval(chances, centres @ part, np.sqrt(part @ spreads @ part))
+        for name, part in zip(PARTS, parts, strict=True)
     }
-    shares = weights[:, None] * terms @ np.tensordot(chances, maps, 1).T
+
+    # An estimate is linear in the rounds' terms, but for the prior's part, which goes by tricks.
+    sizes = rounds["hand_size"].to_numpy()
+    shares = weights[:, None] * terms @ (parts @ np.tensordot(chances, slopes, 1)).T
+    rest = [estimates[name].mean for name in PARTS] - shares.sum(0)
+    shares += np.outer(weights * sizes / (weights @ sizes), rest)
     return estimates, pd.DataFrame(shares, rounds["hand_size"], PARTS).groupby("hand_size").sum()
 
 
-def _carried(gain: Floats, prior: Floats) -> Floats:
-    return gain[:, 2:] @ prior @ gain[:, 2:].T
+def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[Floats, Floats]]:
+    """The `[term]` means and `[term, term]` covariances, without insight and with it."""
+    figures, departures, choices = (
+        weights @ rounds[[f"{kind}_{name}" for kind in KINDS]].to_numpy(float)
+        for name in ("judged", "departures", "choices")
+    )
+    errors = np.hypot(_RELATIVE_ERROR * figures, _DEPARTURE_ERRORS * scale * departures)
+    standing, its_error = np.multiply(_STANDING, figures.sum())
+    mean = np.array([0, 0, 0, 0, standing, 0])
+    deviations = [0, 0, *errors, its_error, _ROLLOUT_ERROR * scale * departures[1]]
+    covariance = np.diag(np.square(deviations))
+
+    room = scale * choices[1] * np.tanh(departures[1] / max(choices[1], 1) / _RARE)
+    (insight, spread), (found, missed) = np.multiply(_INSIGHT, room), _FOUND
+    shows = np.array([0, 0, 0, 1, 0, found])  # how much of the insight each term has
+    wider = covariance + spread**2 * np.outer(shows, shows)
+    wider[-1, -1] += missed**2 * (insight**2 + spread**2)
+    return [(mean, covariance), (mean + insight * shows, wider)]
 
 
-def _prior_errors(rounds: pd.DataFrame, weights: Floats, scale: float) -> Floats:
-    """[term] how far the means of the last three terms may be from 0."""
-    errors, total = [], 0.0
-    for kind, error in _ERRORS.items():
-        columns = [f"{kind}_{name}" for name in ("judged", "departures", "choices")]
-        figure, departures, choices = weights @ rounds[columns].to_numpy(float)
-        stakes = scale * max(choices, 1)
-        near = np.exp(min(figure / stakes, 0) / _NEAR) * np.tanh(
-            departures / max(choices, 1) / _RARE
-        )
-        errors.append(np.hypot(error.relative * figure, error.near * stakes * near))
-        total += figure
-    return np.array([*errors, _STANDING * abs(total)])
+def _posterior(
+    means: Floats, noise: Floats, seen: Bools, expected: Floats, prior: Floats
+) -> tuple[float, Floats, Floats, Floats]:
+    """Conditions a normal prior on the `seen` terms' means. The first two terms' prior is flat.
+
+    Returns:
+        The log-likelihood of those means, up to a constant; the posterior's `[term]` mean and
+        `[term, term]` covariance; and the `[term, term]` slope of that mean in `means`.
+    """
+    is_flat = np.arange(len(means)) < len(KINDS)
+    surprise, spread = (means - expected)[seen], (noise + prior)[seen][:, seen]
+    # What the seen terms say about the judged ones is that their noise is correlated.
+    links = np.where(is_flat[:, None], -noise, prior)[:, seen]
+    gain = np.linalg.solve(spread, links.T).T
+    centre = np.where(is_flat, means, expected) + gain @ surprise
+    covariance = np.outer(is_flat, is_flat) * noise + prior - gain @ links.T
+    slope = np.diag(is_flat) + gain @ np.eye(len(means))[seen]
+    evidence = -(surprise @ np.linalg.solve(spread, surprise) + np.linalg.slogdet(spread)[1]) / 2
+    return evidence, centre, covariance, slope
 
 
-def _covariance(terms: Floats, numbers: Floats, games: Floats, scale: float) -> Floats:
+def _noise(terms: Floats, rounds: pd.DataFrame, scale: float) -> Floats:
     """[term, term] the covariance of the terms' means a game, from their spread between rounds."""
-    frame = pd.DataFrame(terms)
+    numbers, games, sizes = (rounds[name].to_numpy() for name in ("round", "game", "hand_size"))
     counts = np.bincount(numbers)[numbers, None]
-    # A round that only one game has is compared with all the other rounds.
-    centres = np.where(counts > 1, frame.groupby(numbers).transform("mean"), terms.mean(0))
+    # A round that only one game has is compared with the other rounds, trick for trick.
+    by_round = pd.DataFrame(terms).groupby(numbers).transform("mean")
+    centres = np.where(counts > 1, by_round, np.outer(sizes / sizes.sum(), terms.sum(0)))
     residuals = (terms - centres) / np.sqrt(counts * np.maximum(counts - 1, 1))
     covariance = residuals.T @ residuals
     # A player may be better in some games than in others, as a mixture is.
     by_game = np.square(pd.DataFrame(residuals[:, :2]).groupby(games).sum().to_numpy()).sum(0)
     covariance[:2, :2] += np.diag(np.maximum(by_game - np.diag(covariance)[:2], 0))
     # A player that seldom departs may show no spread at all, so each term gets one more departure.
-    return covariance + np.diag(np.square(scale * np.array([0.1, 0.1, 1, 1, 1]) / counts.max()))
+    swings = scale * np.array([0.1, 0.1, 1, 1, 1, 0.5])
+    return covariance + np.diag(np.square(swings / counts.max()))
 
 
 def _interval(chances: Floats, centres: Floats, deviations: Floats) -> Estimate:
