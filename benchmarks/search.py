@@ -1,6 +1,6 @@
 """What search gains, and what it costs. Matches are kept in DIR, and a second run continues them.
 
-python benchmarks/search.py DIR [champion] [others] [rollout] [speed] [effort]
+python benchmarks/search.py DIR [newest] [strangers] [older] [rollout] [speed] [effort]
 """
 
 import resource
@@ -20,7 +20,6 @@ from wizard_env import NO_BID, Tables
 from wizard_env.engine import scoring
 
 SEED, PLAYERS = 2030, 4
-GAMES = 400
 EFFORTS = {4: 720, 16: 720, 64: 1200, 128: 960}  # the games of search-v1, by its worlds
 
 
@@ -55,11 +54,17 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
     return found
 
 
-def champion(folder: Path) -> None:
-    measure(folder, "search", "champion", "champion", GAMES)
+def newest(folder: Path) -> None:
+    measure(folder, "search-v3", "champion-v2", "champion-v2", 960)
 
 
-def others(folder: Path) -> None:
+def strangers(folder: Path) -> None:
+    for opponent in ("heuristic", str(Path(__file__).with_name("self_play.safetensors"))):
+        measure(folder, "search-v3", "champion-v2", opponent, 280)
+
+
+def older(folder: Path) -> None:
+    measure(folder, "search-v2", "champion-v2", "champion-v2", 400)
     for opponent in ("rule", "heuristic"):
         measure(folder, "search-v1", "champion-v1", opponent, 240)
 
@@ -70,8 +75,10 @@ def rollout(folder: Path) -> None:
 
 def speed(folder: Path) -> None:
     """One table at a time, as in a user's own loop, over the choices of one game, in CPU time."""
-    agents = {spec: load(spec) for spec in ("champion", "search", "rollout")}
+    agents = {spec: load(spec) for spec in ("champion", "search-v3", "search-v2", "rollout")}
     tables, seconds, choices = Tables(1, seed=SEED), dict.fromkeys(agents, 0.0), 0
+    for agent in agents.values():  # The first calls load the compiled code.
+        Seating([agent], np.zeros((1, PLAYERS), np.int64)).play(Tables(1, hand_sizes=3))
     while not tables.done[0]:
         view, noise = tables.view(), tables.noise()
         choices += view.legal.sum() > 1
@@ -105,6 +112,6 @@ def effort(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (champion, others, rollout, speed, effort):
+    for part in (newest, strangers, older, rollout, speed, effort):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))

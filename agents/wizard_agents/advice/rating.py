@@ -217,6 +217,8 @@ def examine(
         rounds[f"{kind}_choices"] = by_round.size()
     at_its_table = moves["game"].map(rounds.groupby("game")["others_departures"].sum() == 0)
     late = is_mine & counts & moves["departed"] & at_its_table & (kinds == "cards")
+    noise_keys = np.array([game.noise_key for game in games], np.uint64)[moves["game"]]
+    moves["noise"] = rng.uniform(rng.draw(noise_keys, moves["move"].to_numpy()))
     rounds["checked"] = _checked_by_rollouts(judge, moves[late], view.select(late.to_numpy()))
     rounds = rounds.fillna(0)
 
@@ -242,8 +244,7 @@ def _checked_by_rollouts(judge: "Judge", departures: pd.DataFrame, view: View) -
     if "determinization" not in view.rules.spec.supports or is_trained(judge.agent):
         return 0.0
     departures = departures.reset_index(drop=True)[view.hand.sum(1) <= _ENDGAME]
-    keys = departures[["game", "move"]].to_numpy().T
-    departures = departures.assign(noise=rng.uniform(rng.draw(0, *keys))).sort_values("noise")
+    departures = departures.sort_values("noise")
     sizes = departures.groupby("game")["move"].transform("size")
     if (drawn := departures.groupby("game").head(_CHECKS)).empty:
         return 0.0

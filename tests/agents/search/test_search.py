@@ -31,16 +31,16 @@ def test_the_worlds_searched_match_the_real_deal_only_by_chance(spec, monkeypatc
     """The agent gets the real tables' views and noise, so a leak through either would show."""
     tables = Tables(60, Rules(turned_wizard="no_trump"), hand_sizes=3, seed=2)
     noise, real = tables.noise(), tables.privileged().hands
-    matches = []
+    matches, draw = [], rollouts.Lookahead._beliefs
 
-    def spy(view, its_noise, *settings):
-        beliefs = sample_beliefs(view, its_noise, *settings)
+    def spy(ahead, view, its_noise):
+        beliefs = draw(ahead, view, its_noise)
         rows = (its_noise[:, None] == noise).argmax(1).repeat(8)
         shared = np.minimum(beliefs.tables.privileged().hands, real[rows])[..., :WIZARD].sum(-1)
         matches.extend(shared[np.arange(4) != tables.seat[rows, None]])
         return beliefs
 
-    monkeypatch.setattr(rollouts, "sample_beliefs", spy)
+    monkeypatch.setattr(rollouts.Lookahead, "_beliefs", spy)
     load(f"{spec}(worlds=8)").act(tables.view(), noise)
     # An opponent's 3 cards are number cards 52 times in 60, and a world has each in that hand
     # with a probability of 3 in the 56 unseen cards.
