@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from wizard_agents import advice, levels, load
-from wizard_agents.advice.judged import NoChoiceError, judge_games, judge_of
+from wizard_agents.advice.judged import NoChoiceError, judge_of
 from wizard_agents.measures import format_number
 from wizard_cli.table.session import make_move
 from wizard_env import Record, Rules, Tables, View, WizardError
@@ -187,12 +187,9 @@ def rating(game: Record, seat: int) -> dict[str, Any]:
         rated = advice.rate_games([(game, seat)], agent=agent)
     except NoChoiceError:
         return {"brief": _FORCED.format("rate"), "told": [_FORCED.format("rate")]}
-    # Margins add up to 0, so on average the others share what one seat gives away.
-    moves, view = judge_games(judge, [game], np.ones((1, rules.players), bool))
-    gifts = -moves["value"][view.seat != seat].sum() / (rules.players - 1)
     digits = int(rules.reward_scale < 20)  # Extreme's points are few.
     margin, low, high, result, gifts = (
-        round(it, digits) for it in (*rated.margin, rated.result, gifts)
+        round(it, digits) for it in (*rated.margin, rated.result, _gifts(judge, game, seat))
     )
 
     def signed(points: float) -> str:
@@ -209,3 +206,15 @@ def rating(game: Record, seat: int) -> dict[str, Any]:
         f"decisions account for {signed(margin)}{theirs}, and luck for the remaining {luck}.",
     ]
     return {"brief": f"Rating {signed(margin)} ({interval}){near}. Luck {luck}.", "told": told}
+
+
+def _gifts(judge: "Judge", game: Record, seat: int) -> float:
+    """The margin that `seat` may expect from the other seats' mistakes."""
+    tables, seen, actions = deal_again([game]), [], []
+    for _, (action,) in steps([game], tables):
+        if tables.seat[0] != seat:
+            seen.append(tables.view())
+            actions.append(action)
+    values = judge.assess(View.join(seen)).values[np.arange(len(seen)), actions]
+    # Margins add up to 0, so on average the others share what one seat gives away.
+    return -float(values.sum()) / (game.rules.players - 1)

@@ -68,9 +68,9 @@ def test_an_edition_without_a_judge_has_the_default_opponents_move():
     assert "no review" in coach.review(record(finish(tables))[0], 0)["note"]
 
 
-@pytest.mark.parametrize("rules", [THREE, Rules(edition="extreme", schedule=(5, 6))], ids=str)
-def test_the_review_the_hints_and_the_regret_agree_exactly(tmp_path, rules):
-    game = played(tmp_path, last_move, rules).record
+@pytest.mark.parametrize("edition", ["base", "30", "extreme"])
+def test_the_review_the_hints_and_the_regret_agree_exactly(tmp_path, edition):
+    game = played(tmp_path, last_move, Rules(edition=edition, schedule=(5, 6))).record
     lines = coach.review(game, 0)["lines"]
     assert lines
     for line in lines:

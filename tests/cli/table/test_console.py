@@ -199,7 +199,7 @@ def test_a_stored_game_opens(wizard, typing, sample):
 
 
 def test_games_follow_each_other_with_a_tally_and_at_other_levels(wizard, typing):
-    typing(turns=99, afterwards=["y", "level 6", "Level 4", "1"])
+    typing(turns=99, afterwards=["y", "n", "level 6", "Level 4", "n", "1"])  # "n" is for reviews
     out = wizard("play --level 1 --seed 1 --out game --edition 20 --schedule 2 --names Ann")
     games = load_records("game")
     assert [game.note for game in games] == [f"The bots play at level {n}." for n in (1, 1, 4)]
