@@ -22,7 +22,9 @@ nav:
       - compare.md
       - benchmark.md
       - exploitability.md
+      - rating.md
       - search.md
+      - beliefs.md
       - reports.md
   - The game:
       - rules.md

@@ -25,7 +25,7 @@ PARTS = ("margin", *KINDS)
 # The prior, from the players under `tuning` in benchmarks/rating.py. Points are in reward scales.
 _RELATIVE_ERROR = 0.05  # the judge's, as a share of its figure
 _DEPARTURE_ERRORS = np.array([0.02, 0.003])  # and for each departure in bids and in cards
-_STANDING = -0.03, 0.02  # its mean and deviation, as shares of the figure: the weak are spared
+_STANDING = 0.03  # its deviation, as a share of the figure
 _INSIGHT = 0.01, 0.01  # its mean and deviation for each choice of card
 _HAS_INSIGHT = 0.1  # the probability
 _RARE = 0.02  # A player that departs in a smaller share of its choices has less room for insight.
@@ -77,9 +77,8 @@ def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[F
         for name in ("judged", "departures", "choices")
     )
     errors = np.hypot(_RELATIVE_ERROR * figures, _DEPARTURE_ERRORS * scale * departures)
-    standing, its_error = np.multiply(_STANDING, figures.sum())
-    mean = np.array([0, 0, 0, 0, standing, 0])
-    deviations = [0, 0, *errors, its_error, _ROLLOUT_ERROR * scale * departures[1]]
+    mean, standing = np.zeros(6), _STANDING * figures.sum()
+    deviations = [0, 0, *errors, standing, _ROLLOUT_ERROR * scale * departures[1]]
     covariance = np.diag(np.square(deviations))
 
     room = scale * choices[1] * np.tanh(departures[1] / max(choices[1], 1) / _RARE)
@@ -87,7 +86,7 @@ def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[F
     shows = np.array([0, 0, 0, 1, 0, found])  # how much of the insight each term has
     wider = covariance + spread**2 * np.outer(shows, shows)
     wider[-1, -1] += missed**2 * (insight**2 + spread**2)
-    return [(mean, covariance), (mean + insight * shows, wider)]
+    return [(mean, covariance), (insight * shows, wider)]
 
 
 def _posterior(

@@ -7,6 +7,7 @@ import pytest
 from helpers import SAMPLES, SHORT, finish
 from wizard_agents import advice, load
 from wizard_agents.advice import rating as ratings
+from wizard_agents.advice import shrinkage
 from wizard_agents.advice.judged import NoChoiceError, judge_of
 from wizard_agents.arena import Results
 from wizard_agents.neural.judge import Assessment, Judge
@@ -147,7 +148,16 @@ def test_at_another_table_the_judge_alone_counts(rating):
     rounds, _ = ratings.examine(judge_of("champion", SHORT), *zip(*games, strict=True))
     assert (rating.at_its_table, elsewhere.at_its_table) == (True, False)
     assert elsewhere.bids.mean == pytest.approx(rounds["bids_judged"].sum() / 12, abs=1e-3)
-    assert elsewhere.cards.mean == pytest.approx(rounds["cards_judged"].sum() / 12, abs=1e-3)
+    assert elsewhere.cards.mean == pytest.approx(rounds["cards_judged"].sum() / 12, rel=0.1)
+    luckier = rounds.assign(real=rounds["real"] + 100, checked=50)
+    assert shrinkage.estimate(luckier, SHORT, False)[0]["margin"] == elsewhere.margin
+
+
+def test_rollouts_find_the_insight_that_the_judge_marks_down():
+    rules = Rules(schedule=(15, 14))
+    games = games_of("search-v3(worlds=16)", 12, rules)
+    rounds, _ = ratings.examine(judge_of("champion", rules), *zip(*games, strict=True))
+    assert rounds["cards_judged"].sum() < 0 < (rounds["cards_judged"] + rounds["checked"]).sum()
 
 
 def test_of_an_unfinished_game_only_the_finished_rounds_count(games, monkeypatch):

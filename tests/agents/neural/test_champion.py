@@ -47,7 +47,7 @@ def test_it_plays_the_editions_under_their_options(champion, options):
     assert tables.done.all()
 
 
-@pytest.mark.parametrize("spec", ["champion-v2", "search-v2"])
+@pytest.mark.parametrize("spec", ["champion-v2", "search-v2", "search-v3"])
 @pytest.mark.parametrize("deck", [{"ranks": 7}, {"wizards": 2}], ids=str)
 def test_another_deck_is_refused_before_a_game(spec, deck):
     both_decks = r"champion-v2 was trained for .* ranks=13, wizards=4, .* a deck of ranks="
