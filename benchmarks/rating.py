@@ -56,12 +56,14 @@ def pool(name: str, games: int, rules: Rules, folder: Path) -> pd.DataFrame:
     out = folder / f"{name} at {rules.edition}"
     if not (kept := out / "rounds.parquet").exists():
         chunk, seed = 40 if "search" in name else 800, TUNING_SEED if name in TUNING else SEED
-        options = {"games": games, "seed": seed, "chunk": chunk, "records": True, "out": out}
-        match(spec_of(name, folder), CHAMPION, rules=rules, **options)
+        spec = spec_of(name, folder)
+        match(
+            spec, CHAMPION, rules=rules, games=games, seed=seed, chunk=chunk, records=True, out=out
+        )
         records, judge, parts = games_in(out, False), require_judge(CHAMPION, rules), []
         for start in range(0, games, 400):
             some = list(islice(records, 400))
-            rounds, _ = examine(judge, some, (start + np.arange(len(some))) % rules.players)
+            rounds, _ = examine(judge, some, [game % rules.players for game in range(start, games)])
             parts.append(rounds.assign(game=rounds["game"] + start))
         pd.concat(parts).to_parquet(kept)
     return pd.read_parquet(kept)

@@ -29,8 +29,8 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
     For that, `policy` plays each round again, from the same totals and score sheet.
     """
     name = f"{agent} against {Path(opponent).stem}"
-    options = {"games": games, "chunk": 40, "seed": SEED, "records": True, "out": folder / name}
-    rows = match(agent, opponent, **options).rows()
+    out = folder / name
+    rows = match(agent, opponent, games=games, chunk=40, seed=SEED, records=True, out=out).rows()
     bids, tricks, points = (
         rows[column].to_numpy(np.int64).reshape(games, -1, PLAYERS)
         for column in ("bid", "tricks", "points")

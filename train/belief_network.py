@@ -5,6 +5,7 @@ python train/belief_network.py OUT.safetensors
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -88,7 +89,10 @@ def main(out: Path) -> None:
     torch.manual_seed(0)
     network = BeliefNetwork()
     layers = [weights for weights in network.parameters() if weights is not network.events]
-    groups = [{"params": layers}, {"params": [network.events], "weight_decay": 0.02}]
+    groups: list[dict[str, Any]] = [
+        {"params": layers},
+        {"params": [network.events], "weight_decay": 0.02},
+    ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
     rates = [LEARNING_RATE, 2 * LEARNING_RATE]
     schedule = torch.optim.lr_scheduler.OneCycleLR(

@@ -35,7 +35,9 @@ TABLES: list[dict[str, Any]] = [
     {"players": 6, "bids": "hidden"},
 ]
 BASE = [Rules()] * 9 + [Rules(**options) for options in OPTIONS]
-ANNIVERSARY = [Rules(**it | {"edition": year}) for it in TABLES for year in ("20", "25", "30")]
+ANNIVERSARY = [
+    Rules.from_dict(it | {"edition": year}) for it in TABLES for year in ("20", "25", "30")
+]
 EXTREME = [
     Rules(edition="extreme", players=players, seal_penalty=penalty, black_wizard=cost)
     for players, penalty, cost in product((3, 4, 5), (2, 3), (4, 5))

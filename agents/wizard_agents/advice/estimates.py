@@ -54,7 +54,7 @@ _DEALT_PER_WORLD = 4
 _LIKELY_BIDS = 4
 _FOLDS = 4
 _WORLDS_AT_ONCE = 4096
-_ENDGAME = 7  # With more cards in hand, what rollouts gain on a network is seldom real.
+_ENDGAME = 3  # With more cards in hand, what these rollouts gain on a network is seldom real.
 _BID_LABELS = ["entrant", "game", "deal", "round", "seat"]
 _COLUMNS = ["hand", "trump", "action", "best", *columns_of("regret")]
 
@@ -95,7 +95,7 @@ def advise(
         is the judge's best, or None. `favoured` is the one whose margin in the rollouts is clearly
         above that of `hint`, or without a judge that of `own`; it is None if there is none.
         `recommended` is `favoured`, or else `hint`, or else `own`. But rollouts overrule a judge
-        only in a round's last seven tricks.
+        only in a round's last three tricks.
     """
     view = position.view() if isinstance(position, Tables) else position
     if not isinstance(view, View) or len(view) != 1:

@@ -23,9 +23,9 @@ KINDS = ("bids", "cards")
 PARTS = ("margin", *KINDS)
 
 # The prior, from the players under `tuning` in benchmarks/rating.py. Points are in reward scales.
-_RELATIVE_ERROR = 0.05  # the judge's, as a share of its figure
-_DEPARTURE_ERRORS = np.array([0.02, 0.003])  # and for each departure in bids and in cards
-_STANDING = 0.03  # its deviation, as a share of the figure
+_RELATIVE_ERRORS = np.array([0.07, 0.03])  # the judge's in bids and cards, as shares of its figures
+_DEPARTURE_ERRORS = np.array([0.015, 0.002])  # and for each departure
+_STANDING = 0.02  # its deviation, as a share of the whole figure
 _INSIGHT = 0.01, 0.01  # its mean and deviation for each choice of card
 _HAS_INSIGHT = 0.1  # the probability
 _RARE = 0.02  # A player that departs in a smaller share of its choices has less room for insight.
@@ -76,7 +76,7 @@ def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[F
         weights @ rounds[[f"{kind}_{name}" for kind in KINDS]].to_numpy(float)
         for name in ("judged", "departures", "choices")
     )
-    errors = np.hypot(_RELATIVE_ERROR * figures, _DEPARTURE_ERRORS * scale * departures)
+    errors = np.hypot(_RELATIVE_ERRORS * figures, _DEPARTURE_ERRORS * scale * departures)
     mean, standing = np.zeros(6), _STANDING * figures.sum()
     deviations = [0, 0, *errors, standing, _ROLLOUT_ERROR * scale * departures[1]]
     covariance = np.diag(np.square(deviations))

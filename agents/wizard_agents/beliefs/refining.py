@@ -58,7 +58,8 @@ def refined_worlds(
 
 def _likelihoods_of_hands(view: View, policy: Agent, tables: Tables, keys: Ints) -> Floats:
     """[table, world, seat, epsilon] A hand that several worlds have is replayed in only one."""
-    table, _, seat = np.indices(keys.shape[:3])
+    places = np.indices(keys.shape[:3])
+    table, seat = places[0], places[2]
     names = rng.draw(0, table, seat, *np.moveaxis(keys, -1, 0)).ravel()
     _, firsts, same = np.unique(names, return_index=True, return_inverse=True)
     asked = np.isin(np.arange(len(names)), firsts) & (seat != view.seat[table]).ravel()

@@ -68,7 +68,7 @@ def _mix(copies: Ints, targets: Floats, bits: Array) -> None:
                     for _ in range(copies[table, world, place, card]):
                         slots[world, slot], slot = card, slot + 1
                         counts[place, card] += 1
-        in_hands = (place_of < places - 1).sum()
+        in_hands = int((place_of < places - 1).sum())
         for sweep in range(_SWEEPS):
             for world in range(worlds):
                 row, state = slots[world], bits[table, world]
@@ -77,8 +77,8 @@ def _mix(copies: Ints, targets: Floats, bits: Array) -> None:
                 weights *= ((worlds * target + 1) / (counts + 1)) ** _STEP
         copies[table] = 0
         for world in range(worlds):
-            for slot, place in enumerate(place_of):
-                copies[table, world, place, slots[world, slot]] += 1
+            for slot in range(len(place_of)):
+                copies[table, world, place_of[slot], slots[world, slot]] += 1
 
 
 def _sweep(
