@@ -55,7 +55,7 @@ def measure(folder: Path, agent: str, policy: str, opponent: str, games: int) ->
 
 
 def newest(folder: Path) -> None:
-    measure(folder, "search-v3", "champion-v2", "champion-v2", 960)
+    measure(folder, "search-v3", "champion-v2", "champion-v2", 880)
 
 
 def strangers(folder: Path) -> None:

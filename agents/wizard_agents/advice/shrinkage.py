@@ -7,7 +7,7 @@ means get a normal prior, whose width is the judge's error as measured on other 
 games give about the judge's figure, and many give the real result.
 
 Some players, such as a search, see more in the last tricks than the judge does. So the prior is a
-mixture, whose second part allows for such *insight*. A sixth term, what rollouts in sampled worlds
+mixture, whose second part allows for much such *insight*. A sixth term, what rollouts in sampled worlds
 added to the judge's values, tells the two parts apart long before the real result can.
 """
 
@@ -24,13 +24,13 @@ PARTS = ("margin", *KINDS)
 
 # The prior, from the players under `tuning` in benchmarks/rating.py. Points are in reward scales.
 _RELATIVE_ERRORS = np.array([0.07, 0.03])  # the judge's in bids and cards, as shares of its figures
-_DEPARTURE_ERRORS = np.array([0.015, 0.002])  # and for each departure
+_DEPARTURE_ERRORS = np.array([0.015, 0.001])  # and for each departure
 _STANDING = 0.02  # its deviation, as a share of the whole figure
-_INSIGHT = 0.01, 0.01  # its mean and deviation for each choice of card
-_HAS_INSIGHT = 0.1  # the probability
+# The mean and deviation of insight for each choice of card, and the share of players with those
+_INSIGHTS = {(0.0005, 0.0009): 0.9, (0.007, 0.008): 0.1}
 _RARE = 0.02  # A player that departs in a smaller share of its choices has less room for insight.
 _FOUND = 0.7, 0.2  # the share of that insight which the rollouts find, and its deviation
-_ROLLOUT_ERROR = 0.004  # for each departure in cards
+_ROLLOUT_ERROR = 0.003  # for each departure in cards
 
 
 def estimate(
@@ -56,7 +56,7 @@ def estimate(
     priors = _priors(rounds, weights, rules.reward_scale)
     posteriors = [_posterior(means, noise, seen, *prior) for prior in priors]
     evidence, centres, spreads, slopes = map(np.array, zip(*posteriors, strict=True))
-    chances = scipy.special.softmax(evidence + np.log([1 - _HAS_INSIGHT, _HAS_INSIGHT]))
+    chances = scipy.special.softmax(evidence + np.log(list(_INSIGHTS.values())))
     estimates = {
         name: _interval(chances, centres @ part, np.sqrt(part @ spreads @ part))
         for name, part in zip(PARTS, parts, strict=True)
@@ -71,22 +71,24 @@ def estimate(
 
 
 def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[Floats, Floats]]:
-    """The `[term]` means and `[term, term]` covariances, without insight and with it."""
+    """The `[term]` means and `[term, term]` covariances, for each of the `_INSIGHTS`."""
     figures, departures, choices = (
         weights @ rounds[[f"{kind}_{name}" for kind in KINDS]].to_numpy(float)
         for name in ("judged", "departures", "choices")
     )
     errors = np.hypot(_RELATIVE_ERRORS * figures, _DEPARTURE_ERRORS * scale * departures)
-    mean, standing = np.zeros(6), _STANDING * figures.sum()
+    standing = _STANDING * figures.sum()
     deviations = [0, 0, *errors, standing, _ROLLOUT_ERROR * scale * departures[1]]
     covariance = np.diag(np.square(deviations))
 
     room = scale * choices[1] * np.tanh(departures[1] / max(choices[1], 1) / _RARE)
-    (insight, spread), (found, missed) = np.multiply(_INSIGHT, room), _FOUND
+    (found, missed), priors = _FOUND, []
     shows = np.array([0, 0, 0, 1, 0, found])  # how much of the insight each term has
-    wider = covariance + spread**2 * np.outer(shows, shows)
-    wider[-1, -1] += missed**2 * (insight**2 + spread**2)
-    return [(mean, covariance), (insight * shows, wider)]
+    for insight, spread in room * np.array(list(_INSIGHTS)):
+        wider = covariance + spread**2 * np.outer(shows, shows)
+        wider[-1, -1] += missed**2 * (insight**2 + spread**2)
+        priors.append((insight * shows, wider))
+    return priors
 
 
 def _posterior(
