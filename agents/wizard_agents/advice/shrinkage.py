@@ -124,8 +124,9 @@ def _noise(terms: Floats, rounds: pd.DataFrame, scale: float) -> Floats:
     # A player may be better in some games than in others, as a mixture is.
     by_game = np.square(pd.DataFrame(residuals[:, :2]).groupby(games).sum().to_numpy()).sum(0)
     covariance[:2, :2] += np.diag(np.maximum(by_game - np.diag(covariance)[:2], 0))
-    # A player that seldom departs may show no spread at all, so each term gets one more departure.
+    # Few rounds or few departures may show no spread at all, so each term gets one more swing.
     swings = scale * np.array([0.1, 0.1, 1, 1, 1, 0.5])
+    swings[:2] += np.abs(terms[:, :2]).mean(0)
     return covariance + np.diag(np.square(swings / counts.max()))
 
 

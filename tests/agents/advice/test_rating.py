@@ -160,6 +160,12 @@ def test_rollouts_find_the_insight_that_the_judge_marks_down():
     assert rounds["cards_judged"].sum() < 0 < (rounds["cards_judged"] + rounds["checked"]).sum()
 
 
+def test_the_interval_from_one_round_allows_for_other_deals():
+    games = games_of("random", 24, Rules(schedule=(8,)), load("rule"))
+    real, singles = advice.rate_games(games).margin.mean, [advice.rate_games([it]) for it in games]
+    assert sum(it.margin.low < real < it.margin.high for it in singles) >= 20
+
+
 def test_of_an_unfinished_game_only_the_finished_rounds_count(games, monkeypatch):
     game, seat = games[0]
     rating = advice.rate_games([(stopped(game, len(game.moves) - 1), seat)])
