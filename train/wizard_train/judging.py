@@ -47,8 +47,8 @@ DECISIONS, MAX_DECISIONS = 300_000, 10_000_000
 _TABLES = 512  # at once
 _ACTIONS = 3  # tried at each choice: the agent's, the player's, and others drawn by their scores
 _TRIAL_TEMPERATURE = 4
-# Some players are the agent itself, drawing its actions. The last makes even absurd bids.
-_TEMPERATURES = 0.5, 1, 2, 4, 8, 64
+# Some players are the agent itself, drawing its actions. The last plays at random.
+_TEMPERATURES = 0.5, 1, 2, 4, 8, 32, 1e6
 # Most rollouts stop early at the agent's value, which takes a tenth of the time for the same
 # precision. Those with a horizon of 0 play the round out, and calibrate the judge.
 _HORIZONS = 1, 1, 1, 1, 2, 2, 2, 0
@@ -76,7 +76,7 @@ def train_judge(
         rules: The rules to judge under, or a list of them, which take turns. By default they are
             those that the agent was trained under.
         decisions: About how many to learn from. Each takes a kilobyte of memory.
-        players: Agents whose moves it learns to judge, beside the agent's own at six temperatures.
+        players: Agents whose moves it learns to judge, beside the agent's own at several temperatures.
         out: A new folder for the judge and a copy of the weights, which then names the agent. A
             built-in agent needs one.
         seed: Decides the deals and the first weights.

@@ -33,7 +33,7 @@ class Judge(Section):
     ] = ()
     """Learn each value of a rule option, as in players=3,4,5, and every combination of several."""
     guests: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT ...")] = ("heuristic",)
-    """Agents whose moves it learns to judge, beside the agent's own at six temperatures."""
+    """Agents whose moves it learns to judge, beside the agent's own at several temperatures."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="DIR")] = None
     """A new folder for the judge and a copy of the weights. A built-in agent needs one."""
     seed: int = 0

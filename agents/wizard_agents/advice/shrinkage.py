@@ -24,7 +24,7 @@ PARTS = ("margin", *KINDS)
 
 # The prior, from the players under `tuning` in benchmarks/rating.py. Points are in reward scales.
 _RELATIVE_ERRORS = np.array([0.07, 0.03])  # the judge's in bids and cards, as shares of its figures
-_DEPARTURE_ERRORS = np.array([0.015, 0.001])  # and for each departure
+_DEPARTURE_ERRORS = np.array([0.02, 0.01])  # and for one departure; those of several add in squares
 _STANDING = 0.02  # its deviation, as a share of the whole figure
 # The mean and deviation of insight for each choice of card, and the share of players with those
 _INSIGHTS = {(0.0005, 0.0009): 0.9, (0.007, 0.008): 0.1}
@@ -76,7 +76,7 @@ def _priors(rounds: pd.DataFrame, weights: Floats, scale: float) -> list[tuple[F
         weights @ rounds[[f"{kind}_{name}" for kind in KINDS]].to_numpy(float)
         for name in ("judged", "departures", "choices")
     )
-    errors = np.hypot(_RELATIVE_ERRORS * figures, _DEPARTURE_ERRORS * scale * departures)
+    errors = np.hypot(_RELATIVE_ERRORS * figures, _DEPARTURE_ERRORS * scale * np.sqrt(departures))
     standing = _STANDING * figures.sum()
     deviations = [0, 0, *errors, standing, _ROLLOUT_ERROR * scale * departures[1]]
     covariance = np.diag(np.square(deviations))
@@ -125,8 +125,10 @@ def _noise(terms: Floats, rounds: pd.DataFrame, scale: float) -> Floats:
     by_game = np.square(pd.DataFrame(residuals[:, :2]).groupby(games).sum().to_numpy()).sum(0)
     covariance[:2, :2] += np.diag(np.maximum(by_game - np.diag(covariance)[:2], 0))
     # Few rounds or few departures may show no spread at all, so each term gets one more swing.
-    swings = scale * np.array([0.1, 0.1, 1, 1, 1, 0.5])
+    swings = scale * np.array([0.25, 0.25, 1, 1, 1, 0.5])
     swings[:2] += np.abs(terms[:, :2]).mean(0)
+    has_choices = rounds[[f"{kind}_choices" for kind in KINDS]].any().to_numpy()
+    swings[:4] *= np.where(np.tile(has_choices, 2), 1, 1e-6)
     return covariance + np.diag(np.square(swings / counts.max()))
 
 
