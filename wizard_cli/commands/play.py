@@ -83,7 +83,7 @@ def main(arguments: list[str]) -> None:
             raise KeyboardInterrupt(_farewell(session, flags)) from None
         except WizardError as error:
             raise WizardError(f"{error}\n{_farewell(session, flags)}") from None
-        print(printable(_farewell(session, flags)))
+        print(_farewell(session, flags))
 
 
 def _allow(host: str, session: GameSession, flags: Play) -> None:
@@ -159,9 +159,9 @@ def _in_terminal(session: GameSession, pace: float) -> None:
 def _farewell(session: GameSession, flags: Play) -> str:
     """The last message, with the commands that resume and replay the game."""
     flag_words = [*flags.bot_flags(), *["--web"] * flags.web]
-    resume = command_line("play", "--resume", session.folder, *flag_words)
+    resume = printable(command_line("play", "--resume", session.folder, *flag_words))
     if session.mover is not None:
         return f"The game is saved. Go on with: {resume}"
     which = ["--game", str(len(session.earlier))] if session.earlier else []
-    replay = command_line("replay", session.folder / RECORD, *which, "--web")
+    replay = printable(command_line("replay", session.folder / RECORD, *which, "--web"))
     return f"Play again with: {resume}\nStep through the game with: {replay}"

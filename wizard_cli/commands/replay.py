@@ -8,7 +8,9 @@ import tyro
 from wizard_cli.commands.options import Serving, parse
 from wizard_cli.recorded_games import load_game
 from wizard_cli.reporting.terminal import printable
+from wizard_cli.table.session import manifest_beside
 from wizard_env.support.errors import check_int
+from wizard_env.support.files import user_path
 from wizard_env.text.narration import narrate
 
 
@@ -31,12 +33,17 @@ def main(arguments: list[str]) -> None:
     game, count = load_game(flags.file, flags.game, flags.trust_code)
     if flags.seat is not None:
         check_int("--seat", flags.seat, 0, game.rules.players - 1)
-    print(f"Game {flags.game} ({count:,} in all): {game.rules}")
+    if manifest_beside(user_path(flags.file)).is_file():
+        number = flags.game + 1  # The people at a table counted their games from 1.
+        print(f"Game {number} of {count:,} at this table: {game.rules}")
+    else:
+        number = flags.game
+        print(f"Game {number} ({count:,} in all): {game.rules}")
     if flags.web:
         from wizard_cli.table import server
 
         with server.listen(*flags.address()) as listener:
-            app, path = server.record_app(game, flags.seat, flags.game)
+            app, path = server.record_app(game, flags.seat, number)
             server.serve(app, listener, [("The game", path)], flags.browser)
         return
     for line in narrate(game, flags.seat):

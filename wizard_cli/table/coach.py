@@ -13,11 +13,11 @@ import numpy as np
 from wizard_agents import advice, levels, load
 from wizard_agents.advice.judged import NoChoiceError, judge_of
 from wizard_agents.measures import format_number
-from wizard_cli.table.session import make_move
+from wizard_cli.table.session import is_from_a_pile, make_move
 from wizard_env import Record, Rules, Tables, View, WizardError
 from wizard_env.records.values import deal_again, steps
 from wizard_env.text import views
-from wizard_env.text.phrases import Seats, capitalized, listed
+from wizard_env.text.phrases import Seats, capitalized, listed, sentences
 
 if TYPE_CHECKING:
     from wizard_agents.neural.judge import Judge  # Importing it loads torch.
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _WORLDS = 64  # for rollouts, where there is no judge
 _LISTED = 5  # decisions that a review lists
 _LEAST_COST = 0.05  # in reward scales, for a review to list a decision
+_VERBS = {"as": "playing it ", "up": "moving the bid ", "down": "moving the bid "}  # by first word
+_ROUGH = "The levels were measured under other rules, so their margins are only scaled to these."
 _FORCED = "All your moves were forced, so there is nothing to {}."
 
 
@@ -94,54 +96,76 @@ def _basis(rules: Rules) -> str:
     )
 
 
-def hint(tables: Tables, names: Sequence[str] = ()) -> dict[str, Any]:
+def hint(tables: Tables, names: Sequence[str] = (), draft: Sequence[str] = ()) -> dict[str, Any]:
     """Advice for the seat to act at a single table, made from that seat's views alone.
 
-    It has the advised `action`, the `costs` of the actions, those `told` as sentences, and a
-    `note` on them. The `names` are those of the seats.
+    It has the `action` to make next, the `costs` of the actions, those `told` as sentences, and a
+    `note` on them. The `names` are those of the seats. The `draft` is what the seat has taken from
+    piles since `tables`; while some of that is to be put back, the `action` is None.
     """
     view, rules = tables.view(), tables.rules
-    seats = Seats(names or views.seat_names(rules))
-    costs, turn = _costs(view), _advised_turn(tables, seats)
+    seats, costs = Seats(names or views.seat_names(rules)), _costs(view)
     first, *others = costs
+    turn, ending = _advised_turn(tables, first)
     if is_turn := bool(rules.spec.guide.piles(view)):
-        told = [f"Take {listed(list(turn.values())) or _words(view, first, seats)}."]
+        advised, sentence = _from_draft(view, Counter(draft), turn, ending, seats)
     else:
         verdict = "is the best move" if _judge(rules) else f"is what {strongest(rules)} advises"
         verdict = "is the only move" if view.legal.sum() == 1 else verdict
-        told = [f"{capitalized(_words(view, first, seats))} {verdict}."]
+        advised, sentence = first, f"{_words(view, first, seats)} {verdict}."
+    told = [capitalized(sentence)]
     for action in (other for other in others if other not in turn):
         words, cost = _words(view, action, seats), costs[action]
         if is_turn:
-            words = f"{'beginning with' if _is_from_a_pile(view, action) else 'taking'} {words}"
+            words = f"{'beginning with' if is_from_a_pile(view, action) else 'taking'} {words}"
         verdict = "is about as good" if _figure(cost.points) == "0" else f"costs {cost}"
         told.append(f"{capitalized(words)} {verdict}.")
     points = {action: cost.points for action, cost in costs.items()}
-    return {"action": first, "costs": points, "told": told, "note": _basis(rules)}
+    return {"action": advised, "costs": points, "told": told, "note": _basis(rules)}
 
 
-def _advised_turn(tables: Tables, seats: Seats) -> dict[str, str]:
-    """All that the hints would take from piles in this turn: each action, and how many in words.
+def _advised_turn(tables: Tables, action: str) -> tuple[Counter[str], str]:
+    """All that the hints would take from piles, from their first `action` on, and their last move.
 
     A person may take them in any order, so hints and reviews put no cost on any of them.
     """
-    counts, turn = Counter[str](), dict[str, str]()
-    while tables.rules.spec.guide.piles(view := tables.view()):
-        if not _is_from_a_pile(view, action := next(iter(_costs(view)))):
-            break
-        counts[action] += 1
+    turn = Counter[str]()
+    while is_from_a_pile(tables.view(), action):
+        turn[action] += 1
+        tables = make_move(tables, action).now
+        action = next(iter(_costs(tables.view())))
+    return turn, action
+
+
+def _from_draft(
+    view: View, draft: Counter[str], turn: Counter[str], ending: str, seats: Seats
+) -> tuple[str | None, str]:
+    """The way from a `draft` to the advised `turn` and its `ending`: a move, and a sentence."""
+    surplus, missing = draft - turn, turn - draft
+    if turn and not missing:
+        rest = f"confirm {'the rest' if surplus else 'what you have taken'}"
+    else:
+        rest = f"take {_seals(view, missing, seats) or _words(view, ending, seats)}"
+    if not surplus:
+        return next(iter(missing), ending), f"{rest}{' as well' if draft and missing else ''}."
+    back = "all your seals" if surplus == draft and len(draft) > 1 else _seals(view, surplus, seats)
+    return None, f"put back {back}, and {rest}."
+
+
+def _seals(view: View, counts: Counter[str], seats: Seats) -> str:
+    """Actions that take from piles, as in "2 red seals and a green seal from Ann"."""
+    parts = []
+    for action, count in counts.items():
         one = _words(view, action, seats)
-        several = f"{counts[action]} {one.removeprefix('a ').replace('seal', 'seals', 1)}"
-        turn[action], tables = several if action in turn else one, make_move(tables, action).now
-    return turn
-
-
-def _is_from_a_pile(view: View, action: str) -> bool:
-    return any(action in pile.actions for pile in view.rules.spec.guide.piles(view))
+        several = f"{count} {one.removeprefix('a ').replace('seal', 'seals', 1)}"
+        parts.append(one if count == 1 else several)
+    return listed(parts)
 
 
 def _words(view: View, action: str, seats: Seats) -> str:
-    return view.rules.spec.guide.choice(view, action, seats).words
+    """A move as the subject of a sentence, which "as red" or "up to 2" alone cannot be."""
+    words = view.rules.spec.guide.choice(view, action, seats).words
+    return _VERBS.get(words.split()[0], "") + words
 
 
 def review(game: Record, seat: int) -> dict[str, Any]:
@@ -159,14 +183,12 @@ def review(game: Record, seat: int) -> dict[str, Any]:
             continue
         choices += 1
         costs, action = _costs(view := tables.view()), rules.action_names[number]
-        is_clear = (cost := costs[action]).points >= least and cost.points > cost.noise
-        if is_clear and action not in _advised_turn(tables, seats):
-            better, decision = next(iter(costs)), views.decision(view)
-            told = (
-                f"Round {view.round[0]}, {'trick ' * decision.isdigit()}{decision}: "
-                f"{_words(view, better, seats)} was {cost} better than "
-                f"{_words(view, action, seats)}."
-            )
+        better, cost = next(iter(costs)), costs[action]
+        if cost.points < least or cost.points <= cost.noise:
+            continue
+        turn, _ = _advised_turn(tables, better)
+        if action not in turn:
+            told = _blame(view, action, better, turn, cost, seats)
             lines.append({"move": move, "better": better, "cost": cost.points, "told": told})
     if not choices:
         return {"lines": [], "note": _FORCED.format("review")}
@@ -175,16 +197,28 @@ def review(game: Record, seat: int) -> dict[str, Any]:
     return {"lines": lines[:_LISTED], "note": none + _basis(rules)}
 
 
+def _blame(
+    view: View, action: str, better: str, turn: Counter[str], cost: _Cost, seats: Seats
+) -> str:
+    """A review's sentence on an `action`. Like a hint, it names the whole advised `turn`."""
+    advised, made = (_words(view, it, seats) for it in (better, action))
+    if view.rules.spec.guide.piles(view):
+        advised, made = f"taking {_seals(view, turn, seats) or advised}", f"taking {made}"
+    decision = views.decision(view)
+    moment = f"Round {view.round[0]}, {'trick ' * decision.isdigit()}{decision}"
+    return f"{moment}: {advised} was {cost} better than {made}."
+
+
 def rating(game: Record, seat: int) -> dict[str, Any]:
     """How well `seat` played a finished game, in `brief`, and `told` in full as paragraphs.
 
     Both are empty where no judge knows the rules.
     """
-    rules, agent = game.rules, strongest(game.rules)
+    rules = game.rules
     if not (judge := _judge(rules)):
         return {"brief": "", "told": []}
     try:
-        rated = advice.rate_games([(game, seat)], agent=agent)
+        rated = advice.rate_games([(game, seat)], agent=strongest(rules))
     except NoChoiceError:
         return {"brief": _FORCED.format("rate"), "told": [_FORCED.format("rate")]}
     digits = int(rules.reward_scale < 20)  # Extreme's points are few.
@@ -196,12 +230,16 @@ def rating(game: Record, seat: int) -> dict[str, Any]:
         return format_number(points, f"+.{digits}f")
 
     level = levels.nearest_level(rated.margin.mean, rules)
-    near = f", nearest to level {level}" if level else ""
+    is_rough = bool(level) and levels.measured_margins(rules).empty
+    near = f", {'roughly' if is_rough else 'nearest to'} level {level}" if level else ""
     interval, luck = f"{signed(low)} to {signed(high)}", signed(result - margin - gifts)
     theirs = f", the others' mistakes for {signed(gifts)}" if gifts else ""
-    told = [
+    meaning = (
         f"Your rating is {signed(margin)} (95% interval: {interval}){near}. It is the margin a "
-        "game that your decisions would earn at a table of champions, where a champion's is 0.",
+        "game that your decisions would earn at a table of champions, where a champion's is 0."
+    )
+    told = [
+        sentences(meaning, _ROUGH * is_rough),
         f"Your real margin, your score less the mean of the others', was {signed(result)}. Your "
         f"decisions account for {signed(margin)}{theirs}, and luck for the remaining {luck}.",
     ]

@@ -27,6 +27,12 @@ class RefusedError(WizardError):
     """A request was refused and changed nothing. Its sender may be shown the message."""
 
 
+def _tell_host(error: WizardError) -> None:
+    """Prints an error, which may have several lines, such as a bot's last output."""
+    for line in f"wizard: {error}".split("\n"):
+        say(line)
+
+
 @contextmanager
 def _saving() -> Iterator[None]:
     """Turns a failure to change the saved game into a refusal that gives nothing away."""
@@ -35,7 +41,7 @@ def _saving() -> Iterator[None]:
     except BadNameError as error:
         raise RefusedError(f"Not changed: {error}.") from None
     except WizardError as error:
-        say(f"wizard: {error}")
+        _tell_host(error)
         raise RefusedError("The host could not save that, so nothing changed.") from None
 
 
@@ -48,8 +54,8 @@ class Room:
     def __init__(self, session: GameSession) -> None:
         self._session, self._changed, self._trouble = session, asyncio.Event(), ""
         self._revision = 0  # counts the changes that are not moves, such as a new name
-        self._ready = set[int]()  # the people who want another game
-        self._level = session.level  # the level at which they want it
+        # The level of each person who wants another game, with the latest wish last
+        self._wishes: dict[int, int | None] = {}
         self._rounds = defaultdict[int, list[dict[str, Any]]](list)
         # For each of the coach's functions and each seat, the latest question and its answer
         self._jobs: dict[object, tuple[object, asyncio.Task[Any]]] = {}
@@ -96,9 +102,9 @@ class Room:
             "number": len(session.earlier) + 1,
             "tally": [line._asdict() for line in session.tally()],
             "levels": self._levels(),
-            "level": self._level,
+            "level": self._level_to_offer(seat),
             "people": session.people,
-            "ready": sorted(self._ready),
+            "wishes": [{"seat": one, "level": level} for one, level in self._wishes.items()],
         }
 
     def _latest_scenes(self, seat: int, count: int) -> list[Scene]:
@@ -127,8 +133,11 @@ class Room:
         """
         self._check_turn(seat)
         self._check_step(step)
+        return self._standing(seat, self._drafted(draft))
+
+    def _drafted(self, draft: Sequence[str]) -> Tables:
         try:
-            return self._standing(seat, self._session.drafted(draft))
+            return self._session.drafted(draft)
         except WizardError:
             raise RefusedError(_ILLEGAL) from None
 
@@ -159,22 +168,29 @@ class Room:
         self._check_step(step)
         if level not in self._levels():
             raise RefusedError("That level cannot be played at this table.")
-        self._ready = {seat, *self._ready} if level == self._level else {seat}
-        self._level, self._revision = level, self._revision + 1
+        self._wishes.pop(seat, None)
+        self._wishes[seat] = level
+        self._revision += 1
         self._wake()
+
+    def _level_to_offer(self, seat: int) -> int | None:
+        """The seat's own wish, or else the latest of the others', or else the present level."""
+        return self._wishes.get(seat, next(reversed(self._wishes.values()), self._session.level))
 
     def _levels(self) -> list[int | None]:
         """The choices for the next game. None stands for the same bots, if they are of no level."""
         return list(dict.fromkeys([*self._session.levels, self._session.level]))
 
     async def _play_again(self) -> None:
-        """Waits until all people want another game, and begins it."""
+        """Waits until all people want another game at the same level, and begins it."""
         await run_sync(self._session.tell_bots, abandon_on_cancel=True)
-        while len(self._ready) < len(self._session.people):
+        wishes = self._wishes
+        while len(wishes) < len(self._session.people) or len(set(wishes.values())) > 1:
             await self._changed.wait()
-        self._ready.clear()
+        (level,) = set(wishes.values())
+        wishes.clear()
         self._rounds.clear()
-        self._session.play_again(self._level)
+        self._session.play_again(level)
         self._wake()
 
     async def move_bot(self) -> None:
@@ -193,13 +209,15 @@ class Room:
                 else:
                     await self.move_bot()
         except WizardError as error:
-            say(f"wizard: {error}")
+            _tell_host(error)
             self._trouble, self._revision = _STOPPED, self._revision + 1
             self._wake()
 
-    async def hint(self, seat: int) -> Any:
+    async def hint(self, seat: int, draft: Sequence[str] = ()) -> Any:
         self._check_turn(seat)
-        return await self._coached(coach.hint, seat, self._session.tables, self._session.names)
+        self._drafted(draft)
+        session = self._session
+        return await self._coached(coach.hint, seat, session.tables, session.names, draft)
 
     async def review(self, seat: int) -> Any:
         return await self._coached(coach.review, seat, self._finished(), seat)

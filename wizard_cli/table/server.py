@@ -24,7 +24,7 @@ if not TYPE_CHECKING:
     require("uvicorn", "web")
 
 import uvicorn
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -117,8 +117,10 @@ def table_app(session: GameSession) -> FastAPI:
         room.ask_for_another(seat, body.step, body.level)
 
     @routes.get("/hint")
-    async def hint(seat: Annotated[int, seated]) -> Response:
-        return JSONResponse(await room.hint(seat))
+    async def hint(
+        seat: Annotated[int, seated], draft: Annotated[tuple[str, ...], Query()] = ()
+    ) -> Response:
+        return JSONResponse(await room.hint(seat, draft))
 
     @routes.get("/review")
     async def review(seat: Annotated[int, seated]) -> Response:

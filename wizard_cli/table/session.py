@@ -18,7 +18,7 @@ from wizard_agents.specs.syntax import split_label
 from wizard_agents.transfer import warn_of_transfer
 from wizard_cli.reporting.contests import about_answers
 from wizard_cli.reporting.terminal import printable, say
-from wizard_env import Record, Rules, Tables, WizardError, load_records, save_records
+from wizard_env import Record, Rules, Tables, View, WizardError, load_records, save_records
 from wizard_env.engine import scoring
 from wizard_env.records.values import Move, Round, current_deal, record
 from wizard_env.support.errors import IllegalActionError, check_int
@@ -93,6 +93,16 @@ class Manifest(Section):
     def specs(self) -> list[str]:
         """The bots' agent specs, each once."""
         return list(dict.fromkeys(seat.agent for seat in self.seats if seat.agent is not None))
+
+
+def manifest_beside(path: Path) -> Path:
+    """Where the manifest lies, if `path` is a saved table's folder or its record."""
+    return (path.parent if path.name == RECORD else path) / MANIFEST
+
+
+def is_from_a_pile(view: View, action: str) -> bool:
+    """Whether `action` takes a token, such as a seal. A person drafts those until the turn ends."""
+    return any(action in pile.actions for pile in view.rules.spec.guide.piles(view))
 
 
 class MadeMove(NamedTuple):
@@ -294,8 +304,7 @@ class GameSession:
         """
         tables = self.tables.select([0])
         for action in draft:
-            piles = self.rules.spec.guide.piles(tables.view())
-            if not any(action in pile.actions for pile in piles):
+            if not is_from_a_pile(tables.view(), action):
                 raise IllegalActionError(f"{action!r} cannot be tried and taken back")
             tables.step([self.rules.vocabulary.action_number(action)])
         return tables

@@ -6,6 +6,7 @@ Cards to type have their short names, and sentences use words.
 import sys
 import textwrap
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -17,7 +18,7 @@ from rich.text import Text
 from wizard_cli.reporting.terminal import printable
 from wizard_cli.table import coach, scenes
 from wizard_cli.table.scenes import Scene, ShownTrick
-from wizard_cli.table.session import GameSession
+from wizard_cli.table.session import GameSession, is_from_a_pile
 from wizard_env import View, WizardError
 from wizard_env.support.text import counted
 from wizard_env.text.guide import Guide
@@ -26,8 +27,10 @@ from wizard_env.text.phrases import LETTERS, Seats, capitalized, card_words
 _COLOURS = {"R": "red", "Y": "yellow", "G": "green", "B": "bright_blue", "V": "magenta"}
 _HELP = "Type a move as it is listed, or short: {}. Also: hint, rules, sheet, last, quit."
 _DRAFTING = "Nothing is final until you end your turn; undo takes the last one back."
+_JUDGING = "Going through your decisions..."
 _MAX_LINE = 200
-_YES = ("y", "yes")
+_QUIT = ("quit", "q", "exit")
+_YES, _NO = ("y", "yes"), ("", "n", "no", *_QUIT)
 
 
 class TerminalTable:
@@ -71,7 +74,9 @@ class TerminalTable:
         if session.earlier:
             self._tally()
         session.tell_bots()
-        for paragraph in coach.rating(session.record, seat)["told"]:
+        with self._console.status(_JUDGING):
+            rating = coach.rating(session.record, seat)
+        for paragraph in rating["told"]:
             self._explain(paragraph)
         if coach.can_review(session.rules):
             self._offer_review()
@@ -87,9 +92,9 @@ class TerminalTable:
             self._say("")
             self._position(scene, self._guide.supply(view))
             self._question(scene, explained)
-            if (action := self._ask(view, scene, can_undo=bool(draft))) is None:
+            if (action := self._ask(view, scene, draft)) is None:
                 draft.pop()
-            elif any(action in pile.actions for pile in self._guide.piles(view)):
+            elif is_from_a_pile(view, action):
                 draft.append(action)
             else:
                 return [*draft, action]
@@ -113,19 +118,19 @@ class TerminalTable:
             self._say(", ".join(legend), "dim")
         self._say(f"Your turn to {scene['explained']['ask']}: {', '.join(scene['legal'])}")
 
-    def _ask(self, view: View, scene: Scene, can_undo: bool) -> str | None:
+    def _ask(self, view: View, scene: Scene, draft: list[str]) -> str | None:
         """A legal action, or None to take back the last drafted one."""
         read_move, ends = view.rules.vocabulary.read_move, self._session.round_ends
         while True:
             match (typed := _read("> ")).lower():
-                case "quit" | "q" | "exit":
+                case word if word in _QUIT:
                     raise EOFError
-                case "undo" | "u" if can_undo:
+                case "undo" | "u" if draft:
                     return None
                 case "undo" | "u":
                     self._say("There is nothing that you can take back.")
                 case "hint" | "h":
-                    self._hint()
+                    self._hint(draft)
                 case "rules":
                     self._rulebook()
                 case "sheet" | "s":
@@ -148,11 +153,11 @@ class TerminalTable:
                         with suppress(WizardError):
                             self._explain(barred[read_move(typed, list(barred))])
 
-    def _hint(self) -> None:
+    def _hint(self, draft: list[str]) -> None:
         try:
-            hint = coach.hint(self._session.tables, self._session.names)
+            hint = coach.hint(self._session.tables, self._session.names, draft)
         except WizardError as error:
-            self._say(str(error))
+            self._explain(str(error))
             return
         for line in hint["told"]:
             self._say(f"  {line}")
@@ -160,10 +165,11 @@ class TerminalTable:
 
     def _offer_review(self) -> None:
         """If the person wants, prints each costly decision with the table as they saw it."""
-        if _offer("Review your costliest decisions? [y/N] ") not in _YES:
+        if not self._offer("Review your costliest decisions? [y/N] "):
             return
         game, seat = self._session.record, self._seat
-        review = coach.review(game, seat)
+        with self._console.status(_JUDGING):
+            review = coach.review(game, seat)
         film = scenes.replay(game, seat, open_hands=False, played=True)["scenes"]
         moments = {scene["move"]: scene for scene in film if "made" in scene}
         for line in review["lines"]:
@@ -179,16 +185,27 @@ class TerminalTable:
         levels = {f"level {level}": level for level in session.levels}
         now = f"; this was {session.level}" if session.level else ""
         others = f", or level 1 to level {len(levels)}{now}" if levels else ""
-        while True:
-            typed = _offer(f"Play again? [y/N{others}] ")
-            if typed.isdigit() and sys.stdin.isatty():  # In a pipe it is a move that is left over.
+        if answer := self._offer(f"Play again? [y/N{others}] ", levels):
+            session.play_again(levels.get(answer))
+        return bool(answer)
+
+    def _offer(self, question: str, levels: Collection[str] = ()) -> str:
+        """The answer, which is yes or one of the `levels`, or else "" if the person declines.
+
+        A typo is asked about again. In a pipe it declines, as it is a move that is left over.
+        """
+        while (typed := _answer(question)) not in _NO:
+            if typed.isdigit() and sys.stdin.isatty():
                 typed = f"level {typed}"
             if typed in (*_YES, *levels):
-                session.play_again(levels.get(typed))
-                return True
-            if not typed.startswith("level"):
-                return False
-            self._say("There is no such level at this table.")
+                return typed
+            if levels and typed.startswith("level"):
+                self._say("There is no such level at this table.")
+            elif sys.stdin.isatty():
+                self._say("Please answer y or n.")
+            else:
+                break
+        return ""
 
     # What is shown
 
@@ -279,8 +296,8 @@ def _trump(scene: Scene) -> str:
     return f"Trump: {scene['trump']}{f' ({cause})' if cause else ''}."
 
 
-def _offer(question: str) -> str:
-    """The answer in lower case. The end of the input declines."""
+def _answer(question: str) -> str:
+    """The answer in lower case, which is empty at the end of the input."""
     try:
         return " ".join(_read(question).lower().split())
     except EOFError:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from crowded_tables import NAMES
 from helpers import SAMPLES
-from wizard_cli.table import server
+from wizard_cli.table import coach, server
 from wizard_cli.table.room import Room
 from wizard_cli.table.session import GameSession
 from wizard_env import Phase, Rules, load_records
@@ -79,6 +79,26 @@ def test_seals_can_be_changed_until_they_are_confirmed(visiting, tmp_path):
         expect(page.locator("#explain")).to_contain_text("A white seal fits any trick.")
         page.tap("[data-card='black wizard']")
         expect(page.locator("#explain")).to_contain_text("pays for no trick")
+
+
+def test_a_hint_follows_the_draft_and_hides_no_note(visiting, tmp_path, monkeypatch):
+    monkeypatch.setattr(coach, "_costs", lambda view: {"black wizard": coach._Cost(0)})
+    session, _, _ = seated(tmp_path, Rules(edition="extreme", players=5, schedule=(5,)), 1)
+    session.move(*["seal G"] * 3, "done")
+    link = f"/seat/{session.manifest.seats[session.mover].token}"
+    with visiting(server.table_app(session), link) as page:
+        advice = page.locator("#advice")
+        page.tap("[data-action='seal R']")
+        page.tap("[data-action='seal G']")
+        expect(page.locator("#explain")).to_contain_text("Green has run out")
+        page.tap("#hint")
+        expect(advice).to_contain_text(
+            "Put back a red seal, and take the Black Wizard.", timeout=60_000
+        )
+        expect(page.locator("#explain")).to_contain_text("Green has run out")
+        page.tap("[data-less='seal R']")
+        expect(advice).to_contain_text("Hint. Take the Black Wizard.")
+        expect(page.locator(".advised")).to_have_attribute("data-action", "black wizard")
 
 
 def test_a_special_card_explains_itself_before_it_is_played(visiting, tmp_path):
@@ -275,6 +295,40 @@ def test_the_level_is_chosen_between_games(visiting, tmp_path):
     assert GameSession.open(tmp_path).level == 2
 
 
+def test_friends_read_which_level_each_has_asked_for(visiting, tmp_path):
+    session = GameSession.new(tmp_path, Rules(schedule=(1,), players=3), ["Ann", "Bo"], ["rule"], 1)
+    while session.mover is not None:
+        session.move(session.rules.vocabulary.legal_names(session.tables.mask()[0])[0])
+    with visiting(server.table_app(session), f"/seat/{session.manifest.seats[0].token}") as page:
+        awaited = page.locator("#awaited")
+        post(page, session, 1, "again", step=session.step, level=2)
+        expect(awaited).to_have_text("Bo would like another game at level 2.")
+        page.select_option("#level", "3")
+        page.tap("#again")
+        expect(awaited).to_have_text("You asked for level 3; Bo for level 2. All must agree.")
+        post(page, session, 1, "again", step=session.step, level=None)
+        expect(awaited).to_contain_text("You asked for level 3; Bo for the same bots.")
+        post(page, session, 1, "again", step=session.step, level=3)
+        expect(page.locator("#ending")).to_be_hidden(timeout=60_000)
+    assert session.level == 3
+
+
+def test_a_late_rating_has_a_placeholder_and_a_failed_one_is_tried_again(visiting, tmp_path):
+    session, app, link = seated(tmp_path, Rules(schedule=(1,), players=3), 1)
+    with visiting(app, link) as page:
+        held = []
+        page.route("**/rating", lambda route: held.append(route))
+        with page.expect_request("**/rating"):
+            play_on(page, session, lambda: session.mover is None)
+        expect(page.locator("#advice")).to_have_text("Going through your decisions…")
+        held.pop().abort()
+        expect(page.locator("#advice")).to_contain_text("No rating yet.")
+        page.route("**/rating", lambda route: route.fulfill(json={"brief": "Fine.", "told": []}))
+        post(page, session, 0, "name", name="Cy")
+        expect(page.locator("#advice")).to_have_text("Fine.")
+        page.unroute("**/rating")
+
+
 def test_open_dialogs_follow_the_game(visiting, tmp_path):
     session, app, link = seated(tmp_path, Rules(schedule=(1, 1, 1), players=3), 1)
     with visiting(app, link) as page:
@@ -304,6 +358,20 @@ def test_a_hint_outlives_a_new_name_and_hides_no_reason(visiting, tmp_path, monk
         expect(page.locator("#said")).to_have_text("Cy bids 0.")
         expect(page.locator("#advice")).to_contain_text("Bid nothing.")
         expect(page.locator("#explain")).to_contain_text("you may not bid 3")
+
+
+def test_a_reload_keeps_the_card_that_the_juggler_brought(visiting, tmp_path):
+    rules = Rules(specials=("juggler",), players=3, ranks=3, wizards=0, jesters=0, schedule=(4,))
+    session, app, link = seated(tmp_path, rules, 1, lambda view: view.phase[0] == Phase.PASS)
+    seat = session.mover
+    with visiting(app, link) as page:
+        play_on(page, session, lambda: session.tables.phase[0] != Phase.PASS)
+        got = card_words(rules, session.tables.view(seat=seat).details(0)["received"][0])
+        for _ in range(2):
+            expect(page.locator("#said")).to_contain_text(f"You get {got} from")
+            new = page.locator("#hand .slot:has(.tag) .card")
+            expect(new).to_have_attribute("aria-label", got)
+            page.reload()
 
 
 def test_a_page_that_opens_after_a_resume_shows_what_has_just_happened(visiting, tmp_path):

@@ -105,22 +105,79 @@ def test_a_hint_in_extreme_covers_the_turn_and_says_whom_to_rob():
     assert told.count(f" from {names[first]}") == sum(" from " in it for it in taken) > 0
 
 
-def test_the_advised_seals_may_be_taken_in_any_order(monkeypatch):
-    def costs(view):
-        held = view.details(0)["seals"][view.seat[0]]
-        wanted = [f"seal {colour}" for colour in "RY" if colour not in held]
-        legal = view.rules.vocabulary.legal_names(view.legal[0])
-        first = next(action for action in (*wanted, "done", *legal) if action in legal)
-        return {first: coach._Cost(0)} | {it: coach._Cost(1) for it in legal if it != first}
+@pytest.fixture
+def advising(monkeypatch):
+    """Makes the hints take seals of these colours and then end the turn. Gives a new table."""
 
-    monkeypatch.setattr(coach, "_costs", costs)
-    tables = Tables(1, Rules(edition="extreme", schedule=(3,)), seed=1)
-    seat, told = int(tables.seat[0]), coach.hint(tables)["told"]
+    def advise(colours, ending="done"):
+        def costs(view):
+            held = view.details(0)["seals"][view.seat[0]]
+            wanted = [f"seal {colour}" for colour in Counter(colours) - Counter(held)]
+            legal = view.rules.vocabulary.legal_names(view.legal[0])
+            first = next(action for action in (*wanted, ending, *legal) if action in legal)
+            return {first: coach._Cost(0)} | {it: coach._Cost(1) for it in legal if it != first}
+
+        monkeypatch.setattr(coach, "_costs", costs)
+        return Tables(1, Rules(edition="extreme", schedule=(5,)), seed=1)
+
+    return advise
+
+
+def reviewed(tables, *actions):
+    seat = int(tables.seat[0])
+    for action in actions:
+        tables = make_move(tables, action).now
+    return coach.review(record(tables)[0], seat)["lines"]
+
+
+def test_the_advised_seals_may_be_taken_in_any_order(advising):
+    told = coach.hint(tables := advising("RY"))["told"]
     assert told[0] == "Take a red seal and a yellow seal."
     assert "yellow" not in "".join(told[1:])
-    for action in ("seal Y", "seal R", "seal G"):
-        tables = make_move(tables, action).now
-    assert [line["move"] for line in coach.review(record(tables)[0], seat)["lines"]] == [2]
+    assert [line["move"] for line in reviewed(tables, "seal Y", "seal R", "seal G")] == [2]
+
+
+@pytest.mark.parametrize(
+    ("colours", "ending", "draft", "action", "told"),
+    [
+        ("RRY", "done", "R", "seal R", "Take a red seal and a yellow seal as well."),
+        ("RRY", "done", "YRR", "done", "Confirm what you have taken."),
+        ("RY", "done", "RGG", None, "Put back 2 green seals, and take a yellow seal."),
+        ("R", "done", "RR", None, "Put back a red seal, and confirm the rest."),
+        ("", "done", "G", None, "Put back a green seal, and take no seals."),
+        ("", "black wizard", "RG", None, "Put back all your seals, and take the Black Wizard."),
+        ("", "black wizard", "", "black wizard", "Take the Black Wizard."),
+    ],
+)
+def test_a_hint_starts_from_the_drafted_seals(advising, colours, ending, draft, action, told):
+    hint = coach.hint(advising(colours, ending), draft=[f"seal {colour}" for colour in draft])
+    assert (hint["action"], hint["told"][0]) == (action, told)
+
+
+def test_a_review_names_all_the_seals_of_the_hint(advising):
+    (line,) = reviewed(advising("RRY"), "done")
+    advised = "taking 2 red seals and a yellow seal"
+    assert line["told"] == f"Round 1, bid: {advised} was 1 point better than taking no seals."
+
+
+@pytest.mark.parametrize(
+    ("card", "start", "told"),
+    [
+        ("juggler", "as ", r"Playing it as \w+ is"),
+        ("cloud", ("bid up", "bid down"), "Moving the bid (up|down) to"),
+    ],
+)
+def test_a_hint_on_a_special_cards_choice_is_a_whole_sentence(card, start, told):
+    rules = Rules(specials=(card,), players=3, ranks=1, wizards=0, jesters=2, schedule=(2,))
+    games = record(finish(Tables(20, rules, seed=1)))
+    moments = (
+        game.replay(n)
+        for game in games
+        for n, move in enumerate(game.moves)
+        if move.action.startswith(start)
+    )
+    tables = next(moments)
+    assert re.match(told, coach.hint(tables)["told"][0])
 
 
 def figures(rating):
@@ -135,7 +192,16 @@ def test_at_a_table_of_champions_luck_is_the_result_less_the_rating(tmp_path):
     assert luck == result - margin
     level = levels.nearest_level(rated.margin.mean, THREE)
     interval = f"{rated.margin.low:+.0f} to {rated.margin.high:+.0f}"
-    assert rating["brief"].startswith(f"Rating {margin:+} ({interval}), nearest to level {level}.")
+    assert rating["brief"].startswith(f"Rating {margin:+} ({interval}), roughly level {level}.")
+    assert "measured under other rules" in rating["told"][0]
+
+
+def test_the_level_is_not_called_rough_under_the_rules_that_were_measured(monkeypatch):
+    measured = levels.measured_margins(Rules())
+    monkeypatch.setattr(levels, "measured_margins", lambda rules: measured)
+    rating = coach.rating(BLUNDER, 0)
+    assert "nearest to level" in rating["brief"]
+    assert "other rules" not in rating["told"][0]
 
 
 def test_weak_opponents_are_not_taken_for_luck(tmp_path):

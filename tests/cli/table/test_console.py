@@ -145,7 +145,7 @@ def test_seals_can_be_taken_back_until_the_turn_ends(wizard, typing):
     out = wizard(f"{PLAY} --edition extreme --players 5 --schedule 2")
     assert [action for seat, action in saved().moves if seat == 0] == ["seal R", "seal R", "done"]
     assert "nothing that you can take back" in out
-    assert re.search("^  Take .*seal", out, re.MULTILINE)
+    assert re.search("^  (Put back a red seal|Take .* as well|Confirm what)", out, re.MULTILINE)
     assert "A white seal fits any trick." in out
 
 
@@ -211,7 +211,20 @@ def test_games_follow_each_other_with_a_tally_and_at_other_levels(wizard, typing
     wins = sum(game.scores[0] == max(game.scores) for game in games)
     points = sum(game.scores[0] for game in games)
     assert re.search(rf"Ann \(you\): {wins} wins?, {points} in", out.partition("After 3 games")[2])
-    assert "Game 2 (3 in all)" in wizard(re.findall("wizard (replay .*) --web", out)[0])
+    resume, replay = out.splitlines()[-2:]
+    assert resume == "Play again with: wizard play --resume game"
+    (command,) = re.findall("^Step through the game with: wizard (.*) --web$", replay)
+    assert wizard(command).startswith("Game 3 of 3 at this table")
+
+
+def test_a_typo_at_the_end_of_a_game_asks_again(wizard, typing, monkeypatch):
+    monkeypatch.setattr(Player, "isatty", lambda _: True)
+    typing(turns=2)
+    wizard(f"{PLAY} --schedule 1")
+    typing("yse", "n", "yy", "7", "y", "quit")
+    out = wizard("play --resume game")
+    assert (out.count("Review your"), out.count("Play again?")) == (2, 3)
+    assert len(load_records("game")) == 2
 
 
 def test_a_bot_with_a_memory_hears_each_game_end_and_begins_the_next_afresh(wizard, typing):

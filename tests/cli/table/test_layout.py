@@ -24,16 +24,21 @@ LONG_NAMES = (
 CHECKS = Path(__file__).with_name("layout.js").read_text()
 HINT = {
     "action": "none",
-    "told": ["Take 2 red seals, a green seal and a blue seal from Christopher.", "More."],
+    "told": [
+        "Put back a green seal, and take 2 red seals and a blue seal from Christopher.",
+        "More.",
+    ],
     "note": "",
 }
+BRIEF = HINT | {"told": ["The Shapeshifter is the best move.", "More."]}
 RATING = {"brief": "Rating -1150 (-1306 to -1007), nearest to level 1. Luck +113.", "told": [1, 2]}
 
 
 def moment(rules, scene, names=NAMES, film=False, **extra):
     table = {"names": names[: rules.players], "rounds": []}
     seats = list(range(rules.players))
-    table |= {"number": 12, "levels": [1, 2, 3, 4, 5], "level": 5, "people": seats, "ready": [0, 1]}
+    table |= {"number": 12, "levels": [1, 2, 3, 4, 5], "level": 5, "people": seats}
+    table["wishes"] = [{"seat": 0, "level": 5}, {"seat": 1, "level": 4}]
     table["tally"] = [{"seat": seat, "wins": 2, "points": -1230} for seat in seats]
     if film:
         table, scene = table | {"game": 100}, scene | {"rounds": 20}
@@ -61,6 +66,7 @@ def decisions(rules):
             place = scene["hand"].index(action) if action in scene["hand"] else None
             picked = {"action": action, "place": place}
             yield f"{kind} with a note", moment(rules, scene, picked=picked)
+            yield f"{kind} with a note and a hint", moment(rules, scene, picked=picked, hint=BRIEF)
         if empty := [pile for pile in scene["explained"]["piles"] if pile["otherwise"]]:
             pile = max(empty, key=lambda one: len(one["otherwise"]))
             yield "robbing", moment(rules, scene, emptyPile=pile["action"], note=pile["note"])
@@ -81,6 +87,7 @@ def robbery():
     assert len(pile["otherwise"]) == 4
     robbing = {"emptyPile": pile["action"], "note": pile["note"]}
     yield rules, ("robbing anyone", moment(rules, scene, names, **robbing))
+    yield rules, ("robbing with a hint", moment(rules, scene, names, hint=HINT, **robbing))
     yield rules, ("many seals with a hint", moment(rules, scene, names, hint=HINT))
 
 

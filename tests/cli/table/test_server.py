@@ -167,10 +167,20 @@ def test_a_failing_bot_stops_the_game_without_showing_its_cards(tmp_path, capsys
         assert "KeyError" in capsys.readouterr().err
 
 
+def test_the_host_reads_an_error_of_several_lines_as_lines(tmp_path, monkeypatch, capsys):
+    def fail(*_):
+        raise WizardError("It broke.\nIts last words: \x1b[2J")
+
+    with table(tmp_path, Rules()) as (session, client, paths):
+        monkeypatch.setattr(session, "rename", fail)
+        client.post(f"{paths[0]}/name", json={"name": "Bo"})
+    assert capsys.readouterr().err == "wizard: It broke.\nIts last words: \\x1b[2J\n"
+
+
 def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
     asked, answer = tmp_path / "asked", tmp_path / "answer"
 
-    def slow(tables, names):
+    def slow(tables, names, draft):
         asked.touch()
         while not answer.exists():
             time.sleep(0.01)
@@ -195,7 +205,7 @@ def test_a_slow_hint_holds_up_no_other_seat(tmp_path, monkeypatch):
 def test_asking_again_shares_a_hint_but_not_a_failure(tmp_path, monkeypatch):
     calls = []
 
-    def counting(tables, names):
+    def counting(tables, names, draft):
         calls.append(tables)
         if len(calls) == 1:
             raise WizardError("Not now.")
@@ -237,6 +247,7 @@ def test_a_draft_changes_nothing_until_it_is_confirmed_as_a_whole(tmp_path):
             (f"{paths[seat]}/move", {"step": 0, "draft": ["done"], "action": "done"}),
         ]:
             assert client.post(where, json=body).status_code == 409, body
+        assert client.get(f"{paths[seat]}/hint?draft=done").status_code == 409
         assert session.step == 0
         assert (
             client.post(f"{paths[seat]}/move", json=draft | {"action": "done"}).status_code == 204
@@ -272,12 +283,15 @@ def test_another_game_begins_once_all_want_it_at_one_level(tmp_path):
                 move(session, client, paths, legal(session)[0])
         end = session.step
         assert [again(0, 6), again(0, step=end - 1), again(0, "rule")] == [409, 409, 422]
-        assert [again(0, 3), again(1)] == [204, 204]
+        assert again(0, 3) == 204
+        assert client.get(f"{paths[1]}/news").json()["level"] == 3
+        assert again(1) == 204
         news = client.get(f"{paths[0]}/news").json()
-        assert (news["number"], news["ready"], news["level"]) == (1, [1], None)
+        assert (news["number"], news["level"]) == (1, 3)
+        assert news["wishes"] == [{"seat": 0, "level": 3}, {"seat": 1, "level": None}]
         assert again(0) == 204
         news = client.get(f"{paths[0]}/news?after={end}").json()
-        assert (news["number"], news["ready"], news["rounds"]) == (2, [], [])
+        assert (news["number"], news["wishes"], news["rounds"]) == (2, [], [])
         assert news["scenes"][-1]["step"] > end
         assert client.get(f"{paths[0]}/replay").status_code == 409
     assert GameSession.open(tmp_path).step == session.step

@@ -49,7 +49,10 @@ const link = (id, words) => Object.assign(make("button", "link", words), { id })
 // A hint during the game, and the rating at its end.
 function advice() {
   const { hint, rating, scene, film } = state;
-  if (scene.moment === "end" && !film && rating?.brief) return [`${rating.brief} `, rating.told.length > 1 && link("show-rating", "Explain")];
+  if (scene.moment === "end" && !film) {
+    if (!rating) return "Going through your decisions…";
+    return rating.brief && [`${rating.brief} `, rating.told.length > 1 && link("show-rating", "Explain")];
+  }
   if (!hint || !state.myTurn) return null;
   const [first, ...others] = hint.told;
   if (!first) return hint.note;
@@ -58,9 +61,9 @@ function advice() {
 
 // The classes and the tag that single out a move: in a hint, or in a replay.
 function marks(action) {
-  const { scene, hint, draft } = state;
+  const { scene, hint } = state;
   const made = Boolean(state.film) && action === scene.made, better = action === reviewed()?.better;
-  const advised = state.myTurn && !draft.length && action === hint?.action;
+  const advised = state.myTurn && action === hint?.action;
   return [classes({ made, better, advised }), (made && tag("chosen", "made")) || (better && tag("better", "better"))];
 }
 

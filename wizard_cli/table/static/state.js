@@ -22,7 +22,7 @@ export const state = {
   film: null, // every scene of the game, while it is stepped through
   result: null, // the scene that a seat goes back to from there
   review: null,
-  rating: null, // the seat's rating and luck, in `brief` and `told` in full
+  rating: null, // the seat's rating and luck, in `brief` and `told` in full; or why that has `failed`
 };
 
 export const pace = () => Number(localStorage.getItem("wizard-pace") ?? 1);

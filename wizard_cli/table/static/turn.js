@@ -114,15 +114,24 @@ async function redraft(draft) {
   if (state.scene.step !== step) return;
   Object.assign(state, { scene: { ...scene, told }, draft, picked: null });
   sessionStorage.setItem(DRAFT_KEY, JSON.stringify({ step, draft }));
+  if (state.hint) loadHint();
   draw();
 }
 
-export async function askForHint() {
-  const { step } = state.scene, only = (note) => ({ told: [], note });
-  Object.assign(state, { hint: only("Thinking…"), note: "", picked: null });
+const onlyNote = (note) => ({ told: [], note });
+
+export function askForHint() {
+  state.hint = onlyNote("Thinking…");
   draw();
-  const hint = await ask("hint").catch((error) => only(error.message));
-  if (state.scene.step !== step) return;
+  loadHint();
+}
+
+// A hint says what to take and to put back, so it holds only for the draft that it was asked with.
+async function loadHint() {
+  const path = () => `hint?${new URLSearchParams(actionsOf(state.draft).map((action) => ["draft", action]))}`;
+  const { step } = state.scene, asked = path();
+  const hint = await ask(asked).catch((error) => onlyNote(error.message));
+  if (state.scene.step !== step || path() !== asked) return;
   state.hint = hint;
   draw();
 }
