@@ -101,7 +101,7 @@ def test_a_half_trained_run_is_judged_in_its_partners_half_too_and_only_with_tha
     assert judge_of("run(temperature=1)", RULES) is None
     with pytest.raises(WizardError, match="own code or partner"):
         train_judge("run", out="copy")
-    with pytest.raises(WizardError, match=r"Move that file away.*\n.*judge run --players 3$"):
+    with pytest.raises(WizardError, match=r"Move .*safetensors away.*\n.*judge run --players 3$"):
         advice.values(Tables(1, replace(RULES, players=3)).view(), "run")
 
 

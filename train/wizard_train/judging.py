@@ -76,7 +76,8 @@ def train_judge(
         rules: The rules to judge under, or a list of them, which take turns. By default they are
             those that the agent was trained under.
         decisions: About how many to learn from. Each takes a kilobyte of memory.
-        players: Agents whose moves it learns to judge, beside the agent's own at several temperatures.
+        players: Agents whose moves it learns to judge, beside the agent's own at several
+            temperatures.
         out: A new folder for the judge and a copy of the weights, which then names the agent. A
             built-in agent needs one.
         seed: Decides the deals and the first weights.
@@ -209,9 +210,8 @@ def samples(
         taken = np.where(kinds < 0, legal.argmax(1), guests.actions(tables, guests.movers(tables)))
         if (rows := np.flatnonzero(legal.sum(1) > 1)).size:
             reading = read(agent, tables.view(rows))
-            drawn = reading.scores / temperatures[rows, None] + random.gumbel(
-                size=legal[rows].shape
-            )
+            noise = random.gumbel(size=reading.scores.shape)
+            drawn = reading.scores / temperatures[rows, None] + noise
             taken[rows] = np.where(kinds[rows] < 0, drawn.argmax(1), taken[rows])
             yield _tried(agent, tables.select(rows), reading, taken[rows], random, horizons)
         guests.advance(tables, taken)

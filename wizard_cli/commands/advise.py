@@ -11,6 +11,7 @@ from wizard_agents import advice
 from wizard_cli.commands.options import parse
 from wizard_cli.recorded_games import load_game
 from wizard_cli.reporting import decisions, terminal
+from wizard_cli.reporting.tables import OutputTable
 from wizard_env import Phase, Record, Rules, View, WizardError
 from wizard_env.cards import JESTER
 from wizard_env.names.notation import Notation
@@ -21,9 +22,14 @@ from wizard_env.support.errors import check_int
 from wizard_env.support.settings import Section
 from wizard_env.text import views
 
+_FOR_ROLLOUTS = "opponents", "belief_model", "worlds", "seed"
+
 
 class Advise(Section):
-    """Shows what each legal action is worth, for a typed position or a moment of a record."""
+    """Shows what each legal action is worth, for a typed position or a moment of a record.
+
+    In an edition it takes only a record, and shows only the judge's costs.
+    """
 
     hand: Annotated[tuple[str, ...], tyro.conf.arg(metavar="CARDS")] = ()
     """The cards that you, who are to act, still hold: "W R13 B2", "hearts A 4" or "rot 13, Z"."""
@@ -49,7 +55,8 @@ class Advise(Section):
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
     """Who decides."""
     decision: Annotated[str, tyro.conf.arg(metavar="{bid,trump,N}")] = "bid"
-    """Its bid, its naming of trump, or its card in trick N."""
+    """Its bid, its naming of trump, its card in trick N, or an edition's phase as wizard regret
+    names it."""
     agent: str = "champion"
     """Who is assumed to make all later moves."""
     opponents: Annotated[str | None, tyro.conf.arg(metavar="AGENT")] = None
@@ -72,14 +79,24 @@ def main(arguments: list[str]) -> None:
     flags = parse(Advise, "advise", _join_scores(_tell_bids_apart(arguments)))
     view = _recorded(flags, flags.record) if flags.record else _typed(flags)
     with terminal.progress("positions"):
-        settings = flags.model_dump(include={"opponents", "belief_model", "worlds", "seed"})
-        table = advice.advise(view, flags.agent, **settings)
-        places = list(decisions.whereabouts(view, flags.belief_model))
+        outputs, recommendation = _advice(view, flags)
     guessed = not flags.record and not " ".join(flags.turned)
     print(view.notation.write(views.describe(view, you=True, guessed=guessed)), end="\n\n")
-    for output in (*places, *decisions.advice(table, view.phase[0] == Phase.BID)):
+    for output in outputs:
         output.show()
-    print(terminal.printable(decisions.recommendation(table)))
+    print(terminal.printable(recommendation))
+
+
+def _advice(view: View, flags: Advise) -> tuple[list[OutputTable], str]:
+    """The tables to show, and the recommendation."""
+    if "determinization" not in view.rules.spec.supports:
+        _refuse(flags, _FOR_ROLLOUTS, "is for rollouts, which are for the base game only")
+        costs, recommendation = decisions.judged_advice(view, flags.agent)
+        return [costs], recommendation
+    table = advice.advise(view, flags.agent, **flags.model_dump(include=set(_FOR_ROLLOUTS)))
+    places = decisions.whereabouts(view, flags.belief_model)
+    outputs = [*places, *decisions.advice(table, view.phase[0] == Phase.BID)]
+    return outputs, decisions.recommendation(table)
 
 
 def _tell_bids_apart(arguments: list[str]) -> list[str]:
@@ -107,6 +124,7 @@ def _typed(flags: Advise) -> View:
     """The position that the flags describe."""
     if not flags.hand and not flags.shown:
         raise WizardError('give a hand, as in --hand "W R13 B2" --trump R, or a --record')
+    require_feature(flags.rules, "determinization", "a typed position, unlike a --record,")
     _refuse(flags, ("game", "seat", "decision"), "is for a --record, not a typed hand")
     bids = [
         None if bid == "?" else _number(bid, "a bid is a number of tricks, or ? for a secret one")
@@ -151,7 +169,6 @@ def _recorded(flags: Advise, path: Path) -> View:
     typed = "hand", "trump", "turned", "bids_made", "plays", "scores", "shown", "rules"
     _refuse(flags, typed, "cannot change what a record says")
     game = load_game(path, flags.game, flags.trust_code)[0]
-    require_feature(game.rules, "determinization", "advice")
     if flags.round is not None and flags.seat is not None:
         view = _moment(game, flags.round, flags.seat, flags.decision.lower())
     else:
@@ -167,14 +184,16 @@ def _recorded(flags: Advise, path: Path) -> View:
 def _moment(game: Record, number: int, seat: int, decision: str) -> View:
     """What `seat` saw just before this `decision` in round `number`."""
     check_int("--seat", seat, 0, game.rules.players - 1)
-    tables = deal_again([game])
+    tables, others = deal_again([game]), list[str]()
     for _ in chain(steps([game], tables), ["the end"]):
         view = tables.view()
-        if (view.round[0], view.seat[0], views.decision(view)) == (number, seat, decision):
-            return view
+        if (view.round[0], view.seat[0]) == (number, seat) and view.legal.any():
+            if (found := views.decision(view)) == decision.removeprefix("trick").strip():
+                return view
+            others.append(found)
     raise WizardError(
         f"this record has no decision {decision!r} of seat {seat} in round {number}; "
-        "a decision is bid, trump or a trick's number"
+        f"there it has {', '.join(dict.fromkeys(others)) or 'none'}"
     )
 
 
@@ -183,4 +202,4 @@ def _refuse(flags: Advise, names: tuple[str, ...], reason: str) -> None:
     for name in names:
         if getattr(flags, name) != Advise.model_fields[name].default:
             flag = {"rules": "a rule option", "bids_made": "--bids"}.get(name, f"--{name}")
-            raise WizardError(f"{flag} {reason}")
+            raise WizardError(f"{flag.replace('_', '-')} {reason}")

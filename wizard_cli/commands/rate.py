@@ -33,10 +33,10 @@ class Rate(ContestFlags):
     record: Annotated[Path | None, tyro.conf.arg(metavar="PATH")] = None
     """A records file, a results folder or a saved game, in place of an AGENT."""
     seat: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
-    """Who is rated there, from 0. By default it is a match's first entrant, a saved game's only
-    person, or the only player who is not the champion."""
+    """Rate this seat of each game there, from 0, whoever holds it."""
     player: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
-    """Who is rated there, by name."""
+    """Who is rated there, in all its seats. By default it is a match's first entrant, a saved
+    game's only person, or the only player who is not the champion."""
     judge: Annotated[str, tyro.conf.arg(metavar="AGENT")] = "champion"
     """The trained agent in the other seats, whose judge rates the decisions; see wizard judge."""
     worst: Annotated[int, tyro.conf.arg(metavar="N")] = 5

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import tyro
 
 from wizard_agents import advice, load
-from wizard_agents.advice.estimates import REGRET_BIDS, REGRET_WORLDS, usual_agent
 from wizard_agents.advice.judged import judge_of
+from wizard_agents.advice.regrets import REGRET_BIDS, REGRET_WORLDS, usual_agent
 from wizard_agents.arena import Results, store
 from wizard_cli.commands.options import parse
 from wizard_cli.recorded_games import load_game

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from wizard_agents import Exploitability
-from wizard_agents.advice import beliefs, estimates
+from wizard_agents.advice import beliefs, regrets
 from wizard_agents.advice.judged import require_judge
 from wizard_agents.arena import Results, intervals, tallies
 from wizard_agents.arena.replaying import can_be_loaded, needed, spec_of
 from wizard_agents.arena.results import marked_parts
 from wizard_agents.beliefs.models import COUNTING, LEARNED
-from wizard_agents.measures import MISSING, definitions, format_number
+from wizard_agents.measures import MISSING, definitions, format_column, format_number
 from wizard_agents.specs.loading import Spec
 from wizard_cli.reporting.contests import short_names
-from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, joined
+from wizard_cli.reporting.tables import INTERVALS, OutputTable, Sample, cells_of, joined
 from wizard_cli.reporting.terminal import command_line
 from wizard_env import View
 from wizard_env.cards import JESTER, WIZARD
@@ -26,7 +26,7 @@ from wizard_env.support.text import counted, printable
 _FEW_BIDS = 200  # with fewer for an entrant, a ranking by regret is mostly noise
 _TOP_TRUMPS = 3  # unseen trumps whose whereabouts are shown one by one
 _RARE = 0.005  # a smaller probability would show as 0%
-_ROUND_OFF = 1e-9  # a regret of fewer points is only rounding error
+_LEAST_REGRET = 0.05  # a smaller one would show as 0.0
 
 
 def _assumes(table: pd.DataFrame) -> str:
@@ -42,29 +42,49 @@ def _sample(table: pd.DataFrame) -> Sample:
 
 
 def recommendation(table: pd.DataFrame) -> str:
-    """The action to take and why, and why a hint at the table would name another."""
+    """The action to take and the figure that decides, and why a hint would name another."""
     keys = "agent", "own", "hint", "favoured", "recommended"
     agent, own, hint, favoured, recommended = (table.attrs[key] for key in keys)
     if len(table) == 1:
-        why = "the only legal move."
-    elif hint is None:
-        why = f"as {agent} would play; no other move is clearly better."
+        return f"Recommended: {recommended}, the only legal move."
+    rival = favoured or table["lead"].drop(hint or own).idxmax()
+    lead = format_column(table, "lead", like="margin")[rival]
+    nothing_better = (
+        f"no other move is clearly better. {rival} would gain {lead} in margin, and that interval "
+        "is not wholly above 0."
+    )
+    if hint is None:
+        why = f"as {agent} would play; {nothing_better}"
         if favoured:
-            why = f"whose margin is clearly above that of {agent}'s {own}."
+            why = f"which clearly gains margin on {agent}'s {own}: {lead}."
         why += " This rests on these rollouts alone, so a hint at the table may differ."
     elif recommended != hint:
         why = (
-            f"whose margin is clearly above that of {hint}. A hint names the judge's best, {hint}, "
+            f"which clearly gains margin on {hint}: {lead}. A hint names the judge's best, {hint}, "
             "but this late in a round the rollouts see more."
         )
     elif favoured:
         why = (
-            f"the judge's best, as in a hint. The rollouts favour {favoured}, but so early in a "
-            "round their gains are often not real."
+            f"the judge's best, as in a hint. The rollouts favour {favoured} by {lead}, but so "
+            "early in a round their gains are often not real."
         )
     else:
-        why = "the judge's best, as in a hint; no other move is clearly better in the rollouts."
+        why = f"the judge's best, as in a hint; {nothing_better}"
     return f"Recommended: {recommended}, {why}"
+
+
+def judged_advice(view: View, agent: str) -> tuple[OutputTable, str]:
+    """The judge's cost of each legal action of a single table, and its recommendation."""
+    judge, legal = require_judge(agent, view.rules), view.legal[0].nonzero()[0]
+    values = judge.assess(view).values[0, legal]
+    names = pd.Index([view.notation.write(view.rules.action_names[it]) for it in legal])
+    table = pd.DataFrame({"cost": values.max() - values}, names.rename("action"))
+    table = table.sort_values("cost", kind="stable")
+    table.attrs = {"agent": judge.agent.name, "opponents": judge.agent.name, "worlds": 0}
+    note = joined(_assumes(table), definitions(["cost"]), "Rollouts are for the base game only.")
+    why = "the only legal move" if len(table) == 1 else "the judge's best"
+    output = OutputTable("advice", "What each move costs", note, table, ["cost"])
+    return output, f"Recommended: {table.index[0]}, {why}."
 
 
 def advice(table: pd.DataFrame, bidding: bool) -> Iterable[OutputTable]:
@@ -74,9 +94,18 @@ def advice(table: pd.DataFrame, bidding: bool) -> Iterable[OutputTable]:
         note = f"{_assumes(table)} They come from the belief model {model}."
     if table.attrs["weakened"]:
         note += " Few of them fit the others' moves, so the figures may be off by more than shown."
-    judged = ["cost"] * ("cost" in table)
-    note, columns = joined(note, INTERVALS, definitions(judged)), ["points", "behind", "margin"]
-    yield OutputTable("advice", "What to expect", note, table, columns + judged)
+    hint, judged = table.attrs["hint"], ["cost"] * ("cost" in table)
+    gain = f"Gain on {hint or table.attrs['own']}"
+    shown = cells_of(table, "points", "behind", "margin")
+    shown |= {gain: format_column(table, "lead", like="margin")} | cells_of(table, *judged)
+    note = joined(
+        note,
+        INTERVALS,
+        f"Behind the best: in the seat's own points. {gain}: in margin, which is what decides.",
+        "Its interval allows for the number of moves." * bool(hint),
+        definitions(judged) or f"There are no judge's costs. {table.attrs['no_judge']}",
+    )
+    yield OutputTable("advice", "What to expect", note, table, shown)
     if bidding:
         probs = table.filter(like="tricks_").rename(columns=lambda c: c.removeprefix("tricks_"))
         cells = probs.loc[:, probs.max() >= _RARE].map(format_number, style=".0%")
@@ -158,14 +187,21 @@ def regret_by_seat(table: pd.DataFrame, names: Sequence[str]) -> OutputTable:
     return OutputTable("regret", "Points given away", note, totals, list(parts), _sample(table))
 
 
+def costliest(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Up to `count` decisions whose regret is large enough to show, with their labels as index."""
+    lines = table[table["regret"] >= _LEAST_REGRET].nlargest(count, "regret")
+    if "decision" in lines:
+        lines["decision"] = [f"trick {it}" if it.isdigit() else it for it in lines["decision"]]
+    return lines.set_index([it for it in lines if not it.startswith("regret") and it != "deal"])
+
+
 def worst(table: pd.DataFrame, count: int, sums: pd.DataFrame | None = None) -> OutputTable:
     """The `count` decisions of highest regret. If none cost anything, only the note says so.
 
     If `table` has only the costliest of a contest's bids, `sums` has the number of all `bids`.
     """
     whole, judged = (table, len(table)) if sums is None else (sums, int(sums["bids"].sum()))
-    labels = [c for c in table if not c.startswith("regret") and c != "deal"]
-    lines = table[table["regret"] > _ROUND_OFF].nlargest(count, "regret").set_index(labels)
+    lines = costliest(table, count)
     note = f"Of {counted(judged, 'decision')} judged, "
     if lines.empty:
         note += "no decision cost anything."
@@ -185,10 +221,10 @@ def of_bids(
     """
     if sample is None:
         judge = require_judge(agent, results.rules)
-        sums, table = estimates.regret_of_all_bids(results, judge, count, effort["progress"])
+        sums, table = regrets.regret_of_all_bids(results, judge, count, effort["progress"])
         ranking = regret_by_entrant(sums, len(results.rules.hand_sizes))
     else:
-        sums, table = None, estimates.bid_regret(results, agent, bids=sample, **effort)
+        sums, table = None, regrets.bid_regret(results, agent, bids=sample, **effort)
         ranking = regret_by_entrant(table)
     names = short_names(results)
     return ranking.renamed(names), _with_commands(worst(table, count, sums).renamed(names), results)

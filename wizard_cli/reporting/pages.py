@@ -13,8 +13,8 @@ from matplotlib import rc_context
 from matplotlib.ticker import MaxNLocator
 
 from wizard_agents import load
-from wizard_agents.advice.estimates import usual_agent
 from wizard_agents.advice.judged import judge_of
+from wizard_agents.advice.regrets import usual_agent
 from wizard_agents.arena import Conditions, Results, SequentialResults, conditions, store
 from wizard_agents.arena.results import open_results
 from wizard_agents.arena.schedule import is_one_lineup

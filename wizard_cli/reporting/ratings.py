@@ -8,6 +8,7 @@ from wizard_agents import levels
 from wizard_agents.advice import Rating
 from wizard_agents.arena.tallies import columns_of
 from wizard_agents.measures import format_column
+from wizard_cli.reporting.decisions import costliest
 from wizard_cli.reporting.tables import INTERVALS, OutputTable
 from wizard_env.support.text import counted
 
@@ -28,8 +29,8 @@ def tables(name: str, rating: Rating, worst: int) -> Iterator[OutputTable]:
     sizes = rating.by_hand_size
     yield OutputTable("by_hand_size", "By hand size", note, sizes, _cells(sizes))
 
-    if len(lines := rating.costliest.head(worst)):
-        lines = lines.set_index(["game", *lines.columns.drop(["game", "regret"])])
+    by_game = rating.costliest[["game", *rating.costliest.columns.drop("game")]]
+    if len(lines := costliest(by_game, worst)):
         note = "Regret is what the judge's best move would have gained, in points."
         yield OutputTable("worst", "The costliest decisions", note, lines, ["regret"])
 
@@ -59,10 +60,12 @@ def meaning(rating: Rating) -> Iterator[str]:
     if not _is_whole(rating):
         rounds = len(rating.rules.hand_sizes)
         yield f"The figures are sums over {rating.rounds} of a game's {rounds} rounds."
-    if _has_a_place(rating) and (level := levels.nearest_level(rating.margin.mean, rating.rules)):
+    if _has_a_place(rating) and levels.has_levels(rating.rules):
+        _, low, high = (levels.nearest_level(it, rating.rules) for it in rating.margin)
         rough = ", roughly, as the levels were measured under other rules"
         rough *= levels.measured_margins(rating.rules).empty
-        yield f"The nearest level of wizard play is {level} of {levels.LEVELS[-1]}{rough}."
+        which = f"the nearest is {low}" if low == high else f"the interval reaches {low} to {high}"
+        yield f"Of the {len(levels.LEVELS)} levels of wizard play, {which}{rough}."
 
 
 def _cells(numbers: pd.DataFrame) -> dict[str, pd.Series]:

@@ -2,45 +2,20 @@
 
 import logging
 import math
-import re
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from wizard_env import Rules, WizardError
+from wizard_env import WizardError
 from wizard_env.support.text import printable as printable
+from wizard_env.text.commands import command_line as command_line
+from wizard_env.text.commands import rule_flags as rule_flags
 
 _LOG_INTERVAL = 10  # seconds between progress lines where there is no terminal to redraw
-
-
-def command_line(*words: object) -> str:
-    """A `wizard` command that can be pasted into this system's shell."""
-    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
-    return " ".join(quote(_as_word(word)) for word in ("wizard", *words))
-
-
-def _as_word(word: object) -> str:
-    """A path that begins with a dash would be read as a flag."""
-    return f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
-
-
-def rule_flags(rules: Rules) -> Iterator[str]:
-    """The words that give `rules` to a command."""
-    for name, value in rules.changes().items():
-        yield f"--{name.replace('_', '-')}"
-        if value is not True:
-            yield from map(str, value if isinstance(value, tuple) else [value])
-
-
-def _quote_for_windows(word: str) -> str:
-    """Double quotes suit both cmd and PowerShell, which read brackets, `&` and `;` as syntax."""
-    return word if re.fullmatch(r"[\w.:/\\+-]+", word) else f'"{word}"'
 
 
 def say(text: str) -> None:

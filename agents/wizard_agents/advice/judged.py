@@ -3,8 +3,7 @@
 Hints, reviews, regret and ratings all take their values from here, and so cannot disagree.
 """
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -13,17 +12,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from wizard_agents.agent import roles
+from wizard_agents.agent import Agent, roles
 from wizard_agents.specs import registry
 from wizard_agents.specs.loading import Spec, is_trained, load
 from wizard_env import Record, Rules, View, WizardError
 from wizard_env.records.values import deal_again, steps
-from wizard_env.rules import OPTIONS
 from wizard_env.support.arrays import Bools, Floats
 from wizard_env.text import views
+from wizard_env.text.commands import command_line, rule_flags
 
 if TYPE_CHECKING:
-    from wizard_agents.neural.judge import Judge  # Importing it loads torch.
+    from wizard_agents.neural.agent import NetworkAgent  # Importing these loads torch.
+    from wizard_agents.neural.judge import Judge
 
 _TABLES_AT_ONCE = 4096
 
@@ -52,8 +52,12 @@ def values(view: View, agent: Spec = "champion") -> Floats:
         raise WizardError(
             f"values are for a View, such as tables.view(), not {type(view).__name__}"
         )
-    judge, every = require_judge(agent, view.rules), np.arange(len(view))
-    parts = np.split(every, range(_TABLES_AT_ONCE, len(view), _TABLES_AT_ONCE))
+    return values_by(require_judge(agent, view.rules), view)
+
+
+def values_by(judge: "Judge", view: View) -> Floats:
+    """[table, action] the `values` of any number of tables, in bounded memory."""
+    parts = np.split(np.arange(len(view)), range(_TABLES_AT_ONCE, len(view), _TABLES_AT_ONCE))
     return np.concatenate([judge.assess(view.select(rows)).values for rows in parts])
 
 
@@ -70,17 +74,22 @@ def _shipped(name: str, rules: Rules) -> "Judge | None":
 
 
 def _beside_weights(spec: Spec, rules: Rules) -> "Judge | None":
-    agent = load(spec)
-    if not any(hasattr(half, "network") for half in roles(agent)):
+    if not (network := network_of(load(spec))):
         return None
     from wizard_agents.neural.judge import Judge  # loads torch
 
-    try:
-        network = registry.as_network(agent, "a judge")
-    except WizardError:  # It is a pair that was never trained as one.
-        return None
     judge = Judge.of(network, rules)
     return judge if judge and judge.knows(rules) else None
+
+
+def network_of(agent: Agent) -> "NetworkAgent | None":
+    """The agent as one trained policy, if it is one. For other agents this loads no torch."""
+    if not any(hasattr(half, "network") for half in roles(agent)):
+        return None
+    try:
+        return registry.as_network(agent, "a judge")
+    except WizardError:  # It is a pair that was never trained as one.
+        return None
 
 
 def require_judge(agent: Spec, rules: Rules) -> "Judge":
@@ -90,48 +99,55 @@ def require_judge(agent: Spec, rules: Rules) -> "Judge":
     raise WizardError(_how_to_get_one(agent, rules))
 
 
+def why_no_judge(agent: Agent, rules: Rules, name: str | None = None) -> str:
+    """A sentence on an agent for which `judge_of` finds nothing. It may go by another `name`."""
+    lack = f"{name or agent.name} has no judge for {rules}"
+    only = f"{lack}: only a trained agent that takes its best action can have one."
+    if not (network := network_of(agent)):
+        return only
+    from wizard_agents.neural.judge import Judge, path_beside, weights_of  # loads torch
+
+    if not (weights := weights_of(network, rules)):
+        return only
+    if not (path := path_beside(weights)).exists():
+        return f"{lack}."
+    if not (judge := Judge.of(network, rules)):
+        return f"{lack}: {path} was trained for other weights or another partner."
+    if largest := judge.largest_hand(rules):
+        return (
+            f"{lack}: its judge was trained on hand sizes up to {largest}, and this schedule "
+            f"goes up to {max(rules.hand_sizes)}."
+        )
+    return f"{lack}: its judge was trained for another deck, scoring or table size."
+
+
 def _how_to_get_one(spec: Spec, rules: Rules) -> str:
     """Why the agent has no judge for these rules, and the commands that train one."""
     from wizard_agents.neural.judge import Judge, is_one_file, path_beside, weights_of
 
     agent = load(spec)
     name = str(spec) if isinstance(spec, str | Path) else agent.name
-    lack = f"{name} has no judge for {rules}"
-    try:
-        network = registry.as_network(agent, "a judge")
-        weights = weights_of(network, rules)
-    except WizardError:
-        weights = None
-    if weights is None:
-        return f"{lack}: only a trained agent that takes its best action can have one"
+    why, network = why_no_judge(agent, rules, name), network_of(agent)
+    if not (network and (weights := weights_of(network, rules))):
+        return why
 
     folder = next(it for number in count(1) if not Path(it := f"runs/judge-{number}").exists())
     then = f"\nThen name {folder} in place of {name}, as in: wizard rate AGENT --judge {folder}"
     try:
         network.check(rules)
     except WizardError:
-        train = shlex.join(["quick", "--out", folder, *_flags(rules, Rules(), "rules.")])
+        train = command_line("train", "quick", "--out", folder, *rule_flags(rules, prefix="rules."))
         return (
-            f"{lack}, and does not know these cards. To train an agent and its judge, run:\n"
-            f"  wizard train {train}\n  wizard judge {folder}{then}"
+            f"{why} The agent does not know these cards. To train one that does, and its judge, "
+            f"run:\n  {train}\n  wizard judge {folder}{then}"
         )
-    command = shlex.join(["wizard", "judge", name, *_flags(rules, network.trained_on or Rules())])
-    path, is_taken = path_beside(weights), bool(Judge.of(network, rules))
+    command = command_line("judge", name, *rule_flags(rules, network.trained_on))
+    is_taken = bool(Judge.of(network, rules))
     if not is_trained(network) or (is_taken and is_one_file(network)):
-        return f"{lack}. To train one, run:\n  {command} --out {folder}{then}"
+        return f"{why} To train one, run:\n  {command} --out {folder}{then}"
     if is_taken:
-        return f"{lack}: {path} is for other rules. Move that file away, and run:\n  {command}"
-    stale = f": {path} was trained for other weights or another partner" * path.exists()
-    return f"{lack}{stale}. To train one, run:\n  {command}"
-
-
-def _flags(rules: Rules, usual: Rules, prefix: str = "") -> Iterator[str]:
-    """The words that make `rules` of the `usual` ones."""
-    for option in OPTIONS:
-        if (value := getattr(rules, option)) != getattr(usual, option):
-            yield f"--{prefix}{'no-' * (value is False)}{option.replace('_', '-')}"
-            if not isinstance(value, bool):
-                yield from map(str, value if isinstance(value, tuple) else [value])
+        return f"{why} Move {path_beside(weights)} away, and run:\n  {command}"
+    return f"{why} To train one, run:\n  {command}"
 
 
 def judge_games(judge: "Judge", games: Sequence[Record], seats: Bools) -> tuple[pd.DataFrame, View]:

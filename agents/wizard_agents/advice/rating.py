@@ -8,7 +8,7 @@ few late departures are also played out in sampled worlds. `shrinkage.py` weighs
 """
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -54,7 +54,8 @@ class Rating:
     Attributes:
         agent: The name of the agent whose judge it is, and at whose table `margin` holds.
         rules: The rules of the games.
-        games: The games that it rests on. Of an unfinished one, the finished rounds count.
+        games: The games that it rests on, however many seats the player held in each. Of an
+            unfinished one, the finished rounds count.
         rounds: How many of a game's rounds were played at all. The figures are sums over those.
         margin: The player's expected margin, as `mean`, `low` and `high`.
         bids: The part of it that comes from bidding and from naming trump.
@@ -62,7 +63,7 @@ class Rating:
         by_hand_size: The means of those three in the rounds of each hand size. They add up.
         costliest: Up to 100 decisions of the highest `regret`, each with its `game`, which counts
             from 0, and its `round`, `seat`, `decision`, `hand`, `trump`, `action` and `best`.
-        result: The margin that the player really had.
+        result: The margin that the player really had, as a mean over its seats.
         at_its_table: Whether all other seats played just as `agent` does. If not, `margin` is what
             the same decisions would give away at such a table, by the judge alone, and `result`
             also shows how good the others were.
@@ -123,7 +124,7 @@ def rate(
 
 
 def rate_games(
-    games: Iterable[tuple[Record, int]],
+    games: Iterable[tuple[Record, int | Sequence[int]]],
     *,
     agent: Spec = "champion",
     progress: Callable[[int], None] | None = None,
@@ -131,25 +132,26 @@ def rate_games(
     """Rates a player from recorded games, at any table.
 
     Args:
-        games: Each game with the player's seat in it. All must have the same rules.
+        games: Each game with the player's seat in it, or a list of its seats, which then count
+            alike. All must have the same rules.
         agent: The trained agent whose judge rates the decisions.
         progress: Is called with the number of games judged so far.
     """
-    waiting, judge, count = iter(games), None, 0
+    waiting, judge = _each_seat(games), None
     rounds, costliest = list[pd.DataFrame](), list[pd.DataFrame]()
     while some := list(islice(waiting, _GAMES_AT_ONCE)):
-        records, seats = _checked(some)
+        numbers, records, seats = zip(*some, strict=True)
         if judge is None:
             judge = require_judge(agent, rules := records[0].rules)
         for other in {game.rules for game in records} - {rules}:
             raise WizardError(f"these games have different rules: {rules}; and {other}")
         with suppress(NoChoiceError):  # Other batches may have some.
             its_rounds, its_costliest = examine(judge, records, seats)
-            rounds.append(its_rounds.assign(game=its_rounds["game"] + count))
-            costliest.append(its_costliest.assign(game=its_costliest["game"] + count))
-        count += len(some)
+            # Seats of one game share its number, so the interval takes them as one cluster.
+            rounds.append(its_rounds.assign(game=np.take(numbers, its_rounds["game"])))
+            costliest.append(its_costliest.assign(game=np.take(numbers, its_costliest["game"])))
         if progress:
-            progress(count)
+            progress(numbers[-1] + 1)
     if judge is None:
         raise WizardError("there is no game to rate")
     if not any(part[["bids_choices", "cards_choices"]].any(axis=None) for part in rounds):
@@ -178,12 +180,17 @@ def rate_games(
     )
 
 
-def _checked(games: Sequence[tuple[Record, int]]) -> tuple[list[Record], list[int]]:
-    for it in games:
+def _each_seat(games: Iterable[Any]) -> Iterator[tuple[int, Record, int]]:
+    """For each seat that `rate_games` is given: the number of its game, that game, and the seat."""
+    for number, it in enumerate(games):
         if not (isinstance(it, tuple | list) and len(it) == 2 and isinstance(it[0], Record)):
             raise WizardError("rate_games takes pairs of a record and the player's seat in it")
-    seats = [check_int("the seat", seat, 0, game.rules.players - 1) for game, seat in games]
-    return [game for game, _ in games], seats
+        game, held = it
+        held = held if isinstance(held, tuple | list | range) else [held]
+        seats = {check_int("the seat", seat, 0, game.rules.players - 1) for seat in held}
+        if not seats:
+            raise WizardError(f"the player has no seat in game {number}")
+        yield from ((number, game, seat) for seat in sorted(seats))
 
 
 def finished_rounds(game: Record) -> Sequence[Round]:

@@ -143,6 +143,10 @@ class Judge:
         """Whether its training had this deck, scoring and table size, and hands as large."""
         return any(_covers(own, rules) for own in self.rules)
 
+    def largest_hand(self, rules: Rules) -> int:
+        """The largest that its training had with this deck, scoring and table size, or else 0."""
+        return max((max(it.hand_sizes) for it in self.rules if _same_stakes(it, rules)), default=0)
+
     def assess(self, view: View) -> Assessment:
         """A forced move has the value 0, and a seat that is not to act has no legal one."""
         values, own = np.where(view.legal, 0.0, -np.inf), view.legal.argmax(1)
@@ -189,9 +193,13 @@ def _identity(agent: NetworkAgent, rules: Rules) -> list[str]:
 
 def _covers(own: Rules, rules: Rules) -> bool:
     """Whether training under `own` teaches a judge enough for `rules`."""
+    has_the_hands = isinstance(own.schedule, str) or max(own.hand_sizes) >= max(rules.hand_sizes)
+    return has_the_hands and _same_stakes(own, rules)
+
+
+def _same_stakes(own: Rules, rules: Rules) -> bool:
     return (
         same_cards(own, rules)
         and own.points.agrees_with(rules.points)
         and all(getattr(own, it) == getattr(rules, it) for it in _STAKES)
-        and (isinstance(own.schedule, str) or max(own.hand_sizes) >= max(rules.hand_sizes))
     )

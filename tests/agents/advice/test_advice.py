@@ -7,8 +7,8 @@ import pytest
 import helpers
 from wizard_agents import load
 from wizard_agents.advice import advise, bid_regret, position, regret, values
-from wizard_agents.advice.estimates import regret_of_all_bids
 from wizard_agents.advice.judged import judge_of
+from wizard_agents.advice.regrets import regret_of_all_bids
 from wizard_agents.arena import match, tournament
 from wizard_agents.arena.results import sample_bids
 from wizard_agents.seating import Seating
@@ -196,9 +196,14 @@ def test_rollouts_overrule_the_judge_only_in_the_last_tricks(monkeypatch, typed,
     found = judge.assess(view)
     wrong = found._replace(values=np.where(view.legal, -found.values, -np.inf))
     monkeypatch.setattr(type(judge), "assess", lambda *_: wrong)
-    attrs = advise(view, worlds=64).attrs
+    table = advise(view, worlds=64)
+    attrs = table.attrs
     assert attrs["favoured"] not in (None, attrs["hint"])
     assert attrs["recommended"] == attrs["favoured" if overruled else "hint"]
+    assert table["lead"].tolist() == pytest.approx(
+        (table["margin"] - table["margin"][attrs["hint"]]).tolist()
+    )
+    assert table["lead_low"][attrs["favoured"]] > 0
 
 
 def test_advice_draws_its_worlds_from_a_users_belief_model():
@@ -224,6 +229,13 @@ def test_regret_comes_from_the_judge_unless_worlds_are_asked_for():
     extreme = Rules(edition="extreme", schedule=(2,))
     with pytest.raises(WizardError, match="has no judge"):
         regret(record(helpers.finish(Tables(1, extreme)))[0], "heuristic")
+
+
+def test_regret_says_why_it_passes_over_a_judge(caplog):
+    (game,) = record(helpers.finish(Tables(1, Rules(schedule=(4,)))))
+    with caplog.at_level("INFO", "wizard_agents"):
+        assert regret(game, helpers.SAMPLES / "judge-v1", seat=0).attrs["worlds"] == 32
+    assert "hand sizes up to 3, and this schedule goes up to 4" in caplog.text
 
 
 def test_all_bids_in_chunks_add_up_to_those_of_a_whole_sample():

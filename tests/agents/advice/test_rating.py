@@ -91,6 +91,17 @@ def test_the_costliest_decisions_are_the_players_own_in_any_batches(games, ratin
     assert again.costliest["game"][:10].equals(rating.costliest["game"][:10])
 
 
+def test_several_seats_of_a_game_count_alike_and_the_game_once(games, monkeypatch):
+    apart = advice.rate_games([(game, seat) for game, _ in games[:4] for seat in (0, 1, 3)])
+    monkeypatch.setattr(ratings, "_GAMES_AT_ONCE", 5)  # This parts the seats of some games.
+    told = []
+    together = advice.rate_games([(it, [0, 1, 3]) for it, _ in games[:4]], progress=told.append)
+    assert (together.games, apart.games, told[-1]) == (4, 12, 4)
+    assert together.result == pytest.approx(apart.result)
+    assert together.margin.mean == pytest.approx(apart.margin.mean, abs=1e-3)
+    assert together.costliest["game"][:5].equals(apart.costliest["game"][:5] // 3)
+
+
 def by_hand(game, seat, number, takes_over):
     """The seat's margin in a round, if the champion plays on from a departure that `takes_over`."""
     table = game.replay(sum(len(it.moves) for it in game.rounds[: number - 1]))
@@ -198,6 +209,7 @@ def test_bad_games_are_refused(games):
         "no game": [],
         "pairs of a record": [game],
         "the seat": [(game, 4)],
+        "no seat in game 0": [(game, [])],
         "different rules": [(game, 0), (other, 0)],
     }
     for message, given in cases.items():

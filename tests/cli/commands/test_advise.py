@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import helpers
+from wizard_agents import advice
 from wizard_cli.reporting.decisions import recommendation
-from wizard_env import record, save_records
+from wizard_env import Rules, Tables, record, save_records
 from wizard_env.names.notation import Notation
 
 QUICK = "--agent rule --worlds 4"
@@ -57,6 +58,10 @@ def test_a_bid_under_clairvoyance(wizard):
     [
         ("--hand R1 --trump R --scores 10,ten,0,0", "a score is a whole number, not 'ten'"),
         ("--hand R1 --trump R --plays G1 --plays G2", "give --plays once"),
+        (
+            "--hand R1 --trump R --edition 30",
+            "a typed position, unlike a --record, is for the base",
+        ),
         ("--record game.jsonl --plays G1", "--plays cannot change what a record says"),
     ],
 )
@@ -88,13 +93,53 @@ def test_advice_shows_the_cards_that_matter_as_they_were_typed(wizard):
     ("hint", "favoured", "recommended", "why"),
     [
         ("W", None, "W", "the judge's best, as in a hint;"),
-        ("W", "J", "W", "The rollouts favour J, but"),
+        ("W", "J", "W", "The rollouts favour J by .*, but"),
         ("W", "J", "J", "A hint names the judge's best, W, but"),
         (None, "J", "J", "a hint at the table may differ"),
     ],
 )
 def test_a_recommendation_says_why_a_hint_would_differ(hint, favoured, recommended, why):
-    table = pd.DataFrame(index=["W", "J"])
+    leads = {"lead": [0, 3], "lead_low": [0, 1], "lead_high": [0, 5]}
+    table = pd.DataFrame(leads, ["W", "J"])
     table.attrs = {"agent": "a", "own": "W", "hint": hint, "favoured": favoured}
     table.attrs["recommended"] = recommended
     assert re.match(f"Recommended: {recommended}, .*{why}", recommendation(table))
+    assert "+3.0 [+1.0, +5.0]" in recommendation(table)
+
+
+def test_advice_shows_the_gain_that_decides(wizard):
+    table = advice.advise(advice.position("W R13 B2", trump="R"), worlds=8)
+    out = wizard("advise --hand W R13 B2 --trump R --worlds 8")
+    assert f"Gain on {table.attrs['hint']}" in out
+    for action, it in table.iterrows():
+        lead = f"{it.lead:+z.1f} [{it.lead_low:+z.1f}, {it.lead_high:+z.1f}]"
+        assert re.search(rf"(?m)^{action} .* {re.escape(lead)} +{it.cost:.1f}$", out)
+
+
+@pytest.mark.parametrize(
+    ("flags", "why"),
+    [
+        (f"--agent {helpers.SAMPLES}/judge-v1", "sizes up to 3, and this schedule goes up to 15"),
+        ("--agent rule", "only a trained agent"),
+        ("--opponents rule", "its agent plays in every seat"),
+    ],
+)
+def test_advice_says_why_it_has_no_costs(wizard, flags, why):
+    out = wizard(f"advise --hand R1 --trump R --worlds 2 {flags}")
+    assert re.search(f"There are no judge's costs.*{why}", out)
+
+
+@pytest.mark.parametrize("edition", ["30", "extreme"])
+def test_an_editions_record_gets_the_judges_costs(wizard, edition):
+    (game,) = record(helpers.finish(Tables(1, Rules(edition=edition, schedule=(3,)))))
+    save_records([game], "game.jsonl")
+    for it in advice.regret(game, seat=1).drop_duplicates("decision").itertuples():
+        out = wizard(f"advise --record game.jsonl --round 1 --seat 1 --decision {it.decision}")
+        assert re.search(rf"(?m)^{re.escape(it.action)} +{it.regret:.1f}$", out) or (
+            "the only legal move" in out  # A forced step of the same decision came first.
+        )
+    moment = "advise --record game.jsonl --round 1 --seat 1"
+    assert "the judge's best" in wizard(moment)
+    assert re.search("there it has .*bid, ", wizard(f"{moment} --decision 9", 1))
+    assert "--belief-model is for rollouts" in wizard(f"{moment} --belief-model counting", 1)
+    assert "has no judge" in wizard(f"{moment} --agent heuristic", 1)

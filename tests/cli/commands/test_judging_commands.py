@@ -11,6 +11,9 @@ import pytest
 from helpers import ROOT, SAMPLES, SHORT, finish
 from wizard_agents import advice, levels
 from wizard_agents.advice.judged import judge_of
+from wizard_agents.arena import Results
+from wizard_agents.arena.intervals import Estimate
+from wizard_cli.reporting import ratings
 from wizard_env import Rules, Tables, load_records, record, save_records
 
 FLAGS = "--games 4 --schedule 1 3"
@@ -49,7 +52,7 @@ def test_a_rating_shows_its_parts_its_costliest_decisions_and_its_place(wizard, 
     measured[["margin", "margin_low", "margin_high"]] /= 10
     out = wizard(f"rate random {FLAGS}")
     assert "Among our agents" not in out
-    assert re.search("nearest level .* roughly", out)
+    assert re.search("levels of wizard play, .* roughly", out)
     monkeypatch.setattr("wizard_agents.levels.measured_margins", lambda rules: measured)
     out = wizard(f"rate random {FLAGS} --worst 2")
     assert re.search(r"random-v1( +[-+]\d+\.\d \[\S+, \S+\]){3}\n", out)
@@ -85,7 +88,7 @@ def test_the_player_is_the_obvious_one_or_is_asked_for(wizard, no_report):
     assert "random-v1" in wizard("rate --record all --player randon", 1)
     # The player misses some games, and the others keep the numbers that a replay takes.
     out, games = wizard("rate --record all --player random --worst 9"), load_records("all")
-    lines = re.findall(r"^(\d+) +\d +(\d) +(?:bid|trump|\d) ", out, re.MULTILINE)
+    lines = re.findall(r"^(\d+) +\d +(\d) +(?:bid|trump|trick \d) ", out, re.MULTILINE)
     assert {games[int(game)].names[int(seat)] for game, seat in lines} == {"random-v1"}
     assert "by the judge alone" in out
 
@@ -95,13 +98,54 @@ def test_the_player_is_the_obvious_one_or_is_asked_for(wizard, no_report):
     assert "--seat" in wizard("rate --record nameless.jsonl --seat 4", 1)
 
 
+def test_all_of_a_players_seats_count(wizard):
+    wizard("match heuristic random --games 8 --schedule 2 4 --records --out m")
+    summary = json.loads(wizard("rate --record m --player random --json"))
+    assert summary["games"] == 8
+    assert summary["result"] == pytest.approx(Results("m").standings().loc["random-v1", "margin"])
+    out, games = wizard("rate --record m --player random --worst 100"), load_records("m")
+    assert "random-v1 held 24 seats in 8 games" in out
+    lines = re.findall(r"^(\d) +(\d) +(\d) +trick \d .* (\S+) +\S+ +[\d.]+$", out, re.MULTILINE)
+    assert len({(game, seat) for game, _, seat, _ in lines}) > 8
+    for game, number, seat, card in lines:
+        assert games[int(game)].names[int(seat)] == "random-v1"
+        assert (int(seat), card) in games[int(game)].rounds[int(number) - 1].moves
+
+    out = wizard("rate --record m --seat 1")
+    assert "blends all who held seat 1: random-v1 in 6 games; heuristic-v1 in 2 games" in out
+    save_records([games[0]], "one.jsonl")
+    assert rated(wizard, "one.jsonl --seat 1") == games[0].names[1]
+
+
+def test_a_pair_goes_by_a_half_that_no_other_has(wizard, no_report):
+    wizard(f"tournament zero fair --play rule {FLAGS} --games 8 --no-duels --records --out lab")
+    for name in ("fair", "fair-v1", "fair+rule"):
+        assert rated(wizard, f"lab --player {name}") == "fair-v1+rule-v1"
+    assert "fair-v1+rule-v1; zero-v1+rule-v1" in wizard("rate --record lab --player rule", 1)
+
+
+def test_a_rating_shows_no_more_than_its_figures_support():
+    rating = advice.rate("random", games=4, rules=SHORT)
+    costliest = rating.costliest.head(3).assign(regret=[2, 0.06, 0.04], decision=["2", "bid", "1"])
+    *_, worst = ratings.tables("it", replace(rating, costliest=costliest), 5)
+    assert worst.cells[["Decision", "Regret"]].to_numpy().tolist() == [
+        ["trick 2", "2.0"],
+        ["bid", "0.1"],
+    ]
+    by_level = levels.measured_margins(Rules()).dropna(subset="level").set_index("level")["margin"]
+    for low, high, words in ((3, 3, "the nearest is 3."), (2, 4, "the interval reaches 2 to 4.")):
+        margin = Estimate(by_level[3], by_level[low] - 1, by_level[high] + 1)
+        *_, last = ratings.meaning(replace(rating, rules=Rules(), rounds=15, margin=margin))
+        assert last.endswith(words)
+
+
 def test_an_unfinished_game_says_which_rounds_count(wizard):
     (game,) = record(finish(Tables(1, SHORT)))
     save_records(record(game.replay(len(game.moves) - 1)), "begun.jsonl")
     out = wizard("rate --record begun.jsonl --seat 0")
     assert "in points in 2 rounds" in out
     assert "rounds 1 to 2 of game 0" in out
-    assert "nearest level" not in out
+    assert "level" not in out
     save_records([game, replace(game, rules=replace(SHORT, bids="hidden"))], "mixed.jsonl")
     assert "different rules" in wizard("rate --record mixed.jsonl --seat 0", 1)
 

@@ -286,7 +286,7 @@ def broken(*arguments, **keywords):
     ("target", "lost", "figures"),
     [
         ("wizard_agents.arena.Results.ratings", {"standings"}, 3),
-        ("wizard_agents.advice.estimates.bid_regret", {"regret", "worst"}, 3),
+        ("wizard_agents.advice.regrets.bid_regret", {"regret", "worst"}, 3),
         ("wizard_cli.reporting.page.render", set(), 0),
     ],
 )
