@@ -7,8 +7,8 @@ means get a normal prior, whose width is the judge's error as measured on other 
 games give about the judge's figure, and many give the real result.
 
 Some players, such as a search, see more in the last tricks than the judge does. So the prior is a
-mixture, whose second part allows for much such *insight*. A sixth term, what rollouts in sampled worlds
-added to the judge's values, tells the two parts apart long before the real result can.
+mixture, whose second part allows for much such *insight*. A sixth term, what rollouts in sampled
+worlds added to the judge's values, tells the parts apart long before the real result can.
 """
 
 import numpy as np
