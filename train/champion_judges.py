@@ -46,9 +46,9 @@ GUESTS = ["heuristic-v1", "rule-v1", "fair-v1", "naive-v1(careless=0.3, jitter=1
 
 if __name__ == "__main__":
     for rules, decisions, players in (
-        (BASE, 1_300_000, GUESTS),
+        (BASE, 1_400_000, GUESTS),
         (ANNIVERSARY, 600_000, GUESTS[:1] * 2),
-        (EXTREME, 600_000, GUESTS[:1] * 2),
+        (EXTREME, 700_000, GUESTS[:1] * 2),
     ):
         out = Path(sys.argv[1], rules[0].family)
         train_judge("champion-v2", rules, decisions=decisions, players=players, out=out)

@@ -1,19 +1,15 @@
 """`wizard judge AGENT`"""
 
-from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
 from wizard_agents import load
-from wizard_agents.arena.conditions import MAX_CONDITIONS
 from wizard_agents.specs.registry import as_network
-from wizard_cli.commands.options import parse, read_grid
+from wizard_cli.commands.options import parse, rule_changes
 from wizard_cli.reporting import terminal
 from wizard_env import Rules
-from wizard_env.support.errors import check_int
 from wizard_env.support.settings import Section
 from wizard_train.judging import DECISIONS, train_judge
 
@@ -48,12 +44,8 @@ def main(arguments: list[str]) -> None:
     own = as_network(load(agent), "a judge").trained_on or Rules()
     flags = parse(Judge, "judge", arguments, Judge(agent=agent, rules=own))
 
-    grid = read_grid(flags.vary, "players=3,4,5")
-    check_int("the number of conditions", prod(map(len, grid.values())), 1, MAX_CONDITIONS)
-    variants = [
-        Rules.from_dict(flags.rules.to_dict() | dict(zip(grid, values, strict=True)))
-        for values in product(*(labelled.values() for labelled in grid.values()))
-    ]
+    changes = rule_changes(flags.vary) or [{}]
+    variants = [Rules.from_dict(flags.rules.to_dict() | it) for it in changes]
     options = flags.model_dump(include={"decisions", "out", "seed"})
     with terminal.progress("decisions") as report:
         path = train_judge(agent, variants, players=flags.guests, progress=report, **options)

@@ -46,24 +46,23 @@ class VariedFlags(ContestFlags):
         self, contest: Callable[..., Results], *agents: Any, **more: Any
     ) -> Results | Conditions:
         """Plays `arena.match` or `arena.tournament` with these flags, and shows the progress."""
-        options, conditions = self.options() | more, self._all_conditions()
+        options, conditions = self.options() | more, rule_changes(self.vary) or self.conditions
         with terminal.progress("games in all" if conditions else "games") as options["progress"]:
             if conditions:
                 return across(conditions, contest, *agents, **options)
             return contest(*agents, **options)
 
-    def _all_conditions(self) -> list[dict[str, Any]]:
-        """The changes to the rules: those of --vary, or else those of a config, if any."""
-        grid = {
-            option.removeprefix("rules."): list(values.values())
-            for option, values in read_grid(self.vary, "players=3,4,5").items()
-        }
-        if "schedule" in grid:  # A single hand size needs no brackets, as a list of them does.
-            grid["schedule"] = [[it] if isinstance(it, int) else it for it in grid["schedule"]]
-        if not grid:
-            return list(self.conditions)
-        check_int("the number of conditions", prod(map(len, grid.values())), 1, MAX_CONDITIONS)
-        return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+def rule_changes(vary: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Each combination of the rule options' values in these --vary flags; none without any."""
+    grid = {
+        option.removeprefix("rules."): list(values.values())
+        for option, values in read_grid(vary, "players=3,4,5").items()
+    }
+    if "schedule" in grid:  # A single hand size needs no brackets, as a list of them does.
+        grid["schedule"] = [[it] if isinstance(it, int) else it for it in grid["schedule"]]
+    check_int("the number of conditions", prod(map(len, grid.values())), 1, MAX_CONDITIONS)
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values()) if values]
 
 
 class Serving(Section):

@@ -23,7 +23,8 @@ from wizard_env.support.arrays import Floats, Ints
 
 # The belief model has already read the same moves, so their likelihood is raised to this power.
 _POWER = 0.7
-_PRIOR_ODDS, _MOST_REFINED = 0.5, 0.9
+_PRIOR_ODDS = 0.5  # that the others play like the policy
+_MOST_REFINED = 0.9  # of the worlds. The rest hedge against a few hands that happen to fit.
 _COMBINATIONS, _FEWEST = 512, 24  # that are tried, and the effective number that must fit
 _CHOOSE = np.array([[comb(n, k) for k in range(MAX_COPIES + 1)] for n in range(MAX_COPIES + 1)])
 

@@ -1,6 +1,7 @@
 """Monte Carlo rollouts over determinizations, a form of perfect-information Monte Carlo (PIMC).
 
 A determinization, or *world*, is a deal of the hidden cards that fits what a seat has seen.
+
 Each candidate action is taken in the same sampled worlds (common random numbers), and policies
 play the round on. Classical PIMC, as in Ginsberg (2001), "GIB: Imperfect Information in a
 Computationally Challenging Game", solves each world with open cards. Here each seat of a rollout

@@ -64,6 +64,7 @@ def test_a_bot_plays_the_same_in_any_batch_and_from_observations_alone(spec):
         ("champion-v2", "b5edbfd7f9"),
         ("search-v1(worlds=2)", "1dc9ea4ed7"),
         ("search-v2(worlds=2)", "5937455dc5"),
+        ("search-v3(worlds=8)", "b9011ae1ec"),
         ("zero-v1", "535dfa7c2f"),
         ("fair-v1", "5ca781c810"),
         ("simulate-v1(worlds=2)", "3528789da8"),
