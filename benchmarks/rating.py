@@ -135,10 +135,12 @@ def strangers(folder: Path) -> list[str]:
     return [spec_of(name, folder) for name in names]
 
 
+SLOPES = {Rules(): 700} | {Rules(players=n): 300 for n in (3, 5, 6)}
+SLOPES |= {Rules(edition="extreme"): 300} | {Rules(edition=it): 240 for it in ("20", "25", "30")}
+
+
 def slopes(folder: Path) -> None:
-    games = {Rules(): 700} | {Rules(players=n): 300 for n in (3, 5, 6)}
-    games |= {Rules(edition=it): 240 for it in ("20", "25", "30")} | {Rules(edition="extreme"): 600}
-    for rules, count in games.items():
+    for rules, count in SLOPES.items():
         specs = strangers(folder) if rules.edition == "base" else IN_EDITIONS
         judged, real = np.hstack([judged_and_real(*it) for it in departures(specs, rules, count)])
         centred = judged - judged.mean()

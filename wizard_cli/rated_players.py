@@ -109,7 +109,7 @@ def _rounds_that_count(game: Record, number: int) -> str:
 
 def _saved_seats(path: Path) -> tuple[session.Seat, ...]:
     """The seats of a saved game, which is named by its folder or its record. This runs no code."""
-    file = (path.parent if path.name == session.RECORD else path) / session.MANIFEST
+    file = session.manifest_beside(path)
     if not file.is_file():
         return ()
     stored = folders.read_manifest(file, session.FORMAT, session.VERSION)

@@ -140,12 +140,19 @@ def test_play_and_the_engine_tell_of_transfer_once(caplog, tmp_path):
     assert caplog.text.count("plays here under quadratic") == 1
 
 
-def test_search_does_not_trust_a_value_from_another_scoring(monkeypatch):
+@pytest.mark.parametrize("name", ["search-v2", "search-v3"])
+def test_search_does_not_trust_a_value_from_another_scoring(monkeypatch, name):
+    def at_first_card(rules):
+        tables = Tables(8, rules, hand_sizes=3)
+        for _ in range(5):
+            tables.step(tables.mask().argmax(1))
+        return tables.view()
+
     monkeypatch.setattr(NetworkAgent, "values", lambda *_: 1 / 0)
-    search, noise = load("search(worlds=2, horizon=1)"), np.full(8, 0.5)
-    search.act(Tables(8, OH_HELL, hand_sizes=3).view(), noise)
+    search, noise = load(f"{name}(worlds=2, horizon=1)"), np.full(8, 0.5)
+    search.act(at_first_card(OH_HELL), noise)
     with pytest.raises(ZeroDivisionError):
-        search.act(Tables(8, hand_sizes=3).view(), noise)
+        search.act(at_first_card(Rules()), noise)
 
 
 def test_advice_and_hints_are_in_the_tables_points():

@@ -232,7 +232,8 @@ class Room:
         """
         asked, job = self._jobs.get((function, seat), (None, None))
         if not job or asked != given or (job.done() and (job.cancelled() or job.exception())):
-            job = asyncio.create_task(run_sync(function, *given, abandon_on_cancel=True))
+            # The server waits for this thread at its end: torch aborts in one that is cut off.
+            job = asyncio.create_task(asyncio.to_thread(function, *given))
             self._jobs[function, seat] = given, job
         await asyncio.wait([job])
         if job.cancelled():
