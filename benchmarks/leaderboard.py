@@ -3,7 +3,7 @@
     python benchmarks/leaderboard.py DIR [AGENT ...]
 
 The games are kept in DIR, so that the script can be stopped and run again. If agents are named, the
-rows of the others stay as they are. The searching agents take half an hour each on one core.
+rows of the others stay as they are. The searching agents take up to half an hour each on one core.
 """
 
 import sys

@@ -22,7 +22,7 @@ from wizard_agents.advice.rating import examine
 from wizard_agents.arena import match
 from wizard_agents.arena.intervals import mean_interval
 from wizard_agents.arena.recorded import games_in
-from wizard_agents.search.rollouts import Branches, Lookahead, final_margins
+from wizard_agents.search.rollouts import Branches, Lookahead, final_margins, final_points
 from wizard_agents.seating import OPEN, Seating
 from wizard_env import Rules, Tables
 from wizard_env.support.arrays import Floats, Ints
@@ -148,20 +148,25 @@ def slopes(folder: Path) -> None:
         print(f"{rules}: {len(real):,} departures,", "{:.2f} [{:.2f}, {:.2f}]".format(*slope))
 
 
+def points_and_margins(branches: Branches) -> Floats:
+    return np.column_stack([final_points(branches), branches.margins()])
+
+
 def hints(folder: Path) -> None:
-    """The judge against the rollouts of version 0.1's hint: 64 worlds, weighted from 256."""
+    """The judge against version 0.1's hint: the points in 64 worlds, weighted from 256."""
     ahead, errors = Lookahead(load(CHAMPION), 64, 256), []
-    for tables, taken, own in departures(strangers(folder), Rules(), 42):
+    for tables, taken, own in departures(strangers(folder), Rules(), 105):
         view = tables.view()
         signs = np.eye(view.legal.shape[1])[taken] - np.eye(view.legal.shape[1])[own]
-        found = ahead.rollouts(view, tables.noise(), signs != 0, final_margins)
-        signed = found.mean(found.values) * signs[found.rows, found.actions]
+        found = ahead.rollouts(view, tables.noise(), signs != 0, points_and_margins)
+        signed = [found.mean(it.T) * signs[found.rows, found.actions] for it in found.values.T]
         judged, real = judged_and_real(tables, taken, own)
-        errors.append(np.square([judged - real, np.bincount(found.rows, signed) - real]))
-    new, old = np.hstack(errors)
-    gap = mean_interval(old - new, np.ones(len(new)))
-    print(f"{len(new):,} departures: squared errors of {new.mean():.0f} and {old.mean():.0f},")
-    print("of which the judge's is lower by {:.0f} [{:.0f}, {:.0f}]".format(*gap))
+        errors.append(np.square([judged, *(np.bincount(found.rows, it) for it in signed)] - real))
+    new, *old = np.hstack(errors)
+    print(f"{len(new):,} departures: the judge's squared error is {new.mean():.0f}")
+    for name, error in zip(("points", "margins"), old, strict=True):
+        gap = mean_interval(error - new, np.ones(len(new)))
+        print(f"That of the rollouts' {name} is higher by", "{:.0f} [{:.0f}, {:.0f}]".format(*gap))
 
 
 if __name__ == "__main__":
