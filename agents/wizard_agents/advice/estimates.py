@@ -7,10 +7,7 @@ import numpy as np
 from wizard_agents.arena.intervals import ALPHA, Estimate, student
 from wizard_agents.beliefs.likelihood import effective_sample_size
 from wizard_agents.beliefs.models import LEARNED
-from wizard_agents.search.rollouts import (
-    MAX_WORLDS,
-    Lookahead,
-)
+from wizard_agents.search.rollouts import MAX_WORLDS, Lookahead
 from wizard_agents.seating import remembers
 from wizard_agents.specs.beliefs import ModelSpec, load_belief_model
 from wizard_agents.specs.loading import Spec, load

@@ -27,11 +27,7 @@ from wizard_agents.arena import Results
 from wizard_agents.arena.results import all_bids, card_players, sample_bids
 from wizard_agents.arena.tallies import columns_of, total
 from wizard_agents.bots.heuristic import HeuristicBot
-from wizard_agents.search.rollouts import (
-    Lookahead,
-    best_few,
-    final_points,
-)
+from wizard_agents.search.rollouts import Lookahead, best_few, final_points
 from wizard_agents.specs.loading import Spec, load
 from wizard_agents.specs.registry import with_version
 from wizard_env import Phase, Record, Rules, View

@@ -263,16 +263,9 @@ class InferringSearch(Search):
         if beliefs is False and belief_model != LEARNED:
             raise WizardError(f"with beliefs=false, search would ignore {belief_model.name}")
         evaluate = partial(rollouts.truncated_margins, network, check_int("horizon", horizon, 0))
-        settings = (
-            worlds,
-            actions,
-            beliefs,
-            endgame,
-            False,
-            belief_model if beliefs else None,
-            refine,
-        )
-        super().__init__(network, partial(_tied_ratings, network), evaluate, clear_gain, *settings)
+        ratings, model = partial(_tied_ratings, network), belief_model if beliefs else None
+        settings = evaluate, clear_gain, worlds, actions, beliefs, endgame
+        super().__init__(network, ratings, *settings, early=False, model=model, refine=refine)
         _name_by(self, locals())
 
 

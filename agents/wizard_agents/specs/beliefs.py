@@ -26,7 +26,9 @@ def load_belief_model(spec: ModelSpec) -> BeliefModel:
         if spec not in _BUILT_IN:
             raise unknown("belief model", spec, [*_BUILT_IN, "FILE.py:NAME"])
         return _BUILT_IN[spec]
-    return BeliefModel(spec, _UsersModel(Part.find(spec)), code_of_model(spec)[0].digest)
+    part = Part.find(spec)
+    code = trust.Code.of(spec, part.source, part.settings)
+    return BeliefModel(spec, _UsersModel(part), code.digest)
 
 
 def code_of_model(spec: object) -> list[trust.Code]:
